@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.22)
+project(Hayfork VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+find_program(CCACHE ccache)
+if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
+endif()
+
+include(cmake/Arrow.cmake)
+include(cmake/DuckDB.cmake)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Threads REQUIRED)
+find_package(yaml-cpp REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
+pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
+
+# GCC 12 reports overlaps and overflows inside std::string and std::variant that cannot happen.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
+  "$<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>")
+if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+  add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
+endif()
+
+# A file's name says where it goes: x_test.cc is a test of x.cc, and x_thread_test.cc one that also
+# runs under ThreadSanitizer.
+file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
+list(FILTER library_sources EXCLUDE REGEX "_test\\.cc$|/src/cli/[^/]*$")
+file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)
+list(FILTER program_sources EXCLUDE REGEX "_test\\.cc$")
+
+add_library(hayfork STATIC ${library_sources})
+add_library(Hayfork::hayfork ALIAS hayfork)
+target_include_directories(hayfork PUBLIC include PRIVATE src)
+target_compile_features(hayfork PUBLIC cxx_std_20)
+target_link_libraries(hayfork
+  PUBLIC hayfork::arrow
+  PRIVATE hayfork_duckdb fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc
+          Threads::Threads yaml-cpp)
+target_precompile_headers(hayfork PRIVATE cmake/precompiled.h)
+set_source_files_properties(src/engine/version.cc PROPERTIES
+  COMPILE_DEFINITIONS HAYFORK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+
+# For the project's own programs, which may include from src/.
+add_library(hayfork_internal INTERFACE)
+target_include_directories(hayfork_internal INTERFACE src)
+target_link_libraries(hayfork_internal INTERFACE
+  hayfork fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
+target_precompile_headers(hayfork_internal INTERFACE "${PROJECT_SOURCE_DIR}/cmake/precompiled.h")
+
+if(program_sources)
+add_executable(hayfork_program ${program_sources})
+set_target_properties(hayfork_program PROPERTIES OUTPUT_NAME hayfork)
+target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(GTest QUIET)
+  if(GTest_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+  endif()
+  if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+  endif()
+endif()

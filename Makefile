@@ -1,0 +1,71 @@
+# Each target installs what it needs. CMakePresets.json holds the build settings.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+VENV := .venv/bin
+CXX_FILES = $(shell git ls-files '*.cc' '*.h')
+
+export AWS_EC2_METADATA_DISABLED := true
+export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
+export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
+export PIP_DISABLE_PIP_VERSION_CHECK := 1
+
+.PHONY: all demo test test-asan test-tsan bench lint format setup setup-dev clean
+
+all: setup
+	cmake --preset release >/dev/null
+	cmake --build --preset release --target hayfork_program
+
+demo: all
+	build/bin/hayfork demo
+
+test: setup-dev
+	cmake --preset release >/dev/null
+	cmake --build --preset release
+	ctest --preset release -j $(JOBS)
+	$(VENV)/pytest -q
+
+test-asan test-tsan: test-%: setup-dev
+	cmake --preset $* >/dev/null
+	cmake --build --preset $*
+	ctest --preset $* -j $(JOBS)
+
+bench: setup-dev
+	cmake --preset release >/dev/null
+	cmake --build --preset release --target hayfork_program hayfork_bench
+	$(VENV)/python bench/run.py $(BENCH_ARGS)
+
+lint: setup-dev
+	$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
+	$(VENV)/ruff check .
+	$(VENV)/ruff format --check .
+	$(VENV)/mypy
+	scripts/tidy.sh
+
+format: setup-dev
+	$(VENV)/clang-format -i $(CXX_FILES)
+	$(VENV)/ruff format .
+
+setup: .venv/requirements.txt $(if $(DUCKDB_ROOT),,.deps/duckdb/lib/libduckdb.so)
+	@scripts/system_packages.sh build
+
+setup-dev: setup .venv/requirements-dev.txt
+	@scripts/system_packages.sh dev
+
+$(VENV)/pip:
+	@scripts/system_packages.sh build
+	$(PYTHON) -m venv .venv
+
+# The copy records what was installed.
+.venv/%.txt: %.txt | $(VENV)/pip
+	$(VENV)/pip install --quiet -r $<
+	@cp $< $@
+
+.deps/duckdb/lib/libduckdb.so: scripts/fetch_duckdb.py | $(VENV)/pip
+	$(VENV)/python $< .deps/duckdb
+
+clean:
+	rm -rf build
+
+.PRECIOUS: $(VENV)/pip

@@ -1,0 +1,27 @@
+# Defines hayfork::arrow: Arrow and Parquet 27, from the pyarrow wheel that HAYFORK_PYTHON imports,
+# or else from an installed Arrow.
+
+set(HAYFORK_PYTHON "${PROJECT_SOURCE_DIR}/.venv/bin/python"
+    CACHE FILEPATH "A Python whose pyarrow supplies Arrow; empty for an installed Arrow")
+
+add_library(hayfork::arrow INTERFACE IMPORTED)
+
+if(EXISTS "${HAYFORK_PYTHON}")
+  execute_process(
+    COMMAND "${HAYFORK_PYTHON}" -c
+            "import importlib.util as u, os; print(os.path.realpath(os.path.dirname(u.find_spec('pyarrow').origin)))"
+    OUTPUT_VARIABLE pyarrow_dir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+
+if(EXISTS "${pyarrow_dir}/libarrow.so.2700")
+  target_include_directories(hayfork::arrow INTERFACE "${pyarrow_dir}/include")
+  target_link_libraries(hayfork::arrow INTERFACE
+    "${pyarrow_dir}/libarrow.so.2700" "${pyarrow_dir}/libparquet.so.2700")
+else()
+  find_package(Arrow 27 QUIET)
+  find_package(Parquet 27 QUIET)
+  if(NOT Arrow_FOUND OR NOT Parquet_FOUND)
+    message(FATAL_ERROR "Arrow 27 was not found. Run `make setup`, or install Arrow with Parquet.")
+  endif()
+  target_link_libraries(hayfork::arrow INTERFACE Arrow::arrow_shared Parquet::parquet_shared)
+endif()

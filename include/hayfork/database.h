@@ -1,0 +1,80 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "hayfork/session.h"
+
+namespace hayfork {
+
+struct Engine;
+
+/// The library's version, such as "1.2.3".
+std::string_view Version();
+
+/// How far a long job has come.
+struct Progress {
+  std::string task;  ///< such as "loading orders"
+  int64_t done = 0;
+  int64_t total = 0;  ///< 0 when unknown
+};
+
+struct DatabaseOptions {
+  /// A spicepod file, or a folder that holds one, whose datasets and views to load.
+  std::string pod;
+  /// Both are optional. They may be called from any thread, one call at a time.
+  std::function<void(const std::string&)> on_warning;
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// An index to create. docs/indexes.md lists the kinds and their parameters.
+struct IndexOptions {
+  std::vector<std::string> columns;
+  std::string kind = "hash";
+  bool unique = false;
+  /// When empty, the columns and the kind joined by "_".
+  std::string name;
+  std::map<std::string, std::string> parameters;
+};
+
+struct TableOptions {
+  /// Gets a unique hash index, named "primary_key", and may hold no NULL.
+  std::vector<std::string> primary_key;
+  std::vector<IndexOptions> indexes;
+  /// The most rows in a fragment, which is the unit that a skip index keeps or drops.
+  int64_t fragment_rows = 8192;
+};
+
+/// A set of tables. Copies refer to the same set, and any thread may use one.
+class Database {
+ public:
+  static arrow::Result<Database> Open(DatabaseOptions options = {});
+
+  Session Connect() const;
+
+  /// Makes a memory table of `data`, or fails and changes nothing. `name` is `table` or
+  /// `schema.table`, quoted as in SQL where a part holds a dot.
+  ///
+  /// The table shares the data's buffers, which must not change afterwards; writes to the table
+  /// leave them alone. docs/sql.md lists the few Arrow types that are converted instead.
+  arrow::Status Register(std::string_view name, const arrow::Table& data,
+                         const TableOptions& options = {}) const;
+  arrow::Status Register(std::string_view name, arrow::RecordBatchReader& data,
+                         const TableOptions& options = {}) const;
+
+ private:
+  friend struct Internals;
+  explicit Database(std::shared_ptr<Engine> engine);
+
+  std::shared_ptr<Engine> engine_;
+};
+
+}  // namespace hayfork

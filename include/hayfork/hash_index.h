@@ -1,0 +1,116 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "hayfork/value.h"
+
+namespace hayfork {
+
+/// Where a row lies: `partitions[partition][batch]`, at `row`.
+struct RowLocation {
+  uint32_t partition = 0;
+  uint32_t batch = 0;
+  uint32_t row = 0;
+
+  bool operator==(const RowLocation&) const = default;
+};
+
+/// The rows that a batch of keys found, ordered by key, and a key's rows oldest first.
+/// `rows[i]` holds the key at position `keys[i]` of the batch. An absent key has no entry.
+struct KeyMatches {
+  std::vector<int64_t> keys;
+  std::vector<RowLocation> rows;
+};
+
+struct HashIndexOptions {
+  /// Refuse a key that is already there. Keys with a NULL never conflict.
+  bool unique = true;
+  /// Ask a Bloom filter before the table, for 1.25 more bytes a key. It pays when most keys looked
+  /// for are absent, and the filter fits in a cache that the table does not.
+  bool bloom_filter = false;
+  /// With fewer rows than this no table is kept, and a lookup compares the rows.
+  /// The default is 256 for each core.
+  std::optional<int64_t> min_rows;
+};
+
+/// Finds the rows of Arrow batches by key: one or several columns of any scalar type.
+///
+/// The index keeps the batches alive and reads keys from them; it copies none. Keys are equal as
+/// in SQL: -0.0 is 0.0, NaN is NaN, a month is 30 days, and a key with a NULL matches nothing.
+///
+/// An index never changes. Append and Erase return a new version that shares nearly all of its
+/// memory with the old one, so any number of threads can read beside a writer, without locks.
+/// Copies are cheap. The limit is 2^31 - 1 rows, erased ones included.
+class HashIndex {
+ public:
+  /// Indexes `partitions`, on all cores. Every batch must have the key columns of `schema`, in
+  /// any encoding: plain, large, view or dictionary.
+  static arrow::Result<HashIndex> Build(const arrow::Schema& schema,
+                                        const std::vector<arrow::RecordBatchVector>& partitions,
+                                        const std::vector<std::string>& key_columns,
+                                        const HashIndexOptions& options = {});
+  /// The table is partition 0, and its batches are those of arrow::TableBatchReader.
+  static arrow::Result<HashIndex> Build(const arrow::Table& table,
+                                        const std::vector<std::string>& key_columns,
+                                        const HashIndexOptions& options = {});
+
+  /// Adds a batch at the end of a partition, which may be the next new one. The cost follows the
+  /// batch's size. Appending twice to the same version is allowed, but builds the index anew.
+  arrow::Result<HashIndex> Append(const std::shared_ptr<arrow::RecordBatch>& batch,
+                                  uint32_t partition = 0) const;
+
+  /// Hides rows from lookups, and frees their keys for reuse. Their memory stays.
+  arrow::Result<HashIndex> Erase(std::span<const RowLocation> rows) const;
+
+  /// The oldest row with this key, on an index of one integer column. A date, time or timestamp
+  /// is found by its count of units. On any other index nothing is found.
+  template <std::integral T>
+  std::optional<RowLocation> Find(T key) const {
+    if constexpr (std::same_as<T, bool>) {
+      return FindValue(key);
+    } else {
+      return std::in_range<int64_t>(key) ? FindInteger(static_cast<int64_t>(key)) : FindValue(key);
+    }
+  }
+  /// The same, on an index of one text or binary column.
+  std::optional<RowLocation> Find(std::string_view key) const;
+
+  /// Every row with this key, oldest first. `key` has a value for each key column; one of
+  /// another kind than its column, such as text for a number, is an error.
+  arrow::Result<std::vector<RowLocation>> FindAll(const std::vector<Value>& key) const;
+
+  /// Looks up many keys, several times faster than one by one. `keys` has an array for each key
+  /// column, of a type that converts to the column's without loss. Overwrites `matches`; reusing
+  /// it between calls saves allocations.
+  arrow::Status FindBatch(const arrow::ArrayVector& keys, KeyMatches* matches) const;
+
+  /// The batch that holds a row, or null if there is none.
+  std::shared_ptr<arrow::RecordBatch> batch(const RowLocation& location) const;
+
+  /// Rows added and not erased.
+  int64_t num_rows() const;
+  /// What the index holds beyond the batches; 0 under `min_rows`.
+  int64_t memory_bytes() const;
+
+ private:
+  struct State;
+  explicit HashIndex(std::shared_ptr<const State> state);
+
+  std::optional<RowLocation> FindInteger(int64_t key) const;
+  std::optional<RowLocation> FindValue(const Value& key) const;
+
+  std::shared_ptr<const State> state_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,33 @@
+// Errors for people. A message names the thing, the cause and, where there is one, the way out.
+
+#pragma once
+
+#include <string_view>
+#include <utility>
+
+#include <arrow/result.h>
+#include <arrow/status.h>
+#include <fmt/format.h>
+
+namespace hayfork {
+
+template <typename... Args>
+arrow::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
+  return {arrow::StatusCode::Invalid, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+inline arrow::Status Cancelled() { return arrow::Status::Cancelled("the statement was cancelled"); }
+
+/// Puts "`place`: " before an error's message.
+inline arrow::Status At(std::string_view place, const arrow::Status& status) {
+  if (status.ok() || status.IsCancelled()) return status;
+  return status.WithMessage(fmt::format("{}: {}", place, status.message()));
+}
+
+template <typename T>
+arrow::Result<T> At(std::string_view place, arrow::Result<T> result) {
+  if (result.ok()) return result;
+  return At(place, result.status());
+}
+
+}  // namespace hayfork

@@ -1,0 +1,29 @@
+// Comparing and suggesting names. As in SQL, case is ignored for ASCII letters only.
+
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace hayfork {
+
+constexpr char AsciiLower(char c) {
+  return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
+}
+
+std::string AsciiLower(std::string_view text);
+std::string AsciiUpper(std::string_view text);
+
+constexpr bool SameName(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](char x, char y) { return AsciiLower(x) == AsciiLower(y); });
+}
+
+/// `; did you mean "x"?` for the nearest of `known`, or "" when none is near.
+std::string DidYouMean(std::string_view name, std::span<const std::string> known);
+
+/// `text` between two `quote` characters, with those inside doubled.
+std::string Quote(std::string_view text, char quote);
+
+}  // namespace hayfork

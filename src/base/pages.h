@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include <arrow/result.h>
+
+namespace hayfork {
+
+/// Zeroed memory that starts on a cache line. A large block is mapped on huge pages, which spares
+/// a random read its page walk, and goes back to the system as soon as it is freed.
+arrow::Result<std::shared_ptr<std::byte>> AllocateZeroed(size_t bytes);
+
+}  // namespace hayfork

@@ -1,0 +1,103 @@
+// What every index offers, whatever its kind and wherever it is stored.
+
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "index/row_set.h"
+#include "predicate/predicate.h"
+
+namespace hayfork {
+
+struct IndexKind;
+
+/// Names in lower case, to values as they were written.
+using IndexParameters = std::map<std::string, std::string>;
+
+/// An index as it was declared, checked against its table's columns.
+struct IndexDefinition {
+  std::string name;
+  const IndexKind* kind = nullptr;
+  std::vector<FieldRef> fields;
+  std::vector<KeyType> key_types;  ///< one for each field
+  bool unique = false;
+  IndexParameters parameters;  ///< those that were given
+};
+
+/// Conditions that all hold.
+using Conjunction = std::span<const Condition* const>;
+
+/// When an index that finds single rows should leave the work to a scan.
+struct ProbeLimits {
+  /// Probe however small the table is.
+  bool force = false;
+  /// Give up on finding more rows than this.
+  int64_t max_rows = std::numeric_limits<int64_t>::max();
+};
+
+/// An index's answer.
+struct Verdict {
+  /// A superset of the rows that match, dead rows perhaps among them; nothing if it cannot tell.
+  std::optional<RowSet> rows;
+  /// Without `rows`, why not, for EXPLAIN: "it serves only = and IN". Static text.
+  std::string_view reason;
+
+  static Verdict Declined(std::string_view reason) { return {std::nullopt, reason}; }
+};
+
+/// A row that holds one of the keys that were looked for.
+struct KeyMatch {
+  int64_t key = 0;  ///< the key's place among them
+  RowId row = 0;
+};
+
+/// The ability to find rows by key.
+class KeyFinder {
+ public:
+  virtual ~KeyFinder() = default;
+
+  /// Whether a query should probe, rather than read a table this small.
+  virtual bool worth_probing() const = 0;
+
+  /// Appends the rows that hold each key: in order of key, then of row, dead rows perhaps among
+  /// them. `parts` has the keys one after another, each with a part for every field of the index.
+  /// Returns false, leaving `matches` incomplete, rather than append more than `max_rows`.
+  virtual arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
+                                       std::vector<KeyMatch>* matches) const = 0;
+};
+
+/// One index over one version of a table. Immutable, so any thread may probe it.
+class Index {
+ public:
+  virtual ~Index() = default;
+
+  /// The rows that may satisfy all of `conditions`. Those on other fields, and those that this
+  /// kind cannot judge, are passed over. Leaving out a row that matches is the one fault that an
+  /// index must never have.
+  virtual arrow::Result<Verdict> Probe(Conjunction conditions, const ProbeLimits& limits) const = 0;
+
+  /// Not null exactly when the kind `finds_rows`.
+  virtual const KeyFinder* key_finder() const { return nullptr; }
+
+  /// The parameters in force: those given, and those that the index chose.
+  virtual IndexParameters parameters() const = 0;
+
+  virtual int64_t size_bytes() const = 0;
+};
+
+struct TableIndex {
+  std::shared_ptr<const IndexDefinition> definition;
+  std::shared_ptr<const Index> index;
+};
+
+}  // namespace hayfork

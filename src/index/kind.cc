@@ -1,0 +1,139 @@
+#include "index/kind.h"
+
+#include <algorithm>
+#include <charconv>
+#include <utility>
+
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "predicate/sql_type.h"
+
+namespace hayfork {
+namespace {
+
+std::optional<bool> ParseBool(std::string_view text) {
+  if (SameName(text, "true")) return true;
+  if (SameName(text, "false")) return false;
+  return std::nullopt;
+}
+
+template <typename T>
+std::optional<T> ParseNumber(std::string_view text) {
+  T value{};
+  const char* last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return value;
+}
+
+arrow::Status CheckParameter(const IndexKind& kind, const std::string& name,
+                             const std::string& value) {
+  const auto spec = std::ranges::find(kind.parameters, name, &ParameterSpec::name);
+  if (spec == kind.parameters.end()) {
+    if (kind.parameters.empty()) return Invalid("{} takes no parameters", kind.name);
+    std::vector<std::string_view> known;
+    known.reserve(kind.parameters.size());
+    for (const ParameterSpec& other : kind.parameters) known.push_back(other.name);
+    return Invalid("{} has no parameter \"{}\"; it takes {}", kind.name, name,
+                   fmt::join(known, ", "));
+  }
+  if (spec->type == ParameterSpec::kBool) {
+    if (!ParseBool(value)) return Invalid("{} must be true or false, not {}", name, value);
+  } else if (spec->type == ParameterSpec::kInteger) {
+    const auto number = ParseNumber<int64_t>(value);
+    if (!number || *number < spec->min || *number > spec->max) {
+      return Invalid("{} must be a whole number from {} to {}, not {}", name, spec->min, spec->max,
+                     value);
+    }
+  } else if (const auto p = ParseNumber<double>(value); !(p && *p > 0 && *p < 1)) {
+    return Invalid("{} must be above 0 and below 1, not {}", name, value);
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Result<KeyType> CheckColumn(const IndexKind& kind, const arrow::Field& field) {
+  const std::optional<KeyType> key = KeyTypeOf(*field.type());
+  const auto misfit = [&](std::string_view need, std::string_view advice) {
+    return Invalid("{} needs {}, but \"{}\" is {}{}", kind.name, need, field.name(),
+                   SqlTypeName(*field.type()), advice);
+  };
+  if (!key) return misfit("a column of single values", "");
+  if (kind.needs_text && key->family != KeyType::kText) {
+    return misfit("a text column", "; for ranges use min_max, for equality hash or bloom_filter");
+  }
+  if (kind.needs_order && key->family == KeyType::kUnordered) {
+    return misfit("a column that it can order", "; for equality use hash or bloom_filter");
+  }
+  return *key;
+}
+
+const std::string* Given(const IndexDefinition& definition, std::string_view name) {
+  const auto found = definition.parameters.find(std::string(name));
+  return found == definition.parameters.end() ? nullptr : &found->second;
+}
+
+}  // namespace
+
+std::span<const IndexKind* const> AllIndexKinds() {
+  static const std::vector<const IndexKind*> kinds = {};
+  return kinds;
+}
+
+const IndexKind& DefaultIndexKind() { return *AllIndexKinds().front(); }
+
+arrow::Result<const IndexKind*> FindIndexKind(std::string_view name) {
+  std::vector<std::string_view> known;
+  for (const IndexKind* kind : AllIndexKinds()) {
+    if (SameName(kind->name, name)) return kind;
+    known.push_back(kind->name);
+  }
+  return Invalid("there is no index kind \"{}\"; the kinds are {}", name, fmt::join(known, ", "));
+}
+
+arrow::Result<IndexDefinition> DefineIndex(std::string name, const IndexKind& kind,
+                                           const arrow::Schema& schema,
+                                           const std::vector<int>& columns, bool unique,
+                                           const IndexParameters& parameters) {
+  if (columns.empty()) return Invalid("an index needs a column");
+  if (!kind.finds_rows && columns.size() > 1) {
+    return Invalid("{} covers one column; add an index for each", kind.name);
+  }
+  if (!kind.finds_rows && unique) {
+    return Invalid("{} cannot be unique; use {}", kind.name, DefaultIndexKind().name);
+  }
+  IndexDefinition definition{.name = std::move(name), .kind = &kind, .unique = unique};
+  for (int column : columns) {
+    if (std::ranges::count(columns, column) > 1) {
+      return Invalid("column \"{}\" is listed twice", schema.field(column)->name());
+    }
+    ARROW_ASSIGN_OR_RAISE(KeyType key, CheckColumn(kind, *schema.field(column)));
+    definition.fields.push_back({column});
+    definition.key_types.push_back(key);
+  }
+  for (const auto& [written, value] : parameters) {
+    const std::string parameter = AsciiLower(written);
+    ARROW_RETURN_NOT_OK(CheckParameter(kind, parameter, value));
+    definition.parameters[parameter] = value;
+  }
+  return definition;
+}
+
+std::optional<bool> BoolParameter(const IndexDefinition& definition, std::string_view name) {
+  const std::string* text = Given(definition, name);
+  return text != nullptr ? ParseBool(*text) : std::nullopt;
+}
+
+std::optional<int64_t> IntegerParameter(const IndexDefinition& definition, std::string_view name) {
+  const std::string* text = Given(definition, name);
+  return text != nullptr ? ParseNumber<int64_t>(*text) : std::nullopt;
+}
+
+std::optional<double> ProbabilityParameter(const IndexDefinition& definition,
+                                           std::string_view name) {
+  const std::string* text = Given(definition, name);
+  return text != nullptr ? ParseNumber<double>(*text) : std::nullopt;
+}
+
+}  // namespace hayfork

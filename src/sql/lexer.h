@@ -1,0 +1,66 @@
+// Splits SQL into tokens where DuckDB does, without starting DuckDB.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/names.h"
+
+namespace hayfork {
+
+struct Token {
+  enum Kind : uint8_t {
+    kEnd,
+    kWord,          ///< a keyword or a bare name
+    kQuotedName,    ///< "name"
+    kString,        ///< 'text'
+    kOtherString,   ///< E'text', $$text$$ and the like
+    kNumber,        ///< digits, perhaps with a point among them
+    kOtherNumber,   ///< 1e9, 1_000, 0x1F
+    kParameter,     ///< ?, $1 or $name
+    kSymbol,        ///< punctuation, or an operator
+    kUnterminated,  ///< a string, quoted name or comment that the text ends inside
+  };
+
+  Kind kind = kEnd;
+  /// As written, within the lexer's input.
+  std::string_view text;
+
+  /// Whether this is the given keyword, in any case, or the given symbol.
+  bool Is(std::string_view word) const {
+    return (kind == kWord || kind == kSymbol) && SameName(text, word);
+  }
+  bool is_name() const { return kind == kWord || kind == kQuotedName; }
+
+  /// A kString or kQuotedName without its quotes; any other token as written.
+  std::string Unquoted() const;
+};
+
+class Lexer {
+ public:
+  explicit Lexer(std::string_view sql) : sql_(sql) {}
+
+  /// The next token, past white space and comments. After the last, kEnd for ever.
+  Token Next();
+
+ private:
+  char Peek(size_t ahead = 0) const { return at_ + ahead < sql_.size() ? sql_[at_ + ahead] : '\0'; }
+  bool SkipBlanks();
+  bool SkipBlockComment();
+  Token::Kind ScanToken();
+  Token::Kind ScanQuoted(Token::Kind kind, bool backslash_escapes);
+  Token::Kind ScanWord();
+  Token::Kind ScanNumber();
+  Token::Kind ScanDollar();
+
+  std::string_view sql_;
+  size_t at_ = 0;
+};
+
+/// Every token of `sql`, and a final kEnd.
+std::vector<Token> Tokenize(std::string_view sql);
+
+}  // namespace hayfork
