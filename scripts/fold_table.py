@@ -12,7 +12,7 @@ import duckdb
 TABLE = Path(__file__).parent.parent / "src/predicate/fold_table.h"
 
 HEADER = """\
-// Written by scripts/fold_table.py. Indexes hold folded text, so a change here changes their format.
+// Written by scripts/fold_table.py. Indexes hold folded text: a change here alters their format.
 
 #pragma once
 

@@ -1,4 +1,4 @@
-// Written by scripts/fold_table.py. Indexes hold folded text, so a change here changes their format.
+// Written by scripts/fold_table.py. Indexes hold folded text: a change here alters their format.
 
 #pragma once
 

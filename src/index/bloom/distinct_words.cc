@@ -1,0 +1,64 @@
+#include "index/bloom/distinct_words.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/hash.h"
+
+namespace hayfork {
+namespace {
+
+size_t HomeSlot(uint64_t word, int shift) {
+  return ((word ^ (word >> 29)) * kHashMultiplier) >> shift;
+}
+
+}  // namespace
+
+std::span<const uint64_t> DistinctWords::Words() {
+  if (pending_count_ > 0) Flush();
+  return words_;
+}
+
+void DistinctWords::Clear() {
+  std::ranges::fill(slots_, 0);
+  words_.clear();
+  pending_count_ = 0;
+  has_zero_ = false;
+}
+
+void DistinctWords::Flush() {
+  if (2 * (words_.size() + pending_count_) > slots_.size()) Grow();
+  const std::span<const uint64_t> batch(pending_, std::exchange(pending_count_, 0));
+  uint64_t* const slots = slots_.data();
+  const size_t mask = slots_.size() - 1;
+  const int shift = shift_;
+  for (uint64_t word : batch) __builtin_prefetch(slots + HomeSlot(word, shift));
+
+  // Whether a word is new is a coin toss, so it moves a cursor rather than take a branch.
+  size_t fresh = 0;
+  for (uint64_t word : batch) {
+    if (word == 0) [[unlikely]] {
+      if (!std::exchange(has_zero_, true)) pending_[fresh++] = 0;
+      continue;
+    }
+    size_t i = HomeSlot(word, shift);
+    while (std::min(slots[i], slots[i] ^ word) != 0) i = (i + 1) & mask;
+    pending_[fresh] = word;
+    fresh += slots[i] == 0 ? 1 : 0;
+    slots[i] = word;
+  }
+  words_.insert(words_.end(), pending_, pending_ + fresh);
+}
+
+void DistinctWords::Grow() {
+  slots_.assign(std::bit_ceil(2 * (words_.size() + pending_count_)), 0);
+  shift_ = 64 - std::countr_zero(slots_.size());
+  for (uint64_t word : words_) {
+    size_t i = HomeSlot(word, shift_);
+    while (slots_[i] != 0) i = (i + 1) & (slots_.size() - 1);
+    slots_[i] = word;
+  }
+}
+
+}  // namespace hayfork

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace hayfork {
+
+/// Gathers the distinct ones among many 64-bit words, which need not be well mixed.
+class DistinctWords {
+ public:
+  void Add(uint64_t word) {
+    pending_[pending_count_++] = word;
+    if (pending_count_ == kBatch) Flush();
+  }
+
+  /// In order of first appearance. Valid until the next change.
+  std::span<const uint64_t> Words();
+
+  /// Keeps the room that was needed, since the next use tends to need as much.
+  void Clear();
+
+ private:
+  /// Words go in by batches, so that their slots can be fetched ahead.
+  static constexpr size_t kBatch = 128;
+
+  void Flush();
+  void Grow();
+
+  uint64_t pending_[kBatch];
+  size_t pending_count_ = 0;
+  std::vector<uint64_t> words_;
+  /// Linear probing, at most half full. 0 marks a free slot, so that word has a flag instead.
+  std::vector<uint64_t> slots_;
+  bool has_zero_ = false;
+  int shift_ = 64;
+};
+
+}  // namespace hayfork

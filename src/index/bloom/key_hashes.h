@@ -1,0 +1,22 @@
+// What a filter of keys holds, and what it is asked, however it is stored.
+
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "index/bloom/distinct_words.h"
+#include "index/row_set.h"
+#include "predicate/column_view.h"
+
+namespace hayfork {
+
+/// The distinct hashes of the keys in `rows`. They lie in `scratch`, which is cleared first.
+std::span<const uint64_t> DistinctKeyHashes(const ColumnView& column, RowRange rows,
+                                            DistinctWords& scratch);
+
+/// Rows that hold one of `keys` have one of these hashes.
+std::vector<uint64_t> KeyHashes(std::span<const Key> keys);
+
+}  // namespace hayfork
