@@ -1,0 +1,134 @@
+#include "pod/csv_check.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include <arrow/buffer.h>
+#include <arrow/io/compressed.h>
+#include <arrow/util/compression.h>
+
+#include "base/error.h"
+
+namespace hayfork {
+namespace {
+
+class CsvScanner {
+ public:
+  CsvScanner(char delimiter, char quote, char escape)
+      : delimiter_(delimiter), quote_(quote), escape_(escape) {}
+
+  arrow::Status Feed(std::string_view bytes) {
+    for (const char c : bytes) {
+      const bool after_return = std::exchange(previous_, c) == '\r';
+      if (c == '\r' || (c == '\n' && !after_return)) ++line_;
+      if (after_return && row_bytes_ == 0) {
+        line_ends_ |= c == '\n' ? kBoth : kReturn;
+        if (c == '\n') continue;
+      }
+      if (InQuotes(c)) {
+        ++row_bytes_;
+      } else if (c == '\n' || c == '\r') {
+        if (c == '\n') line_ends_ |= kNewline;
+        ARROW_RETURN_NOT_OK(EndRow());
+      } else {
+        ++row_bytes_;
+        if (c == delimiter_) ++values_;
+        const bool starts = c == delimiter_ || (c == ' ' && state_ == kValueStart);
+        state_ = starts ? kValueStart : kPlain;
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Result<CsvShape> Finish() {
+    if (state_ == kQuoted || state_ == kEscaped) {
+      return Invalid("line {}: a quote is never closed", row_line_);
+    }
+    ARROW_RETURN_NOT_OK(EndRow());
+    shape_.mixed_line_ends = std::popcount(line_ends_) > 1;
+    return shape_;
+  }
+
+ private:
+  enum State : uint8_t { kValueStart, kPlain, kQuoted, kEscaped, kAfterQuote };
+  static constexpr unsigned kNewline = 1, kReturn = 2, kBoth = 4;
+
+  /// Whether `c` belongs to a quoted value.
+  bool InQuotes(char c) {
+    if (state_ == kQuoted) {
+      if (c == escape_) state_ = kEscaped;
+      if (c == quote_) state_ = kAfterQuote;
+      return true;
+    }
+    if (state_ == kEscaped || (c == quote_ && state_ != kPlain)) {
+      state_ = kQuoted;
+      return true;
+    }
+    return false;
+  }
+
+  arrow::Status EndRow() {
+    if (row_bytes_ > 0) {
+      if (shape_.rows++ == 0) columns_ = values_;
+      if (values_ != columns_) {
+        return Invalid("line {}: expected {} values, as in the first row, but found {}", row_line_,
+                       columns_, values_);
+      }
+      shape_.longest_row_bytes = std::max(shape_.longest_row_bytes, row_bytes_);
+    }
+    state_ = kValueStart;
+    values_ = 1;
+    row_bytes_ = 0;
+    row_line_ = line_;
+    return arrow::Status::OK();
+  }
+
+  const char delimiter_;
+  const char quote_;
+  const char escape_;
+  State state_ = kValueStart;
+  char previous_ = '\0';
+  unsigned line_ends_ = 0;
+  int64_t line_ = 1;
+  int64_t row_line_ = 1;
+  int64_t row_bytes_ = 0;
+  int64_t values_ = 1;
+  int64_t columns_ = 0;
+  CsvShape shape_;
+};
+
+arrow::Result<CsvShape> Scan(const Source& source, const FileInfo& file) {
+  constexpr int64_t kBlockBytes = 1 << 20;
+  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+  std::unique_ptr<arrow::util::Codec> codec;
+  std::shared_ptr<arrow::io::InputStream> input;
+  ARROW_ASSIGN_OR_RAISE(input, source.file_system.Open(file.path, source.counters));
+  if (const auto compression = source.CompressionOf(file); compression != FileCompression::kNone) {
+    ARROW_ASSIGN_OR_RAISE(codec, arrow::util::Codec::Create(compression == FileCompression::kGzip
+                                                                ? arrow::Compression::GZIP
+                                                                : arrow::Compression::ZSTD));
+    ARROW_ASSIGN_OR_RAISE(input, arrow::io::CompressedInputStream::Make(codec.get(), input));
+  }
+  const CsvDialect& dialect = source.spec.csv;
+  CsvScanner scanner(CsvDelimiter(source), dialect.quote, dialect.escape.value_or(dialect.quote));
+  for (bool first = true;; first = false) {
+    ARROW_ASSIGN_OR_RAISE(const auto block, input->Read(kBlockBytes));
+    if (block->size() == 0) return scanner.Finish();
+    std::string_view bytes(*block);
+    if (first && bytes.starts_with(kByteOrderMark)) bytes.remove_prefix(kByteOrderMark.size());
+    ARROW_RETURN_NOT_OK(scanner.Feed(bytes));
+  }
+}
+
+}  // namespace
+
+char CsvDelimiter(const Source& source) {
+  return source.spec.csv.delimiter.value_or(source.format == FileFormat::kTsv ? '\t' : ',');
+}
+
+arrow::Result<CsvShape> CheckCsv(const Source& source, const FileInfo& file) {
+  return At(fmt::format("cannot read \"{}\" as CSV", file.path), Scan(source, file));
+}
+
+}  // namespace hayfork

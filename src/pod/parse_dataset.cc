@@ -1,0 +1,223 @@
+#include "pod/parse_dataset.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "index/kind.h"
+#include "pod/source.h"
+
+namespace hayfork {
+namespace {
+
+// Each list holds Spice's keys, with those that have no effect here, so that a misspelling of any
+// of them is caught.
+constexpr std::string_view kDatasetKeys =
+    "from name params acceleration access mode description metadata columns time_column "
+    "time_format time_partition_column time_partition_format replication embeddings vectors "
+    "full_text_search dependsOn depends_on has_metadata_table unsupported_type_action "
+    "invalid_type_action ready_state check_availability check_availability_interval metrics "
+    "on_schema_change schema_inference";
+constexpr std::string_view kParamKeys =
+    "file_format file_extension file_compression_type hive_partitioning_enabled hash_index "
+    "csv_has_header csv_delimiter csv_quote csv_escape csv_schema_infer_max_records "
+    "tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records schema_infer_max_records "
+    "json_format schema_source_path file_watcher refresh_skip s3_region s3_endpoint s3_auth s3_key "
+    "s3_secret s3_session_token s3_url_style s3_versioning s3_iam_role_source allow_http "
+    "client_timeout";
+constexpr std::string_view kAccelerationKeys =
+    "enabled engine mode params primary_key indexes on_conflict refresh_mode refresh_sql "
+    "refresh_check_interval refresh_cron refresh_on_startup refresh_data_window "
+    "refresh_append_overlap refresh_retry_enabled refresh_retry_max_attempts "
+    "refresh_jitter_enabled refresh_jitter_max retention_check_enabled retention_period "
+    "retention_check_interval retention_sql on_zero_results ready_state partition_by snapshots "
+    "snapshots_trigger snapshots_trigger_threshold snapshots_compaction snapshots_creation_policy "
+    "snapshots_reset_expiry_on_load metrics write_mode storage_profile";
+
+arrow::Result<std::string> ParseFrom(const Setting& from) {
+  ARROW_ASSIGN_OR_RAISE(std::string text, from.Text());
+  if (!text.starts_with("file:")) {
+    const size_t colon = text.find(':');
+    if (colon == std::string::npos) return from.Error(fmt::format("write \"file:{}\"", text));
+    return from.Error(fmt::format("{} sources are not supported; use a local file: path",
+                                  text.substr(0, text.find_first_not_of(":/", colon))));
+  }
+  text.erase(0, std::string_view(text.starts_with("file://") ? "file://" : "file:").size());
+  if (text.empty()) return from.Error("the path is missing");
+  return text;
+}
+
+/// One ASCII character. A tab may be written `\t`, whichever way YAML quotes it.
+arrow::Result<std::optional<char>> ParseCharacter(const Setting& setting) {
+  if (!setting.present()) return std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(const std::string text, setting.Text());
+  if (text == "\\t") return '\t';
+  if (text.size() != 1 || text == "\n" || text == "\r") {
+    return setting.Error("expected one ASCII character");
+  }
+  return text.front();
+}
+
+arrow::Result<CsvDialect> ParseCsvDialect(const Setting& params) {
+  const auto param = [&](const std::string& name) -> const Setting& {
+    return params[(params["tsv_" + name].present() ? "tsv_" : "csv_") + name];
+  };
+  CsvDialect csv;
+  ARROW_ASSIGN_OR_RAISE(csv.has_header, param("has_header").Bool(true));
+  ARROW_ASSIGN_OR_RAISE(csv.delimiter, ParseCharacter(param("delimiter")));
+  ARROW_ASSIGN_OR_RAISE(csv.escape, ParseCharacter(param("escape")));
+  ARROW_ASSIGN_OR_RAISE(const auto quote, ParseCharacter(param("quote")));
+  csv.quote = quote.value_or(csv.quote);
+  return csv;
+}
+
+arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
+  SourceSpec source;
+  ARROW_ASSIGN_OR_RAISE(source.path, ParseFrom(dataset["from"]));
+  const Setting& params = dataset["params"];
+  ARROW_RETURN_NOT_OK(params.ExpectKeys(kParamKeys));
+
+  ARROW_ASSIGN_OR_RAISE(const std::string format,
+                        params["file_format"].Choice("parquet csv tsv json jsonl ndjson ldjson"));
+  source.format = FormatNamed(format);
+  ARROW_ASSIGN_OR_RAISE(source.extension, params["file_extension"].Text());
+  if (!source.extension.empty() && !source.extension.starts_with('.')) {
+    source.extension.insert(0, ".");
+  }
+  ARROW_ASSIGN_OR_RAISE(const std::string compression,
+                        params["file_compression_type"].Choice("gzip zstd uncompressed"));
+  if (compression == "gzip") source.compression = FileCompression::kGzip;
+  if (compression == "zstd") source.compression = FileCompression::kZstd;
+  if (compression == "uncompressed") source.compression = FileCompression::kNone;
+  ARROW_ASSIGN_OR_RAISE(source.hive_partitioning, params["hive_partitioning_enabled"].Bool(false));
+  ARROW_ASSIGN_OR_RAISE(source.csv, ParseCsvDialect(params));
+  return source;
+}
+
+/// A setting that is one value or a list of them.
+std::span<const Setting> OneOrMany(const Setting& setting) {
+  if (setting.kind == Setting::kList) return setting.children;
+  return {&setting, setting.present() ? 1U : 0U};
+}
+
+arrow::Result<std::vector<std::string>> ParseColumns(const Setting& setting) {
+  std::vector<std::string> columns;
+  for (const Setting& item : OneOrMany(setting)) {
+    ARROW_ASSIGN_OR_RAISE(const std::string text, item.Text());
+    ARROW_ASSIGN_OR_RAISE(const auto names, At(item.Label(), ParseColumnReference(text)));
+    columns.insert(columns.end(), names.begin(), names.end());
+  }
+  return columns;
+}
+
+/// Adds the indexes of one entry of `indexes`.
+arrow::Status AddIndexes(const Setting& entry, bool hash_index, TableOptions& table) {
+  ARROW_ASSIGN_OR_RAISE(const auto columns, At(entry.place, ParseColumnReference(entry.key)));
+  std::string choices = "enabled unique";
+  for (const IndexKind* kind : AllIndexKinds()) choices += fmt::format(" {}", kind->name);
+  if (!entry.present()) return entry.Error("say enabled, unique, or a kind of index");
+
+  for (const Setting& item : OneOrMany(entry)) {
+    ARROW_ASSIGN_OR_RAISE(const std::string choice, item.Choice(choices));
+    const bool unique = choice == "unique";
+    const IndexKind* kind = &DefaultIndexKind();
+    if (!unique && choice != "enabled") {
+      ARROW_ASSIGN_OR_RAISE(kind, At(item.Label(), FindIndexKind(choice)));
+    }
+    if (kind->finds_rows && !unique && !hash_index) continue;
+    if (kind->finds_rows && std::ranges::equal(columns, table.primary_key, SameName)) continue;
+    const auto same = std::ranges::find_if(table.indexes, [&](const IndexOptions& other) {
+      return other.kind == kind->name && std::ranges::equal(other.columns, columns, SameName);
+    });
+    if (same != table.indexes.end()) {
+      same->unique |= unique;
+    } else {
+      table.indexes.push_back(
+          {.columns = columns, .kind = std::string(kind->name), .unique = unique});
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Result<std::optional<ConflictRule>> ParseOnConflict(const Setting& on_conflict) {
+  ARROW_RETURN_NOT_OK(on_conflict.Expect(Setting::kMap));
+  if (on_conflict.children.empty()) return std::nullopt;
+  if (on_conflict.children.size() > 1) return on_conflict.Error("only one key may have a rule");
+  const Setting& entry = on_conflict.children.front();
+  ARROW_ASSIGN_OR_RAISE(auto columns, At(entry.place, ParseColumnReference(entry.key)));
+  ARROW_ASSIGN_OR_RAISE(const std::string action,
+                        entry.Choice("upsert drop upsert_dedup upsert_dedup_by_row_id"));
+  if (action.empty()) return entry.Error("say upsert or drop");
+  return ConflictRule{.columns = std::move(columns), .keep_last = action != "drop"};
+}
+
+arrow::Status WarnOfUnusedSettings(const Setting& acceleration, const SettingWarner& warn) {
+  ARROW_ASSIGN_OR_RAISE(const std::string engine, acceleration["engine"].Text());
+  if (!engine.empty() && !SameName(engine, "arrow")) {
+    warn(acceleration["engine"],
+         fmt::format("the engine \"{}\" is not available; its datasets are held in memory as Arrow",
+                     engine));
+  } else {
+    ARROW_RETURN_NOT_OK(acceleration["params"].ExpectKeys("hash_index sort_columns"));
+  }
+  ARROW_ASSIGN_OR_RAISE(const std::string mode, acceleration["refresh_mode"].Choice(
+                                                    "full append changes caching snapshot"));
+  ARROW_ASSIGN_OR_RAISE(const bool retains, acceleration["retention_check_enabled"].Bool(false));
+  for (const Setting& entry : acceleration.children) {
+    if (entry.key == "refresh_check_interval" || entry.key == "refresh_cron" ||
+        entry.key == "refresh_data_window" || (entry.key == "refresh_mode" && mode != "full") ||
+        (entry.key == "retention_check_enabled" && retains)) {
+      warn(entry, "refreshing and retention are not supported; datasets are loaded once, in full");
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status ParseAcceleration(const Setting& dataset, const SettingWarner& warn,
+                                DatasetSpec& spec) {
+  const Setting& acceleration = dataset["acceleration"];
+  ARROW_RETURN_NOT_OK(WarnOfUnusedSettings(acceleration, warn));
+  const Setting& inner = acceleration["params"]["hash_index"];
+  ARROW_ASSIGN_OR_RAISE(
+      const std::string hash_index,
+      (inner.present() ? inner : dataset["params"]["hash_index"]).Choice("enabled disabled"));
+
+  ARROW_ASSIGN_OR_RAISE(spec.load.table.primary_key, ParseColumns(acceleration["primary_key"]));
+  ARROW_RETURN_NOT_OK(acceleration["indexes"].Expect(Setting::kMap));
+  for (const Setting& entry : acceleration["indexes"].children) {
+    ARROW_RETURN_NOT_OK(AddIndexes(entry, hash_index != "disabled", spec.load.table));
+  }
+  ARROW_ASSIGN_OR_RAISE(spec.load.on_conflict, ParseOnConflict(acceleration["on_conflict"]));
+  if (const Setting& sql = acceleration["refresh_sql"]; sql.present()) {
+    ARROW_ASSIGN_OR_RAISE(const std::string text, sql.Text());
+    ARROW_ASSIGN_OR_RAISE(spec.refresh_sql, At(sql.Label(), SingleQuery(text)));
+  }
+  return arrow::Status::OK();
+}
+
+}  // namespace
+
+arrow::Result<DatasetSpec> ParseDataset(const Setting& dataset, const SettingWarner& warn) {
+  ARROW_RETURN_NOT_OK(dataset.ExpectKeys(kDatasetKeys));
+  ARROW_RETURN_NOT_OK(dataset.Require("name"));
+  ARROW_RETURN_NOT_OK(dataset.Require("from"));
+  DatasetSpec spec{.place = dataset.place};
+  ARROW_ASSIGN_OR_RAISE(const std::string name, dataset["name"].Text());
+  ARROW_ASSIGN_OR_RAISE(spec.name, At(dataset["name"].Label(), ParsePodName(name)));
+  ARROW_ASSIGN_OR_RAISE(spec.source, ParseSource(dataset));
+
+  // `mode` is the older name of `access`.
+  const Setting& access = dataset[dataset["access"].present() ? "access" : "mode"];
+  ARROW_ASSIGN_OR_RAISE(const std::string rights, access.Choice("read read_write"));
+  if (rights != "read_write") {
+    spec.load.read_only_reason = "it is a read-only dataset; set \"access: read_write\" in the pod";
+  }
+
+  const Setting& acceleration = dataset["acceleration"];
+  ARROW_RETURN_NOT_OK(acceleration.ExpectKeys(kAccelerationKeys));
+  ARROW_ASSIGN_OR_RAISE(spec.accelerated, acceleration["enabled"].Bool(acceleration.present()));
+  if (spec.accelerated) ARROW_RETURN_NOT_OK(ParseAcceleration(dataset, warn, spec));
+  return spec;
+}
+
+}  // namespace hayfork

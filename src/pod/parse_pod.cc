@@ -1,0 +1,187 @@
+#include "pod/parse_pod.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "pod/parse_dataset.h"
+#include "pod/setting.h"
+
+namespace hayfork {
+namespace {
+
+constexpr std::string_view kUsedSections = "version kind name metadata datasets views secrets";
+constexpr std::string_view kUnusedSections =
+    "runtime models catalogs embeddings rerankers evals tools workers functions dependencies "
+    "extensions management snapshots";
+constexpr std::string_view kViewKeys =
+    "name sql sql_ref description metadata columns acceleration dependsOn depends_on params "
+    "ready_state vectors metrics";
+
+bool HasWord(std::string_view words, const std::string& word) {
+  return std::ranges::count(SplitWords(words), word) > 0;
+}
+
+class PodParser {
+ public:
+  PodParser(FileSystem& files, Secrets& secrets) : files_(files), secrets_(secrets) {}
+
+  arrow::Result<PodSpec> Parse(const std::string& path) {
+    ARROW_ASSIGN_OR_RAISE(const std::string file, FindYaml(path, "spicepod"));
+    pod_.folder = file.substr(0, file.rfind('/') + 1);
+    ARROW_ASSIGN_OR_RAISE(const Setting root, ReadYaml(file));
+    ARROW_RETURN_NOT_OK(CheckSections(root));
+    ARROW_RETURN_NOT_OK(ReadSecrets(root["secrets"]));
+
+    ARROW_ASSIGN_OR_RAISE(const auto datasets, Items(root["datasets"], "dataset"));
+    for (const Setting& item : datasets) {
+      ARROW_ASSIGN_OR_RAISE(DatasetSpec dataset,
+                            ParseDataset(item, std::bind_front(&PodParser::Warn, this)));
+      ARROW_RETURN_NOT_OK(Claim(dataset.name, item));
+      pod_.datasets.push_back(std::move(dataset));
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto views, Items(root["views"], "view"));
+    for (const Setting& item : views) ARROW_RETURN_NOT_OK(AddView(item));
+    return std::move(pod_);
+  }
+
+ private:
+  void Warn(const Setting& setting, const std::string& message) {
+    if (warned_.insert(message).second) pod_.warnings.push_back(setting.place + ": " + message);
+  }
+
+  std::string BesidePod(const std::string& path) const {
+    return path.starts_with('/') ? path : pod_.folder + path;
+  }
+
+  /// `path` itself, or `stem`.yaml or .yml in it if it is a folder.
+  arrow::Result<std::string> FindYaml(const std::string& path, std::string_view stem) {
+    ARROW_ASSIGN_OR_RAISE(const FileInfo info, files_.Stat(path, counters_));
+    if (info.type != FileInfo::kFolder) return path;
+    for (const char* extension : {"yaml", "yml"}) {
+      std::string file =
+          fmt::format("{}{}{}.{}", path, path.ends_with('/') ? "" : "/", stem, extension);
+      ARROW_ASSIGN_OR_RAISE(const FileInfo candidate, files_.Stat(file, counters_));
+      if (candidate.type == FileInfo::kFile) return file;
+    }
+    return Invalid("the folder \"{}\" has no {}.yaml", path, stem);
+  }
+
+  arrow::Result<Setting> ReadYaml(const std::string& file) {
+    ARROW_ASSIGN_OR_RAISE(const std::string text, ReadWholeFile(files_, file, counters_));
+    return Setting::Parse(text, file, secrets_);
+  }
+
+  arrow::Status CheckSections(const Setting& root) {
+    ARROW_RETURN_NOT_OK(root.Expect(Setting::kMap));
+    ARROW_RETURN_NOT_OK(root["version"].Choice("v1 v2 v1beta1"));
+    ARROW_RETURN_NOT_OK(root["kind"].Choice("Spicepod"));
+    const auto known = SplitWords(fmt::format("{} {}", kUsedSections, kUnusedSections));
+    for (const Setting& section : root.children) {
+      if (HasWord(kUsedSections, section.key)) continue;
+      if (!HasWord(kUnusedSections, section.key)) {
+        const std::string nearest = DidYouMean(section.key, known);
+        if (!nearest.empty()) {
+          return Invalid("{}: unknown key \"{}\"{}", section.place, section.key, nearest);
+        }
+      }
+      Warn(section, fmt::format("the section \"{}\" has no effect here", section.key));
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status ReadEnvFile(const std::string& path) {
+    ARROW_ASSIGN_OR_RAISE(const FileInfo info, files_.Stat(path, counters_));
+    if (info.type != FileInfo::kFile || info.size == 0) return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::string text, ReadWholeFile(files_, path, counters_));
+    secrets_.AddEnvFile(text);
+    return arrow::Status::OK();
+  }
+
+  arrow::Status ReadSecrets(const Setting& stores) {
+    ARROW_RETURN_NOT_OK(stores.Expect(Setting::kList));
+    std::vector<std::string> env_files;
+    for (const Setting& store : stores.children) {
+      ARROW_RETURN_NOT_OK(store.ExpectKeys("from name description params"));
+      ARROW_RETURN_NOT_OK(store.Require("from"));
+      const std::string& from = store["from"].scalar;
+      if (from != "env") {
+        Warn(store, fmt::format("the secret store \"{}\" is not available; only env is", from));
+        continue;
+      }
+      secrets_.AddStore(store["name"].scalar);
+      const Setting& file = store["params"]["file_path"];
+      if (file.present()) env_files.push_back(file.scalar);
+    }
+    env_files.insert(env_files.end(), {".env.local", ".env"});
+    for (const std::string& file : env_files) {
+      ARROW_RETURN_NOT_OK(ReadEnvFile(file));
+      ARROW_RETURN_NOT_OK(ReadEnvFile(BesidePod(file)));
+    }
+    return arrow::Status::OK();
+  }
+
+  /// A section's items, with each `ref` replaced by the file that it names.
+  arrow::Result<std::vector<Setting>> Items(const Setting& section, std::string_view stem) {
+    ARROW_RETURN_NOT_OK(section.Expect(Setting::kList));
+    std::vector<Setting> items = section.children;
+    for (Setting& item : items) {
+      if (!item["ref"].present()) continue;
+      ARROW_RETURN_NOT_OK(item.ExpectKeys("ref dependsOn depends_on"));
+      ARROW_ASSIGN_OR_RAISE(const std::string ref, item["ref"].Text());
+      const std::string label = item["ref"].Label();
+      ARROW_ASSIGN_OR_RAISE(const std::string file, At(label, FindYaml(BesidePod(ref), stem)));
+      ARROW_ASSIGN_OR_RAISE(item, At(label, ReadYaml(file)));
+    }
+    return items;
+  }
+
+  arrow::Status Claim(const PodName& name, const Setting& item) {
+    const auto [first, fresh] = places_.emplace(AsciiLower(name.ToSql()), item.place);
+    if (fresh) return arrow::Status::OK();
+    return Invalid("{}: the name \"{}\" is already used at {}", item.place, name.ToString(),
+                   first->second);
+  }
+
+  arrow::Status AddView(const Setting& item) {
+    ARROW_RETURN_NOT_OK(item.ExpectKeys(kViewKeys));
+    ARROW_RETURN_NOT_OK(item.Require("name"));
+    const bool in_file = !item["sql"].present() && item["sql_ref"].present();
+    if (!in_file) ARROW_RETURN_NOT_OK(item.Require("sql"));
+    const Setting& sql = item[in_file ? "sql_ref" : "sql"];
+
+    ViewSpec view{.place = item.place};
+    ARROW_ASSIGN_OR_RAISE(const std::string name, item["name"].Text());
+    ARROW_ASSIGN_OR_RAISE(view.name, At(item["name"].Label(), ParsePodName(name)));
+    ARROW_ASSIGN_OR_RAISE(std::string text, sql.Text());
+    if (in_file) {
+      ARROW_ASSIGN_OR_RAISE(text,
+                            At(sql.Label(), ReadWholeFile(files_, BesidePod(text), counters_)));
+    }
+    ARROW_ASSIGN_OR_RAISE(view.sql, At(sql.Label(), SingleQuery(text)));
+    if (item["acceleration"].present()) {
+      Warn(item["acceleration"], "views are not accelerated; each query computes them");
+    }
+    ARROW_RETURN_NOT_OK(Claim(view.name, item));
+    pod_.views.push_back(std::move(view));
+    return arrow::Status::OK();
+  }
+
+  FileSystem& files_;
+  Secrets& secrets_;
+  IoCounters counters_;
+  PodSpec pod_;
+  std::set<std::string> warned_;
+  /// Where each name was declared.
+  std::map<std::string, std::string> places_;
+};
+
+}  // namespace
+
+arrow::Result<PodSpec> ParsePod(FileSystem& files, const std::string& path, Secrets& secrets) {
+  return PodParser(files, secrets).Parse(path);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,172 @@
+#include "pod/setting.h"
+
+#include <algorithm>
+#include <set>
+
+#include <yaml-cpp/yaml.h>
+
+#include "base/error.h"
+#include "base/names.h"
+
+namespace hayfork {
+namespace {
+
+/// Copies yaml-cpp's graph, in which aliases may repeat a node or lead back to it, into a tree.
+class TreeBuilder {
+ public:
+  TreeBuilder(const std::string& file, Secrets& secrets) : file_(file), secrets_(secrets) {}
+
+  arrow::Result<Setting> Build(const YAML::Node& node, const std::string& key,
+                               const YAML::Mark& mark, int depth) {
+    Setting setting{.key = key, .place = Place(mark), .secrets = &secrets_};
+    if (depth > kMaxDepth || ++count_ > kMaxSettings) {
+      return Invalid("{}: the file nests too deeply, or its aliases repeat too much", Place(mark));
+    }
+    if (node.IsScalar()) {
+      setting.kind = Setting::kScalar;
+      setting.scalar = node.Scalar();
+    } else if (node.IsSequence()) {
+      setting.kind = Setting::kList;
+      for (const YAML::Node& item : node) {
+        ARROW_ASSIGN_OR_RAISE(Setting child, Build(item, key, item.Mark(), depth + 1));
+        setting.children.push_back(std::move(child));
+      }
+    } else if (node.IsMap()) {
+      setting.kind = Setting::kMap;
+      ARROW_RETURN_NOT_OK(AddEntries(node, depth, setting.children));
+    }
+    return setting;
+  }
+
+  std::string Place(const YAML::Mark& mark) const {
+    return fmt::format("{}:{}", file_, std::max(mark.line, 0) + 1);
+  }
+
+ private:
+  static constexpr int kMaxDepth = 64;
+  static constexpr int kMaxSettings = 1'000'000;
+
+  /// A key that is a list names several columns, and becomes their reference.
+  static std::string KeyText(const YAML::Node& key) {
+    if (!key.IsSequence()) return key.IsNull() ? "null" : key.Scalar();
+    std::vector<std::string> columns;
+    for (const YAML::Node& column : key) columns.push_back(Quote(column.Scalar(), '"'));
+    return fmt::format("({})", fmt::join(columns, ", "));
+  }
+
+  arrow::Status AddEntries(const YAML::Node& map, int depth, std::vector<Setting>& entries) {
+    std::set<std::string> keys;
+    std::vector<Setting> merged;
+    for (const auto& entry : map) {
+      const std::string key = KeyText(entry.first);
+      ARROW_ASSIGN_OR_RAISE(Setting child, Build(entry.second, key, entry.first.Mark(), depth + 1));
+      if (!keys.insert(key).second) return child.Error("the key is given twice");
+      if (key != "<<") {
+        entries.push_back(std::move(child));
+      } else if (child.kind == Setting::kList) {
+        merged = std::move(child.children);
+      } else {
+        merged.push_back(std::move(child));
+      }
+    }
+    for (Setting& other : merged) {
+      ARROW_RETURN_NOT_OK(other.Expect(Setting::kMap));
+      for (Setting& entry : other.children) {
+        if (keys.insert(entry.key).second) entries.push_back(std::move(entry));
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  const std::string& file_;
+  Secrets& secrets_;
+  int count_ = 0;
+};
+
+}  // namespace
+
+std::vector<std::string> SplitWords(std::string_view text) {
+  std::vector<std::string> words;
+  while (!text.empty()) {
+    words.emplace_back(text.substr(0, text.find(' ')));
+    text.remove_prefix(std::min(words.back().size() + 1, text.size()));
+  }
+  return words;
+}
+
+arrow::Result<Setting> Setting::Parse(const std::string& yaml, const std::string& file,
+                                      Secrets& secrets) {
+  TreeBuilder builder(file, secrets);
+  try {
+    std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
+    const auto has_content = [](const YAML::Node& node) { return !node.IsNull(); };
+    const auto first = std::ranges::find_if(documents, has_content);
+    if (first == documents.end()) return Invalid("{}: the file is empty", file);
+    if (const auto next = std::find_if(first + 1, documents.end(), has_content);
+        next != documents.end()) {
+      return Invalid("{}: a second YAML document starts here", builder.Place(next->Mark()));
+    }
+    return builder.Build(*first, "", first->Mark(), 0);
+  } catch (const YAML::Exception& error) {
+    return Invalid("{}: broken YAML: {}", builder.Place(error.mark), error.msg);
+  }
+}
+
+const Setting& Setting::operator[](std::string_view name) const {
+  static const Setting absent;
+  const auto found = std::ranges::find(children, name, &Setting::key);
+  return kind == kMap && found != children.end() ? *found : absent;
+}
+
+arrow::Status Setting::Expect(Kind expected) const {
+  if (kind == kAbsent || kind == expected) return arrow::Status::OK();
+  if (expected == kScalar) return Error("expected a single value");
+  return Error(expected == kList ? "expected a list, with \"- \" before each item"
+                                 : "expected \"key: value\" entries");
+}
+
+arrow::Status Setting::ExpectKeys(std::string_view known) const {
+  ARROW_RETURN_NOT_OK(Expect(kMap));
+  const std::vector<std::string> names = SplitWords(known);
+  for (const Setting& entry : children) {
+    if (std::ranges::find(names, entry.key) != names.end()) continue;
+    return Invalid("{}: unknown key \"{}\"{}{}", entry.place, entry.key,
+                   key.empty() ? "" : " in " + key, DidYouMean(entry.key, names));
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status Setting::Require(std::string_view name) const {
+  if ((*this)[name].present()) return arrow::Status::OK();
+  return Error(fmt::format("\"{}\" is missing", name));
+}
+
+arrow::Result<std::string> Setting::Text() const {
+  if (!present()) return std::string();
+  ARROW_RETURN_NOT_OK(Expect(kScalar));
+  return At(Label(), secrets->Expand(scalar));
+}
+
+arrow::Result<bool> Setting::Bool(bool if_absent) const {
+  if (!present()) return if_absent;
+  ARROW_ASSIGN_OR_RAISE(const std::string choice, Choice("true false"));
+  return choice == "true";
+}
+
+arrow::Result<std::string> Setting::Choice(std::string_view choices) const {
+  if (!present()) return std::string();
+  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
+  const std::vector<std::string> words = SplitWords(choices);
+  for (const std::string& word : words) {
+    if (SameName(word, text)) return word;
+  }
+  return Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(words, ", ")));
+}
+
+std::string Setting::Label() const { return key.empty() ? place : place + ": " + key; }
+
+arrow::Status Setting::Error(std::string_view message) const {
+  return Invalid("{}: {}", Label(), message);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,113 @@
+#include "pod/source_query.h"
+
+#include <algorithm>
+
+#include <arrow/scalar.h>
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "pod/csv_check.h"
+#include "pod/partitions.h"
+#include "predicate/sql_type.h"
+
+namespace hayfork {
+namespace {
+
+std::string Literal(std::string_view text) { return Quote(text, '\''); }
+std::string Literal(char c) { return Quote({&c, 1}, '\''); }
+
+/// A path that DuckDB takes for neither a URL nor the home folder, and reports as it is given.
+std::string PlainPath(const std::string& path) {
+  return path.starts_with('/') || path.starts_with("./") ? path : "./" + path;
+}
+
+/// A pattern that matches only this file.
+std::string FilePattern(const std::string& path) {
+  std::string pattern;
+  for (const char c : PlainPath(path)) {
+    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
+  }
+  return Literal(pattern);
+}
+
+std::string CompressionOption(const Source& source, const std::vector<FileInfo>& files) {
+  const FileCompression first = source.CompressionOf(files.front());
+  const auto same = [&](const FileInfo& file) { return source.CompressionOf(file) == first; };
+  if (!std::ranges::all_of(files, same)) return "compression = 'auto'";
+  if (first == FileCompression::kNone) return "compression = 'uncompressed'";
+  return first == FileCompression::kGzip ? "compression = 'gzip'" : "compression = 'zstd'";
+}
+
+/// Checks `files`, and drops those without a row, to which DuckDB would give a column.
+arrow::Result<std::string> CsvOptions(const Source& source, std::vector<FileInfo>& files) {
+  constexpr int64_t kUsualRowLimit = 2'000'000;
+  int64_t row_limit = kUsualRowLimit;
+  bool strict = true;
+  std::vector<FileInfo> filled;
+  for (const FileInfo& file : files) {
+    ARROW_ASSIGN_OR_RAISE(const CsvShape shape, CheckCsv(source, file));
+    if (shape.rows > 0) filled.push_back(file);
+    row_limit = std::max(row_limit, 2 * shape.longest_row_bytes);
+    strict &= !shape.mixed_line_ends;
+  }
+  files = std::move(filled);
+  const CsvDialect& csv = source.spec.csv;
+  return fmt::format(
+      "header = {}, delim = {}, quote = {}, escape = {}, skip = 0, comment = '', strict_mode = {}, "
+      "null_padding = false, allow_quoted_nulls = true, max_line_size = {}, sample_size = -1, "
+      "dateformat = '%Y-%m-%d'",
+      csv.has_header, Literal(CsvDelimiter(source)), Literal(csv.quote),
+      Literal(csv.escape.value_or(csv.quote)), strict, row_limit);
+}
+
+std::string JsonOptions(const Source& source) {
+  // Dates are left as text, by formats that nothing matches: DuckDB would take "01-02-03" for one.
+  return fmt::format(
+      "format = '{}', records = true, sample_size = -1, maximum_sample_files = -1, "
+      "field_appearance_threshold = 0, map_inference_threshold = -1, "
+      "dateformat = '%Y (no date)', timestampformat = '%Y (no time)'",
+      source.format == FileFormat::kJsonl ? "newline_delimited" : "auto");
+}
+
+/// The options that add the partition columns, with the types that an accelerated Parquet dataset
+/// gives them.
+arrow::Result<std::string> PartitionOptions(const Source& source) {
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, FindPartitions(source));
+  if (partitions.empty()) return "hive_partitioning = false";
+  std::vector<std::string> types;
+  types.reserve(partitions.size());
+  for (const PartitionColumn& partition : partitions) {
+    types.push_back(fmt::format("{}: {}", Literal(partition.field->name()),
+                                Literal(SqlTypeName(*partition.field->type()))));
+  }
+  return fmt::format("hive_partitioning = true, hive_types = {{{}}}", fmt::join(types, ", "));
+}
+
+}  // namespace
+
+arrow::Result<std::string> SourceQuery(const Source& source) {
+  std::vector<FileInfo> files = source.files;
+  ARROW_ASSIGN_OR_RAISE(std::string options, PartitionOptions(source));
+  std::string_view reader = "read_parquet";
+  if (source.format != FileFormat::kParquet) {
+    std::erase_if(files, [](const FileInfo& file) { return file.size == 0; });
+    if (source.format == FileFormat::kCsv || source.format == FileFormat::kTsv) {
+      reader = "read_csv";
+      ARROW_ASSIGN_OR_RAISE(const std::string csv, CsvOptions(source, files));
+      options += ", " + csv;
+    } else {
+      reader = "read_json";
+      options += ", " + JsonOptions(source);
+    }
+    if (files.empty()) return Invalid("\"{}\" is empty, so its columns are unknown", source.root);
+    options += ", " + CompressionOption(source, files);
+  }
+  std::vector<std::string> patterns;
+  patterns.reserve(files.size());
+  for (const FileInfo& file : files) patterns.push_back(FilePattern(file.path));
+  return fmt::format("SELECT * FROM {}([{}], union_by_name = {}, {})", reader,
+                     fmt::join(patterns, ", "), files.size() > 1, options);
+}
+
+}  // namespace hayfork
