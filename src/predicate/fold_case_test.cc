@@ -42,7 +42,7 @@ TEST(FoldCase, IsFixedAndNeverLengthens) {
     all += folded;
   }
   EXPECT_EQ(FoldCase(all), all);
-  EXPECT_EQ(HashBytes(all), 0xF01D);
+  EXPECT_EQ(HashBytes(all), 0xE7C6F8C6A591B65C);
 }
 
 TEST(WholeCharacters, TrimsPartsAtEitherEnd) {

@@ -101,8 +101,9 @@ void RegexLiterals::Repeat(int min, std::optional<int> max) {
 }
 
 Predicate RegexLiterals::Required(FieldRef field, bool ignore_case) const {
-  Predicate required = Predicate::And(inner_);
+  Predicate required = Predicate::True();
   RequireOneOf(heads_, &required.children);
+  std::ranges::copy(inner_, std::back_inserter(required.children));
   if (tails_ != heads_) RequireOneOf(tails_, &required.children);
   Aim(required, field, ignore_case);
   return required;

@@ -33,20 +33,25 @@ void DistinctWords::Flush() {
   uint64_t* const slots = slots_.data();
   const size_t mask = slots_.size() - 1;
   const int shift = shift_;
-  for (uint64_t word : batch) __builtin_prefetch(slots + HomeSlot(word, shift));
+  size_t homes[kBatch];
+  for (size_t at = 0; at < batch.size(); ++at) {
+    homes[at] = HomeSlot(batch[at], shift);
+    __builtin_prefetch(slots + homes[at]);
+  }
 
   // Whether a word is new is a coin toss, so it moves a cursor rather than take a branch.
   size_t fresh = 0;
-  for (uint64_t word : batch) {
+  for (size_t at = 0; at < batch.size(); ++at) {
+    const uint64_t word = batch[at];
     if (word == 0) [[unlikely]] {
       if (!std::exchange(has_zero_, true)) pending_[fresh++] = 0;
       continue;
     }
-    size_t i = HomeSlot(word, shift);
-    while (std::min(slots[i], slots[i] ^ word) != 0) i = (i + 1) & mask;
+    size_t i = homes[at];
+    while (std::min(slots[i], slots[i] ^ word) != 0) i = (i + 1) & mask;  // neither free nor equal
+    const bool is_new = std::exchange(slots[i], word) == 0;
     pending_[fresh] = word;
-    fresh += slots[i] == 0 ? 1 : 0;
-    slots[i] = word;
+    fresh += is_new ? 1 : 0;
   }
   words_.insert(words_.end(), pending_, pending_ + fresh);
 }

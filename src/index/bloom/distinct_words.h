@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -13,6 +14,19 @@ class DistinctWords {
   void Add(uint64_t word) {
     pending_[pending_count_++] = word;
     if (pending_count_ == kBatch) Flush();
+  }
+
+  /// Adds `word_at(i)` for each `i` from `begin` up to `end`.
+  template <typename WordAt>
+  void AddEach(size_t begin, size_t end, WordAt word_at) {
+    while (begin < end) {
+      const size_t count = std::min(end - begin, kBatch - pending_count_);
+      uint64_t* const out = pending_ + pending_count_;
+      for (size_t i = 0; i < count; ++i) out[i] = word_at(begin + i);
+      begin += count;
+      pending_count_ += count;
+      if (pending_count_ == kBatch) Flush();
+    }
   }
 
   /// In order of first appearance. Valid until the next change.

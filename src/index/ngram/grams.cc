@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include <arrow/util/endian.h>
 
@@ -39,7 +40,8 @@ void GramCollector::Collect(const ColumnView& column, RowRange rows, std::span<c
   }
   for (size_t i = 1; i < lengths.size(); ++i) {
     const uint64_t mask = GramMask(lengths[i]);
-    for (uint64_t longer : grams_[i - 1].Words()) grams_[i].Add(longer & mask);
+    const std::span<const uint64_t> longer = grams_[i - 1].Words();
+    grams_[i].AddEach(0, longer.size(), [=](size_t at) { return longer[at] & mask; });
   }
 }
 
@@ -47,18 +49,20 @@ void GramCollector::AddValue(std::string_view value, std::span<const int> length
   if (text_.size() < value.size() + kMaxGramBytes) text_.resize(value.size() + kMaxGramBytes);
   char* const text = text_.data();
   const size_t size = fold ? FoldCase(value, text) : value.copy(text, value.size());
-  size_t at = 0;
+  size_t begin = 0;
   for (size_t i = 0; i < lengths.size(); ++i) {
-    const int length = lengths[i];
-    const uint64_t mask = GramMask(length);
-    for (; at + length <= size; ++at) grams_[i].Add(LoadGram(text + at, mask));
+    if (std::cmp_less(size, lengths[i])) continue;
+    const size_t end = size - lengths[i] + 1;
+    const uint64_t mask = GramMask(lengths[i]);
+    grams_[i].AddEach(begin, end, [=](size_t at) { return LoadGram(text + at, mask); });
+    begin = end;
   }
 }
 
 std::span<const uint64_t> GramCollector::Hashes(size_t i) {
   const std::span<const uint64_t> grams = grams_[i].Words();
   hashes_.resize(grams.size());
-  std::ranges::transform(grams, hashes_.begin(), HashWord);
+  std::ranges::transform(grams, hashes_.begin(), [](uint64_t gram) { return HashWord(gram); });
   return hashes_;
 }
 
