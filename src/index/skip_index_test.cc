@@ -30,8 +30,8 @@ class RandomText {
   size_t Below(size_t limit) { return random_() % limit; }
 
   Key Text() {
-    static const Key kPieces[] = {"a", "B", "b", "İ", "i",    "ſ",    "S",
-                                  "東", {'\0'}, "\xFF", "\xE2", Key(70, 'z')};
+    static const Key kPieces[] = {"a", "B",  "b",    "İ",    "i",    "ſ",
+                                  "S", "東", {'\0'}, "\xFF", "\xE2", Key(70, 'z')};
     Key text;
     for (size_t n = Below(8); n > 0; --n) text += kPieces[Below(std::size(kPieces))];
     return text;

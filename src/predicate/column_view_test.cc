@@ -85,8 +85,9 @@ TEST(ColumnView, EqualValuesShareAKey) {
 }
 
 TEST(ColumnView, ReadsThroughADictionary) {
-  const auto array = Must(arrow::DictionaryArray::FromArrays(
-      ArrayOf(arrow::int8(), "[2, 1, null, 0]"), ArrayOf(arrow::int32(), "[0, 9, null, -4]")->Slice(1)));
+  const auto array = Must(
+      arrow::DictionaryArray::FromArrays(ArrayOf(arrow::int8(), "[2, 1, null, 0]"),
+                                         ArrayOf(arrow::int32(), "[0, 9, null, -4]")->Slice(1)));
   EXPECT_EQ(KeysOf(*array), KeysOf(*ArrayOf(arrow::int32(), "[-4, null, null, 9]")));
 }
 

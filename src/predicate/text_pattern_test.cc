@@ -91,8 +91,8 @@ TEST(RegexPredicate, FollowsOptions) {
 }
 
 TEST(RegexPredicate, RequiresNothingOfWhatItCannotRead) {
-  for (const char* pattern : {"ab(", "ab)", "ab[c", "ab\\", "ab\\1", "ab\\Z", "ab**", "*ab", "ab(?=c)",
-                              "ab{2,1}", "ab{1001}", "ab[z-a]", "ab\\x4", "ab\xE2"}) {
+  for (const char* pattern : {"ab(", "ab)", "ab[c", "ab\\", "ab\\1", "ab\\Z", "ab**", "*ab",
+                              "ab(?=c)", "ab{2,1}", "ab{1001}", "ab[z-a]", "ab\\x4", "ab\xE2"}) {
     EXPECT_EQ(Regex(pattern), "any row") << pattern;
   }
   EXPECT_EQ(Regex(std::string(20000, '(') + "ab" + std::string(20000, ')')), "any row");
@@ -112,8 +112,8 @@ struct Example {
 };
 
 Example RandomExample(std::mt19937_64& random, int depth) {
-  static const Example kAtoms[] = {{"a", "a"},    {"b", "b"},       {"é", "é"},      {".", "x"},
-                                   {"[ab]", "b"}, {"[^a]", "c"},    {"\\d", "7"},    {"\\.", "."},
+  static const Example kAtoms[] = {{"a", "a"},    {"b", "b"},      {"é", "é"},     {".", "x"},
+                                   {"[ab]", "b"}, {"[^a]", "c"},   {"\\d", "7"},   {"\\.", "."},
                                    {"()", ""},    {"(?i:s)", "ſ"}, {"[a-dé]", "é"}};
   if (depth == 0) return kAtoms[random() % std::size(kAtoms)];
   const Example a = RandomExample(random, depth - 1);

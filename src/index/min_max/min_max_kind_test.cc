@@ -42,7 +42,8 @@ TEST(MinMax, SeesEveryRowOfALongSlice) {
   for (int i = 0; i < 2000; ++i) Must(i == 700 ? builder.AppendNull() : builder.Append(i));
   const IndexedColumn x(MinMaxKind(), {Must(builder.Finish())->Slice(3, 1500)});
   EXPECT_THAT(x.Read(Predicate::In({}, {Int(2), Int(1503)})), IsEmpty());
-  for (const Predicate& present : {Is(kEqual, Int(3)), Is(kEqual, Int(1502)), Predicate::IsNull({})}) {
+  for (const Predicate& present :
+       {Is(kEqual, Int(3)), Is(kEqual, Int(1502)), Predicate::IsNull({})}) {
     EXPECT_THAT(x.Read(present), ElementsAre(0));
   }
 }
