@@ -1,0 +1,23 @@
+// The subcommands of hayfork_bench. Each prints its figures as JSON lines, which run.py reads, and
+// fails if any contender gives a wrong answer. docs/benchmarks.md describes the method.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include <arrow/status.h>
+
+namespace hayfork::bench {
+
+/// HashIndex beside Boost's and Abseil's maps, on `rows` scattered 64-bit keys.
+arrow::Status RunHash(int64_t rows);
+
+/// SQL on a Parquet file of orders, held in memory, beside SQLite.
+arrow::Status RunOrders(const std::string& file);
+
+/// The time and peak memory of loading a spicepod with a dataset named orders. The peak is the
+/// process's, so nothing else may have run in it.
+arrow::Status RunLoad(const std::string& pod);
+
+}  // namespace hayfork::bench

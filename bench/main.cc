@@ -1,0 +1,59 @@
+#include <charconv>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "benchmarks.h"
+#include "engine/sample_data.h"
+
+namespace hayfork::bench {
+namespace {
+
+constexpr std::string_view kUsage =
+    R"(Prints measurements as JSON lines. `make bench` runs them all.
+
+  hayfork_bench generate FOLDER ROWS   write orders.parquet and events/ into an existing folder
+  hayfork_bench hash ROWS              the hash index beside Boost and Abseil
+  hayfork_bench orders FILE            SQL lookups beside SQLite
+  hayfork_bench load POD               the time and memory that loading orders takes
+)";
+
+arrow::Result<int64_t> ParseRows(const std::string& text) {
+  int64_t rows = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, rows);
+  if (error == std::errc() && end == last && rows > 0) return rows;
+  return Invalid("ROWS must be a positive whole number, not \"{}\"", text);
+}
+
+arrow::Status Generate(const std::filesystem::path& folder, const std::string& row_count) {
+  ARROW_ASSIGN_OR_RAISE(int64_t rows, ParseRows(row_count));
+  ARROW_RETURN_NOT_OK(WriteOrders(folder / "orders.parquet", rows));
+  return WriteEvents(folder / "events", rows);
+}
+
+// Empty when the call is wrong.
+std::optional<arrow::Status> Dispatch(const std::vector<std::string>& args) {
+  if (args.size() == 3 && args[0] == "generate") return Generate(args[1], args[2]);
+  if (args.size() != 2) return std::nullopt;
+  if (args[0] == "orders") return RunOrders(args[1]);
+  if (args[0] == "load") return RunLoad(args[1]);
+  if (args[0] != "hash") return std::nullopt;
+  const arrow::Result<int64_t> rows = ParseRows(args[1]);
+  return rows.ok() ? RunHash(*rows) : rows.status();
+}
+
+}  // namespace
+}  // namespace hayfork::bench
+
+int main(int argc, char** argv) {
+  const auto status = hayfork::bench::Dispatch({argv + 1, argv + argc});
+  if (!status) {
+    fmt::print(stderr, "{}", hayfork::bench::kUsage);
+    return 2;
+  }
+  if (!status->ok()) fmt::print(stderr, "hayfork_bench: {}\n", status->message());
+  return status->ok() ? 0 : 1;
+}

@@ -1,0 +1,54 @@
+#include "measure.h"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+
+#include "base/error.h"
+
+namespace hayfork::bench {
+
+void Report(std::string_view measure, std::string_view who, double value, std::string_view answer) {
+  fmt::print("{{\"measure\": {:?}, \"who\": {:?}, \"value\": {}, \"answer\": {:?}}}\n", measure,
+             who, value, answer);
+  std::fflush(stdout);
+}
+
+arrow::Result<double> Time(const std::function<arrow::Status()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  ARROW_RETURN_NOT_OK(work());
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+}
+
+double Median(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+arrow::Status Run(const Race& race) {
+  const size_t count = race.contenders.size();
+  std::vector<std::vector<double>> times(count);
+  for (int round = 0; round < race.rounds; ++round) {
+    race.prepare();
+    std::vector<uint64_t> checksums(count);
+    for (size_t turn = 0; turn < count; ++turn) {
+      const size_t i = (round + turn) % count;
+      const Contender& contender = race.contenders[i];
+      const auto work = [&] { return contender.run().Value(&checksums[i]); };
+      ARROW_ASSIGN_OR_RAISE(double ns, At(race.measure + ", " + contender.name, Time(work)));
+      times[i].push_back(ns / static_cast<double>(race.operations));
+      contender.clean_up();
+    }
+    for (size_t i = 1; i < count; ++i) {
+      if (checksums[i] == checksums[0]) continue;
+      return Invalid("{}: {} and {} gave different answers in round {}", race.measure,
+                     race.contenders[0].name, race.contenders[i].name, round + 1);
+    }
+  }
+  for (size_t i = 0; i < count; ++i) {
+    Report(race.measure, race.contenders[i].name, Median(times[i]));
+  }
+  return arrow::Status::OK();
+}
+
+}  // namespace hayfork::bench
