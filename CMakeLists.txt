@@ -55,11 +55,11 @@ target_link_libraries(hayfork_internal INTERFACE
   hayfork fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
 target_precompile_headers(hayfork_internal INTERFACE "${PROJECT_SOURCE_DIR}/cmake/precompiled.h")
 
-if(program_sources)
 add_executable(hayfork_program ${program_sources})
 set_target_properties(hayfork_program PROPERTIES OUTPUT_NAME hayfork)
-target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit)
-endif()
+target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit PkgConfig::utf8proc)
+# Parsing the command line gains nothing from optimisation, and compiles far faster without.
+set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   find_package(GTest QUIET)

@@ -1,0 +1,224 @@
+#include "cli/demo_command.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <chrono>
+#include <cstdlib>
+#include <system_error>
+
+#include <arrow/api.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "cli/output.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "engine/internals.h"
+#include "engine/sample_data.h"
+
+namespace hayfork {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Each {} is a path.
+constexpr std::string_view kPod = R"(datasets:
+  - name: orders
+    from: {}
+    acceleration:
+      primary_key: order_id
+      indexes:
+        email: unique
+        (region, seq): unique
+        customer_id: enabled
+  - name: events
+    from: {}
+    acceleration:
+      indexes:
+        trace_id: hash
+        user_id: bloom_filter
+        message: bloom_ngram_filter
+        ts: min_max
+)";
+
+struct Lookup {
+  std::string_view title;
+  std::string_view table;
+  /// Each {} stands for a value of `probe`.
+  std::string_view query;
+  /// Picks what to look for from a row of the table.
+  std::string_view probe;
+};
+
+constexpr auto kLookups = std::to_array<Lookup>({
+    {"One order, by primary key", "orders", "SELECT * FROM orders WHERE order_id = {}", "order_id"},
+    {"One order, by a unique column", "orders", "SELECT * FROM orders WHERE email = '{}'", "email"},
+    {"One order, by a key of two columns", "orders",
+     "SELECT * FROM orders WHERE region = '{}' AND seq = {}", "region, seq"},
+    {"One customer's orders", "orders", "SELECT * FROM orders WHERE customer_id = {}",
+     "customer_id"},
+    {"One trace", "events", "SELECT * FROM events WHERE trace_id = '{}'", "trace_id"},
+    {"One user's events, through a Bloom filter", "events",
+     "SELECT * FROM events WHERE user_id = {}", "user_id"},
+    {"A request id inside a message, through n-grams", "events",
+     "SELECT * FROM events WHERE message LIKE '%{}%'",
+     "substr(split_part(message, '=', 2), 1, 16)"},
+    {"One minute, through minimums and maximums", "events",
+     "SELECT count(*), sum(level) FROM events WHERE ts >= '{}' AND ts < '{}'",
+     "date_trunc('minute', ts), date_trunc('minute', ts) + INTERVAL 1 MINUTE"},
+});
+
+using Rows = std::vector<std::vector<std::string>>;
+
+struct Answer {
+  /// Sorted.
+  Rows rows;
+  double microseconds = 0;
+  ScanStats scan;
+};
+
+double MicrosecondsSince(Clock::time_point start) {
+  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+}
+
+arrow::Result<Answer> Ask(Session& session, const std::string& sql) {
+  const Clock::time_point start = Clock::now();
+  ARROW_ASSIGN_OR_RAISE(QueryResult result, session.Sql(sql));
+  ARROW_ASSIGN_OR_RAISE(const auto table, result.ToArrow());
+  Answer answer{.microseconds = MicrosecondsSince(start)};
+  if (const Stats stats = result.stats(); !stats.scans.empty()) answer.scan = stats.scans.front();
+
+  ARROW_ASSIGN_OR_RAISE(const auto batch, table->CombineChunksToBatch());
+  ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(session, batch));
+  answer.rows.resize(text->num_rows());
+  for (const auto& column : text->columns()) {
+    const auto& values = static_cast<const arrow::StringArray&>(*column);
+    for (int64_t i = 0; i < values.length(); ++i) answer.rows[i].push_back(values.GetString(i));
+  }
+  std::ranges::sort(answer.rows);
+  return answer;
+}
+
+std::string Fill(std::string_view pattern, const std::vector<std::string>& values) {
+  std::string text;
+  for (const std::string& value : values) {
+    const size_t gap = pattern.find("{}");
+    text.append(pattern.substr(0, gap)).append(value);
+    pattern.remove_prefix(gap + 2);
+  }
+  return text.append(pattern);
+}
+
+std::string Describe(std::string_view label, const Answer& answer) {
+  const auto& indexes = answer.scan.indexes;
+  return fmt::format("  {:<16}{:>9}{:>13} rows read{}{}\n", label,
+                     FormatDuration(answer.microseconds), FormatCount(answer.scan.rows_read),
+                     indexes.empty() ? "" : "   through ", fmt::join(indexes, ", "));
+}
+
+class Demo {
+ public:
+  Demo(int64_t rows, Output& output) : rows_(rows), output_(output) {}
+
+  arrow::Status Run() {
+    ARROW_ASSIGN_OR_RAISE(const Database database, GenerateAndLoad());
+    Session indexed = database.Connect();
+    Session plain = database.Connect();
+    ARROW_RETURN_NOT_OK(plain.Sql("SET use_indexes = false"));
+    ARROW_RETURN_NOT_OK(
+        Say(fmt::format("Each time is the median of {} lookups, of different values.\n", kRuns)));
+    for (const Lookup& lookup : kLookups) ARROW_RETURN_NOT_OK(Compare(lookup, indexed, plain));
+    return Say("\nTo query your own files, write such a pod and run: hayfork sql --pod FILE\n");
+  }
+
+ private:
+  static constexpr int kRuns = 5;
+
+  arrow::Status Say(std::string_view text) {
+    ARROW_RETURN_NOT_OK(output_.Write(text));
+    return output_.Flush();
+  }
+
+  arrow::Result<Database> GenerateAndLoad() {
+    const char* parent = std::getenv("TMPDIR");
+    if (parent == nullptr || *parent == '\0') parent = "/tmp";
+    std::string path = fmt::format("{}/hayfork-demo-XXXXXX", parent);
+    if (mkdtemp(path.data()) == nullptr) {
+      return Invalid("cannot make a folder in \"{}\": {}", parent,
+                     std::generic_category().message(errno));
+    }
+    const TemporaryPath folder(path);
+
+    Clock::time_point start = Clock::now();
+    ShowProgress({"writing Parquet files"});
+    ARROW_RETURN_NOT_OK(WriteOrders(path + "/orders.parquet", rows_));
+    ARROW_RETURN_NOT_OK(WriteEvents(path + "/events", rows_));
+    ARROW_RETURN_NOT_OK(
+        Say(fmt::format("Wrote {0} orders and {0} events as Parquet in {1}. The spicepod:\n\n{2}\n",
+                        FormatCount(rows_), FormatDuration(MicrosecondsSince(start)),
+                        Fill(kPod, {"file:orders.parquet", "file:events/"}))));
+
+    // Relative paths could find the user's own files in the working directory.
+    ARROW_ASSIGN_OR_RAISE(const auto pod, Output::Open(path + "/spicepod.yaml"));
+    ARROW_RETURN_NOT_OK(pod->Write(Fill(kPod, {Quote("file:" + path + "/orders.parquet", '\''),
+                                               Quote("file:" + path + "/events", '\'')})));
+    ARROW_RETURN_NOT_OK(pod->Commit());
+    start = Clock::now();
+    ARROW_ASSIGN_OR_RAISE(Database database, OpenDatabase(path));
+    ARROW_RETURN_NOT_OK(Say(fmt::format("Loaded both tables and built their indexes in {}.\n",
+                                        FormatDuration(MicrosecondsSince(start)))));
+    return database;
+  }
+
+  /// Shows the last run's query and work, with the median time.
+  arrow::Status Compare(const Lookup& lookup, Session& indexed, Session& plain) {
+    std::vector<std::string> queries;
+    for (int run = 1; run <= kRuns; ++run) {
+      ARROW_ASSIGN_OR_RAISE(
+          const Answer probe,
+          Ask(plain, fmt::format("SELECT {} FROM {} LIMIT 1 OFFSET {}", lookup.probe, lookup.table,
+                                 rows_ * run / (kRuns + 1))));
+      queries.push_back(Fill(lookup.query, probe.rows.at(0)));
+    }
+    ARROW_ASSIGN_OR_RAISE(auto with, AskAll(indexed, queries));
+    ARROW_ASSIGN_OR_RAISE(auto without, AskAll(plain, queries));
+    for (int run = 0; run < kRuns; ++run) {
+      if (with[run].rows == without[run].rows) continue;
+      return Invalid("the answers with and without indexes differ for: {}", queries[run]);
+    }
+    const size_t rows = with.back().rows.size();
+    return Say(fmt::format("\n{}\n  {}\n{}{}  the same {} either way; {:.1f}x the speed\n",
+                           lookup.title, queries.back(), Describe("with indexes", with.back()),
+                           Describe("without", without.back()),
+                           rows == 1 ? "row" : fmt::format("{} rows", rows),
+                           without.back().microseconds / with.back().microseconds));
+  }
+
+  /// The last answer gets the median of the times.
+  static arrow::Result<std::vector<Answer>> AskAll(Session& session,
+                                                   const std::vector<std::string>& queries) {
+    std::vector<Answer> answers;
+    std::vector<double> times;
+    for (const std::string& query : queries) {
+      ARROW_ASSIGN_OR_RAISE(answers.emplace_back(), Ask(session, query));
+      times.push_back(answers.back().microseconds);
+    }
+    std::ranges::sort(times);
+    answers.back().microseconds = times[times.size() / 2];
+    return answers;
+  }
+
+  const int64_t rows_;
+  Output& output_;
+};
+
+}  // namespace
+
+arrow::Status RunDemoCommand(const DemoOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const auto output, Output::Open(""));
+  const arrow::Status status = Demo(options.rows, *output).Run();
+  return output->reader_left() ? arrow::Status::OK() : status;
+}
+
+}  // namespace hayfork

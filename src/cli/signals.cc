@@ -1,0 +1,105 @@
+#include "cli/signals.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <mutex>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "cli/terminal.h"
+
+namespace hayfork {
+namespace {
+
+struct Watch {
+  std::mutex mutex;
+  std::function<void()> on_interrupt;
+  std::set<std::string> temporary_paths;
+};
+
+/// Never destroyed, as its thread runs until the process ends.
+Watch& TheWatch() {
+  static auto* const watch = new Watch;
+  return *watch;
+}
+
+/// Carries each signal's number from the handler, which may do next to nothing, to a thread.
+std::array<int, 2> signal_pipe;
+
+void Forward(int signal) {
+  const int saved = errno;
+  const auto number = static_cast<char>(signal);
+  [[maybe_unused]] const ssize_t written = write(signal_pipe[1], &number, 1);
+  errno = saved;
+}
+
+void Remove(const std::string& path) {
+  // Another thread may still be adding files to a folder.
+  constexpr int kAttempts = 3;
+  std::error_code error;
+  for (int i = 0; i < kAttempts && (i == 0 || error); ++i) std::filesystem::remove_all(path, error);
+}
+
+void Serve() {
+  Watch& watch = TheWatch();
+  char signal = 0;
+  while (true) {
+    if (read(signal_pipe[0], &signal, 1) != 1) continue;
+    const std::scoped_lock lock(watch.mutex);
+    if (signal == SIGINT && watch.on_interrupt) {
+      watch.on_interrupt();
+      continue;
+    }
+    for (const std::string& path : watch.temporary_paths) Remove(path);
+    if (isatty(STDERR_FILENO) != 0) ClearProgress();
+    // Dying of the signal tells a calling shell to stop too.
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
+}
+
+}  // namespace
+
+arrow::Status WatchSignals() {
+  if (pipe2(signal_pipe.data(), O_CLOEXEC) != 0) {
+    return arrow::Status::IOError("cannot make a pipe: ", std::generic_category().message(errno));
+  }
+  std::thread(Serve).detach();
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    // One that the caller has chosen to ignore, as nohup does, stays ignored.
+    if (std::signal(signal, Forward) == SIG_IGN) std::signal(signal, SIG_IGN);
+  }
+  // Both then show as errors of write().
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  return arrow::Status::OK();
+}
+
+ScopedInterruptAction::ScopedInterruptAction(std::function<void()> action) {
+  const std::scoped_lock lock(TheWatch().mutex);
+  TheWatch().on_interrupt = std::move(action);
+}
+
+ScopedInterruptAction::~ScopedInterruptAction() {
+  const std::scoped_lock lock(TheWatch().mutex);
+  TheWatch().on_interrupt = nullptr;
+}
+
+TemporaryPath::TemporaryPath(std::string path) : path_(std::move(path)) {
+  const std::scoped_lock lock(TheWatch().mutex);
+  TheWatch().temporary_paths.insert(path_);
+}
+
+TemporaryPath::~TemporaryPath() {
+  const std::scoped_lock lock(TheWatch().mutex);
+  Remove(path_);
+  TheWatch().temporary_paths.erase(path_);
+}
+
+}  // namespace hayfork

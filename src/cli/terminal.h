@@ -1,0 +1,41 @@
+// What the program tells people, on standard error. Any thread may call these.
+
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include <arrow/status.h>
+
+#include "hayfork/database.h"
+
+namespace hayfork {
+
+struct DisplayText {
+  std::string text;
+  /// In a terminal's columns.
+  int64_t width = 0;
+};
+
+/// `text` with escapes for what a terminal would act on, and for bytes that are not UTF-8.
+/// The characters in `kept` pass as they are.
+DisplayText ForDisplay(std::string_view text, std::string_view kept = "");
+
+/// Such as "12 µs", "3.4 ms" or "1.25 s".
+std::string FormatDuration(double microseconds);
+/// Such as "1,000,000".
+std::string FormatCount(int64_t count);
+
+void PrintNote(std::string_view message);
+void PrintError(const arrow::Status& status);
+
+/// Shows a line of progress, if standard error is a terminal and the job has taken a while.
+void ShowProgress(const Progress& progress);
+/// Ends the job and removes its line.
+void ClearProgress();
+
+/// Opens a database, with its progress and warnings shown. `pod` may be empty.
+arrow::Result<Database> OpenDatabase(const std::string& pod);
+
+}  // namespace hayfork
