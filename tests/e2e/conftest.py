@@ -1,0 +1,91 @@
+"""Runs the built program: build/bin/hayfork, or $HAYFORK."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pyarrow as pa
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = str(Path(os.environ.get("HAYFORK", ROOT / "build/bin/hayfork")).resolve())
+# Only a guard against hanging: no test asserts a time.
+TIMEOUT = 120
+
+
+class Hayfork:
+    """The program, working in a folder of its own."""
+
+    program = PROGRAM
+    timeout = TIMEOUT
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.env = {**os.environ, "HOME": str(folder), "TERM": "xterm"}
+        self.env.pop("HAYFORK_HISTORY", None)
+        self.started = []
+
+    def run(self, *args, **options):
+        defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+        if "input" not in options:
+            defaults["stdin"] = subprocess.DEVNULL
+        return subprocess.run(
+            [PROGRAM, *args], cwd=self.folder, env=self.env, timeout=TIMEOUT, **defaults | options
+        )
+
+    def start(self, *args, **options):
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        process = subprocess.Popen(
+            [PROGRAM, *args], cwd=self.folder, env=self.env, **pipes | options
+        )
+        self.started.append(process)
+        return process
+
+    def sql(self, *args, **options):
+        """The standard output of `hayfork sql`, which must succeed."""
+        done = self.run("sql", *args, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def rows(self, *args):
+        """The rows of every result, as tuples of JSON values."""
+        lines = self.sql("--format", "jsonl", *args).split("\n")[:-1]
+        return [tuple(json.loads(line).values()) for line in lines]
+
+    def arrow(self, *args):
+        return pa.ipc.open_stream(self.sql("--format", "arrow", *args, encoding=None)).read_all()
+
+    def error(self, *args, **options):
+        """The one message of a `hayfork sql` that must fail without a result."""
+        done = self.run("sql", *args, **options)
+        assert (done.returncode, done.stdout) == (1, ""), done.stderr
+        assert done.stderr.startswith("error: ")
+        assert done.stderr.count("\nerror: ") == 0
+        return done.stderr
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def pod(self, path, params=None, **acceleration):
+        """Writes a pod with one dataset, `t`, and returns the option that loads it."""
+        dataset = {
+            "name": "t",
+            "from": f"file:{path}",
+            "params": params or {},
+            "acceleration": acceleration,
+        }
+        self.write("spicepod.yaml", json.dumps({"datasets": [dataset]}, indent=1))
+        return "--pod=spicepod.yaml"
+
+
+@pytest.fixture
+def hayfork(tmp_path):
+    program = Hayfork(tmp_path)
+    yield program
+    for process in program.started:
+        with process:
+            process.kill()
