@@ -1,5 +1,7 @@
 #include <random>
 
+#include <fmt/format.h>
+
 #include "index/bloom/bloom_kind.h"
 #include "index/min_max/min_max_kind.h"
 #include "index/ngram/ngram_kind.h"

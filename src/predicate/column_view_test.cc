@@ -1,5 +1,7 @@
 #include "predicate/column_view.h"
 
+#include <fmt/format.h>
+
 #include "support/arrow_data.h"
 
 namespace hayfork {

@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <fmt/format.h>
+
 #include "predicate/text_pattern.h"
 #include "support/indexed_column.h"
 
