@@ -1,6 +1,7 @@
 #include "pod/csv_check.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <utility>
 
@@ -12,6 +13,17 @@
 
 namespace hayfork {
 namespace {
+
+bool StartsWithShortDate(std::string_view value) {
+  for (int part = 0; part < 3; ++part) {
+    const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+    if (digits == 0 || digits > (part == 0 ? 3 : 2)) return false;
+    if (part == 2) break;
+    if (digits == value.size() || (value[digits] != '-' && value[digits] != '/')) return false;
+    value.remove_prefix(digits + 1);
+  }
+  return true;
+}
 
 class CsvScanner {
  public:
@@ -26,16 +38,24 @@ class CsvScanner {
         line_ends_ |= c == '\n' ? kBoth : kReturn;
         if (c == '\n') continue;
       }
+      const bool line_break = c == '\n' || c == '\r';
       if (InQuotes(c)) {
         ++row_bytes_;
-      } else if (c == '\n' || c == '\r') {
+        shape_.mixed_line_ends |= line_break && shape_.rows == 0;
+        if (c != quote_) AddToValue(c);
+      } else if (line_break) {
         if (c == '\n') line_ends_ |= kNewline;
         ARROW_RETURN_NOT_OK(EndRow());
+      } else if (c == delimiter_) {
+        ++row_bytes_;
+        ++values_;
+        EndValue();
       } else {
         ++row_bytes_;
-        if (c == delimiter_) ++values_;
-        const bool starts = c == delimiter_ || (c == ' ' && state_ == kValueStart);
-        state_ = starts ? kValueStart : kPlain;
+        if (c == ' ' && state_ != kPlain) continue;
+        if (state_ == kAfterQuote) return Invalid("line {}: text follows a closing quote", line_);
+        state_ = kPlain;
+        AddToValue(c);
       }
     }
     return arrow::Status::OK();
@@ -46,7 +66,7 @@ class CsvScanner {
       return Invalid("line {}: a quote is never closed", row_line_);
     }
     ARROW_RETURN_NOT_OK(EndRow());
-    shape_.mixed_line_ends = std::popcount(line_ends_) > 1;
+    shape_.mixed_line_ends |= std::popcount(line_ends_) > 1;
     return shape_;
   }
 
@@ -68,7 +88,18 @@ class CsvScanner {
     return false;
   }
 
+  void AddToValue(char c) {
+    if (head_size_ < head_.size()) head_[head_size_++] = c;
+  }
+
+  void EndValue() {
+    shape_.has_short_dates |= StartsWithShortDate({head_.data(), std::exchange(head_size_, 0)});
+    state_ = kValueStart;
+  }
+
   arrow::Status EndRow() {
+    EndValue();
+    if (row_bytes_ == 0 && shape_.rows == 0) ++shape_.leading_blank_lines;
     if (row_bytes_ > 0) {
       if (shape_.rows++ == 0) columns_ = values_;
       if (values_ != columns_) {
@@ -77,7 +108,6 @@ class CsvScanner {
       }
       shape_.longest_row_bytes = std::max(shape_.longest_row_bytes, row_bytes_);
     }
-    state_ = kValueStart;
     values_ = 1;
     row_bytes_ = 0;
     row_line_ = line_;
@@ -88,6 +118,9 @@ class CsvScanner {
   const char quote_;
   const char escape_;
   State state_ = kValueStart;
+  /// The start of the current value.
+  std::array<char, 12> head_{};
+  size_t head_size_ = 0;
   char previous_ = '\0';
   unsigned line_ends_ = 0;
   int64_t line_ = 1;

@@ -15,13 +15,17 @@ struct CsvShape {
   /// The header counts as a row.
   int64_t rows = 0;
   int64_t longest_row_bytes = 0;
+  int64_t leading_blank_lines = 0;
+  /// Also set by a line break within the header, from which DuckDB would learn the wrong line end.
   bool mixed_line_ends = false;
+  /// Some value is like 31-12-23, which DuckDB would take for a date in the year 31.
+  bool has_short_dates = false;
 };
 
 char CsvDelimiter(const Source& source);
 
 /// Fails, naming the line, on a row with more or fewer values than the first, and on a quote that
-/// is never closed.
+/// is never closed or closes before its value ends.
 arrow::Result<CsvShape> CheckCsv(const Source& source, const FileInfo& file);
 
 }  // namespace hayfork

@@ -42,23 +42,31 @@ std::string CompressionOption(const Source& source, const std::vector<FileInfo>&
 /// Checks `files`, and drops those without a row, to which DuckDB would give a column.
 arrow::Result<std::string> CsvOptions(const Source& source, std::vector<FileInfo>& files) {
   constexpr int64_t kUsualRowLimit = 2'000'000;
-  int64_t row_limit = kUsualRowLimit;
-  bool strict = true;
+  CsvShape all;
   std::vector<FileInfo> filled;
   for (const FileInfo& file : files) {
     ARROW_ASSIGN_OR_RAISE(const CsvShape shape, CheckCsv(source, file));
-    if (shape.rows > 0) filled.push_back(file);
-    row_limit = std::max(row_limit, 2 * shape.longest_row_bytes);
-    strict &= !shape.mixed_line_ends;
+    if (shape.rows == 0) continue;
+    if (!filled.empty() && shape.leading_blank_lines != all.leading_blank_lines) {
+      return Invalid("\"{}\" and \"{}\" start with different numbers of blank lines; remove them",
+                     filled.front().path, file.path);
+    }
+    filled.push_back(file);
+    all.leading_blank_lines = shape.leading_blank_lines;
+    all.longest_row_bytes = std::max(all.longest_row_bytes, shape.longest_row_bytes);
+    all.mixed_line_ends |= shape.mixed_line_ends;
+    all.has_short_dates |= shape.has_short_dates;
   }
   files = std::move(filled);
   const CsvDialect& csv = source.spec.csv;
   return fmt::format(
-      "header = {}, delim = {}, quote = {}, escape = {}, skip = 0, comment = '', strict_mode = {}, "
-      "null_padding = false, allow_quoted_nulls = true, max_line_size = {}, sample_size = -1, "
-      "dateformat = '%Y-%m-%d'",
+      "header = {}, delim = {}, quote = {}, escape = {}, skip = {}, comment = '', "
+      "strict_mode = {}, null_padding = false, max_line_size = {}, sample_size = -1, {}",
       csv.has_header, Literal(CsvDelimiter(source)), Literal(csv.quote),
-      Literal(csv.escape.value_or(csv.quote)), strict, row_limit);
+      Literal(csv.escape.value_or(csv.quote)), all.leading_blank_lines, !all.mixed_line_ends,
+      std::max(kUsualRowLimit, 2 * all.longest_row_bytes),
+      all.has_short_dates ? "auto_type_candidates = ['BOOLEAN', 'BIGINT', 'HUGEINT', 'DOUBLE']"
+                          : "dateformat = '%Y-%m-%d'");
 }
 
 std::string JsonOptions(const Source& source) {

@@ -121,6 +121,9 @@ TEXT_FILES = {
     "no comments": ("t.csv", "a,b\n#1,2\n3,4\n", {}, [("#1", 2), ("3", 4)]),
     "mixed line ends": ("t.csv", "\ufeffa,b\r\n1,2\n3,4\r\n\n", {}, [(1, 2), (3, 4)]),
     "no guessed dates": ("t.csv", "a,b\n01/02/2020,007\n", {}, [("01/02/2020", "007")]),
+    "no short years": ("t.csv", "a,b\n31-12-23,1\n", {}, [("31-12-23", 1)]),
+    "blank first line": ("t.csv", "\na,b\nx,y\n", {}, [("x", "y")]),
+    "line break in the header": ("t.csv", '"a\r\nz",b\n1,2\n3,4\n', {}, [(1, 2), (3, 4)]),
     "late fraction": (
         "t.csv",
         "a\n" + "1\n" * 30000 + "1.5\n",
@@ -249,6 +252,7 @@ def test_settings_without_effect_warn_and_load(hayfork):
         ("t.csv", "a,b\n1,2\n3,4,5\n6,7\n", {}, ["line 3", "found 3"]),
         ("t.csv", 'a,b\n1,"x\n2,y\n', {}, ["line 2", "never closed"]),
         ("t.csv", b"a\n\xff\n", {}, ["unicode"]),
+        ("t.csv", 'a,b\n1,"x"y\n', {}, ["line 2", "closing quote"]),
         ("t.csv", "", {}, ["empty"]),
         ("t.csv.gz", gzip.compress(b"a\n" + b"1\n" * 999)[:-12], {}, ["runcated"]),
         ("t.csv.xz", "", {}, ["not supported"]),
