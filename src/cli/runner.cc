@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 
 #include "base/error.h"
 #include "cli/terminal.h"

@@ -29,15 +29,15 @@ std::string RefreshQuery(const DatasetSpec& dataset, std::string_view source_que
   // The name becomes that of a common table expression, which can have no schema.
   const std::vector<Token> tokens = Tokenize(dataset.refresh_sql);
   std::string sql;
-  const char* copied = dataset.refresh_sql.data();
+  auto copied = std::string_view(dataset.refresh_sql).begin();
   for (size_t i = 0; i + 2 < tokens.size(); ++i) {
     if (Names(tokens[i], dataset.name.schema) && tokens[i + 1].Is(".") &&
         Names(tokens[i + 2], dataset.name.table)) {
-      sql.append(copied, tokens[i].text.data());
-      copied = tokens[i + 2].text.data();
+      sql.append(copied, tokens[i].text.begin());
+      copied = tokens[i + 2].text.begin();
     }
   }
-  sql.append(copied, tokens.back().text.data());
+  sql.append(copied, tokens.back().text.begin());
   return fmt::format("WITH {} AS ({})\nSELECT * FROM (\n{}\n)", Quote(dataset.name.table, '"'),
                      source_query, sql);
 }

@@ -54,7 +54,7 @@ TEST(SplitterTest, AgreesWithTheLexerHoweverTheTextIsCut) {
         if (first == nullptr) first = token.text.data();
       } else if (first != nullptr) {
         expected.emplace_back(1 + std::count(script.c_str(), first, '\n'),
-                              std::string(first, token.text.data()));
+                              std::string(first, token.text.data() - first));
         first = nullptr;
       }
     }
