@@ -7,6 +7,7 @@ CXX_FILES = $(shell git ls-files '*.cc' '*.h')
 
 export AWS_EC2_METADATA_DISABLED := true
 export CCACHE_BASEDIR ?= $(CURDIR)
+export CCACHE_DEPEND := 1
 export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_file_ctime
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1

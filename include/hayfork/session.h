@@ -15,7 +15,7 @@
 namespace hayfork {
 
 class SqlSession;
-class Statement;
+struct Statement;
 
 /// A statement parsed once. Each execution sees the tables as they are then.
 /// It belongs to the session that prepared it, and shares that session's rule on threads.

@@ -39,8 +39,8 @@ using Conjunction = std::span<const Condition* const>;
 
 /// When an index that finds single rows should leave the work to a scan.
 struct ProbeLimits {
-  /// Probe however small the table is.
-  bool force = false;
+  /// Do not probe a table with fewer rows than this.
+  int64_t min_table_rows = 0;
   /// Give up on finding more rows than this.
   int64_t max_rows = std::numeric_limits<int64_t>::max();
 };
@@ -66,12 +66,13 @@ class KeyFinder {
  public:
   virtual ~KeyFinder() = default;
 
-  /// Whether a query should probe, rather than read a table this small.
-  virtual bool worth_probing() const = 0;
+  /// False when no two rows, dead ones included, share a key.
+  virtual bool has_repeated_keys() const = 0;
 
-  /// Appends the rows that hold each key: in order of key, then of row, dead rows perhaps among
-  /// them. `parts` has the keys one after another, each with a part for every field of the index.
-  /// Returns false, leaving `matches` incomplete, rather than append more than `max_rows`.
+  /// Appends the rows that hold each key, by comparing it and not its hash alone: in order of key,
+  /// then of row, dead rows perhaps among them. `parts` has the keys one after another, each with a
+  /// part for every field of the index. Returns false, leaving `matches` incomplete, rather than
+  /// append more than `max_rows`.
   virtual arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
                                        std::vector<KeyMatch>* matches) const = 0;
 };

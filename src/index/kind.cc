@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "index/bloom/bloom_kind.h"
+#include "index/hash/hash_kind.h"
 #include "index/min_max/min_max_kind.h"
 #include "index/ngram/ngram_kind.h"
 #include "predicate/sql_type.h"
@@ -80,7 +81,8 @@ const std::string* Given(const IndexDefinition& definition, std::string_view nam
 }  // namespace
 
 std::span<const IndexKind* const> AllIndexKinds() {
-  static const std::vector<const IndexKind*> kinds = {&BloomKind(), &NgramKind(), &MinMaxKind()};
+  static const std::vector<const IndexKind*> kinds = {&HashKind(), &BloomKind(), &NgramKind(),
+                                                      &MinMaxKind()};
   return kinds;
 }
 

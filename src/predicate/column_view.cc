@@ -120,11 +120,7 @@ int32_t WidthOf(Layout layout, const arrow::DataType& type) {
   return std::max(0, type.byte_width());
 }
 
-Int128 IntervalNanos(int64_t months, int64_t days, int64_t nanos) {
-  return Int128{months * 30 + days} * 86'400'000'000'000 + nanos;
-}
-
-std::string_view WideKey(UInt128 value, uint64_t flip, KeyBuffer& buffer) {
+std::string_view StoreWide(UInt128 value, uint64_t flip, KeyBuffer& buffer) {
   StoreWord(static_cast<uint64_t>(value >> 64) ^ flip, buffer.data());
   StoreWord(static_cast<uint64_t>(value), buffer.data() + 8);
   return {buffer.data(), 16};
@@ -232,18 +228,19 @@ std::string_view ColumnView::ComputeKey(int64_t row, KeyBuffer& buffer) const {
   if (dictionary_) return dictionary_->KeyAt(Integer(row), buffer);
   switch (layout_) {
     case Layout::kMonths:
-      return WideKey(IntervalNanos(Load<int32_t>(row), 0, 0), kSignBit, buffer);
+      return StoreWide(IntervalNanos(Load<int32_t>(row), 0, 0), kSignBit, buffer);
     case Layout::kDayMillis: {
       const auto value = Load<arrow::DayTimeIntervalType::DayMilliseconds>(row);
-      return WideKey(IntervalNanos(0, value.days, int64_t{value.milliseconds} * 1'000'000),
-                     kSignBit, buffer);
+      return StoreWide(IntervalNanos(0, value.days, int64_t{value.milliseconds} * 1'000'000),
+                       kSignBit, buffer);
     }
     case Layout::kMonthDayNanos: {
       const auto value = Load<arrow::MonthDayNanoIntervalType::MonthDayNanos>(row);
-      return WideKey(IntervalNanos(value.months, value.days, value.nanoseconds), kSignBit, buffer);
+      return StoreWide(IntervalNanos(value.months, value.days, value.nanoseconds), kSignBit,
+                       buffer);
     }
     default:
-      return WideKey(Load<UInt128>(row), layout_ == Layout::kUInt128 ? 0 : kSignBit, buffer);
+      return StoreWide(Load<UInt128>(row), layout_ == Layout::kUInt128 ? 0 : kSignBit, buffer);
   }
 }
 

@@ -13,10 +13,10 @@ std::optional<Key> CountKey(Int128 count, const KeyType& type) {
       if (high != 0) return std::nullopt;
       return WordKey(low);
     case KeyType::kWide:
-      return WordKey(high ^ kSignBit) + WordKey(low);
+      return WideKey(high ^ kSignBit, low);
     case KeyType::kUnsignedWide:
       if (count < 0) return std::nullopt;
-      return WordKey(high) + WordKey(low);
+      return WideKey(high, low);
     case KeyType::kBytes:
       break;
   }

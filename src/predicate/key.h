@@ -12,6 +12,7 @@
 
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -56,6 +57,7 @@ struct KeyType {
   int8_t precision = 0;
 
   bool is_word() const { return form == kWord || form == kUnsignedWord; }
+  bool counts_time() const { return family >= kDate && family <= kInterval; }
   /// Whether the same value has the same key under both types.
   bool SameKeys(const KeyType& other) const {
     return family == other.family && form == other.form && scale == other.scale;
@@ -93,6 +95,18 @@ inline Key WordKey(uint64_t word) {
   return key;
 }
 
+inline Key WideKey(uint64_t high, uint64_t low) {
+  Key key(2 * sizeof(uint64_t), '\0');
+  StoreWord(high, key.data());
+  StoreWord(low, key.data() + sizeof(high));
+  return key;
+}
+
+/// The count that stands for an interval.
+constexpr Int128 IntervalNanos(int64_t months, int64_t days, int64_t nanos) {
+  return Int128{months * 30 + days} * 86'400'000'000'000 + nanos;
+}
+
 /// The key of a count of units, or nothing when `type` cannot hold it. Not for floats or bytes.
 std::optional<Key> CountKey(Int128 count, const KeyType& type);
 
@@ -104,11 +118,15 @@ inline uint64_t HashKey(std::string_view key) {
 /// The least key above all that start with `prefix`; nothing when there is none.
 std::optional<Key> KeyAfterPrefix(std::string_view prefix);
 
+namespace internal {
+inline constexpr auto kPowersOfTen = [] {
+  std::array<Int128, 39> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+}  // namespace internal
+
 /// 10^exponent, for exponents from 0 to 38.
-constexpr Int128 PowerOfTen(int exponent) {
-  Int128 power = 1;
-  for (int i = 0; i < exponent; ++i) power *= 10;
-  return power;
-}
+constexpr Int128 PowerOfTen(int exponent) { return internal::kPowersOfTen[exponent]; }
 
 }  // namespace hayfork

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <arrow/result.h>
+
+#include "catalog/table_name.h"
+#include "table/table.h"
+
+namespace hayfork {
+
+/// A table at one version, or a view.
+struct CatalogEntry {
+  TableName name;
+  /// Null for a view.
+  std::shared_ptr<const Table> table;
+  std::string view_query;
+  /// A view's columns when it was made.
+  std::shared_ptr<arrow::Schema> view_schema;
+};
+
+/// Every table and view at one moment. A statement pins one, and so reads one snapshot of all.
+struct CatalogSnapshot {
+  /// By TableName::Key.
+  std::map<std::string, std::shared_ptr<const CatalogEntry>> entries;
+
+  /// Null when there is none.
+  const CatalogEntry* Find(const TableName& name) const;
+  /// As Find, with an error that suggests a name.
+  arrow::Result<const CatalogEntry*> Get(const TableName& name) const;
+  /// As Get, and an error for a view.
+  arrow::Result<const CatalogEntry*> GetTable(const TableName& name) const;
+};
+
+/// The names of one database. Any thread may use it, and a reader never waits for a writer.
+class Catalog {
+ public:
+  /// The entry that a name shall have from now on; null for none.
+  using Writer = std::function<arrow::Result<std::shared_ptr<const CatalogEntry>>(
+      const std::shared_ptr<const CatalogSnapshot>&)>;
+
+  std::shared_ptr<const CatalogSnapshot> Pin() const;
+
+  /// Runs `write` on the newest snapshot and commits its result, unless it fails. Writers of one
+  /// name take turns, each from its first read to its commit, so that no update is lost.
+  arrow::Status Write(const TableName& name, const Writer& write);
+
+ private:
+  std::shared_ptr<std::mutex> TurnOf(const std::string& key);
+
+  std::mutex commit_mutex_;  // guards turns_, and orders commits
+  std::map<std::string, std::weak_ptr<std::mutex>> turns_;
+  mutable std::mutex pin_mutex_;  // held only to copy or swap current_
+  std::shared_ptr<const CatalogSnapshot> current_ = std::make_shared<CatalogSnapshot>();
+};
+
+}  // namespace hayfork

@@ -1,0 +1,130 @@
+#include "hayfork/database.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "engine/internals.h"
+#include "pod/pod.h"
+#include "sql/run/definitions.h"
+#include "sql/sql_session.h"
+#include "table/changes.h"
+#include "table/conform.h"
+#include "table/memory/memory_table.h"
+
+namespace hayfork {
+namespace {
+
+using TablePtr = std::shared_ptr<const Table>;
+using RowSource = std::function<arrow::Result<Change>(const arrow::Schema& columns)>;
+
+arrow::Result<Change> ResolveConflicts(const Table& empty, const ConflictRule& rule, Change rows) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, empty.definition()->Columns(rule.columns));
+  for (const TableIndex& index : empty.indexes()) {
+    if (!index.definition->unique) continue;
+    if (!std::ranges::is_permutation(ColumnsOf(*index.definition), columns)) continue;
+    return rule.keep_last ? PlanUpsert(empty, index, rows.append, {})
+                          : PlanInsertOrIgnore(empty, {&index, 1}, rows.append);
+  }
+  return Invalid("no primary key or unique index is on ({})", fmt::join(rule.columns, ", "));
+}
+
+/// The definition is checked before any row is read.
+arrow::Status LoadTable(Engine& engine, std::string_view written_name, const arrow::Schema& schema,
+                        const LoadOptions& options, const RowSource& read) {
+  ARROW_ASSIGN_OR_RAISE(const TableName name, ParseTableName(written_name));
+  const auto make = [&]() -> arrow::Result<TablePtr> {
+    ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector columns, ColumnsFor(schema));
+    ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(columns, {}, options.table));
+    definition.read_only_reason = options.read_only_reason;
+    ARROW_ASSIGN_OR_RAISE(const TablePtr empty, MakeMemoryTable(std::move(definition)));
+    ARROW_ASSIGN_OR_RAISE(Change rows, read(*empty->definition()->schema));
+    if (options.on_conflict) {
+      ARROW_ASSIGN_OR_RAISE(
+          rows, At("on_conflict", ResolveConflicts(*empty, *options.on_conflict, std::move(rows))));
+    }
+    if (engine.options.on_progress && !empty->indexes().empty()) {
+      engine.options.on_progress({.task = "indexing " + name.ToString()});
+    }
+    return empty->Apply(rows);
+  };
+  return CreateTable(engine, std::make_shared<Execution>(), name, ast::IfExists::kFail, make);
+}
+
+/// Makes good the promise that a callback gets one call at a time.
+template <typename Argument>
+void Serialise(const std::shared_ptr<std::mutex>& mutex, std::function<void(Argument)>* callback) {
+  if (!*callback) return;
+  *callback = [mutex, inner = std::move(*callback)](Argument argument) {
+    const std::scoped_lock lock(*mutex);
+    inner(argument);
+  };
+}
+
+}  // namespace
+
+Database::Database(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+arrow::Result<Database> Database::Open(DatabaseOptions options) {
+  const auto mutex = std::make_shared<std::mutex>();
+  Serialise(mutex, &options.on_warning);
+  Serialise(mutex, &options.on_progress);
+  Database database(std::make_shared<Engine>());
+  const DatabaseOptions& kept = database.engine_->options = std::move(options);
+  if (!kept.pod.empty()) ARROW_RETURN_NOT_OK(LoadPod(kept, database));
+  return database;
+}
+
+Session Database::Connect() const { return Session(std::make_shared<SqlSession>(engine_)); }
+
+arrow::Status Database::Register(std::string_view name, const arrow::Table& data,
+                                 const TableOptions& options) const {
+  ARROW_RETURN_NOT_OK(data.Validate());
+  arrow::TableBatchReader reader(data);
+  return Register(name, reader, options);
+}
+
+arrow::Status Database::Register(std::string_view name, arrow::RecordBatchReader& data,
+                                 const TableOptions& options) const {
+  return Internals::Load(*this, name, data, {.table = options});
+}
+
+arrow::Status Internals::Load(const Database& database, std::string_view name,
+                              arrow::RecordBatchReader& data, const LoadOptions& options) {
+  const std::shared_ptr<arrow::Schema> schema = data.schema();
+  const auto read = [&](const arrow::Schema& columns) -> arrow::Result<Change> {
+    ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, data.ToRecordBatches());
+    ARROW_ASSIGN_OR_RAISE(arrow::RecordBatchVector admitted, Admit(batches, columns));
+    return Change{.append = std::move(admitted), .borrowed = true};
+  };
+  return LoadTable(*database.engine_, name, *schema, options, read);
+}
+
+arrow::Status Internals::LoadQuery(const Database& database, std::string_view name,
+                                   std::string_view query, const LoadOptions& options) {
+  Engine& engine = *database.engine_;
+  ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, ParseStatement(query));
+  const auto* select = std::get_if<ast::Query>(&parsed.statement);
+  if (select == nullptr || !parsed.parameters.empty()) {
+    return Invalid("a table is loaded from one query, without parameters");
+  }
+  const auto execution = std::make_shared<Execution>();
+  execution->Repin(engine.catalog.Pin());
+  ARROW_ASSIGN_OR_RAISE(
+      const auto cursor,
+      engine.duck.Query(execution, select->sql, {.stored_types = true, .generated = true}));
+  const auto read = [&](const arrow::Schema&) -> arrow::Result<Change> {
+    Change rows;
+    for (Progress progress{.task = fmt::format("loading {}", name)};;) {
+      ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::RecordBatch> batch, cursor->NextBatch());
+      if (!batch) return rows;
+      progress.done += batch->num_rows();
+      if (engine.options.on_progress) engine.options.on_progress(progress);
+      rows.append.push_back(std::move(batch));
+    }
+  };
+  return LoadTable(engine, name, *cursor->schema(), options, read);
+}
+
+}  // namespace hayfork

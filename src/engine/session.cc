@@ -1,0 +1,51 @@
+#include "hayfork/session.h"
+
+#include "engine/internals.h"
+#include "sql/sql_session.h"
+
+namespace hayfork {
+namespace {
+
+arrow::Result<QueryResult> ToResult(SqlSession::CursorResult cursor) {
+  ARROW_RETURN_NOT_OK(cursor);
+  return QueryResult(std::move(cursor).ValueUnsafe());
+}
+
+}  // namespace
+
+PreparedStatement::PreparedStatement(std::shared_ptr<SqlSession> session,
+                                     std::shared_ptr<Statement> statement)
+    : session_(std::move(session)), statement_(std::move(statement)) {}
+
+const std::vector<std::string>& PreparedStatement::parameter_names() const {
+  return statement_->parsed.parameters;
+}
+
+arrow::Result<QueryResult> PreparedStatement::Execute(std::span<const Value> parameters) {
+  return ToResult(session_->Run(*statement_, parameters));
+}
+
+Session::Session(std::shared_ptr<SqlSession> session) : session_(std::move(session)) {}
+
+arrow::Result<QueryResult> Session::Sql(std::string_view sql, std::span<const Value> parameters) {
+  return ToResult(session_->Run(sql, parameters));
+}
+
+arrow::Result<PreparedStatement> Session::Prepare(std::string_view sql) {
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<Statement> statement, session_->Prepare(sql));
+  return PreparedStatement(session_, std::move(statement));
+}
+
+void Session::Cancel() { session_->Cancel(); }
+
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> Internals::RenderText(
+    Session& session, const std::shared_ptr<arrow::RecordBatch>& batch) {
+  return session.session_->MapValues(*batch, "CAST({0} AS VARCHAR)");
+}
+
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> Internals::RenderJson(
+    Session& session, const std::shared_ptr<arrow::RecordBatch>& batch) {
+  return session.session_->MapValues(*batch, "CAST(to_json({0}) AS VARCHAR)");
+}
+
+}  // namespace hayfork

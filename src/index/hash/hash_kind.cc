@@ -1,0 +1,113 @@
+#include "index/hash/hash_kind.h"
+
+#include <utility>
+
+#include "index/hash/batch_lookup.h"
+#include "index/hash/hash_table.h"
+#include "index/key_probe.h"
+
+namespace hayfork {
+namespace {
+
+/// A block of keys given as their encoded parts.
+struct EncodedKeys {
+  static constexpr bool kHasBytes = true;
+
+  std::span<const std::string_view> Parts(int64_t i) const {
+    return parts.subspan((first + i) * key.columns().size(), key.columns().size());
+  }
+  void Prefetch(RowRef row) const { key.Prefetch(row); }
+  bool Equals(int i, RowRef row) const { return key.Equal(row, Parts(i)); }
+
+  const KeyColumns& key;
+  std::span<const std::string_view> parts;
+  int64_t first = 0;
+};
+
+class MemoryHashIndex final : public Index, public KeyFinder {
+ public:
+  MemoryHashIndex(HashTable table, bool unique) : table_(std::move(table)), unique_(unique) {}
+
+  const HashTable& table() const { return table_; }
+
+  arrow::Result<Verdict> Probe(Conjunction conditions, const ProbeLimits& limits) const override {
+    std::vector<FieldRef> fields;
+    for (int column : table_.key().columns()) fields.push_back({column});
+    return ProbeByKeys(*this, fields, table_.fragments().num_rows(), conditions, limits);
+  }
+
+  arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
+                               std::vector<KeyMatch>* matches) const override {
+    EncodedKeys keys{table_.key(), parts};
+    const auto count = static_cast<int64_t>(parts.size() / table_.key().columns().size());
+    if (count == 1) {
+      const Hit hit =
+          table_.Find(KeyColumns::Hash(parts), [&](RowRef row) { return keys.Equals(0, row); });
+      return Emit(0, hit, &max_rows, matches);
+    }
+    HashBlock block;
+    BatchLookup lookup(table_, keys, block);
+    for (; keys.first < count; keys.first += kKeyBlock) {
+      const auto size = static_cast<int>(std::min<int64_t>(kKeyBlock, count - keys.first));
+      for (int i = 0; i < size; ++i) block.hashes[i] = KeyColumns::Hash(keys.Parts(i));
+      lookup.Run(size);
+      for (int i = 0; i < size; ++i) {
+        if (!Emit(keys.first + i, lookup.hit(i), &max_rows, matches)) return false;
+      }
+    }
+    return true;
+  }
+
+  const KeyFinder* key_finder() const override { return this; }
+  bool has_repeated_keys() const override { return table_.has_repeated_keys(); }
+  int64_t size_bytes() const override { return table_.size_bytes(); }
+  IndexParameters parameters() const override {
+    return {{"bloom_filter", table_.filtered() ? "true" : "false"}};
+  }
+
+ private:
+  bool Emit(int64_t key, const Hit& hit, int64_t* room, std::vector<KeyMatch>* matches) const {
+    if (!hit) return true;
+    *room -= unique_ ? 1 : table_.CountRows(hit.slot);
+    if (*room < 0) return false;
+    if (unique_) {
+      // A row was let in only once those before it were dead.
+      matches->push_back({key, table_.LastRow(hit.slot)});
+    } else {
+      table_.ForEachRow(hit.slot, [&](RowId row) { matches->push_back({key, row}); });
+    }
+    return true;
+  }
+
+  HashTable table_;
+  bool unique_;
+};
+
+arrow::Result<HashTable> NextTable(const IndexInput& input) {
+  if (input.previous != nullptr) {
+    return static_cast<const MemoryHashIndex&>(*input.previous).table().Extend(input.fragments);
+  }
+  std::vector<int> columns;
+  columns.reserve(input.definition.fields.size());
+  for (const FieldRef& field : input.definition.fields) columns.push_back(field.column);
+  return HashTable::Build(input.fragments, KeyColumns(std::move(columns)),
+                          BoolParameter(input.definition, "bloom_filter").value_or(false));
+}
+
+arrow::Result<std::shared_ptr<const Index>> Build(const IndexInput& input) {
+  ARROW_ASSIGN_OR_RAISE(HashTable table, NextTable(input));
+  return std::make_shared<const MemoryHashIndex>(std::move(table), input.definition.unique);
+}
+
+}  // namespace
+
+const IndexKind& HashKind() {
+  static const IndexKind kind{.name = "hash",
+                              .flag = "hash",
+                              .parameters = {{"bloom_filter", ParameterSpec::kBool}},
+                              .finds_rows = true,
+                              .build = Build};
+  return kind;
+}
+
+}  // namespace hayfork

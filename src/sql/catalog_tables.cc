@@ -1,0 +1,184 @@
+#include "sql/catalog_tables.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <arrow/api.h>
+#include <fmt/format.h>
+
+#include "base/names.h"
+#include "hayfork/value.h"
+#include "index/kind.h"
+#include "predicate/sql_type.h"
+#include "sql/keywords.h"
+
+namespace hayfork {
+namespace {
+
+using Row = std::vector<Value>;
+
+constexpr const char* kCatalogName = "hayfork";
+
+arrow::Status AppendValue(const Value& value, arrow::ArrayBuilder* builder) {
+  if (const auto* text = std::get_if<std::string>(&value.content())) {
+    return static_cast<arrow::StringBuilder*>(builder)->Append(*text);
+  }
+  if (const auto* number = std::get_if<int64_t>(&value.content())) {
+    return static_cast<arrow::Int64Builder*>(builder)->Append(*number);
+  }
+  if (const auto* flag = std::get_if<bool>(&value.content())) {
+    return static_cast<arrow::BooleanBuilder*>(builder)->Append(*flag);
+  }
+  return builder->AppendNull();
+}
+
+std::shared_ptr<arrow::Field> Text(const std::string& name) { return field(name, arrow::utf8()); }
+std::shared_ptr<arrow::Field> Number(const std::string& name) {
+  return field(name, arrow::int64());
+}
+
+RowsResult MakeRows(const arrow::FieldVector& fields, const std::vector<Row>& rows) {
+  ARROW_ASSIGN_OR_RAISE(
+      const auto builder,
+      arrow::RecordBatchBuilder::Make(arrow::schema(fields), arrow::default_memory_pool()));
+  for (const Row& row : rows) {
+    for (int i = 0; i < builder->num_fields(); ++i) {
+      ARROW_RETURN_NOT_OK(AppendValue(row[i], builder->GetField(i)));
+    }
+  }
+  return builder->Flush();
+}
+
+Value TextOrNull(const std::string& text) { return text.empty() ? Value() : Value(text); }
+
+std::string ColumnNames(const TableDefinition& table, const std::vector<int>& columns) {
+  std::vector<std::string> names;
+  names.reserve(columns.size());
+  for (int column : columns) names.push_back(QuoteIfNeeded(table.schema->field(column)->name()));
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string ParameterList(const IndexParameters& parameters) {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : parameters) pairs.push_back(fmt::format("{} = {}", name, value));
+  return fmt::format("{}", fmt::join(pairs, ", "));
+}
+
+std::string QualifiedName(const TableName& name) {
+  const bool plain = SameName(name.schema, kDefaultSchema);
+  return (plain ? "" : QuoteIfNeeded(name.schema) + ".") + QuoteIfNeeded(name.name);
+}
+
+std::string CreateTable(const TableName& name, const TableDefinition& table) {
+  std::vector<std::string> elements;
+  for (int i = 0; i < table.schema->num_fields(); ++i) {
+    const arrow::Field& column = *table.schema->field(i);
+    elements.push_back(
+        fmt::format("{} {}{}{}", QuoteIfNeeded(column.name()), SqlTypeName(*column.type()),
+                    column.nullable() ? "" : " NOT NULL",
+                    table.defaults[i].empty() ? "" : " DEFAULT " + table.defaults[i]));
+  }
+  for (const auto& index : table.indexes) {
+    const std::string columns = ColumnNames(table, ColumnsOf(*index));
+    if (index->name == kPrimaryKeyIndex) {
+      elements.push_back(fmt::format("PRIMARY KEY ({})", columns));
+      continue;
+    }
+    elements.push_back(fmt::format(
+        "{}INDEX {} LOCAL USING {} ON ({}){}", index->unique ? "UNIQUE " : "",
+        QuoteIfNeeded(index->name), index->kind->name, columns,
+        index->parameters.empty() ? "" : " WITH (" + ParameterList(index->parameters) + ")"));
+  }
+  return fmt::format("CREATE TABLE {} ({}) WITH (STORE = MEMORY, FRAGMENT_ROWS = {});",
+                     QualifiedName(name), fmt::join(elements, ", "), table.fragment_rows);
+}
+
+Value KeyRole(const TableDefinition& table, int column) {
+  if (std::ranges::count(table.primary_key, column) > 0) return "PRI";
+  const bool unique = std::ranges::any_of(table.indexes, [&](const auto& index) {
+    return index->unique && index->fields == std::vector<FieldRef>{{column}};
+  });
+  return unique ? Value("UNI") : Value();
+}
+
+}  // namespace
+
+RowsResult ListTables(const CatalogSnapshot& catalog) {
+  std::vector<std::string> names;
+  names.reserve(catalog.entries.size());
+  for (const auto& [key, entry] : catalog.entries) names.push_back(entry->name.ToString());
+  return TextRows("name", names);
+}
+
+RowsResult ListIndexes(const CatalogSnapshot& catalog, const CatalogEntry* only) {
+  std::vector<Row> rows;
+  for (const auto& [key, entry] : catalog.entries) {
+    if (!entry->table || (only != nullptr && entry.get() != only)) continue;
+    for (const auto& [definition, index] : entry->table->indexes()) {
+      rows.push_back({entry->name.ToString(), definition->name, definition->kind->name,
+                      ColumnNames(*entry->table->definition(), ColumnsOf(*definition)),
+                      definition->unique, TextOrNull(ParameterList(index->parameters())),
+                      index->size_bytes()});
+    }
+  }
+  return MakeRows({Text("table_name"), Text("index_name"), Text("kind"), Text("columns"),
+                   field("is_unique", arrow::boolean()), Text("parameters"), Number("size_bytes")},
+                  rows);
+}
+
+RowsResult DescribeTable(const TableDefinition& table) {
+  std::vector<Row> rows;
+  for (int i = 0; i < table.schema->num_fields(); ++i) {
+    const arrow::Field& column = *table.schema->field(i);
+    rows.push_back({column.name(), SqlTypeName(*column.type()), column.nullable() ? "YES" : "NO",
+                    KeyRole(table, i), TextOrNull(table.defaults[i]), nullptr});
+  }
+  return MakeRows({Text("column_name"), Text("column_type"), Text("null"), Text("key"),
+                   Text("default"), Text("extra")},
+                  rows);
+}
+
+RowsResult CreateStatementOf(const CatalogEntry& entry) {
+  const std::string sql = entry.table ? CreateTable(entry.name, *entry.table->definition())
+                                      : fmt::format("CREATE VIEW {} AS {};",
+                                                    QualifiedName(entry.name), entry.view_query);
+  return TextRows("sql", {&sql, 1});
+}
+
+RowsResult InformationSchemaTables(const CatalogSnapshot& catalog) {
+  std::vector<Row> rows;
+  for (const auto& [key, entry] : catalog.entries) {
+    const bool writable = entry->table && entry->table->definition()->read_only_reason.empty();
+    rows.push_back({kCatalogName, entry->name.schema, entry->name.name,
+                    entry->table ? "BASE TABLE" : "VIEW", writable ? "YES" : "NO"});
+  }
+  return MakeRows({Text("table_catalog"), Text("table_schema"), Text("table_name"),
+                   Text("table_type"), Text("is_insertable_into")},
+                  rows);
+}
+
+RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog) {
+  std::vector<Row> rows;
+  for (const auto& [key, entry] : catalog.entries) {
+    const TableDefinition* table = entry->table ? entry->table->definition().get() : nullptr;
+    const arrow::Schema& schema = table != nullptr ? *table->schema : *entry->view_schema;
+    for (int i = 0; i < schema.num_fields(); ++i) {
+      const arrow::Field& column = *schema.field(i);
+      rows.push_back({kCatalogName, entry->name.schema, entry->name.name, column.name(), i + 1,
+                      table != nullptr ? TextOrNull(table->defaults[i]) : Value(),
+                      column.nullable() ? "YES" : "NO", SqlTypeName(*column.type())});
+    }
+  }
+  return MakeRows(
+      {Text("table_catalog"), Text("table_schema"), Text("table_name"), Text("column_name"),
+       Number("ordinal_position"), Text("column_default"), Text("is_nullable"), Text("data_type")},
+      rows);
+}
+
+RowsResult TextRows(const std::string& column, std::span<const std::string> lines) {
+  std::vector<Row> rows;
+  for (const std::string& line : lines) rows.push_back({line});
+  return MakeRows({Text(column)}, rows);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,74 @@
+// What lies behind a QueryResult.
+
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "hayfork/stats.h"
+#include "index/fragment.h"
+
+namespace hayfork {
+
+class Stopwatch {
+ public:
+  double elapsed_us() const {
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start_)
+        .count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+
+  /// Of result types (table/stored_type.h).
+  virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
+  virtual Stats stats() const = 0;
+  virtual int64_t rows_changed() const { return 0; }
+
+  /// As QueryResult's.
+  virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() = 0;
+  virtual arrow::Result<bool> NextRow() = 0;
+
+  /// The row that NextRow moved to. Its fragment is null when there is none.
+  RowRef row() const { return row_; }
+  /// Where a column of the result lies in that fragment.
+  int FragmentColumn(int column) const { return columns_.empty() ? column : columns_[column]; }
+
+ protected:
+  RowRef row_;
+  std::span<const int> columns_;
+};
+
+/// A cursor whose rows arrive as batches.
+class BatchCursor : public Cursor {
+ public:
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() final;
+  arrow::Result<bool> NextRow() final;
+
+ protected:
+  /// Null after the last.
+  virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> Produce() = 0;
+
+ private:
+  std::optional<Fragment> current_;
+  int32_t next_ = 0;
+};
+
+/// The result of a statement that has ended. `rows` is null if it is not one that returns any.
+std::unique_ptr<Cursor> FinishedCursor(std::shared_ptr<arrow::RecordBatch> rows, Stats stats,
+                                       int64_t rows_changed = 0);
+
+arrow::Result<arrow::RecordBatchVector> ReadAll(Cursor& cursor);
+
+}  // namespace hayfork

@@ -1,0 +1,210 @@
+#include "sql/duck/duck.h"
+
+#include <utility>
+
+#include <arrow/api.h>
+#include <arrow/c/bridge.h>
+
+#include "sql/duck/arguments.h"
+#include "sql/duck/instance.h"
+#include "table/conform.h"
+#include "table/stored_type.h"
+
+namespace hayfork {
+namespace {
+
+/// Few enough that a batch of long strings stays under Arrow's 2 GiB.
+constexpr duck::idx_t kBatchRows = 16384;
+
+/// Drops the excerpt of the query with which DuckDB ends a message.
+arrow::Status WithoutExcerpt(const arrow::Status& status) {
+  if (status.ok()) return status;
+  std::string message = status.message().substr(0, status.message().rfind("\n\nLINE "));
+  return status.WithMessage(message);
+}
+
+class DuckCursor final : public BatchCursor {
+ public:
+  DuckCursor(DuckInstance::Lease lease, duck::ArrowResult result, DuckOptions options)
+      : execution_(lease->execution),
+        lease_(std::move(lease)),
+        result_(std::move(result)),
+        options_(options) {}
+
+  /// Reads ahead to the first batch: a PIVOT knows its columns only then, and most errors
+  /// then come from the call that started the statement.
+  arrow::Status Open() {
+    ArrowArray first{};
+    const arrow::Status status = Guarded([&]() -> arrow::Status {
+      const bool any = Step(first);
+      ARROW_RETURN_NOT_OK(ReadSchema());
+      if (!any) return arrow::Status::OK();
+      return Import(first).Value(&ahead_);
+    });
+    if (first.release != nullptr) first.release(&first);
+    if (!ahead_) Finish(status);
+    return status_;
+  }
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return schema_; }
+  Stats stats() const override { return execution_ ? execution_->stats() : final_stats_; }
+
+ private:
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> Produce() override {
+    if (result_ && execution_->cancelled()) {
+      ahead_.reset();
+      Finish(Cancelled());
+    }
+    if (result_ && !ahead_) {
+      const arrow::Status status = Guarded([&] {
+        ArrowArray array{};
+        return Step(array) ? Import(array).Value(&ahead_) : arrow::Status::OK();
+      });
+      if (!ahead_) Finish(status);
+    }
+    ARROW_RETURN_NOT_OK(status_);
+    return std::exchange(ahead_, nullptr);
+  }
+
+  /// False after the last batch.
+  bool Step(ArrowArray& array) {
+    while (true) {
+      // DuckDB forgets an interrupt that came before its query began.
+      const auto step =
+          execution_->cancelled() ? duck::StepStatus::CANCELLED : result_->Step(array);
+      if (step == duck::StepStatus::CANCELLED) throw duck::InterruptException("");
+      if (step != duck::StepStatus::WAITING) return step == duck::StepStatus::CHUNK;
+      result_->Wait();
+    }
+  }
+
+  arrow::Status ReadSchema() {
+    ArrowSchema exported{};
+    result_->GetSchema(exported);
+    ARROW_ASSIGN_OR_RAISE(exported_schema_, arrow::ImportSchema(&exported));
+    arrow::FieldVector fields;
+    for (const auto& field : exported_schema_->fields()) {
+      ARROW_ASSIGN_OR_RAISE(auto type,
+                            options_.stored_types
+                                ? StoredType(field->type())
+                                : ResultType(field->type(), execution_->settings().time_zone));
+      fields.push_back(arrow::field(field->name(), std::move(type)));
+    }
+    schema_ = arrow::schema(std::move(fields));
+    return arrow::Status::OK();
+  }
+
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> Import(ArrowArray& array) const {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(&array, exported_schema_));
+    return Conform(*batch, schema_);
+  }
+
+  /// Lets go of the connection and the snapshot.
+  void Finish(const arrow::Status& status) {
+    status_ = options_.generated ? WithoutExcerpt(status) : status;
+    result_.reset();
+    lease_.reset();
+    final_stats_ = std::exchange(execution_, nullptr)->stats();
+  }
+
+  std::shared_ptr<Execution> execution_;
+  DuckInstance::Lease lease_;
+  std::optional<duck::ArrowResult> result_;
+  DuckOptions options_;
+  std::shared_ptr<arrow::Schema> exported_schema_;
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<arrow::RecordBatch> ahead_;
+  arrow::Status status_;
+  Stats final_stats_;
+};
+
+/// The parser has judged the statement by its first word; this is the same check by DuckDB's own
+/// reading. A PIVOT is several statements.
+bool MayRun(duck::StatementType type) {
+  using enum duck::StatementType;
+  return type == SELECT || type == EXPLAIN || type == COPY || type == MULTI;
+}
+
+}  // namespace
+
+arrow::Result<std::shared_ptr<DuckInstance>> Duck::Instance() {
+  const std::scoped_lock lock(mutex_);
+  return Guarded([&]() -> arrow::Result<std::shared_ptr<DuckInstance>> {
+    if (!instance_) instance_ = std::make_shared<DuckInstance>();
+    return instance_;
+  });
+}
+
+arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Execution>& execution,
+                                                   const std::string& sql, DuckOptions options) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
+  std::unique_ptr<DuckCursor> cursor;
+  const arrow::Status started = Guarded([&]() -> arrow::Status {
+    const DuckInstance::Lease lease = instance->Connect(execution);
+    duck::StatementIterator statements = lease->connection.ParseSQL(sql);
+    const duck::SqlStatement statement = statements.Next();
+    if (!statement || statements.Next() || !MayRun(statement.GetStatementType())) {
+      return Invalid("that statement is not supported");
+    }
+    cursor = std::make_unique<DuckCursor>(
+        lease,
+        lease->connection.Execute(statement, ArgumentsFor(statement, *lease, *instance),
+                                  duck::ArrowFormat(kBatchRows)),
+        options);
+    return arrow::Status::OK();
+  });
+  if (!started.ok() && execution->cancelled()) return Cancelled();
+  ARROW_RETURN_NOT_OK(options.generated ? WithoutExcerpt(started) : started);
+  ARROW_RETURN_NOT_OK(cursor->Open());
+  return cursor;
+}
+
+arrow::Result<arrow::RecordBatchVector> Duck::Fetch(const std::shared_ptr<Execution>& execution,
+                                                    const std::string& sql) {
+  ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                        Query(execution, sql, {.stored_types = true, .generated = true}));
+  return ReadAll(*cursor);
+}
+
+arrow::Result<std::shared_ptr<arrow::Schema>> Duck::Columns(
+    const std::shared_ptr<Execution>& execution, std::string_view query) {
+  ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                        Query(execution, fmt::format("SELECT * FROM ({}) LIMIT 0", query),
+                              {.stored_types = true, .generated = true}));
+  return cursor->schema();
+}
+
+arrow::Status Duck::CheckSyntax(const std::string& sql) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
+  return Guarded([&] {
+    instance->Connect(std::make_shared<Execution>())->connection.ParseSQL(sql).Next();
+    return arrow::Status::OK();
+  });
+}
+
+arrow::Status Duck::Configure(const std::string& sql) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
+  return WithoutExcerpt(Guarded([&] {
+    const DuckInstance::Lease lease = instance->Connect(std::make_shared<Execution>());
+    lease->connection.Execute(sql).Drain();
+    return arrow::Status::OK();
+  }));
+}
+
+arrow::Result<std::string> Duck::FindTimeZone(const std::string& name) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
+  return Guarded([&]() -> arrow::Result<std::string> {
+    const DuckInstance::Lease lease = instance->Connect(std::make_shared<Execution>());
+    duck::Config& config = lease->connection.GetConfig();
+    config.SetOption("TimeZone", std::string_view(name), duck::SettingScope::SESSION);
+    lease->time_zone = config.GetOption("TimeZone").value.ToText();
+    return lease->time_zone;
+  });
+}
+
+void Duck::InterruptCancelled() {
+  const std::scoped_lock lock(mutex_);
+  if (instance_) instance_->InterruptCancelled();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,61 @@
+// The bridge to DuckDB. This header keeps DuckDB's own out of the code above it.
+
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include <arrow/result.h>
+
+#include "sql/cursor.h"
+#include "sql/execution.h"
+
+namespace hayfork {
+
+class DuckInstance;
+
+/// What to do with a query's text and rows.
+struct DuckOptions {
+  /// Give stored types, for a table, rather than result types, for a user.
+  bool stored_types = false;
+  /// Hayfork wrote the text around the user's, so errors do not quote it.
+  bool generated = false;
+};
+
+/// One database's DuckDB. It starts on first use, which a program that only looks up keys never
+/// makes. Any thread may call it.
+class Duck {
+ public:
+  /// Starts one query, or one COPY TO. The rows stream.
+  arrow::Result<std::unique_ptr<Cursor>> Query(const std::shared_ptr<Execution>& execution,
+                                               const std::string& sql, DuckOptions options = {});
+
+  /// All the rows of a query that Hayfork wrote, in stored types.
+  arrow::Result<arrow::RecordBatchVector> Fetch(const std::shared_ptr<Execution>& execution,
+                                                const std::string& sql);
+
+  /// The columns that a query would give, in stored types. Reads no rows.
+  arrow::Result<std::shared_ptr<arrow::Schema>> Columns(const std::shared_ptr<Execution>& execution,
+                                                        std::string_view query);
+
+  arrow::Status CheckSyntax(const std::string& sql);
+
+  /// Runs a SET or RESET that Hayfork wrote, of a setting that the whole database shares.
+  arrow::Status Configure(const std::string& sql);
+
+  /// The zone's name as DuckDB spells it, or an error.
+  arrow::Result<std::string> FindTimeZone(const std::string& name);
+
+  /// Stops the queries of executions that have been cancelled.
+  void InterruptCancelled();
+
+ private:
+  arrow::Result<std::shared_ptr<DuckInstance>> Instance();
+
+  std::mutex mutex_;
+  std::shared_ptr<DuckInstance> instance_;
+};
+
+}  // namespace hayfork

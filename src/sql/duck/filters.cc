@@ -1,0 +1,245 @@
+#include "sql/duck/filters.h"
+
+#include <algorithm>
+
+#include <arrow/type.h>
+
+#include "predicate/text_pattern.h"
+#include "sql/duck/comparisons.h"
+
+namespace hayfork {
+namespace {
+
+using duck::Expression;
+using Type = duck::ExpressionType;
+
+std::optional<Comparison> ComparisonOf(Type type) {
+  // clang-format off
+  switch (type) {
+    case Type::COMPARE_EQUAL: return Comparison::kEqual;
+    case Type::COMPARE_NOTEQUAL: return Comparison::kNotEqual;
+    case Type::COMPARE_LESSTHAN: return Comparison::kLess;
+    case Type::COMPARE_LESSTHANOREQUALTO: return Comparison::kLessEqual;
+    case Type::COMPARE_GREATERTHAN: return Comparison::kGreater;
+    case Type::COMPARE_GREATERTHANOREQUALTO: return Comparison::kGreaterEqual;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+bool IsConstant(const Expression& expression) {
+  return expression.GetType() == Type::VALUE_CONSTANT;
+}
+
+bool IsCall(const Expression& expression, std::initializer_list<std::string_view> names) {
+  return expression.GetType() == Type::BOUND_FUNCTION &&
+         std::ranges::find(names, expression.GetFunctionName()) != names.end();
+}
+
+/// The arguments after the first, if all are constant text.
+std::optional<std::vector<std::string>> TextArguments(const Expression& call) {
+  std::vector<std::string> texts;
+  for (duck::idx_t i = 1; i < call.GetChildCount(); ++i) {
+    if (!IsConstant(call.GetChild(i))) return std::nullopt;
+    const duck::Value value = call.GetChild(i).GetConstantValue();
+    std::optional<Constant> text = value.IsNull() ? std::nullopt : ReadConstant(value);
+    if (!text || text->type.family != KeyType::kText) return std::nullopt;
+    texts.push_back(std::move(text->key));
+  }
+  return texts;
+}
+
+/// Keeps only what a predicate says about the rows where it is true.
+Predicate OneSided(Predicate predicate) {
+  return Predicate::Estimate(std::move(predicate), Predicate::True());
+}
+
+class Translator {
+ public:
+  Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema)
+      : input_(input), schema_(schema) {}
+
+  Predicate Translate(const Expression& expression) {
+    const Type type = expression.GetType();
+    if (const std::optional<Comparison> comparison = ComparisonOf(type)) {
+      return Compare(expression.GetChild(0), *comparison, expression.GetChild(1));
+    }
+    // clang-format off
+    switch (type) {
+      case Type::CONJUNCTION_AND: return Predicate::And(TranslateChildren(expression));
+      case Type::CONJUNCTION_OR: return Predicate::Or(TranslateChildren(expression));
+      case Type::OPERATOR_NOT: return Predicate::Not(Translate(expression.GetChild(0)));
+      case Type::OPERATOR_IS_NULL: return IsNull(expression.GetChild(0));
+      case Type::OPERATOR_IS_NOT_NULL: return Predicate::Not(IsNull(expression.GetChild(0)));
+      case Type::COMPARE_IN: return In(expression);
+      case Type::COMPARE_NOT_IN: return Predicate::Not(In(expression));
+      case Type::COMPARE_NOT_DISTINCT_FROM: return NotDistinct(expression);
+      case Type::COMPARE_DISTINCT_FROM: return Predicate::Not(NotDistinct(expression));
+      case Type::COMPARE_BETWEEN: return Between(expression);
+      case Type::BOUND_FUNCTION: return TextTest(expression);
+      default: return BareFlag(expression);
+    }
+    // clang-format on
+  }
+
+  void CollectFields(const Expression& expression, std::vector<FieldRef>* fields) const {
+    const std::optional<Operand> column = ColumnOf(expression);
+    if (column && std::ranges::count(*fields, column->field) == 0) fields->push_back(column->field);
+    for (duck::idx_t i = 0; i < expression.GetChildCount(); ++i) {
+      CollectFields(expression.GetChild(i), fields);
+    }
+  }
+
+ private:
+  std::vector<Predicate> TranslateChildren(const Expression& expression) {
+    std::vector<Predicate> children;
+    children.reserve(expression.GetChildCount());
+    for (duck::idx_t i = 0; i < expression.GetChildCount(); ++i) {
+      children.push_back(Translate(expression.GetChild(i)));
+    }
+    return children;
+  }
+
+  std::optional<Operand> ColumnOf(const Expression& expression) const {
+    if (expression.GetType() != Type::BOUND_COLUMN_REF) return std::nullopt;
+    const duck::idx_t column = input_.GetColumnIndex(expression.GetColumnIndex());
+    if (std::cmp_greater_equal(column, schema_.num_fields())) return std::nullopt;
+    const FieldRef field{static_cast<int>(column)};
+    const std::optional<KeyType> type = KeyTypeOf(*schema_.field(field.column)->type());
+    return type ? std::optional(Operand{field, *type}) : std::nullopt;
+  }
+
+  std::optional<Operand> OperandOf(const Expression& expression) const {
+    const bool cast = expression.GetType() == Type::OPERATOR_CAST;
+    if (!cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"}))
+      return ColumnOf(expression);
+    std::optional<Operand> operand = ColumnOf(expression.GetChild(0));
+    if (!operand) return std::nullopt;
+    operand->wrapper = cast ? Operand::kCast : Operand::kCaseChange;
+    return operand;
+  }
+
+  Predicate Compare(const Operand& operand, Comparison comparison, const duck::Value& value) {
+    return TranslateComparison(operand, comparison, value, input_.GetContext().GetFactory());
+  }
+
+  Predicate Compare(const Expression& left, Comparison comparison, const Expression& right) {
+    if (IsConstant(left) && !IsConstant(right)) return Compare(right, Mirror(comparison), left);
+    if (!IsConstant(right)) return Predicate::Unknown();
+    if (comparison == Comparison::kEqual && IsCall(left, {"row"})) {
+      return RowEquals(left, right.GetConstantValue());
+    }
+    const std::optional<Operand> operand = OperandOf(left);
+    return operand ? Compare(*operand, comparison, right.GetConstantValue()) : Predicate::Unknown();
+  }
+
+  /// Rows have rules of their own for NULL, so a NULL part requires nothing.
+  Predicate RowEquals(const Expression& row, const duck::Value& value) {
+    if (value.IsNull() || value.GetChildCount() != row.GetChildCount()) return Predicate::Unknown();
+    std::vector<Predicate> parts;
+    for (duck::idx_t i = 0; i < row.GetChildCount(); ++i) {
+      const std::optional<Operand> operand = OperandOf(row.GetChild(i));
+      const duck::Value part = value.GetChild(i);
+      if (operand && !part.IsNull()) parts.push_back(Compare(*operand, Comparison::kEqual, part));
+    }
+    return OneSided(Predicate::And(std::move(parts)));
+  }
+
+  Predicate In(const Expression& expression) {
+    const Expression tested = expression.GetChild(0);
+    std::vector<Predicate> alternatives;
+    std::vector<Key> keys;
+    FieldRef field;
+    for (duck::idx_t i = 1; i < expression.GetChildCount(); ++i) {
+      Predicate equal = Compare(tested, Comparison::kEqual, expression.GetChild(i));
+      if (equal.kind == Predicate::kCondition) {
+        field = equal.condition.field;
+        keys.push_back(std::move(equal.condition.keys[0]));
+      } else {
+        alternatives.push_back(std::move(equal));
+      }
+    }
+    if (!keys.empty()) alternatives.push_back(Predicate::In(field, std::move(keys)));
+    return Predicate::Or(std::move(alternatives));
+  }
+
+  /// DuckDB also writes `a < x AND x < b` this way, and does not say which ends are open.
+  Predicate Between(const Expression& expression) {
+    const auto end = [&](Comparison comparison, duck::idx_t child) {
+      return Compare(expression.GetChild(0), comparison, expression.GetChild(child));
+    };
+    return Predicate::Estimate(
+        Predicate::And({end(Comparison::kGreaterEqual, 1), end(Comparison::kLessEqual, 2)}),
+        Predicate::Or({end(Comparison::kLessEqual, 1), end(Comparison::kGreaterEqual, 2)}));
+  }
+
+  Predicate IsNull(const Expression& expression) const {
+    const std::optional<Operand> column = ColumnOf(expression);
+    return column ? Predicate::IsNull(column->field) : Predicate::Unknown();
+  }
+
+  Predicate NotDistinct(const Expression& expression) {
+    const duck::idx_t side = IsConstant(expression.GetChild(0)) ? 1 : 0;
+    const std::optional<Operand> column = ColumnOf(expression.GetChild(side));
+    if (!column || !IsConstant(expression.GetChild(1 - side))) return Predicate::Unknown();
+    const duck::Value value = expression.GetChild(1 - side).GetConstantValue();
+    Predicate is_null = Predicate::IsNull(column->field);
+    if (value.IsNull()) return is_null;
+    return Predicate::And(
+        {Predicate::Not(std::move(is_null)), Compare(*column, Comparison::kEqual, value)});
+  }
+
+  Predicate BareFlag(const Expression& expression) const {
+    const std::optional<Operand> flag = OperandOf(expression);
+    if (!flag || flag->type.family != KeyType::kBool) return Predicate::Unknown();
+    return Predicate::Compare(flag->field, Comparison::kEqual, WordKey(SignedWord(1)));
+  }
+
+  Predicate TextTest(const Expression& call) const {
+    if (call.GetChildCount() < 2) return Predicate::Unknown();
+    const std::optional<Operand> text = OperandOf(call.GetChild(0));
+    if (!text || text->type.family != KeyType::kText || text->wrapper == Operand::kCast) {
+      return Predicate::Unknown();
+    }
+    const std::optional<std::vector<std::string>> arguments = TextArguments(call);
+    if (!arguments) return Predicate::Unknown();
+    const std::string& pattern = (*arguments)[0];
+    const std::string extra = arguments->size() > 1 ? (*arguments)[1] : "";
+    const bool plain = text->is_plain_text();
+
+    const bool prefix = IsCall(call, {"prefix", "starts_with", "^@"});
+    if (prefix && plain) return Predicate::StartsWith(text->field, pattern);
+    if (prefix || IsCall(call, {"contains", "suffix", "ends_with"})) {
+      return OneSided(Predicate::Contains(text->field, pattern, !plain));
+    }
+    if (plain && IsCall(call, {"regexp_matches", "regexp_full_match"})) {
+      return RegexPredicate(text->field, pattern, extra);
+    }
+    const bool like = IsCall(call, {"~~", "!~~", "like_escape", "not_like_escape"});
+    const bool ilike = IsCall(call, {"~~*", "!~~*", "ilike_escape", "not_ilike_escape"});
+    if (!(like || ilike) || extra.size() > (plain ? 1 : 0)) return Predicate::Unknown();
+    const auto escape = extra.empty() ? std::nullopt : std::optional(extra[0]);
+    Predicate matches = LikePredicate(text->field, pattern, escape, ilike || !plain);
+    if (!plain) matches = OneSided(std::move(matches));
+    const bool negated = IsCall(call, {"!~~", "!~~*", "not_like_escape", "not_ilike_escape"});
+    return negated ? Predicate::Not(std::move(matches)) : matches;
+  }
+
+  duck::TableFunction::FilterPushdownInput& input_;
+  const arrow::Schema& schema_;
+};
+
+}  // namespace
+
+ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
+                            const arrow::Schema& schema) {
+  Translator translator(input, schema);
+  ScanFilter filter;
+  for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
+    filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));
+    translator.CollectFields(input.GetFilter(i), &filter.fields);
+  }
+  return filter;
+}
+
+}  // namespace hayfork

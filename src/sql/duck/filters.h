@@ -1,0 +1,15 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include "sql/duck/errors.h"
+#include "table/scan.h"
+
+namespace hayfork {
+
+/// The filters that DuckDB offers a scan of a table with this schema, as a Predicate.
+/// What it does not recognise becomes Predicate::Unknown.
+ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
+                            const arrow::Schema& schema);
+
+}  // namespace hayfork

@@ -1,0 +1,136 @@
+#include "sql/keywords.h"
+
+#include <algorithm>
+
+#include "base/names.h"
+#include "sql/lexer.h"
+
+namespace hayfork {
+namespace {
+
+// In order. keywords_test.cc checks the list against DuckDB's.
+constexpr std::string_view kReserved[] = {"all",
+                                          "analyse",
+                                          "analyze",
+                                          "and",
+                                          "anti",
+                                          "any",
+                                          "array",
+                                          "as",
+                                          "asc",
+                                          "asof",
+                                          "asymmetric",
+                                          "at",
+                                          "authorization",
+                                          "binary",
+                                          "both",
+                                          "by",
+                                          "case",
+                                          "cast",
+                                          "check",
+                                          "collate",
+                                          "collation",
+                                          "column",
+                                          "columns",
+                                          "concurrently",
+                                          "constraint",
+                                          "create",
+                                          "cross",
+                                          "default",
+                                          "deferrable",
+                                          "desc",
+                                          "describe",
+                                          "distinct",
+                                          "do",
+                                          "else",
+                                          "end",
+                                          "except",
+                                          "false",
+                                          "fetch",
+                                          "for",
+                                          "foreign",
+                                          "freeze",
+                                          "from",
+                                          "full",
+                                          "generated",
+                                          "glob",
+                                          "group",
+                                          "having",
+                                          "ilike",
+                                          "in",
+                                          "initially",
+                                          "inner",
+                                          "intersect",
+                                          "into",
+                                          "is",
+                                          "isnull",
+                                          "join",
+                                          "lambda",
+                                          "lateral",
+                                          "leading",
+                                          "left",
+                                          "like",
+                                          "limit",
+                                          "map",
+                                          "natural",
+                                          "not",
+                                          "notnull",
+                                          "null",
+                                          "offset",
+                                          "on",
+                                          "only",
+                                          "or",
+                                          "order",
+                                          "outer",
+                                          "overlaps",
+                                          "pivot",
+                                          "pivot_longer",
+                                          "pivot_wider",
+                                          "placing",
+                                          "positional",
+                                          "primary",
+                                          "qualify",
+                                          "references",
+                                          "returning",
+                                          "right",
+                                          "select",
+                                          "semi",
+                                          "show",
+                                          "similar",
+                                          "some",
+                                          "struct",
+                                          "summarize",
+                                          "symmetric",
+                                          "table",
+                                          "tablesample",
+                                          "then",
+                                          "to",
+                                          "trailing",
+                                          "true",
+                                          "try_cast",
+                                          "tuple",
+                                          "union",
+                                          "unique",
+                                          "unpack",
+                                          "unpivot",
+                                          "using",
+                                          "variadic",
+                                          "verbose",
+                                          "when",
+                                          "where",
+                                          "window",
+                                          "with"};
+
+}  // namespace
+
+bool IsReservedWord(std::string_view word) {
+  return std::ranges::binary_search(kReserved, std::string_view(AsciiLower(word)));
+}
+
+std::string QuoteIfNeeded(std::string_view name) {
+  const Token token = Lexer(name).Next();
+  const bool bare = token.kind == Token::kWord && token.text == name && !IsReservedWord(name);
+  return bare ? std::string(name) : Quote(name, '"');
+}
+
+}  // namespace hayfork

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace hayfork {
+
+/// Whether DuckDB gives `word` a meaning that keeps it from naming a table or a column unquoted.
+bool IsReservedWord(std::string_view word);
+
+/// `name` as SQL must write it.
+std::string QuoteIfNeeded(std::string_view name);
+
+}  // namespace hayfork

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+
+#include "catalog/catalog.h"
+#include "sql/cursor.h"
+#include "sql/lane/lookup_plan.h"
+
+namespace hayfork {
+
+/// What a lookup found.
+struct LookupRows {
+  std::shared_ptr<const CatalogEntry> table;
+  std::shared_ptr<const LookupPlan> plan;
+  /// The rows that passed every test.
+  FetchedRows found;
+  /// The rows that were tested.
+  int64_t rows_read = 0;
+  bool used_index = false;
+  double elapsed_us = 0;
+};
+
+/// A lookup's result. It holds where the rows lie, and builds Arrow data only if asked, since that
+/// costs more than the lookup did.
+class LookupCursor final : public Cursor {
+ public:
+  explicit LookupCursor(LookupRows rows);
+
+  const std::shared_ptr<arrow::Schema>& schema() const override { return rows_.plan->schema; }
+  Stats stats() const override;
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() override;
+  arrow::Result<bool> NextRow() override;
+
+ private:
+  LookupRows rows_;
+  size_t next_ = 0;
+};
+
+}  // namespace hayfork

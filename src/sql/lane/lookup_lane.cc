@@ -1,0 +1,141 @@
+#include "sql/lane/lookup_lane.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "index/key_probe.h"
+#include "sql/lane/operand_key.h"
+
+namespace hayfork {
+namespace {
+
+constexpr size_t kMaxShapes = 256;
+/// Longer shapes, which are long IN lists, are cached only until the next new shape.
+constexpr size_t kMaxShapeBytes = 16384;
+/// A table under hash_index_min_rows is compared row by row, up to this size.
+constexpr int64_t kMaxUnindexedRows = 16384;
+
+bool Holds(std::string_view key, Comparison comparison, std::span<const Key> operands) {
+  // clang-format off
+  switch (comparison) {
+    case Comparison::kEqual: return std::binary_search(operands.begin(), operands.end(), key);
+    case Comparison::kNotEqual: return key != operands[0];
+    case Comparison::kLess: return key < operands[0];
+    case Comparison::kLessEqual: return key <= operands[0];
+    case Comparison::kGreater: return key > operands[0];
+    case Comparison::kGreaterEqual: return key >= operands[0];
+  }
+  // clang-format on
+  return false;
+}
+
+}  // namespace
+
+const std::shared_ptr<CachedLookup>& LookupLane::Recognise(const LookupText& text) {
+  if (const auto found = cache_.find(text.shape); found != cache_.end()) return found->second;
+  if (cache_.size() >= kMaxShapes) cache_.clear();
+  std::erase_if(cache_, [](const auto& entry) { return entry.first.size() > kMaxShapeBytes; });
+  std::shared_ptr<CachedLookup>& lookup = cache_[text.shape];
+  if (std::optional<LookupShape> shape = ParseLookupShape(text.shape)) {
+    lookup = std::make_shared<CachedLookup>();
+    lookup->table_key = shape->table.Key();
+    lookup->shape = std::move(*shape);
+  }
+  return lookup;
+}
+
+arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(CachedLookup& lookup, const LookupText& text,
+                                                       std::span<const Value> parameters,
+                                                       const CatalogSnapshot& catalog,
+                                                       const Settings& settings,
+                                                       const Stopwatch& started) {
+  if (!settings.lookup_lane || !settings.scan.use_indexes) return nullptr;
+  const auto entry = catalog.entries.find(lookup.table_key);
+  if (entry == catalog.entries.end() || !entry->second->table) return nullptr;
+  const Table& table = *entry->second->table;
+  if (lookup.planned_for != table.definition() || lookup.time_zone != settings.time_zone) {
+    lookup.plan = PlanLookup(lookup.shape, *table.definition(), settings.time_zone);
+    lookup.planned_for = table.definition();
+    lookup.time_zone = settings.time_zone;
+  }
+  if (!lookup.plan || parameters.size() != text.parameter_count) return nullptr;
+  const std::optional<int64_t> limit =
+      lookup.shape.limit ? LimitOf(text.arguments[*lookup.shape.limit], parameters) : INT64_MAX;
+  if (!limit || !MakeKeys(lookup, text, parameters)) return nullptr;
+
+  const ProbeLimits limits = settings.scan.LimitsFor(table);
+  const bool use_index = table.row_limit() >= limits.min_table_rows;
+  candidates_.clear();
+  if (use_index) {
+    ARROW_ASSIGN_OR_RAISE(const bool found, ProbeIndex(*lookup.plan, table, limits.max_rows));
+    if (!found) return nullptr;
+  } else {
+    if (table.row_limit() > kMaxUnindexedRows) return nullptr;
+    candidates_.resize(table.row_limit());
+    std::iota(candidates_.begin(), candidates_.end(), 0);
+  }
+  if (table.live_rows() < table.row_limit()) {
+    std::erase_if(candidates_, [&](RowId row) { return !table.IsLive(row); });
+  }
+
+  LookupRows rows{.table = entry->second,
+                  .plan = lookup.plan,
+                  .rows_read = std::ssize(candidates_),
+                  .used_index = use_index};
+  ARROW_ASSIGN_OR_RAISE(rows.found, table.Fetch(candidates_, lookup.plan->columns_read));
+  KeepMatching(lookup, use_index, &rows.found.rows);
+  if (std::ssize(rows.found.rows) > *limit) rows.found.rows.resize(*limit);
+  rows.elapsed_us = started.elapsed_us();
+  return std::make_unique<LookupCursor>(std::move(rows));
+}
+
+bool LookupLane::MakeKeys(const CachedLookup& lookup, const LookupText& text,
+                          std::span<const Value> parameters) {
+  const std::vector<LookupShape::Test>& tests = lookup.shape.tests;
+  if (keys_.size() < tests.size()) keys_.resize(tests.size());
+  for (size_t i = 0; i < tests.size(); ++i) {
+    const KeyType& type = lookup.plan->tests[i].type;
+    keys_[i].clear();
+    for (LookupShape::Operand operand : tests[i].operands) {
+      std::optional<Key> key = OperandKey(operand, text.arguments, parameters, type);
+      if (!key) return false;
+      keys_[i].push_back(std::move(*key));
+    }
+  }
+  return true;
+}
+
+arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan& plan, const Table& table,
+                                           int64_t max_rows) {
+  key_lists_.clear();
+  parts_.clear();
+  matches_.clear();
+  for (size_t test : plan.key_tests) key_lists_.emplace_back(keys_[test]);
+  if (!CombineKeys(key_lists_, &parts_)) return false;
+  const KeyFinder& finder = *table.indexes()[plan.index].index->key_finder();
+  ARROW_ASSIGN_OR_RAISE(const bool complete, finder.FindRows(parts_, max_rows, &matches_));
+  for (const KeyMatch& match : matches_) candidates_.push_back(match.row);
+  if (parts_.size() > plan.key_tests.size()) {  // several keys, of which some may be the same
+    std::ranges::sort(candidates_);
+    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
+  }
+  return complete;
+}
+
+void LookupLane::KeepMatching(const CachedLookup& lookup, bool keys_match,
+                              std::vector<RowRef>* rows) {
+  const LookupPlan& plan = *lookup.plan;
+  for (size_t i = 0; i < plan.tests.size(); ++i) {
+    // FindRows has compared the key in each row.
+    if (keys_match && std::ranges::find(plan.key_tests, i) != plan.key_tests.end()) continue;
+    std::ranges::sort(keys_[i]);
+    std::erase_if(*rows, [&](RowRef row) {
+      const ColumnView& column = row.fragment->column(plan.tests[i].column);
+      KeyBuffer buffer;
+      return column.IsNull(row.offset) ||
+             !Holds(column.KeyAt(row.offset, buffer), lookup.shape.tests[i].comparison, keys_[i]);
+    });
+  }
+}
+
+}  // namespace hayfork

@@ -1,0 +1,61 @@
+// The short way for key lookups. DuckDB needs some 500 µs to plan and run the smallest query, and
+// a lookup is worth 1. The lane gives the names, types, values and order that DuckDB would, and
+// leaves the statement to it on any doubt.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "catalog/catalog.h"
+#include "sql/lane/lookup_cursor.h"
+#include "sql/lane/lookup_text.h"
+#include "sql/settings.h"
+
+namespace hayfork {
+
+/// A shape, and its plan for the table as it was last seen.
+struct CachedLookup {
+  LookupShape shape;
+  std::string table_key;
+  std::shared_ptr<const TableDefinition> planned_for;
+  std::string time_zone;
+  std::shared_ptr<const LookupPlan> plan;
+};
+
+/// One session's lane.
+class LookupLane {
+ public:
+  /// Null when the statement has not the lane's shape.
+  const std::shared_ptr<CachedLookup>& Recognise(const LookupText& text);
+
+  /// Null to leave the statement to DuckDB.
+  arrow::Result<std::unique_ptr<Cursor>> Run(CachedLookup& lookup, const LookupText& text,
+                                             std::span<const Value> parameters,
+                                             const CatalogSnapshot& catalog,
+                                             const Settings& settings, const Stopwatch& started);
+
+ private:
+  bool MakeKeys(const CachedLookup& lookup, const LookupText& text,
+                std::span<const Value> parameters);
+  arrow::Result<bool> ProbeIndex(const LookupPlan& plan, const Table& table, int64_t max_rows);
+  void KeepMatching(const CachedLookup& lookup, bool keys_match, std::vector<RowRef>* rows);
+
+  std::unordered_map<std::string, std::shared_ptr<CachedLookup>> cache_;
+
+  // Kept between statements, so that a lookup allocates next to nothing.
+  std::vector<std::vector<Key>> keys_;  // for each test
+  std::vector<std::span<const Key>> key_lists_;
+  std::vector<std::string_view> parts_;
+  std::vector<KeyMatch> matches_;
+  std::vector<RowId> candidates_;
+};
+
+}  // namespace hayfork

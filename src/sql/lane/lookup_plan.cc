@@ -1,0 +1,97 @@
+#include "sql/lane/lookup_plan.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include <arrow/type.h>
+
+#include "index/kind.h"
+#include "predicate/sql_type.h"
+#include "table/stored_type.h"
+
+namespace hayfork {
+namespace {
+
+bool PlanOutputs(const LookupShape& shape, const TableDefinition& table,
+                 const std::string& time_zone, LookupPlan* plan) {
+  arrow::FieldVector fields;
+  const auto add = [&](int column, const std::string& alias) {
+    const arrow::Field& field = *table.schema->field(column);
+    plan->outputs.push_back(column);
+    fields.push_back(arrow::field(alias.empty() ? field.name() : alias,
+                                  ResultType(field.type(), time_zone).ValueOr(field.type())));
+  };
+  for (int i = 0; shape.outputs.empty() && i < table.schema->num_fields(); ++i) add(i, "");
+  for (const LookupShape::Output& output : shape.outputs) {
+    const std::optional<int> column = table.FindColumn(output.column);
+    if (!column) return false;
+    add(*column, output.alias);
+  }
+  plan->schema = arrow::schema(std::move(fields));
+  return true;
+}
+
+bool PlanTests(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
+  for (const LookupShape::Test& test : shape.tests) {
+    const std::optional<int> column = table.FindColumn(test.column);
+    if (!column) return false;
+    const arrow::DataType& stored = *table.schema->field(*column)->type();
+    const std::optional<KeyType> type = KeyTypeOf(stored);
+    // DuckDB checks text that it compares with JSON, and cuts an interval to microseconds.
+    if (!type || type->family == KeyType::kUnordered || type->family == KeyType::kInterval ||
+        SqlTypeName(stored) == "JSON") {
+      return false;
+    }
+    plan->tests.push_back({*column, *type});
+  }
+  return true;
+}
+
+/// The test that pins each of the index's fields, if all are pinned.
+std::optional<std::vector<size_t>> KeyTests(const LookupShape& shape, const LookupPlan& plan,
+                                            const IndexDefinition& index) {
+  std::vector<size_t> tests;
+  for (const FieldRef& field : index.fields) {
+    size_t i = 0;
+    while (i < plan.tests.size() && (FieldRef{plan.tests[i].column} != field ||
+                                     shape.tests[i].comparison != Comparison::kEqual)) {
+      ++i;
+    }
+    if (i == plan.tests.size()) return std::nullopt;
+    tests.push_back(i);
+  }
+  return tests;
+}
+
+/// Prefers a unique index, and then one of more columns.
+bool ChooseIndex(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
+  const auto rank = [&](size_t i) {
+    return std::tuple(table.indexes[i]->unique, table.indexes[i]->fields.size());
+  };
+  for (size_t i = 0; i < table.indexes.size(); ++i) {
+    if (!table.indexes[i]->kind->finds_rows) continue;
+    std::optional<std::vector<size_t>> tests = KeyTests(shape, *plan, *table.indexes[i]);
+    if (!tests || (!plan->key_tests.empty() && rank(i) <= rank(plan->index))) continue;
+    plan->index = i;
+    plan->key_tests = std::move(*tests);
+  }
+  return !plan->key_tests.empty();
+}
+
+}  // namespace
+
+std::shared_ptr<const LookupPlan> PlanLookup(const LookupShape& shape, const TableDefinition& table,
+                                             const std::string& time_zone) {
+  auto plan = std::make_shared<LookupPlan>();
+  if (!PlanTests(shape, table, plan.get()) || !ChooseIndex(shape, table, plan.get()) ||
+      !PlanOutputs(shape, table, time_zone, plan.get())) {
+    return nullptr;
+  }
+  std::vector<int>& read = plan->columns_read = plan->outputs;
+  for (const LookupPlan::Test& test : plan->tests) read.push_back(test.column);
+  std::ranges::sort(read);
+  read.erase(std::unique(read.begin(), read.end()), read.end());
+  return plan;
+}
+
+}  // namespace hayfork

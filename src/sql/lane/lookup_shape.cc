@@ -1,0 +1,101 @@
+#include "sql/lane/lookup_shape.h"
+
+#include <utility>
+
+#include "sql/keywords.h"
+#include "sql/parse/token_reader.h"
+
+namespace hayfork {
+namespace {
+
+using Operand = LookupShape::Operand;
+
+class ShapeParser {
+ public:
+  explicit ShapeParser(std::span<const Token> tokens) : in_(tokens) {}
+
+  bool Parse(LookupShape* shape) {
+    if (!in_.Accept("SELECT") || !ParseOutputs(shape) || !in_.Accept("FROM")) return false;
+    if (!Name(&shape->table.name)) return false;
+    if (in_.Accept(".")) {
+      shape->table.schema = shape->table.name;
+      if (!Name(&shape->table.name)) return false;
+    }
+    if (!in_.Accept("WHERE")) return false;
+    do {
+      if (!ParseTest(&shape->tests.emplace_back())) return false;
+    } while (in_.Accept("AND"));
+    if (in_.Accept("LIMIT") && !Argument(&shape->limit.emplace())) return false;
+    in_.Accept(";");
+    return in_.AtEnd();
+  }
+
+ private:
+  bool Name(std::string* name) {
+    const Token& token = in_.Take();
+    *name = token.Unquoted();
+    if (token.kind == Token::kQuotedName) return !name->empty();
+    return token.kind == Token::kWord && !IsReservedWord(token.text);
+  }
+
+  bool Argument(int* place) {
+    *place = arguments_++;
+    return in_.Take().kind == Token::kParameter;
+  }
+
+  bool ParseOutputs(LookupShape* shape) {
+    if (in_.Accept("*")) return true;
+    do {
+      LookupShape::Output& output = shape->outputs.emplace_back();
+      if (!Name(&output.column) || (in_.Accept("AS") && !Name(&output.alias))) return false;
+    } while (in_.Accept(","));
+    return true;
+  }
+
+  bool ParseOperand(Operand* operand) {
+    constexpr std::pair<std::string_view, Operand::Form> kPrefixes[] = {
+        {"-", Operand::kNegated}, {"TRUE", Operand::kTrue},           {"FALSE", Operand::kFalse},
+        {"DATE", Operand::kDate}, {"TIMESTAMP", Operand::kTimestamp}, {"UUID", Operand::kUuid}};
+    for (const auto& [word, form] : kPrefixes) {
+      if (!in_.Accept(word)) continue;
+      operand->form = form;
+      if (form == Operand::kTrue || form == Operand::kFalse) return true;
+      break;
+    }
+    return Argument(&operand->argument);
+  }
+
+  bool ParseTest(LookupShape::Test* test) {
+    using enum Comparison;
+    constexpr std::pair<std::string_view, Comparison> kSymbols[] = {
+        {"=", kEqual}, {"==", kEqual},     {"<>", kNotEqual}, {"!=", kNotEqual},
+        {"<", kLess},  {"<=", kLessEqual}, {">", kGreater},   {">=", kGreaterEqual}};
+    if (!Name(&test->column)) return false;
+    if (in_.Accept({"IN", "("})) {
+      do {
+        if (!ParseOperand(&test->operands.emplace_back())) return false;
+      } while (in_.Accept(","));
+      return in_.Accept(")");
+    }
+    for (const auto& [symbol, comparison] : kSymbols) {
+      if (!in_.Accept(symbol)) continue;
+      test->comparison = comparison;
+      return ParseOperand(&test->operands.emplace_back());
+    }
+    return false;
+  }
+
+  TokenReader in_;
+  int arguments_ = 0;
+};
+
+}  // namespace
+
+std::optional<LookupShape> ParseLookupShape(std::string_view shape) {
+  const std::vector<Token> tokens = Tokenize(shape);
+  LookupShape parsed;
+  if (!ShapeParser(tokens).Parse(&parsed)) return std::nullopt;
+  return parsed;
+}
+
+}  // namespace hayfork

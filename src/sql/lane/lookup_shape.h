@@ -1,0 +1,48 @@
+// The one shape of query that the lookup lane takes:
+//
+//   SELECT * | column [AS name], ...  FROM table
+//   WHERE column comparison value | column IN (value, ...)  [AND ...]  [LIMIT n]
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "catalog/table_name.h"
+#include "predicate/predicate.h"
+
+namespace hayfork {
+
+struct LookupShape {
+  /// A value, by its place among the statement's arguments.
+  struct Operand {
+    enum Form : uint8_t { kPlain, kNegated, kTrue, kFalse, kDate, kTimestamp, kUuid };
+    Form form = kPlain;
+    int argument = 0;
+  };
+
+  struct Test {
+    std::string column;
+    /// kEqual with several operands is IN.
+    Comparison comparison = Comparison::kEqual;
+    std::vector<Operand> operands;
+  };
+
+  struct Output {
+    std::string column;
+    std::string alias;
+  };
+
+  TableName table;
+  /// None for `*`.
+  std::vector<Output> outputs;
+  std::vector<Test> tests;
+  std::optional<int> limit;
+};
+
+/// Parses a LookupText::shape. Nothing for any other query, and on any doubt.
+std::optional<LookupShape> ParseLookupShape(std::string_view shape);
+
+}  // namespace hayfork

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "hayfork/value.h"
+#include "predicate/key.h"
+#include "sql/lane/lookup_shape.h"
+#include "sql/lane/lookup_text.h"
+
+namespace hayfork {
+
+/// The operand's key in a column. Nothing unless DuckDB is sure to compare the column with exactly
+/// that value: not for a cast that may round or fail, and not for NULL.
+std::optional<Key> OperandKey(LookupShape::Operand operand, std::span<const Argument> arguments,
+                              std::span<const Value> parameters, const KeyType& column);
+
+/// A LIMIT's count, likewise.
+std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> parameters);
+
+}  // namespace hayfork

@@ -1,0 +1,173 @@
+// Statements, parsed as far as Hayfork needs. Queries, expressions and types stay text, for DuckDB,
+// with every parameter written as `$n`.
+
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "catalog/table_name.h"
+#include "hayfork/database.h"
+
+namespace hayfork {
+
+/// A schema that no user can create tables in. It holds what a statement gives DuckDB to read.
+inline constexpr std::string_view kInternalSchema = "hayfork_internal";
+
+namespace ast {
+
+/// Nothing but blanks and comments.
+struct Empty {};
+
+struct Query {
+  std::string sql;
+};
+
+/// COPY ... TO a file.
+struct Export {
+  std::string sql;
+};
+
+struct Explain {
+  bool analyze = false;
+  std::string sql;
+};
+
+struct Column {
+  std::string name;
+  std::string type;
+  bool not_null = false;
+  std::string default_value;
+};
+
+enum class IfExists : uint8_t { kFail, kKeep, kReplace };
+
+struct CreateTable {
+  TableName name;
+  IfExists if_exists = IfExists::kFail;
+  /// Either the columns, or the query that supplies them and the rows.
+  std::vector<Column> columns;
+  std::string query;
+  std::vector<std::string> primary_key;
+  std::vector<IndexOptions> indexes;
+  std::optional<int64_t> fragment_rows;
+};
+
+struct CreateView {
+  TableName name;
+  IfExists if_exists = IfExists::kFail;
+  std::string query;
+};
+
+struct Drop {
+  TableName name;
+  bool view = false;
+  bool if_exists = false;
+};
+
+struct AddIndex {
+  TableName table;
+  IndexOptions index;
+  bool if_not_exists = false;
+};
+
+struct DropIndex {
+  /// When absent, whichever table has the index.
+  std::optional<TableName> table;
+  std::string name;
+  bool if_exists = false;
+};
+
+/// What happens to a row whose key is taken.
+enum class OnConflict : uint8_t {
+  kFail,
+  kIgnore,
+  kUpdate,   ///< columns that are not listed keep their values
+  kReplace,  ///< columns that are not listed get their defaults
+};
+
+/// An expression that is assigned to a column.
+struct Cell {
+  enum Kind : uint8_t { kDefault, kNull, kInteger, kString, kExpression };
+  Kind kind = kExpression;
+  std::string sql;
+};
+
+struct Insert {
+  /// The WITH clause before the statement, if any; likewise below.
+  std::string with;
+  TableName table;
+  OnConflict on_conflict = OnConflict::kFail;
+  std::vector<std::string> columns;
+  bool by_name = false;
+  /// Either VALUES, or a query. DEFAULT VALUES is one row of no cells.
+  std::vector<std::vector<Cell>> values;
+  std::string query;
+};
+
+/// The rows that an UPDATE or a DELETE acts on.
+struct Target {
+  std::string with;
+  TableName table;
+  std::string alias;
+  /// The other tables, after FROM or USING.
+  std::string joined;
+  std::string where;
+};
+
+struct Update {
+  Target target;
+  std::vector<std::pair<std::string, Cell>> assignments;
+};
+
+struct Delete {
+  Target target;
+};
+
+struct ShowTables {};
+
+struct ShowIndexes {
+  std::optional<TableName> table;
+};
+
+struct ShowCreate {
+  TableName name;
+};
+
+/// DESCRIBE of a bare name. `sql` describes whatever else than a table the name may mean.
+struct Describe {
+  TableName name;
+  std::string sql;
+};
+
+struct Set {
+  std::string name;
+  /// Absent for RESET.
+  std::optional<std::string> value;
+};
+
+struct Prepare {
+  std::string name;
+  std::string sql;
+};
+
+struct Execute {
+  std::string name;
+  /// Expressions, with commas between them.
+  std::string arguments;
+};
+
+struct Deallocate {
+  std::string name;
+};
+
+using Statement = std::variant<Empty, Query, Export, Explain, CreateTable, CreateView, Drop,
+                               AddIndex, DropIndex, Insert, Update, Delete, ShowTables, ShowIndexes,
+                               ShowCreate, Describe, Set, Prepare, Execute, Deallocate>;
+
+}  // namespace ast
+}  // namespace hayfork

@@ -1,0 +1,229 @@
+#include "sql/parse/parse_ddl.h"
+
+#include <charconv>
+#include <utility>
+
+#include "base/error.h"
+#include "index/index.h"
+
+namespace hayfork {
+namespace {
+
+arrow::Status Unsupported(std::string_view verb, const TokenReader& in, std::string_view instead) {
+  if (in.Peek().kind != Token::kWord) return in.Unexpected(instead);
+  return Invalid("{} {} is not supported; {} takes {}", verb, AsciiUpper(in.Peek().text), verb,
+                 instead);
+}
+
+/// `(name = value, ...)`, after WITH.
+arrow::Result<IndexParameters> ParseOptions(TokenReader& in) {
+  ARROW_RETURN_NOT_OK(in.Expect("("));
+  IndexParameters options;
+  do {
+    ARROW_ASSIGN_OR_RAISE(const std::string name, in.Name("an option's name"));
+    ARROW_RETURN_NOT_OK(in.Expect("="));
+    const std::span<const Token> value = in.TakeUntil({","});
+    if (value.empty()) return in.Unexpected("a value");
+    const std::string text = value.size() == 1 ? value[0].Unquoted() : TextOf(value);
+    if (!options.emplace(AsciiLower(name), text).second) {
+      return Invalid("option \"{}\" is given twice", name);
+    }
+  } while (in.Accept(",") && !in.Peek().Is(")"));
+  ARROW_RETURN_NOT_OK(in.Expect(")"));
+  return options;
+}
+
+arrow::Status ParseKind(TokenReader& in, IndexOptions* index) {
+  return in.Accept("USING") ? in.Name("an index kind").Value(&index->kind) : arrow::Status::OK();
+}
+
+arrow::Status ParseColumnsAndOptions(TokenReader& in, IndexOptions* index) {
+  ARROW_ASSIGN_OR_RAISE(index->columns, in.ColumnList());
+  if (in.Peek().Is("COVER")) {
+    return Invalid("COVER is not supported: an index leads to the rows, and copies no column");
+  }
+  return in.Accept("WITH") ? ParseOptions(in).Value(&index->parameters) : arrow::Status::OK();
+}
+
+/// `name [LOCAL] [UNIQUE] [USING kind] ON (columns) [WITH (...)]`, after INDEX.
+arrow::Result<IndexOptions> ParseIndexClause(TokenReader& in, bool unique) {
+  IndexOptions index;
+  ARROW_ASSIGN_OR_RAISE(index.name, in.Name("an index's name"));
+  if (in.Peek().Is("GLOBAL")) {
+    return Invalid("GLOBAL indexes are not supported; write LOCAL USING hash to find rows by key");
+  }
+  in.Accept("LOCAL");
+  index.unique = in.Accept("UNIQUE") || unique;
+  ARROW_RETURN_NOT_OK(ParseKind(in, &index));
+  ARROW_RETURN_NOT_OK(in.Expect("ON"));
+  ARROW_RETURN_NOT_OK(ParseColumnsAndOptions(in, &index));
+  return index;
+}
+
+arrow::Status SetPrimaryKey(std::vector<std::string> columns, ast::CreateTable* table) {
+  if (!table->primary_key.empty()) return Invalid("a table can have only one primary key");
+  table->primary_key = std::move(columns);
+  return arrow::Status::OK();
+}
+
+arrow::Status ParseColumn(TokenReader& in, ast::CreateTable* table) {
+  const TokenReader::Words stops = {",",          "NOT",     "NULL",      "DEFAULT",
+                                    "PRIMARY",    "UNIQUE",  "CHECK",     "CONSTRAINT",
+                                    "REFERENCES", "COLLATE", "GENERATED", "AS"};
+  ast::Column column;
+  ARROW_ASSIGN_OR_RAISE(column.name, in.Name("a column's name"));
+  ARROW_ASSIGN_OR_RAISE(column.type, in.Text("the column's type", stops));
+  while (!in.AtAny({",", ")"})) {
+    if (in.Accept({"NOT", "NULL"})) {
+      column.not_null = true;
+    } else if (in.Accept("NULL") || in.Accept({"DEFAULT", "NULL"})) {
+      continue;
+    } else if (in.Accept("DEFAULT")) {
+      ARROW_ASSIGN_OR_RAISE(column.default_value, in.Text("a default value", stops));
+    } else if (in.Accept({"PRIMARY", "KEY"})) {
+      ARROW_RETURN_NOT_OK(SetPrimaryKey({column.name}, table));
+    } else if (in.Accept("UNIQUE")) {
+      table->indexes.push_back({.columns = {column.name}, .unique = true});
+    } else {
+      return Invalid(
+          "column \"{}\": {} is not supported; a column may be NOT NULL, UNIQUE or "
+          "PRIMARY KEY, and have a DEFAULT",
+          column.name, AsciiUpper(in.Peek().text));
+    }
+  }
+  table->columns.push_back(std::move(column));
+  return arrow::Status::OK();
+}
+
+arrow::Status ParseTableElement(TokenReader& in, ast::CreateTable* table) {
+  std::string constraint;
+  if (in.Accept("CONSTRAINT")) {
+    ARROW_ASSIGN_OR_RAISE(constraint, in.Name("the constraint's name"));
+  }
+  if (in.Accept({"PRIMARY", "KEY"})) {
+    ARROW_ASSIGN_OR_RAISE(std::vector<std::string> columns, in.ColumnList());
+    return SetPrimaryKey(std::move(columns), table);
+  }
+  const bool unique = in.Accept("UNIQUE");
+  // "index" is also a common name for a column.
+  const Token& third = in.Peek(2);
+  const bool clause =
+      third.Is("LOCAL") || third.Is("GLOBAL") || third.Is("USING") || third.Is("ON");
+  if ((unique || clause) && in.Accept("INDEX")) {
+    return ParseIndexClause(in, unique).Value(&table->indexes.emplace_back());
+  }
+  if (unique) {
+    table->indexes.push_back({.unique = true, .name = constraint});
+    return in.ColumnList().Value(&table->indexes.back().columns);
+  }
+  if (in.AtAny({"CHECK", "FOREIGN"}) || !constraint.empty()) {
+    return Invalid("only PRIMARY KEY, UNIQUE and NOT NULL constraints are supported");
+  }
+  return ParseColumn(in, table);
+}
+
+arrow::Status ParseTableOptions(TokenReader& in, ast::CreateTable* table) {
+  ARROW_ASSIGN_OR_RAISE(const IndexParameters options, ParseOptions(in));
+  for (const auto& [name, value] : options) {
+    if (name == "store") {
+      if (SameName(value, "MEMORY")) continue;
+      return Invalid("STORE = {} is not supported; tables are kept in MEMORY", value);
+    }
+    if (name != "fragment_rows") {
+      return Invalid("a table has no option \"{}\"; it takes STORE and FRAGMENT_ROWS", name);
+    }
+    const char* last = value.data() + value.size();
+    const auto [end, error] = std::from_chars(value.data(), last, table->fragment_rows.emplace());
+    if (error != std::errc() || end != last) {
+      return Invalid("FRAGMENT_ROWS must be a whole number, not {}", value);
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Result<ast::Statement> ParseCreateTable(TokenReader& in, ast::IfExists if_exists) {
+  ast::CreateTable table{.if_exists = if_exists};
+  ARROW_ASSIGN_OR_RAISE(table.name, in.Table());
+  if (in.Accept("(")) {
+    do {
+      ARROW_RETURN_NOT_OK(ParseTableElement(in, &table));
+    } while (in.Accept(",") && !in.Peek().Is(")"));
+    ARROW_RETURN_NOT_OK(in.Expect(")"));
+  }
+  if (in.Accept("WITH")) ARROW_RETURN_NOT_OK(ParseTableOptions(in, &table));
+  if (table.columns.empty()) {
+    if (!in.Accept("AS")) return in.Unexpected("the table's columns, or AS and a query");
+    ARROW_ASSIGN_OR_RAISE(table.query, in.Text("a query"));
+  }
+  return table;
+}
+
+arrow::Result<ast::Statement> ParseCreateView(TokenReader& in, ast::IfExists if_exists) {
+  ast::CreateView view{.if_exists = if_exists};
+  ARROW_ASSIGN_OR_RAISE(view.name, in.Table());
+  const std::string columns = TextOf(in.TakeUntil({"AS"}));
+  ARROW_RETURN_NOT_OK(in.Expect("AS"));
+  ARROW_ASSIGN_OR_RAISE(view.query, in.Text("a query"));
+  if (!columns.empty()) view.query = fmt::format("SELECT * FROM ({}) AS q {}", view.query, columns);
+  return view;
+}
+
+arrow::Result<ast::Statement> ParseCreateIndex(TokenReader& in, bool unique) {
+  ast::AddIndex add{.index = {.unique = unique},
+                    .if_not_exists = in.Accept({"IF", "NOT", "EXISTS"})};
+  if (!in.Peek().Is("ON")) {
+    ARROW_ASSIGN_OR_RAISE(add.index.name, in.Name("an index's name"));
+  }
+  ARROW_RETURN_NOT_OK(in.Expect("ON"));
+  ARROW_ASSIGN_OR_RAISE(add.table, in.Table());
+  ARROW_RETURN_NOT_OK(ParseKind(in, &add.index));
+  ARROW_RETURN_NOT_OK(ParseColumnsAndOptions(in, &add.index));
+  return add;
+}
+
+arrow::Result<ast::Statement> ParseDropIndex(TokenReader& in, std::optional<TableName> table) {
+  ast::DropIndex drop{.table = std::move(table), .if_exists = in.Accept({"IF", "EXISTS"})};
+  ARROW_ASSIGN_OR_RAISE(drop.name, in.Name("an index's name"));
+  if (!drop.table && in.Accept("ON")) {
+    ARROW_ASSIGN_OR_RAISE(drop.table, in.Table());
+  }
+  return drop;
+}
+
+}  // namespace
+
+arrow::Result<ast::Statement> ParseCreate(TokenReader& in) {
+  if (in.Accept("INDEX")) return ParseCreateIndex(in, false);
+  if (in.Accept({"UNIQUE", "INDEX"})) return ParseCreateIndex(in, true);
+  auto if_exists = in.Accept({"OR", "REPLACE"}) ? ast::IfExists::kReplace : ast::IfExists::kFail;
+  const bool table = in.Accept("TABLE");
+  if (!table && !in.Accept("VIEW")) return Unsupported("CREATE", in, "TABLE, VIEW or INDEX");
+  if (if_exists == ast::IfExists::kFail && in.Accept({"IF", "NOT", "EXISTS"})) {
+    if_exists = ast::IfExists::kKeep;
+  }
+  return table ? ParseCreateTable(in, if_exists) : ParseCreateView(in, if_exists);
+}
+
+arrow::Result<ast::Statement> ParseAlter(TokenReader& in) {
+  if (!in.Accept("TABLE")) return Unsupported("ALTER", in, "TABLE");
+  ARROW_ASSIGN_OR_RAISE(TableName table, in.Table());
+  if (in.Accept({"DROP", "INDEX"})) return ParseDropIndex(in, std::move(table));
+  const bool unique = in.Accept({"ADD", "UNIQUE", "INDEX"});
+  if (!unique && !in.Accept({"ADD", "INDEX"})) {
+    return Invalid("that ALTER TABLE is not supported; it takes ADD INDEX or DROP INDEX");
+  }
+  ast::AddIndex add{.table = std::move(table), .if_not_exists = in.Accept({"IF", "NOT", "EXISTS"})};
+  ARROW_ASSIGN_OR_RAISE(add.index, ParseIndexClause(in, unique));
+  return add;
+}
+
+arrow::Result<ast::Statement> ParseDrop(TokenReader& in) {
+  if (in.Accept("INDEX")) return ParseDropIndex(in, std::nullopt);
+  ast::Drop drop{.view = in.Accept("VIEW")};
+  if (!drop.view && !in.Accept("TABLE")) return Unsupported("DROP", in, "TABLE, VIEW or INDEX");
+  drop.if_exists = in.Accept({"IF", "EXISTS"});
+  ARROW_ASSIGN_OR_RAISE(drop.name, in.Table());
+  return drop;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,89 @@
+#include "sql/parse/token_reader.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace hayfork {
+
+bool TokenReader::AtAny(Words words) const {
+  return std::ranges::any_of(words, [this](std::string_view word) { return Peek().Is(word); });
+}
+
+bool TokenReader::Accept(Words words) {
+  size_t ahead = 0;
+  for (std::string_view word : words) {
+    if (!Peek(ahead++).Is(word)) return false;
+  }
+  at_ += ahead;
+  return true;
+}
+
+arrow::Status TokenReader::Expect(std::string_view word) {
+  return Accept(word) ? arrow::Status::OK() : Unexpected(fmt::format("\"{}\"", word));
+}
+
+arrow::Status TokenReader::ExpectEnd() const {
+  return AtEnd() ? arrow::Status::OK() : Unexpected("the end of the statement");
+}
+
+arrow::Result<std::string> TokenReader::Name(std::string_view what) {
+  if (!Peek().is_name() || Peek().text == "\"\"") return Unexpected(what);
+  return Take().Unquoted();
+}
+
+arrow::Result<std::vector<std::string>> TokenReader::ColumnList() {
+  ARROW_RETURN_NOT_OK(Expect("("));
+  std::vector<std::string> names;
+  do {
+    ARROW_ASSIGN_OR_RAISE(names.emplace_back(), Name("a column's name"));
+  } while (Accept(",") && !Peek().Is(")"));
+  ARROW_RETURN_NOT_OK(Expect(")"));
+  return names;
+}
+
+arrow::Result<TableName> TokenReader::Table() {
+  TableName table;
+  ARROW_ASSIGN_OR_RAISE(table.name, Name("a table's name"));
+  if (Accept(".")) {
+    table.schema = std::move(table.name);
+    ARROW_ASSIGN_OR_RAISE(table.name, Name("a table's name"));
+  }
+  return table;
+}
+
+std::span<const Token> TokenReader::TakeUntil(Words stops) {
+  const size_t begin = at_;
+  for (int depth = 0; !AtEnd(); ++at_) {
+    const bool in_operator = at_ > begin && tokens_[at_ - 1].Is("DISTINCT") && Peek().Is("FROM");
+    if (depth == 0 && AtAny(stops) && !in_operator) break;
+    depth += BracketStep(Peek());
+    if (depth < 0) break;
+  }
+  return tokens_.subspan(begin, at_ - begin);
+}
+
+arrow::Result<std::string> TokenReader::Text(std::string_view what, Words stops) {
+  const std::span<const Token> tokens = TakeUntil(stops);
+  if (tokens.empty()) return Unexpected(what);
+  return TextOf(tokens);
+}
+
+arrow::Status TokenReader::Unexpected(std::string_view expected) const {
+  if (AtEnd()) return Invalid("syntax error at the end of the statement: expected {}", expected);
+  return Invalid("syntax error at \"{:.40}\": expected {}", Peek().text, expected);
+}
+
+std::string TextOf(std::span<const Token> tokens) {
+  if (tokens.empty()) return "";
+  return {tokens.front().text.begin(), tokens.back().text.end()};
+}
+
+int BracketStep(const Token& token) {
+  if (token.kind != Token::kSymbol) return 0;
+  const char c = token.text[0];
+  if (c == '(' || c == '[' || c == '{') return 1;
+  return c == ')' || c == ']' || c == '}' ? -1 : 0;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "catalog/table_name.h"
+#include "sql/lexer.h"
+
+namespace hayfork {
+
+/// Walks over the tokens of one statement, whose brackets balance and which end with a kEnd.
+class TokenReader {
+ public:
+  using Words = std::initializer_list<std::string_view>;
+
+  explicit TokenReader(std::span<const Token> tokens) : tokens_(tokens) {}
+
+  const Token& Peek(size_t ahead = 0) const {
+    return tokens_[std::min(at_ + ahead, tokens_.size() - 1)];
+  }
+  bool AtEnd() const { return Peek().kind == Token::kEnd; }
+  const Token& Take() { return AtEnd() ? Peek() : tokens_[at_++]; }
+
+  /// Whether the next token is one of `words`.
+  bool AtAny(Words words) const;
+
+  /// Takes the given keywords or symbols if all of them come next, in order.
+  bool Accept(Words words);
+  bool Accept(std::string_view word) { return Accept({word}); }
+  arrow::Status Expect(std::string_view word);
+  arrow::Status ExpectEnd() const;
+
+  /// `what` is for the error, as in "expected a column's name".
+  arrow::Result<std::string> Name(std::string_view what);
+  /// `(a, b)`.
+  arrow::Result<std::vector<std::string>> ColumnList();
+  arrow::Result<TableName> Table();
+
+  /// Takes tokens up to the first of `stops` outside brackets, or else to the bracket that closes
+  /// the present level, or to the end. The FROM of IS DISTINCT FROM is never a stop.
+  std::span<const Token> TakeUntil(Words stops);
+  /// The same, as text, which must not be empty.
+  arrow::Result<std::string> Text(std::string_view what, Words stops = {});
+
+  /// A syntax error at the next token.
+  arrow::Status Unexpected(std::string_view expected) const;
+
+ private:
+  std::span<const Token> tokens_;
+  size_t at_ = 0;
+};
+
+/// The text from the first of `tokens` to the last.
+std::string TextOf(std::span<const Token> tokens);
+
+/// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+int BracketStep(const Token& token);
+
+}  // namespace hayfork

@@ -1,0 +1,191 @@
+#include "sql/run/definitions.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "base/names.h"
+#include "index/kind.h"
+#include "sql/run/declared_columns.h"
+#include "table/memory/memory_table.h"
+
+namespace hayfork {
+namespace {
+
+using EntryPtr = std::shared_ptr<const CatalogEntry>;
+using SnapshotPtr = std::shared_ptr<const CatalogSnapshot>;
+using TablePtr = std::shared_ptr<const Table>;
+
+/// DuckDB looks among its own views before it asks Hayfork, so their names cannot be ours.
+arrow::Status CheckName(Engine& engine, const TableName& name) {
+  const std::string schema = AsciiLower(name.schema);
+  if (schema == kInternalSchema || schema == "information_schema" || schema == "pg_catalog") {
+    return Invalid("the schema name \"{}\" is reserved", name.schema);
+  }
+  const std::string lower = AsciiLower(name.name);
+  constexpr std::string_view kPrefixes[] = {"duckdb_", "pg_", "pragma_", "sqlite_"};
+  if (std::ranges::none_of(kPrefixes, [&](auto prefix) { return lower.starts_with(prefix); })) {
+    return arrow::Status::OK();
+  }
+  ARROW_ASSIGN_OR_RAISE(
+      const arrow::RecordBatchVector views,
+      engine.duck.Fetch(std::make_shared<Execution>(),
+                        "SELECT 1 FROM duckdb_views() WHERE view_name = " + Quote(lower, '\'')));
+  if (views.empty()) return arrow::Status::OK();
+  return Invalid("the name \"{}\" belongs to a built-in view; choose another", name.name);
+}
+
+arrow::Status Create(Engine& engine, const ExecutionPtr& execution, const TableName& name,
+                     ast::IfExists if_exists, bool view,
+                     const std::function<arrow::Result<CatalogEntry>()>& make) {
+  ARROW_RETURN_NOT_OK(CheckName(engine, name));
+  return engine.catalog.Write(name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+    if (const CatalogEntry* held = catalog->Find(name)) {
+      if (if_exists == ast::IfExists::kKeep) return catalog->entries.at(name.Key());
+      if (if_exists == ast::IfExists::kFail || view != (held->table == nullptr)) {
+        return Invalid("{} \"{}\" already exists", held->table ? "table" : "view", name.ToString());
+      }
+    }
+    execution->Repin(catalog);
+    ARROW_ASSIGN_OR_RAISE(CatalogEntry entry, make());
+    if (execution->cancelled()) return Cancelled();
+    return std::make_shared<const CatalogEntry>(std::move(entry));
+  });
+}
+
+arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
+                                  const ast::CreateTable& create) {
+  const TableOptions options{create.primary_key, create.indexes,
+                             create.fragment_rows.value_or(execution->settings().fragment_rows)};
+  if (create.query.empty()) {
+    std::vector<std::string> defaults(create.columns.size());
+    std::ranges::transform(create.columns, defaults.begin(), &ast::Column::default_value);
+    ARROW_ASSIGN_OR_RAISE(const auto columns,
+                          DeclaredColumns(engine.duck, execution, create.columns));
+    ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(columns, std::move(defaults), options));
+    return MakeMemoryTable(std::move(definition));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                        engine.duck.Query(execution, create.query, {.stored_types = true}));
+  ARROW_ASSIGN_OR_RAISE(const auto columns, ColumnsFor(*cursor->schema()));
+  ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(columns, {}, options));
+  ARROW_ASSIGN_OR_RAISE(const TablePtr empty, MakeMemoryTable(std::move(definition)));
+  ARROW_ASSIGN_OR_RAISE(auto rows, ReadAll(*cursor));
+  return empty->Apply({.append = std::move(rows)});
+}
+
+/// Commits a change to a table's indexes. `edit` returns false when there is nothing to do.
+arrow::Status EditIndexes(Engine& engine, const TableName& name, const Execution& execution,
+                          const std::function<arrow::Result<bool>(TableDefinition*)>& edit) {
+  return engine.catalog.Write(name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name));
+    TableDefinition definition = *entry->table->definition();
+    ARROW_ASSIGN_OR_RAISE(const bool changed, AtTable(name, edit(&definition)));
+    if (!changed) return catalog->entries.at(name.Key());
+    ARROW_ASSIGN_OR_RAISE(TablePtr table,
+                          AtTable(name, entry->table->Reindex(std::move(definition))));
+    if (execution.cancelled()) return Cancelled();
+    return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
+  });
+}
+
+arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
+                                                const std::string& index) {
+  std::optional<TableName> owner;
+  for (const auto& [key, entry] : catalog.entries) {
+    if (!entry->table || !entry->table->definition()->FindIndex(index)) continue;
+    if (owner) {
+      return Invalid("both \"{}\" and \"{}\" have an index \"{}\"; use ALTER TABLE ... DROP INDEX",
+                     owner->ToString(), entry->name.ToString(), index);
+    }
+    owner = entry->name;
+  }
+  return owner;
+}
+
+}  // namespace
+
+arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
+                          ast::IfExists if_exists,
+                          const std::function<arrow::Result<TablePtr>()>& make) {
+  return Create(engine, execution, name, if_exists, false, [&]() -> arrow::Result<CatalogEntry> {
+    ARROW_ASSIGN_OR_RAISE(TablePtr table, AtTable(name, make()));
+    return CatalogEntry{name, std::move(table)};
+  });
+}
+
+arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
+                                      const ast::CreateTable& create) {
+  if (create.query.empty() && !execution->parameters().empty()) {
+    return Invalid("a table's definition cannot have parameters");
+  }
+  int64_t rows = 0;
+  ARROW_RETURN_NOT_OK(CreateTable(engine, execution, create.name, create.if_exists, [&] {
+    arrow::Result<TablePtr> table = MakeTable(engine, execution, create);
+    if (table.ok()) rows = (*table)->live_rows();
+    return table;
+  }));
+  return rows;
+}
+
+arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
+                            const ast::CreateView& create) {
+  if (!execution->parameters().empty()) return Invalid("a view cannot have parameters");
+  const auto make = [&]() -> arrow::Result<CatalogEntry> {
+    // Tried without the view that it replaces, so that no view comes to depend on itself.
+    auto others = std::make_shared<CatalogSnapshot>(execution->catalog());
+    others->entries.erase(create.name.Key());
+    execution->Repin(std::move(others));
+    ARROW_ASSIGN_OR_RAISE(auto schema, At(fmt::format("view \"{}\"", create.name.ToString()),
+                                          engine.duck.Columns(execution, create.query)));
+    return CatalogEntry{create.name, nullptr, create.query, std::move(schema)};
+  };
+  return Create(engine, execution, create.name, create.if_exists, true, make);
+}
+
+arrow::Status RunDrop(Engine& engine, const ast::Drop& drop) {
+  return engine.catalog.Write(
+      drop.name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+        if (drop.if_exists && catalog->Find(drop.name) == nullptr) return EntryPtr();
+        ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->Get(drop.name));
+        if (drop.view == (entry->table == nullptr)) return EntryPtr();
+        return Invalid("\"{}\" is a {}; use DROP {}", drop.name.ToString(),
+                       drop.view ? "table" : "view", drop.view ? "TABLE" : "VIEW");
+      });
+}
+
+arrow::Status RunAddIndex(Engine& engine, const Execution& execution, const ast::AddIndex& add) {
+  return EditIndexes(engine, add.table, execution,
+                     [&](TableDefinition* table) -> arrow::Result<bool> {
+                       if (add.if_not_exists && table->FindIndex(add.index.name)) return false;
+                       ARROW_RETURN_NOT_OK(table->AddIndex(add.index));
+                       return true;
+                     });
+}
+
+arrow::Status RunDropIndex(Engine& engine, const ast::DropIndex& drop) {
+  std::optional<TableName> owner = drop.table;
+  if (!owner) {
+    ARROW_ASSIGN_OR_RAISE(owner, OwnerOf(*engine.catalog.Pin(), drop.name));
+  }
+  const arrow::Status missing =
+      drop.if_exists ? arrow::Status::OK()
+                     : Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
+  if (!owner) return missing;
+  return EditIndexes(
+      engine, *owner, Execution(), [&](TableDefinition* table) -> arrow::Result<bool> {
+        const std::optional<size_t> place = table->FindIndex(drop.name);
+        if (!place) {
+          ARROW_RETURN_NOT_OK(missing);
+          return false;
+        }
+        if (table->indexes[*place]->name == kPrimaryKeyIndex) {
+          return Invalid("the primary key's index cannot be dropped");
+        }
+        table->indexes.erase(table->indexes.begin() + static_cast<ptrdiff_t>(*place));
+        return true;
+      });
+}
+
+}  // namespace hayfork

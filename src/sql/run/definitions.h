@@ -1,0 +1,37 @@
+// Statements that make and drop tables, views and indexes.
+
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "base/error.h"
+#include "sql/engine.h"
+#include "sql/parse/ast.h"
+
+namespace hayfork {
+
+using ExecutionPtr = std::shared_ptr<Execution>;
+
+/// Returns the number of rows put in the table.
+arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
+                                      const ast::CreateTable& create);
+arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
+                            const ast::CreateView& create);
+arrow::Status RunDrop(Engine& engine, const ast::Drop& drop);
+arrow::Status RunAddIndex(Engine& engine, const Execution& execution, const ast::AddIndex& add);
+arrow::Status RunDropIndex(Engine& engine, const ast::DropIndex& drop);
+
+/// Makes a table under `name`, as `if_exists` allows. `make` runs in the name's turn.
+arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
+                          ast::IfExists if_exists,
+                          const std::function<arrow::Result<std::shared_ptr<const Table>>()>& make);
+
+/// Puts the table's name before an error's message.
+template <typename Outcome>
+Outcome AtTable(const TableName& name, Outcome outcome) {
+  return outcome.ok() ? outcome : At("table \"" + name.ToString() + "\"", std::move(outcome));
+}
+
+}  // namespace hayfork

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "sql/cursor.h"
+#include "sql/run/definitions.h"
+
+namespace hayfork {
+
+/// For a query that took the lookup lane, with these figures.
+arrow::Result<std::unique_ptr<Cursor>> ExplainLookup(const Stats& stats, bool analyze);
+
+/// What the indexes do for each table, and then DuckDB's plan.
+arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const ExecutionPtr& execution,
+                                                    const ast::Explain& explain);
+
+}  // namespace hayfork

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "sql/engine.h"
+#include "sql/lane/lookup_lane.h"
+#include "sql/parse/parse.h"
+
+namespace hayfork {
+
+/// A prepared statement. DuckDB plans it anew each time, which costs a third more than a kept plan
+/// would, and lets each run see the present tables, time and parameters.
+struct Statement {
+  std::string sql;
+  ParsedStatement parsed;
+  /// Points into `sql`.
+  LookupText text;
+  /// Null unless the statement has the lookup lane's shape.
+  std::shared_ptr<CachedLookup> lookup;
+};
+
+/// What lies behind a Session: sends each statement down its lane.
+class SqlSession {
+ public:
+  using CursorResult = arrow::Result<std::unique_ptr<Cursor>>;
+
+  explicit SqlSession(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
+
+  CursorResult Run(std::string_view sql, std::span<const Value> parameters);
+  CursorResult Run(Statement& statement, std::span<const Value> parameters);
+  arrow::Result<std::shared_ptr<Statement>> Prepare(std::string_view sql);
+
+  /// Any thread may call this one.
+  void Cancel();
+
+  /// Applies an SQL expression of `{0}` to each value of `batch`.
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> MapValues(const arrow::RecordBatch& batch,
+                                                               std::string_view expression);
+
+ private:
+  class Runner;
+
+  /// Null when the lane does not take the statement.
+  CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters,
+                         const Stopwatch& started);
+  CursorResult RunParsed(const ParsedStatement& parsed, std::span<const Value> parameters,
+                         const Stopwatch& started);
+  std::shared_ptr<Execution> Begin(std::span<const Value> parameters, const Stopwatch& started);
+
+  std::shared_ptr<Engine> engine_;
+  Settings settings_;
+  LookupLane lane_;
+  LookupText text_;
+  /// Those of PREPARE, by name in lower case.
+  std::map<std::string, std::shared_ptr<Statement>> prepared_;
+  std::mutex running_mutex_;
+  std::vector<std::weak_ptr<Execution>> running_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,92 @@
+#include "table/constraints.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/error.h"
+#include "index/repeats.h"
+#include "table/describe_row.h"
+
+namespace hayfork {
+namespace {
+
+std::string KeyName(const IndexDefinition& index) {
+  if (index.name == kPrimaryKeyIndex) return "duplicate primary key";
+  return fmt::format("duplicate key in unique index \"{}\"", index.name);
+}
+
+}  // namespace
+
+arrow::Result<std::vector<Collision>> FindCollisions(const Table& table, const TableIndex& index,
+                                                     const FragmentList& added) {
+  constexpr int64_t kStep = 4096;
+  const std::vector<int> columns = ColumnsOf(*index.definition);
+  std::vector<Collision> collisions;
+  std::vector<KeyBuffer> buffers(std::min(kStep, added.num_rows()) * columns.size());
+  std::vector<std::string_view> parts;
+  std::vector<RowId> keyed;
+  std::vector<KeyMatch> matches;
+  for (RowId begin = 0; begin < added.num_rows() && table.live_rows() > 0; begin += kStep) {
+    parts.clear();
+    keyed.clear();
+    matches.clear();
+    for (RowId row = begin; row < std::min(begin + kStep, added.num_rows()); ++row) {
+      const RowRef at = added.Locate(row);
+      const auto is_null = [&](int column) {
+        return at.fragment->column(column).IsNull(at.offset);
+      };
+      if (std::ranges::any_of(columns, is_null)) continue;
+      for (int column : columns) {
+        parts.push_back(at.fragment->column(column).KeyAt(at.offset, buffers[parts.size()]));
+      }
+      keyed.push_back(row);
+    }
+    ARROW_RETURN_NOT_OK(
+        index.index->key_finder()->FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
+    for (const KeyMatch& match : matches) {
+      if (table.IsLive(match.row)) collisions.push_back({keyed[match.key], match.row});
+    }
+  }
+  return collisions;
+}
+
+arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added) {
+  for (int column = 0; column < table.schema->num_fields(); ++column) {
+    const arrow::Field& field = *table.schema->field(column);
+    for (size_t i = 0; !field.nullable() && i < added.size(); ++i) {
+      const ColumnView& view = added[i].column(column);
+      for (int64_t row = 0; view.may_have_nulls() && row < added[i].num_rows(); ++row) {
+        if (!view.IsNull(row)) continue;
+        const bool in_key = std::ranges::count(table.primary_key, column) > 0;
+        return Invalid("row {} has NULL in column \"{}\", which is {}",
+                       added.rows(i).begin + row + 1, field.name(),
+                       in_key ? "in the primary key" : "NOT NULL");
+      }
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& added) {
+  const std::vector<int> columns = ColumnsOf(index);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(added, columns));
+  if (repeats.empty()) return arrow::Status::OK();
+  return Invalid("{}: {} is in row {} and again in row {}", KeyName(index),
+                 DescribeKey(added.Locate(repeats[0].row), columns), repeats[0].earlier + 1,
+                 repeats[0].row + 1);
+}
+
+arrow::Status CheckNoCollisions(const Table& table, const TableIndex& index,
+                                const FragmentList& added, std::span<const RowId> erased) {
+  ARROW_ASSIGN_OR_RAISE(const auto collisions, FindCollisions(table, index, added));
+  for (const Collision& collision : collisions) {
+    if (std::ranges::binary_search(erased, collision.held)) continue;
+    return Invalid("{}: {}, in row {} of those written, is already in the table",
+                   KeyName(*index.definition),
+                   DescribeKey(added.Locate(collision.added), ColumnsOf(*index.definition)),
+                   collision.added + 1);
+  }
+  return arrow::Status::OK();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,137 @@
+#include "table/definition.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include <arrow/type.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "index/kind.h"
+#include "table/stored_type.h"
+
+namespace hayfork {
+namespace {
+
+arrow::Result<IndexDefinition> Define(const TableDefinition& table, std::string name,
+                                      const IndexOptions& options) {
+  if (table.FindIndex(name)) return Invalid("the table already has an index of that name");
+  ARROW_ASSIGN_OR_RAISE(const IndexKind* kind, FindIndexKind(options.kind));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, table.Columns(options.columns));
+  return DefineIndex(std::move(name), *kind, *table.schema, columns, options.unique,
+                     options.parameters);
+}
+
+arrow::Status AddPrimaryKey(const std::vector<std::string>& columns, TableDefinition* table) {
+  ARROW_ASSIGN_OR_RAISE(IndexDefinition index, Define(*table, std::string(kPrimaryKeyIndex),
+                                                      {.columns = columns, .unique = true}));
+  table->primary_key = ColumnsOf(index);
+  table->indexes.push_back(std::make_shared<const IndexDefinition>(std::move(index)));
+  arrow::FieldVector fields = table->schema->fields();
+  for (int column : table->primary_key) fields[column] = fields[column]->WithNullable(false);
+  table->schema = arrow::schema(std::move(fields));
+  return arrow::Status::OK();
+}
+
+}  // namespace
+
+std::optional<int> TableDefinition::FindColumn(std::string_view name) const {
+  for (int i = 0; i < schema->num_fields(); ++i) {
+    if (SameName(schema->field(i)->name(), name)) return i;
+  }
+  return std::nullopt;
+}
+
+arrow::Result<int> TableDefinition::Column(std::string_view name) const {
+  if (const std::optional<int> column = FindColumn(name)) return *column;
+  return Invalid("there is no column \"{}\"{}", name, DidYouMean(name, schema->field_names()));
+}
+
+arrow::Result<std::vector<int>> TableDefinition::Columns(
+    const std::vector<std::string>& names) const {
+  std::vector<int> columns;
+  for (const std::string& name : names) {
+    ARROW_ASSIGN_OR_RAISE(const int column, Column(name));
+    if (std::ranges::find(columns, column) != columns.end()) {
+      return Invalid("column \"{}\" is listed twice", name);
+    }
+    columns.push_back(column);
+  }
+  return columns;
+}
+
+std::optional<size_t> TableDefinition::FindIndex(std::string_view name) const {
+  for (size_t i = 0; i < indexes.size(); ++i) {
+    if (SameName(indexes[i]->name, name)) return i;
+  }
+  return std::nullopt;
+}
+
+arrow::Status TableDefinition::AddIndex(const IndexOptions& options) {
+  std::string name = options.name;
+  if (name.empty()) {
+    const std::string stem =
+        fmt::format("{}_{}", fmt::join(options.columns, "_"), AsciiLower(options.kind));
+    name = stem;
+    for (int i = 2; FindIndex(name); ++i) name = fmt::format("{}_{}", stem, i);
+  }
+  const std::string place = fmt::format("index \"{}\"", name);
+  if (SameName(name, kPrimaryKeyIndex)) {
+    return At(place, Invalid("that name is kept for the primary key; choose another"));
+  }
+  ARROW_ASSIGN_OR_RAISE(IndexDefinition index, At(place, Define(*this, name, options)));
+  indexes.push_back(std::make_shared<const IndexDefinition>(std::move(index)));
+  return arrow::Status::OK();
+}
+
+arrow::Result<TableDefinition> DefineTable(const arrow::FieldVector& columns,
+                                           std::vector<std::string> defaults,
+                                           const TableOptions& options) {
+  if (columns.empty()) return Invalid("a table needs a column");
+  if (options.fragment_rows < 1 || options.fragment_rows > kMaxFragmentRows) {
+    return Invalid("fragment_rows must be from 1 to {}, not {}", kMaxFragmentRows,
+                   options.fragment_rows);
+  }
+  std::unordered_set<std::string> names;
+  for (const auto& column : columns) {
+    if (!names.insert(AsciiLower(column->name())).second) {
+      return Invalid("two columns are named \"{}\"", column->name());
+    }
+  }
+  defaults.resize(columns.size());
+  TableDefinition table{.schema = arrow::schema(columns),
+                        .defaults = std::move(defaults),
+                        .fragment_rows = options.fragment_rows};
+  if (!options.primary_key.empty()) {
+    ARROW_RETURN_NOT_OK(At("primary key", AddPrimaryKey(options.primary_key, &table)));
+  }
+  for (const IndexOptions& index : options.indexes) ARROW_RETURN_NOT_OK(table.AddIndex(index));
+  return table;
+}
+
+arrow::Result<arrow::FieldVector> ColumnsFor(const arrow::Schema& schema) {
+  std::unordered_set<std::string> written;
+  for (const auto& field : schema.fields()) written.insert(AsciiLower(field->name()));
+  std::unordered_set<std::string> taken = {""};
+  arrow::FieldVector columns;
+  for (const auto& field : schema.fields()) {
+    std::string name = field->name();
+    for (int i = 1; !taken.insert(AsciiLower(name)).second;) {
+      do {
+        name = fmt::format("{}_{}", field->name().empty() ? "column" : field->name(), i++);
+      } while (written.contains(AsciiLower(name)));
+    }
+    ARROW_ASSIGN_OR_RAISE(auto type,
+                          At(fmt::format("column \"{}\"", name), StoredType(field->type())));
+    columns.push_back(arrow::field(std::move(name), std::move(type)));
+  }
+  return columns;
+}
+
+std::vector<int> ColumnsOf(const IndexDefinition& index) {
+  std::vector<int> columns(index.fields.size());
+  std::ranges::transform(index.fields, columns.begin(), &FieldRef::column);
+  return columns;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,96 @@
+#include "table/memory/memory_rows.h"
+
+#include <algorithm>
+#include <vector>
+
+#include <arrow/util/byte_size.h>
+
+#include "base/parallel.h"
+#include "table/gather.h"
+
+namespace hayfork {
+namespace {
+
+constexpr int64_t kMergeWidth = 8;
+constexpr int64_t kNegligibleBytes = int64_t{16} << 20;
+
+arrow::Status Copy(const FragmentList& fragments, std::span<const RowRange> ranges,
+                   const TableDefinition& table, arrow::RecordBatchVector* out) {
+  std::vector<RowRef> rows;
+  for (RowRange range : ranges) LocateRange(fragments, range, &rows);
+  return GatherBatches(rows, {}, table.schema, out);
+}
+
+}  // namespace
+
+size_t MemoryRows::MergeStart(int64_t fragment_rows) const {
+  // A fragment joins only if that at least doubles it, so a row is copied a few times at most.
+  size_t start = fragments_.size() - 1;
+  int64_t rows = fragments_.rows(start).size();
+  for (; start > 0; --start) {
+    const int64_t before = fragments_.rows(start - 1).size();
+    if (before > rows || before + rows > fragment_rows) break;
+    rows += before;
+  }
+  const auto count = static_cast<int64_t>(fragments_.size() - start);
+  const bool worth_it = count >= kMergeWidth || (count > 1 && 2 * rows > fragment_rows);
+  return worth_it ? start : fragments_.size();
+}
+
+arrow::Result<size_t> MemoryRows::Append(const FragmentList& added, int64_t bytes, bool merge,
+                                         const TableDefinition& table) {
+  size_t unchanged = fragments_.size();
+  for (size_t i = 0; i < added.size(); ++i) {
+    ARROW_RETURN_NOT_OK(fragments_.Append(added.Share(i)));
+    const size_t start = merge ? MergeStart(table.fragment_rows) : fragments_.size();
+    if (start == fragments_.size()) continue;
+    const RowRange tail{fragments_.rows(start).begin, fragments_.num_rows()};
+    arrow::RecordBatchVector merged;
+    ARROW_RETURN_NOT_OK(Copy(fragments_, {&tail, 1}, table, &merged));
+    fragments_.Truncate(start);
+    for (auto& batch : merged) ARROW_RETURN_NOT_OK(fragments_.Append(std::move(batch)));
+    unchanged = std::min(unchanged, start);
+  }
+  bytes_ += bytes;
+  if (dead_.count() == 0) clean_bytes_ = bytes_;
+  return unchanged;
+}
+
+bool MemoryRows::NeedsCompaction() const {
+  // The second test catches a few huge rows that are written again and again among many small ones.
+  return 4 * dead_.count() > fragments_.num_rows() || bytes_ > 2 * clean_bytes_ + kNegligibleBytes;
+}
+
+arrow::Result<MemoryRows> MemoryRows::Compact(const TableDefinition& table) const {
+  RowSet live;
+  dead_.AddLive({0, fragments_.num_rows()}, &live);
+  std::vector<std::vector<RowRange>> parts;
+  int64_t room = 0;
+  for (RowRange range : live.ranges()) {
+    while (range.size() > 0) {
+      if (room == 0) {
+        parts.emplace_back();
+        room = table.fragment_rows;
+      }
+      const int64_t taken = std::min(room, range.size());
+      parts.back().push_back({range.begin, range.begin + taken});
+      range.begin += taken;
+      room -= taken;
+    }
+  }
+  std::vector<arrow::RecordBatchVector> copies(parts.size());
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(parts), ThreadsFor(live_rows()), [&](int64_t i) {
+    return Copy(fragments_, parts[i], table, &copies[i]);
+  }));
+  MemoryRows compacted;
+  for (const arrow::RecordBatchVector& batches : copies) {
+    for (const auto& batch : batches) {
+      compacted.bytes_ += arrow::util::TotalBufferSize(*batch);
+      ARROW_RETURN_NOT_OK(compacted.fragments_.Append(batch));
+    }
+  }
+  compacted.clean_bytes_ = compacted.bytes_;
+  return compacted;
+}
+
+}  // namespace hayfork

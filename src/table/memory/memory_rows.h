@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include <arrow/status.h>
+
+#include "index/dead_rows.h"
+#include "index/fragment.h"
+#include "table/definition.h"
+
+namespace hayfork {
+
+/// The rows of one version of a memory table, and their upkeep.
+///
+/// Rows keep their numbers, so that the indexes only ever add entries, until dead ones are worth a
+/// Compact. A write therefore costs its own size, and a share of the next compaction in proportion.
+class MemoryRows {
+ public:
+  const FragmentList& fragments() const { return fragments_; }
+  const DeadRows& dead() const { return dead_; }
+  int64_t live_rows() const { return fragments_.num_rows() - dead_.count(); }
+
+  void Erase(std::span<const RowId> rows) { dead_.Add(rows); }
+
+  /// Appends fragments that hold `bytes` bytes. If `merge`, tiny fragments at the end become one.
+  /// Returns how many leading fragments are as they were.
+  arrow::Result<size_t> Append(const FragmentList& added, int64_t bytes, bool merge,
+                               const TableDefinition& table);
+
+  bool NeedsCompaction() const;
+
+  /// The live rows, copied into full fragments and numbered anew. Even untouched fragments are
+  /// copied, because a slice keeps its whole batch alive.
+  arrow::Result<MemoryRows> Compact(const TableDefinition& table) const;
+
+ private:
+  /// The first of the fragments at the end that should merge; size() if none should.
+  size_t MergeStart(int64_t fragment_rows) const;
+
+  FragmentList fragments_;
+  DeadRows dead_;
+  int64_t bytes_ = 0;
+  /// `bytes_` when no row was last dead.
+  int64_t clean_bytes_ = 0;
+};
+
+}  // namespace hayfork

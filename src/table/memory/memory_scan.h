@@ -1,0 +1,21 @@
+// Table::Split and Table::Scan over rows in memory.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "table/memory/memory_rows.h"
+#include "table/table.h"
+
+namespace hayfork {
+
+std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows);
+
+/// Long runs of live rows are slices of their fragments; the rows between them are copied together.
+arrow::Result<ScannedRows> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+                                    const RowSet& part, std::span<const int> columns);
+
+}  // namespace hayfork

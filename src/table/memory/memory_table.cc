@@ -1,0 +1,161 @@
+#include "table/memory/memory_table.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/util/byte_size.h>
+
+#include "base/error.h"
+#include "index/kind.h"
+#include "table/conform.h"
+#include "table/constraints.h"
+#include "table/memory/memory_rows.h"
+#include "table/memory/memory_scan.h"
+
+namespace hayfork {
+namespace {
+
+using TablePtr = std::shared_ptr<const Table>;
+
+arrow::Result<FragmentList> CutIntoFragments(const arrow::RecordBatchVector& batches,
+                                             const TableDefinition& table) {
+  const int64_t fragment_rows = table.fragment_rows;
+  const std::vector<std::string> names = table.schema->field_names();
+  FragmentList fragments;
+  for (const auto& given : batches) {
+    ARROW_ASSIGN_OR_RAISE(const auto batch, given->RenameColumns(names));
+    for (int64_t offset = 0; offset < batch->num_rows(); offset += fragment_rows) {
+      const bool whole = batch->num_rows() <= fragment_rows;
+      ARROW_RETURN_NOT_OK(fragments.Append(whole ? batch : batch->Slice(offset, fragment_rows)));
+    }
+  }
+  return fragments;
+}
+
+class MemoryTable final : public Table {
+ public:
+  MemoryTable(std::shared_ptr<const TableDefinition> definition, MemoryRows rows)
+      : definition_(std::move(definition)), rows_(std::move(rows)) {}
+
+  const std::shared_ptr<const TableDefinition>& definition() const override { return definition_; }
+  std::span<const TableIndex> indexes() const override { return indexes_; }
+  RowId row_limit() const override { return rows_.fragments().num_rows(); }
+  int64_t live_rows() const override { return rows_.live_rows(); }
+  int64_t fragment_count() const override { return static_cast<int64_t>(rows_.fragments().size()); }
+  bool IsLive(RowId row) const override { return !rows_.dead().Contains(row); }
+
+  std::vector<RowSet> Split(const RowSet& rows) const override {
+    return SplitRows(rows_.fragments(), rows);
+  }
+
+  arrow::Result<ScannedRows> Scan(const RowSet& part, std::span<const int> columns) const override {
+    return ScanRows(rows_, *definition_->schema, part, columns);
+  }
+
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
+                                   std::span<const int> /*columns*/) const override {
+    FetchedRows fetched;
+    fetched.rows.reserve(rows.size());
+    int32_t last = -1;
+    for (RowId row : rows) {
+      const RowRef& at = fetched.rows.emplace_back(rows_.fragments().Locate(row));
+      if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched.cost.fragments;
+    }
+    return fetched;
+  }
+
+  arrow::Result<TablePtr> Apply(const Change& change) const override {
+    ARROW_ASSIGN_OR_RAISE(const FragmentList added, CutIntoFragments(change.append, *definition_));
+    ARROW_RETURN_NOT_OK(CheckNotNull(*definition_, added));
+    // A first load is checked by building its indexes. A later write is checked before they are
+    // touched, since a version that is dropped leaves its entries in buckets that this one shares.
+    const bool first_load = row_limit() == 0;
+    for (const TableIndex& index : indexes_) {
+      if (first_load || !index.definition->unique) continue;
+      ARROW_RETURN_NOT_OK(CheckNoRepeats(*index.definition, added));
+      ARROW_RETURN_NOT_OK(CheckNoCollisions(*this, index, added, change.erase));
+    }
+
+    MemoryRows rows = rows_;
+    rows.Erase(change.erase);
+    int64_t bytes = 0;
+    for (const auto& batch : change.append) bytes += arrow::util::TotalBufferSize(*batch);
+    ARROW_ASSIGN_OR_RAISE(const size_t unchanged,
+                          rows.Append(added, bytes, !change.borrowed, *definition_));
+    const bool compact = rows.NeedsCompaction();
+    if (compact) {
+      ARROW_ASSIGN_OR_RAISE(rows, rows.Compact(*definition_));
+    }
+
+    auto next = std::make_shared<MemoryTable>(definition_, std::move(rows));
+    for (const TableIndex& index : indexes_) {
+      if (first_load || compact) {
+        ARROW_RETURN_NOT_OK(next->BuildIndex(index.definition));
+      } else if (added.size() == 0) {
+        next->indexes_.push_back(index);
+      } else {
+        ARROW_RETURN_NOT_OK(next->BuildIndex(index.definition, index.index.get(), unchanged));
+      }
+    }
+    return next;
+  }
+
+  arrow::Result<TablePtr> Reindex(TableDefinition definition) const override {
+    const auto find = [this](const auto& wanted) {
+      return std::ranges::find(indexes_, wanted, &TableIndex::definition);
+    };
+    // A unique index takes a key's newest row for the live one, which dead rows may belie.
+    const bool compact =
+        rows_.dead().count() > 0 && std::ranges::any_of(definition.indexes, [&](const auto& index) {
+          return index->unique && find(index) == indexes_.end();
+        });
+    MemoryRows rows = rows_;
+    if (compact) {
+      ARROW_ASSIGN_OR_RAISE(rows, rows_.Compact(definition));
+    }
+    auto next = std::make_shared<MemoryTable>(
+        std::make_shared<const TableDefinition>(std::move(definition)), std::move(rows));
+    for (const auto& index : next->definition_->indexes) {
+      if (const auto held = find(index); held != indexes_.end() && !compact) {
+        next->indexes_.push_back(*held);
+      } else {
+        ARROW_RETURN_NOT_OK(next->BuildIndex(index));
+      }
+    }
+    return next;
+  }
+
+ private:
+  /// Without `previous`, a unique index needs a table without dead rows, and checks its keys.
+  arrow::Status BuildIndex(const std::shared_ptr<const IndexDefinition>& definition,
+                           const Index* previous = nullptr, size_t unchanged_fragments = 0) {
+    ARROW_ASSIGN_OR_RAISE(
+        std::shared_ptr<const Index> index,
+        definition->kind->build({*definition, rows_.fragments(), previous, unchanged_fragments}));
+    if (previous == nullptr && definition->unique && index->key_finder()->has_repeated_keys()) {
+      ARROW_RETURN_NOT_OK(CheckNoRepeats(*definition, rows_.fragments()));
+    }
+    indexes_.push_back({definition, std::move(index)});
+    return arrow::Status::OK();
+  }
+
+  std::shared_ptr<const TableDefinition> definition_;
+  MemoryRows rows_;
+  std::vector<TableIndex> indexes_;
+};
+
+}  // namespace
+
+arrow::Result<TablePtr> MakeMemoryTable(TableDefinition definition) {
+  return MemoryTable(nullptr, MemoryRows()).Reindex(std::move(definition));
+}
+
+arrow::Result<TablePtr> MemoryTableOf(const arrow::RecordBatch& batch) {
+  ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector columns, ColumnsFor(*batch.schema()));
+  ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(columns, {}, {}));
+  ARROW_ASSIGN_OR_RAISE(auto rows, Conform(batch, definition.schema));
+  ARROW_ASSIGN_OR_RAISE(const TablePtr table, MakeMemoryTable(std::move(definition)));
+  return table->Apply({.append = {std::move(rows)}, .borrowed = true});
+}
+
+}  // namespace hayfork

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "table/table.h"
+
+namespace hayfork {
+
+/// An empty table whose fragments are slices of Arrow batches.
+arrow::Result<std::shared_ptr<const Table>> MakeMemoryTable(TableDefinition definition);
+
+/// A table without indexes over the library's own batch, for SQL to read.
+arrow::Result<std::shared_ptr<const Table>> MemoryTableOf(const arrow::RecordBatch& batch);
+
+}  // namespace hayfork
