@@ -4,13 +4,15 @@ project(Hayfork VERSION 0.1.0 LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
-set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 find_program(CCACHE ccache)
 if(CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE}")
 endif()
+
+# Programs too, so that they can use the library's precompiled header.
+add_compile_options(-fPIC)
 
 include(cmake/Arrow.cmake)
 include(cmake/DuckDB.cmake)
@@ -44,7 +46,9 @@ target_link_libraries(hayfork
   PUBLIC hayfork::arrow
   PRIVATE hayfork_duckdb fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc
           Threads::Threads yaml-cpp)
-target_precompile_headers(hayfork PRIVATE cmake/precompiled.h)
+set(common_headers <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span>
+  <string> <unordered_map> <variant> <vector> <arrow/api.h> <fmt/format.h>)
+target_precompile_headers(hayfork PRIVATE ${common_headers})
 set_source_files_properties(src/engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS HAYFORK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
@@ -52,12 +56,12 @@ set_source_files_properties(src/engine/version.cc PROPERTIES
 add_library(hayfork_internal INTERFACE)
 target_include_directories(hayfork_internal INTERFACE src)
 target_link_libraries(hayfork_internal INTERFACE
-  hayfork fmt::fmt nlohmann_json::nlohmann_json Threads::Threads)
-target_precompile_headers(hayfork_internal INTERFACE "${PROJECT_SOURCE_DIR}/cmake/precompiled.h")
+  hayfork fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc Threads::Threads)
 
 add_executable(hayfork_program ${program_sources})
 set_target_properties(hayfork_program PROPERTIES OUTPUT_NAME hayfork)
-target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit PkgConfig::utf8proc)
+target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit)
+target_precompile_headers(hayfork_program REUSE_FROM hayfork)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 

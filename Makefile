@@ -25,6 +25,7 @@ test: setup-dev
 	cmake --preset release >/dev/null
 	cmake --build --preset release
 	ctest --preset release -j $(JOBS)
+	$(VENV)/python scripts/fold_table.py --check
 	$(VENV)/pytest -q
 
 test-asan test-tsan: test-%: setup-dev

@@ -5,11 +5,12 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(hayfork_test_support STATIC ${support_sources})
 target_include_directories(hayfork_test_support PUBLIC .)
 target_link_libraries(hayfork_test_support PUBLIC hayfork_internal GTest::gmock GTest::gtest)
-target_precompile_headers(hayfork_test_support PUBLIC <gmock/gmock.h> <gtest/gtest.h>)
+target_precompile_headers(hayfork_test_support PRIVATE ${common_headers} <gmock/gmock.h> <gtest/gtest.h>)
 
 function(hayfork_add_test name program)
   add_executable(${program} ${ARGN})
   target_link_libraries(${program} PRIVATE hayfork_test_support GTest::gtest_main)
+  target_precompile_headers(${program} REUSE_FROM hayfork_test_support)
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 

@@ -8,7 +8,7 @@
 namespace hayfork {
 namespace {
 
-// In order. keywords_test.cc checks the list against DuckDB's.
+// In order. database_test.cc checks the list against DuckDB's.
 constexpr std::string_view kReserved[] = {"all",
                                           "analyse",
                                           "analyze",
