@@ -31,6 +31,19 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
   add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 endif()
 
+# Compiles each folder of a target's sources as one unit, which takes a third of the time. Names in
+# unnamed namespaces must therefore differ within a folder.
+function(hayfork_compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY "${PROJECT_SOURCE_DIR}")
+    string(MAKE_C_IDENTIFIER "${folder}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # A file's name says where it goes: x_test.cc is a test of x.cc, and x_thread_test.cc one that also
 # runs under ThreadSanitizer.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
@@ -49,6 +62,7 @@ target_link_libraries(hayfork
 set(common_headers <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span>
   <string> <unordered_map> <variant> <vector> <arrow/api.h> <fmt/format.h>)
 target_precompile_headers(hayfork PRIVATE ${common_headers})
+hayfork_compile_by_folder(hayfork)
 set_source_files_properties(src/engine/version.cc PROPERTIES
   COMPILE_DEFINITIONS HAYFORK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 
@@ -62,6 +76,7 @@ add_executable(hayfork_program ${program_sources})
 set_target_properties(hayfork_program PROPERTIES OUTPUT_NAME hayfork)
 target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit)
 target_precompile_headers(hayfork_program REUSE_FROM hayfork)
+hayfork_compile_by_folder(hayfork_program)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 

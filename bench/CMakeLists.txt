@@ -17,3 +17,4 @@ add_executable(hayfork_bench ${bench_sources})
 target_link_libraries(hayfork_bench PRIVATE
   hayfork_internal Boost::headers absl::flat_hash_map SQLite::SQLite3)
 target_precompile_headers(hayfork_bench REUSE_FROM hayfork)
+hayfork_compile_by_folder(hayfork_bench)

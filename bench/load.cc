@@ -1,6 +1,8 @@
 #include <fstream>
 #include <optional>
 
+#include <arrow/record_batch.h>
+
 #include "base/error.h"
 #include "benchmarks.h"
 #include "hayfork/hayfork.h"

@@ -13,7 +13,7 @@
 namespace hayfork::bench {
 namespace {
 
-constexpr int kLookupRounds = 101;
+constexpr int kQueryRounds = 101;
 constexpr int kScanRounds = 11;
 constexpr int kListKeys = 1000;
 
@@ -108,7 +108,7 @@ arrow::Status RaceLookup(const Lookup& lookup, const RandomOrder& next, Session&
                          const SqliteOrders& sqlite) {
   const std::string sql = "SELECT * FROM orders WHERE " + lookup.condition;
   std::vector<Query> queries(lookup.queries_per_round);
-  Race race{lookup.measure + "_text", kLookupRounds, lookup.queries_per_round, [&] {
+  Race race{lookup.measure + "_text", kQueryRounds, lookup.queries_per_round, [&] {
               for (Query& query : queries) {
                 query.probes = lookup.draw(next);
                 query.text = WithLiterals(sql, query.probes);

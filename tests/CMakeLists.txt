@@ -6,20 +6,29 @@ add_library(hayfork_test_support STATIC ${support_sources})
 target_include_directories(hayfork_test_support PUBLIC .)
 target_link_libraries(hayfork_test_support PUBLIC hayfork_internal GTest::gmock GTest::gtest)
 target_precompile_headers(hayfork_test_support PRIVATE ${common_headers} <gmock/gmock.h> <gtest/gtest.h>)
+hayfork_compile_by_folder(hayfork_test_support)
 
 function(hayfork_add_test name program)
   add_executable(${program} ${ARGN})
   target_link_libraries(${program} PRIVATE hayfork_test_support GTest::gtest_main)
   target_precompile_headers(${program} REUSE_FROM hayfork_test_support)
+  hayfork_compile_by_folder(${program})
   add_test(NAME ${name} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 endfunction()
 
-file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS ../src/*_test.cc)
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*_test.cc")
 set(thread_sources ${unit_sources})
 list(FILTER unit_sources EXCLUDE REGEX "_thread_test\\.cc$")
 list(FILTER thread_sources INCLUDE REGEX "_thread_test\\.cc$")
 
 hayfork_add_test(unit hayfork_unit_tests ${unit_sources})
-if(thread_sources)
 hayfork_add_test(threads hayfork_thread_tests ${thread_sources})
-endif()
+
+file(GLOB corpus_sources CONFIGURE_DEPENDS corpus/*.cc)
+hayfork_add_test(corpus hayfork_corpus_tests ${corpus_sources})
+set_source_files_properties(corpus/corpus_test.cc PROPERTIES
+  COMPILE_DEFINITIONS HAYFORK_CORPUS_DIR="${CMAKE_CURRENT_SOURCE_DIR}/corpus")
+
+file(GLOB property_sources CONFIGURE_DEPENDS property/*.cc)
+hayfork_add_test(property hayfork_property_tests ${property_sources})
+target_link_libraries(hayfork_property_tests PRIVATE hayfork_duckdb)

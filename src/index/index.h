@@ -20,6 +20,7 @@
 namespace hayfork {
 
 struct IndexKind;
+struct ReadContext;
 
 /// Names in lower case, to values as they were written.
 using IndexParameters = std::map<std::string, std::string>;
@@ -43,6 +44,8 @@ struct ProbeLimits {
   int64_t min_table_rows = 0;
   /// Give up on finding more rows than this.
   int64_t max_rows = std::numeric_limits<int64_t>::max();
+  /// For an index that lies in storage. Null only when the table lies in memory.
+  const ReadContext* context = nullptr;
 };
 
 /// An index's answer.

@@ -15,15 +15,13 @@ constexpr int kLongestList = 8;
 Int128 FloorDivide(Int128 a, Int128 b) { return a / b - (a % b < 0 ? 1 : 0); }
 Int128 CeilDivide(Int128 a, Int128 b) { return a / b + (a % b > 0 ? 1 : 0); }
 
-Predicate NotNull(FieldRef field) { return Predicate::Not(Predicate::IsNull(field)); }
-
 /// `field >= count` or `field <= count`, for a count that may lie outside what the column holds.
 Predicate Limit(FieldRef field, const KeyType& column, Comparison comparison, Int128 count) {
   if (std::optional<Key> key = CountKey(count, column)) {
     return Predicate::Compare(field, comparison, std::move(*key));
   }
   const bool all = (count < 0) == (comparison == Comparison::kGreaterEqual);
-  return all ? NotNull(field) : Predicate::False();
+  return all ? Predicate::IsNotNull(field) : Predicate::False();
 }
 
 /// True wherever the comparison may be.
@@ -42,7 +40,7 @@ Predicate WhereTrue(FieldRef field, const KeyType& column, Comparison comparison
     case kGreaterEqual:
       return at_least(window.low);
     case kNotEqual:
-      if (!window.exact) return NotNull(field);
+      if (!window.exact) return Predicate::IsNotNull(field);
       return Predicate::Or({at_most(window.low - 1), at_least(window.high + 1)});
     case kEqual:
       break;

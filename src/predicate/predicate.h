@@ -88,6 +88,7 @@ struct Predicate {
   static Predicate Compare(FieldRef field, Comparison comparison, Key key);
   static Predicate In(FieldRef field, std::vector<Key> keys);
   static Predicate IsNull(FieldRef field);
+  static Predicate IsNotNull(FieldRef field) { return Not(IsNull(field)); }
   static Predicate StartsWith(FieldRef field, std::string_view prefix);
   static Predicate Contains(FieldRef field, std::string needle, bool ignore_case);
 

@@ -11,12 +11,10 @@
 namespace hayfork {
 namespace {
 
-Predicate NotNull(FieldRef field) { return Predicate::Not(Predicate::IsNull(field)); }
-
 /// A match that implies `required`. Any text may fail to match; NULL neither matches nor fails.
 Predicate MatchRequiring(FieldRef field, Predicate required) {
-  return Predicate::Estimate(required.is_true() ? NotNull(field) : std::move(required),
-                             NotNull(field));
+  return Predicate::Estimate(required.is_true() ? Predicate::IsNotNull(field) : std::move(required),
+                             Predicate::IsNotNull(field));
 }
 
 /// Lowers the characters whose lower case is ASCII. ILIKE looks for its escape character only

@@ -1,0 +1,40 @@
+#include "corpus/matrix.h"
+
+#include <algorithm>
+
+namespace hayfork::corpus {
+
+// Most files have tables too small for an index to be chosen, so each configuration that varies
+// how indexes work also forces them.
+std::span<const Configuration> Matrix() {
+  static const std::string force = "SET force_indexes = true";
+  static const std::vector<Configuration> matrix = {
+      {.name = "default",
+       .ignored_figures = {"lane", "indexes", "fragments_read", "rows_read"},
+       .is_default = true},
+      {.name = "indexes_forced", .setup = {force}},
+      {.name = "indexes_off",
+       .setup = {"SET use_indexes = false"},
+       .ignored_figures = {"lane", "indexes", "fragments_read", "rows_read"},
+       .always = {{"indexes", "=", "none"}}},
+      {.name = "lane_off",
+       .setup = {force, "SET lookup_lane = false"},
+       .ignored_figures = {"lane"},
+       .always = {{"lane", "=", "sql"}}},
+      {.name = "constant_hash",
+       .setup = {force},
+       .constant_hash = true,
+       .ignored_figures = {"fragments_read", "rows_read"}},
+      {.name = "two_row_fragments",
+       .setup = {force, "SET fragment_rows = 2"},
+       .ignored_figures = {"fragments", "fragments_read", "rows_read"}},
+  };
+  return matrix;
+}
+
+const Configuration* FindConfiguration(std::string_view name) {
+  const auto found = std::ranges::find(Matrix(), name, &Configuration::name);
+  return found == Matrix().end() ? nullptr : &*found;
+}
+
+}  // namespace hayfork::corpus

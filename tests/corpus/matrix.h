@@ -1,0 +1,33 @@
+// The configurations under which every file of the corpus runs.
+
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "corpus/script.h"
+
+namespace hayfork::corpus {
+
+/// Answers are the same under every configuration. Only the work differs.
+struct Configuration {
+  std::string name;
+  /// Statements that start each session.
+  std::vector<std::string> setup;
+  bool constant_hash = false;
+  /// The figures that mean something else here, so that a file's assertions on them do not apply.
+  std::set<std::string> ignored_figures;
+  /// Lifts `ignored_figures` for a file that says "work at defaults".
+  bool is_default = false;
+  /// What holds for every query, which shows that the configuration is in force.
+  std::vector<WorkCheck> always;
+};
+
+std::span<const Configuration> Matrix();
+
+/// The configuration of this name, or null.
+const Configuration* FindConfiguration(std::string_view name);
+
+}  // namespace hayfork::corpus
