@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+namespace hayfork {
+
+class SchemaTree;
+
+/// The columns of a Parquet file. Immutable; any thread may use one.
+class FileSchema {
+ public:
+  /// Costs tens of microseconds, so keep the result.
+  static arrow::Result<std::shared_ptr<const FileSchema>> Parse(std::string_view bytes);
+
+  /// From a footer: its Thrift list of schema elements, and its value for `ARROW:schema` or "".
+  static arrow::Result<std::shared_ptr<const FileSchema>> FromFooter(std::string_view elements,
+                                                                     std::string_view arrow_schema);
+
+  FileSchema(std::string bytes, std::unique_ptr<const SchemaTree> tree);
+  ~FileSchema();
+
+  /// Holds nothing that is particular to one file, so files with the same columns give equal bytes.
+  const std::string& Serialize() const { return bytes_; }
+
+  /// As Arrow reads the file with extension types on and INT96 as microseconds, except that
+  /// dictionary types are replaced by their values' types, and the schema has no metadata.
+  const std::shared_ptr<arrow::Schema>& arrow_schema() const;
+
+  /// For this folder's decoders.
+  const SchemaTree& tree() const { return *tree_; }
+
+ private:
+  const std::string bytes_;
+  const std::unique_ptr<const SchemaTree> tree_;
+};
+
+}  // namespace hayfork
