@@ -1,0 +1,111 @@
+// Changing and checking a folder of indexes. Nothing in it is ever changed in place, so any of
+// these may be interrupted, or run beside readers and beside each other.
+
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "index/pack/pack_source.h"
+#include "index/pack/stored_index.h"
+#include "io/read_context.h"
+
+namespace hayfork {
+
+/// Where indexes lie. The folder need not exist yet.
+struct IndexLocation {
+  std::shared_ptr<FileSystem> storage;
+  std::string folder;
+};
+
+/// What they are indexes of.
+struct IndexedData {
+  /// The folder, or the one file. Packs know files by their paths from here.
+  std::string root;
+  /// All that lie under it, in any order: one that is left out is forgotten.
+  std::span<const FileInfo> files;
+  PackSource& source;
+};
+
+struct UpdateProgress {
+  enum Stage : uint8_t { kChecking, kHashing, kIndexing, kMerging };
+
+  Stage stage = kIndexing;
+  int64_t done_bytes = 0;
+  int64_t total_bytes = 0;
+};
+
+struct UpdateOptions {
+  /// Apart from the listing, and from what the source holds for each thread.
+  int64_t memory_bytes = int64_t{1} << 30;
+  /// 0 for all cores.
+  int threads = 0;
+  /// How long a pack stays after another has replaced it, for readers that listed it.
+  std::chrono::milliseconds grace_period = std::chrono::minutes(10);
+
+  /// Read all of each pack to find damage. Without this, only damage that the update meets is
+  /// mended.
+  bool check_packs = true;
+  /// Hash even the files that look unchanged, for storage whose listings can miss a change.
+  bool rehash_files = false;
+  /// Leave nothing that came from files or indexes that are gone: rewrite even a large pack for one
+  /// file's sake, and grant no grace period.
+  bool purge = false;
+
+  /// About how much data is indexed between two commits. 0 for 256 MiB a thread.
+  int64_t commit_bytes = 0;
+  /// Merging makes no pack larger than this.
+  int64_t max_pack_bytes = int64_t{16} << 30;
+
+  /// Called from any thread, one call at a time. May be empty.
+  std::function<void(const UpdateProgress&)> on_progress;
+  /// Milliseconds since 1970, and random bits for ids. Empty for the system's.
+  std::function<int64_t()> clock;
+  std::function<uint64_t()> random;
+};
+
+struct UpdateSummary {
+  int64_t files_indexed = 0;
+  int64_t rows_indexed = 0;
+  /// Copied or touched, and recognised by their content.
+  int64_t files_adopted = 0;
+  /// Gone or changed, and taken out of the packs.
+  int64_t files_forgotten = 0;
+  int64_t packs_written = 0;
+  /// Replaced by one of those written.
+  int64_t packs_merged = 0;
+  int64_t packs_removed = 0;
+};
+
+/// Records `indexes`, which the caller has checked against the data; UpdateIndexes builds them, all
+/// in one pass. One that exists already, just so, is passed over, so that an interrupted command
+/// can be run again. A name that stands for another index is an error that IsAlreadyExists.
+arrow::Status AddIndexes(const IndexLocation& location, std::vector<StoredIndex> indexes,
+                         const ReadContext& context, const UpdateOptions& options = {});
+
+/// Also removes the packs that held nothing else. An unknown name is an error that IsKeyError.
+arrow::Status DropIndex(const IndexLocation& location, std::string_view name,
+                        const ReadContext& context);
+
+/// Brings every index up to date with `data`, and tidies the packs.
+arrow::Result<UpdateSummary> UpdateIndexes(const IndexLocation& location, const IndexedData& data,
+                                           const ReadContext& context,
+                                           const UpdateOptions& options = {});
+
+/// Checks every checksum, the content of each file that looks unchanged, and that each index holds
+/// the values of those files' rows. Returns a sentence for each problem. A file that is merely not
+/// indexed yet is none.
+arrow::Result<std::vector<std::string>> VerifyIndexes(const IndexLocation& location,
+                                                      const IndexedData& data,
+                                                      const ReadContext& context,
+                                                      const UpdateOptions& options = {});
+
+}  // namespace hayfork
