@@ -5,7 +5,8 @@
 namespace hayfork {
 namespace {
 
-bool HoldsNoData(std::string_view name) {
+bool HoldsNoData(std::string_view path, FileInfo::Type) {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
   // A partition's column may start with an underscore: `_day=3`.
   const bool partition = name.find('=') != std::string_view::npos;
   return name.starts_with('.') || (name.starts_with('_') && !partition) || name.ends_with(".crc");

@@ -1,181 +1,231 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
+#include <optional>
 #include <set>
-#include <system_error>
-#include <utility>
 
 #include <arrow/buffer.h>
-#include <fmt/format.h>
 
+#include "io/digest.h"
 #include "io/file_system.h"
+#include "io/posix.h"
 
 namespace hayfork {
 namespace {
 
-arrow::Status Failed(std::string_view action, const std::string& path, int error = errno) {
-  return arrow::Status::IOError(
-      fmt::format("cannot {} \"{}\": {}", action, path, std::generic_category().message(error)));
+int64_t Nanoseconds(const timespec& time) {
+  // Unsigned, since a file's time can be set to any year.
+  return static_cast<int64_t>(static_cast<uint64_t>(time.tv_sec) * 1'000'000'000 + time.tv_nsec);
 }
 
 FileInfo Describe(std::string path, const struct stat& status) {
   if (S_ISDIR(status.st_mode)) return {.path = std::move(path), .type = FileInfo::kFolder};
+  const int64_t modified_ns = Nanoseconds(status.st_mtim);
   return {.path = std::move(path),
           .type = FileInfo::kFile,
           .size = status.st_size,
-          .identity = fmt::format("{} {}.{:09} {}.{:09} {}", status.st_size, status.st_mtim.tv_sec,
-                                  status.st_mtim.tv_nsec, status.st_ctim.tv_sec,
-                                  status.st_ctim.tv_nsec, status.st_ino)};
+          .modified_ns = modified_ns,
+          .identity = MakeIdentity({status.st_size, modified_ns, Nanoseconds(status.st_ctim),
+                                    static_cast<int64_t>(status.st_ino)})};
 }
 
 class LocalFile final : public InputFile {
  public:
-  LocalFile(int descriptor, FileInfo info, IoCounters& counters)
-      : descriptor_(descriptor), info_(std::move(info)), counters_(counters) {}
-  ~LocalFile() override {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
+  /// `opened` is absent for a file that is never rewritten.
+  LocalFile(Descriptor descriptor, FileInfo info, const std::optional<struct stat>& opened)
+      : InputFile(/*remote=*/false),
+        descriptor_(std::move(descriptor)),
+        info_(std::move(info)),
+        opened_(opened) {}
 
   const FileInfo& info() const override { return info_; }
-  arrow::Result<int64_t> GetSize() override { return info_.size; }
 
-  arrow::Result<int64_t> ReadAt(int64_t position, int64_t bytes, bool allow_short_read,
-                                void* out) override {
-    ++counters_.requests;
-    int64_t done = 0;
-    while (done < bytes) {
-      const ssize_t count =
-          pread(descriptor_, static_cast<char*>(out) + done, bytes - done, position + done);
-      if (count == 0) break;
-      if (count < 0 && errno != EINTR) return Failed("read", info_.path);
-      done += std::max<ssize_t>(count, 0);
-    }
-    counters_.bytes_read += done;
-    if (done < bytes && !allow_short_read) return EndsEarly(position + bytes);
-    return done;
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t bytes,
-                                                       bool allow_short_read) override {
-    if (position < 0 || bytes < 0) return Failed("read", info_.path, EINVAL);
-    // A damaged file may ask for any length.
-    const int64_t wanted = std::min(bytes, std::max<int64_t>(info_.size - position, 0));
-    if (wanted < bytes && !allow_short_read) return EndsEarly(position + wanted + 1);
-    ARROW_ASSIGN_OR_RAISE(auto buffer, arrow::AllocateResizableBuffer(wanted));
-    ARROW_ASSIGN_OR_RAISE(const int64_t done,
-                          ReadAt(position, wanted, allow_short_read, buffer->mutable_data()));
-    ARROW_RETURN_NOT_OK(buffer->Resize(done));
-    buffer->ZeroPadding();
-    return std::shared_ptr<arrow::Buffer>(std::move(buffer));
-  }
-
-  arrow::Result<int64_t> ReadAt(int64_t position, int64_t bytes, void* out) override {
-    return ReadAt(position, bytes, true, out);
-  }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t bytes) override {
-    return ReadAt(position, bytes, true);
-  }
-
-  arrow::Result<int64_t> Read(int64_t bytes, void* out) override {
-    ARROW_ASSIGN_OR_RAISE(const int64_t done, ReadAt(position_, bytes, out));
-    position_ += done;
-    return done;
-  }
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t bytes) override {
-    ARROW_ASSIGN_OR_RAISE(auto buffer, ReadAt(position_, bytes));
-    position_ += buffer->size();
-    return buffer;
-  }
-
-  arrow::Status Seek(int64_t position) override {
-    position_ = position;
-    return arrow::Status::OK();
-  }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-
-  arrow::Status Close() override {
-    if (descriptor_ >= 0) close(std::exchange(descriptor_, -1));
-    return arrow::Status::OK();
-  }
-  bool closed() const override { return descriptor_ < 0; }
+  arrow::Status CheckUnchanged(IoCounters&) override { return arrow::Status::OK(); }
 
  private:
-  arrow::Status EndsEarly(int64_t end) const {
-    return arrow::Status::IOError(fmt::format("\"{}\" ends before byte {}", info_.path, end));
+  arrow::Status Fetch(std::span<const arrow::io::ReadRange> ranges,
+                      std::span<std::shared_ptr<arrow::Buffer>> buffers,
+                      IoCounters& counters) override {
+    for (size_t i = 0; i < ranges.size(); ++i) {
+      const auto [offset, length] = ranges[i];
+      ARROW_ASSIGN_OR_RAISE(buffers[i], arrow::AllocateBuffer(length));
+      ++counters.requests;
+      for (int64_t done = 0; done < length;) {
+        const ssize_t count = pread(descriptor_.get(), buffers[i]->mutable_data() + done,
+                                    length - done, offset + done);
+        if (count == 0 || (count < 0 && errno == ESTALE)) return ChangedFile(info_.path);
+        if (count < 0 && errno != EINTR) return SystemError("read", info_.path);
+        done += std::max<ssize_t>(count, 0);
+      }
+      buffers[i]->ZeroPadding();
+      counters.bytes_read += length;
+    }
+    return opened_ ? CompareWith(*opened_) : arrow::Status::OK();
   }
 
-  int descriptor_;
+  /// A write sets the times before it changes the bytes, so a check after reading sees it.
+  arrow::Status CompareWith(const struct stat& before) const {
+    struct stat now{};
+    if (fstat(descriptor_.get(), &now) != 0) return SystemError("examine", info_.path);
+    // Losing its name changes a file's ctime, and leaves its bytes as they were.
+    const bool same =
+        now.st_size == before.st_size && Nanoseconds(now.st_mtim) == Nanoseconds(before.st_mtim) &&
+        (Nanoseconds(now.st_ctim) == Nanoseconds(before.st_ctim) || now.st_nlink == 0);
+    return same ? arrow::Status::OK() : ChangedFile(info_.path);
+  }
+
+  const Descriptor descriptor_;
   const FileInfo info_;
-  IoCounters& counters_;
-  int64_t position_ = 0;
+  const std::optional<struct stat> opened_;
 };
 
-/// One recursive listing.
-struct Walk {
-  arrow::Status Enter(const std::string& folder) {
-    ++counters.requests;
-    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
-    struct stat status{};
-    if (!stream || fstat(dirfd(stream.get()), &status) != 0) return Failed("list", folder);
-    // Links may lead to a folder twice, or in a circle.
-    if (!entered.emplace(status.st_dev, status.st_ino).second) return arrow::Status::OK();
+/// One listing. It makes one system call and one allocation for each file that it keeps.
+class LocalListing {
+ public:
+  LocalListing(const FileSystem::ListFilter& skip, bool recursive, IoCounters& counters)
+      : skip_(skip), recursive_(recursive), counters_(counters) {}
 
+  arrow::Result<std::vector<FileInfo>> Run(const std::string& folder) {
+    path_ = folder;
+    root_bytes_ = folder.size() + (folder.ends_with('/') ? 0 : 1);
+    ARROW_RETURN_NOT_OK(Enter());
+    return std::move(found_);
+  }
+
+ private:
+  /// Lists the folder at `path_`.
+  arrow::Status Enter() {
+    ++counters_.requests;
+    const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(path_.c_str()), closedir);
+    struct stat status{};
+    if (!stream || fstat(dirfd(stream.get()), &status) != 0) return SystemError("list", path_);
+    // Links may lead to a folder twice, or in a circle.
+    if (!entered_.emplace(status.st_dev, status.st_ino).second) return arrow::Status::OK();
+
+    if (!path_.ends_with('/')) path_ += '/';
+    const size_t folder_bytes = path_.size();
     while (true) {
+      path_.resize(folder_bytes);
       errno = 0;
       const dirent* entry = readdir(stream.get());
-      if (entry == nullptr) return errno == 0 ? arrow::Status::OK() : Failed("list", folder);
+      if (entry == nullptr) return errno == 0 ? arrow::Status::OK() : SystemError("list", path_);
       const std::string_view name = entry->d_name;
-      if (name == "." || name == ".." || (skip != nullptr && skip(name))) continue;
-      std::string path = fmt::format("{}{}{}", folder, folder.ends_with('/') ? "" : "/", name);
-      if (fstatat(dirfd(stream.get()), entry->d_name, &status, 0) != 0) {
-        if (errno != ENOENT) return Failed("examine", path);
-      } else if (S_ISDIR(status.st_mode)) {
-        ARROW_RETURN_NOT_OK(Enter(path));
-      } else if (S_ISREG(status.st_mode)) {
-        files.push_back(Describe(std::move(path), status));
-      }
+      if (name == "." || name == "..") continue;
+      path_ += name;
+      const arrow::Status visited = Visit(dirfd(stream.get()), *entry);
+      // What vanishes meanwhile is simply not listed.
+      if (!visited.ok() && !IsNotFound(visited)) return visited;
     }
   }
 
-  FileSystem::NameFilter skip;
-  IoCounters& counters;
-  std::set<std::pair<dev_t, ino_t>> entered;
-  std::vector<FileInfo> files;
+  arrow::Status Visit(int folder, const dirent& entry) {
+    if (entry.d_type == DT_DIR) return VisitFolder();
+    if (entry.d_type == DT_REG && Skips(FileInfo::kFile)) return arrow::Status::OK();
+    struct stat status{};
+    if (fstatat(folder, entry.d_name, &status, 0) != 0) {
+      const int error = errno;
+      if (Skips(FileInfo::kFile) && Skips(FileInfo::kFolder)) return arrow::Status::OK();
+      return SystemError("examine", path_, error);
+    }
+    if (S_ISDIR(status.st_mode)) return VisitFolder();
+    if (S_ISREG(status.st_mode) && (entry.d_type == DT_REG || !Skips(FileInfo::kFile))) {
+      found_.push_back(Describe(path_, status));
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status VisitFolder() {
+    if (Skips(FileInfo::kFolder)) return arrow::Status::OK();
+    if (recursive_) return Enter();
+    found_.push_back({.path = path_, .type = FileInfo::kFolder});
+    return arrow::Status::OK();
+  }
+
+  bool Skips(FileInfo::Type type) const {
+    return skip_ && skip_(std::string_view(path_).substr(root_bytes_), type);
+  }
+
+  const FileSystem::ListFilter& skip_;
+  const bool recursive_;
+  IoCounters& counters_;
+  std::string path_;
+  size_t root_bytes_ = 0;
+  std::set<std::pair<dev_t, ino_t>> entered_;
+  std::vector<FileInfo> found_;
 };
+
+Descriptor OpenForReading(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for its writer.
+  return Descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+}
 
 class Local final : public FileSystem {
  public:
+  bool is_remote() const override { return false; }
+
   arrow::Result<FileInfo> Stat(const std::string& path, IoCounters& counters) override {
     ++counters.requests;
     struct stat status{};
     if (stat(path.c_str(), &status) == 0) return Describe(path, status);
-    if (errno == ENOENT || errno == ENOTDIR) return FileInfo{.path = path};
-    return Failed("examine", path);
+    if (MeansMissing(errno) || errno == ENAMETOOLONG) return FileInfo{.path = path};
+    return SystemError("examine", path);
   }
 
-  arrow::Result<std::vector<FileInfo>> List(const std::string& folder, NameFilter skip,
+  arrow::Result<std::vector<FileInfo>> List(const std::string& folder, const ListFilter& skip,
                                             IoCounters& counters) override {
-    Walk walk{.skip = skip, .counters = counters};
-    ARROW_RETURN_NOT_OK(walk.Enter(folder));
-    return std::move(walk.files);
+    return LocalListing(skip, /*recursive=*/true, counters).Run(folder);
+  }
+
+  arrow::Result<std::vector<FileInfo>> ListChildren(const std::string& folder,
+                                                    IoCounters& counters) override {
+    const ListFilter none;
+    return LocalListing(none, /*recursive=*/false, counters).Run(folder);
   }
 
   arrow::Result<std::shared_ptr<InputFile>> Open(const std::string& path,
                                                  IoCounters& counters) override {
     ++counters.requests;
-    // Without O_NONBLOCK, opening a named pipe would wait for its writer.
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) return Failed("open", path);
+    Descriptor descriptor = OpenForReading(path);
+    if (!descriptor.is_open()) return SystemError("open", path);
     struct stat status{};
-    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
-      close(descriptor);
+    if (fstat(descriptor.get(), &status) != 0 || !S_ISREG(status.st_mode)) {
       return arrow::Status::IOError("cannot open \"", path, "\": it is not a regular file");
     }
-    return std::make_shared<LocalFile>(descriptor, Describe(path, status), counters);
+    FileInfo info = Describe(path, status);
+    info.version = info.identity;
+    return std::make_shared<LocalFile>(std::move(descriptor), std::move(info), status);
+  }
+
+  arrow::Result<std::shared_ptr<InputFile>> Open(const FileInfo& listed,
+                                                 IoCounters& counters) override {
+    auto file = Open(listed.path, counters);
+    if (!file.ok()) return IsNotFound(file.status()) ? ChangedFile(listed.path) : file.status();
+    const FileInfo& info = (*file)->info();
+    if (info.identity != listed.identity) return ChangedFile(listed.path);
+    if (!listed.version.empty() && info.version != listed.version) return ChangedFile(listed.path);
+    return file;
+  }
+
+  arrow::Result<std::shared_ptr<InputFile>> OpenImmutable(const FileInfo& listed,
+                                                          IoCounters&) override {
+    Descriptor descriptor = OpenForReading(listed.path);
+    if (!descriptor.is_open()) {
+      return MeansMissing(errno) ? ChangedFile(listed.path) : SystemError("open", listed.path);
+    }
+    return std::make_shared<LocalFile>(std::move(descriptor), listed, std::nullopt);
+  }
+
+  arrow::Result<std::unique_ptr<OutputFile>> Create(const std::string& path,
+                                                    IoCounters& counters) override {
+    return CreateLocalFile(path, counters);
+  }
+
+  arrow::Status Remove(const std::string& path, IoCounters& counters) override {
+    ++counters.requests;
+    if (unlink(path.c_str()) == 0 || MeansMissing(errno)) return arrow::Status::OK();
+    return SystemError("remove", path);
   }
 };
 

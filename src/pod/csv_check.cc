@@ -135,8 +135,8 @@ arrow::Result<CsvShape> Scan(const Source& source, const FileInfo& file) {
   constexpr int64_t kBlockBytes = 1 << 20;
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::unique_ptr<arrow::util::Codec> codec;
-  std::shared_ptr<arrow::io::InputStream> input;
-  ARROW_ASSIGN_OR_RAISE(input, source.file_system.Open(file.path, source.counters));
+  ARROW_ASSIGN_OR_RAISE(auto opened, source.file_system.Open(file, source.counters));
+  std::shared_ptr<arrow::io::InputStream> input = AsArrowFile(std::move(opened), source.counters);
   if (const auto compression = source.CompressionOf(file); compression != FileCompression::kNone) {
     ARROW_ASSIGN_OR_RAISE(codec, arrow::util::Codec::Create(compression == FileCompression::kGzip
                                                                 ? arrow::Compression::GZIP

@@ -110,7 +110,6 @@ class ParquetLoad {
 
  private:
   struct Footer {
-    std::string identity;
     std::shared_ptr<parquet::FileMetaData> metadata;
     std::shared_ptr<arrow::Schema> schema;
   };
@@ -125,9 +124,7 @@ class ParquetLoad {
   arrow::Result<std::unique_ptr<parquet::arrow::FileReader>> Open(size_t index) {
     Footer& footer = footers_[index];
     ARROW_ASSIGN_OR_RAISE(const auto file,
-                          source_.file_system.Open(source_.files[index].path, source_.counters));
-    if (!footer.metadata) footer.identity = file->info().identity;
-    if (footer.identity != file->info().identity) return Invalid("it changed while being loaded");
+                          source_.file_system.Open(source_.files[index], source_.counters));
 
     parquet::ReaderProperties pages;
     pages.enable_buffered_stream();
@@ -142,7 +139,7 @@ class ParquetLoad {
     values.set_use_threads(std::ssize(groups_) < CoreCount() && total_rows_ > kBatchRows);
 
     parquet::arrow::FileReaderBuilder builder;
-    ARROW_RETURN_NOT_OK(builder.Open(file, pages, footer.metadata));
+    ARROW_RETURN_NOT_OK(builder.Open(AsArrowFile(file, source_.counters), pages, footer.metadata));
     return builder.properties(values)->Build();
   }
 

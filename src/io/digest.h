@@ -1,0 +1,23 @@
+// Digests of files' identities. Packs store them, so they depend on neither byte order nor release.
+
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+
+#include "io/file_system.h"
+
+namespace hayfork {
+
+/// A FileInfo::identity from at most four numbers. It fits in a string without an allocation.
+std::string MakeIdentity(std::initializer_list<int64_t> numbers);
+
+using ListingDigest = std::array<uint64_t, 2>;
+
+/// Covers the files' order and identities, and their paths without the first `skipped_bytes`.
+ListingDigest DigestListing(std::span<const FileInfo> files, size_t skipped_bytes = 0);
+
+}  // namespace hayfork
