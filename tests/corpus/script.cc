@@ -164,9 +164,8 @@ class Parser {
     Record record{.place = fmt::format("{}{}", block[0].number, loops), .sql = parts.Sql()};
     if (block.size() == 1 && head == "work at defaults") {
       script.work_at_defaults = true;
-    } else if (const auto halves = Split(head, ": ");
-               block.size() == 1 && words[0] == "skip" && halves.size() == 2) {
-      for (const auto& name : Split(halves[0].substr(4), " ")) script.skips[name] = halves[1];
+    } else if (words[0] == "skip") {
+      for (const Line& line : block) ARROW_RETURN_NOT_OK(ParseSkip(line));
     } else if (head.starts_with("statement ok") && !parts.above.empty() && !parts.divided) {
       ARROW_RETURN_NOT_OK(AddOptions(words.subspan(2), record));
       for (const std::string& sql : Split(record.sql + "\n", ";\n")) {
@@ -184,6 +183,15 @@ class Parser {
     } else {
       return Invalid("line {}: \"{}\" does not start a whole record", record.place, head);
     }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status ParseSkip(const Line& line) {
+    const auto halves = Split(line.text, ": ");
+    if (halves.size() != 2 || !line.text.starts_with("skip ")) {
+      return Invalid("line {}: expected \"skip NAME: reason\"", line.number);
+    }
+    for (const auto& name : Split(halves[0].substr(4), " ")) script.skips[name] = halves[1];
     return arrow::Status::OK();
   }
 

@@ -12,7 +12,9 @@ namespace duck = duckdb::cxx;
 duck::Value Convert(duck::Factory& factory, const Value& value) {
   const Value::Content& content = value.content();
   if (const auto* integer = std::get_if<int64_t>(&content)) {
-    return duck::Value::Create(factory, *integer);
+    // An integer parameter has the type that the literal would.
+    if (!std::in_range<int32_t>(*integer)) return duck::Value::Create(factory, *integer);
+    return duck::Value::Create(factory, static_cast<int32_t>(*integer));
   }
   if (const auto* real = std::get_if<double>(&content)) return duck::Value::Create(factory, *real);
   return duck::Value::Create(factory, duck::varchar_t(std::get<std::string>(content)));

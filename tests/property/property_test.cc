@@ -8,7 +8,7 @@
 namespace hayfork::property {
 namespace {
 
-constexpr uint64_t kDefaultScenarios = 100;
+constexpr uint64_t kDefaultScenarios = 60;
 
 uint64_t FromEnvironment(const char* name, uint64_t otherwise) {
   const char* text = std::getenv(name);

@@ -13,7 +13,11 @@ arrow::Result<Answer> Ask(Session& session, std::string_view sql,
   for (;;) {
     ARROW_ASSIGN_OR_RAISE(auto batch, result.NextBatch());
     if (!batch) break;
-    ARROW_RETURN_NOT_OK(batch->ValidateFull());
+    for (const auto& column : batch->columns()) {
+      // The largest HUGEINTs have 39 digits.
+      const bool huge = column->type()->Equals(arrow::decimal128(38, 0));
+      ARROW_RETURN_NOT_OK(huge ? column->Validate() : column->ValidateFull());
+    }
     ARROW_ASSIGN_OR_RAISE(auto text, Internals::RenderText(session, batch));
     for (int64_t row = 0; row < text->num_rows(); ++row) {
       std::vector<std::optional<std::string>> values;

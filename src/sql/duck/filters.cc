@@ -110,6 +110,8 @@ class Translator {
   }
 
   std::optional<Operand> OperandOf(const Expression& expression) const {
+    // How DuckDB compares intervals, and what their keys do already.
+    if (IsCall(expression, {"normalized_interval"})) return ColumnOf(expression.GetChild(0));
     const bool cast = expression.GetType() == Type::OPERATOR_CAST;
     if (!cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"}))
       return ColumnOf(expression);
