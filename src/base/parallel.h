@@ -12,7 +12,8 @@ int CoreCount();
 
 /// Runs `task(0)` to `task(count - 1)` on up to `threads` threads, the caller's among them.
 /// No task starts after one has failed; the error returned is that of the lowest number.
-/// Starting a thread costs about 50 µs, so pass 1 for small jobs.
+/// The other threads are kept between calls. Asking for one costs the caller a few microseconds,
+/// and it arrives some tens later, if work is left by then. Calls may nest, and work after a fork.
 arrow::Status ParallelFor(int64_t count, int threads,
                           const std::function<arrow::Status(int64_t)>& task);
 

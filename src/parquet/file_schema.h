@@ -9,7 +9,9 @@
 
 namespace hayfork {
 
+namespace pq {
 class SchemaTree;
+}
 
 /// The columns of a Parquet file. Immutable; any thread may use one.
 class FileSchema {
@@ -21,7 +23,7 @@ class FileSchema {
   static arrow::Result<std::shared_ptr<const FileSchema>> FromFooter(std::string_view elements,
                                                                      std::string_view arrow_schema);
 
-  FileSchema(std::string bytes, std::unique_ptr<const SchemaTree> tree);
+  FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree);
   ~FileSchema();
 
   /// Holds nothing that is particular to one file, so files with the same columns give equal bytes.
@@ -32,11 +34,11 @@ class FileSchema {
   const std::shared_ptr<arrow::Schema>& arrow_schema() const;
 
   /// For this folder's decoders.
-  const SchemaTree& tree() const { return *tree_; }
+  const pq::SchemaTree& tree() const { return *tree_; }
 
  private:
   const std::string bytes_;
-  const std::unique_ptr<const SchemaTree> tree_;
+  const std::unique_ptr<const pq::SchemaTree> tree_;
 };
 
 }  // namespace hayfork

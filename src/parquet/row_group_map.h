@@ -10,7 +10,9 @@
 
 namespace hayfork {
 
+namespace pq {
 struct ChunkMap;
+}
 
 /// Where the bytes of one row group lie: its column chunks and, once MapPages has seen it, their
 /// pages. With the file's schema it replaces the footer. docs/page-map.md gives the format.
@@ -23,7 +25,7 @@ class RowGroupMap {
   static arrow::Result<RowGroupMap> Parse(std::string_view bytes);
 
   /// `chunks` has one entry for each leaf column.
-  RowGroupMap(int64_t rows, std::span<const ChunkMap> chunks, bool has_pages);
+  RowGroupMap(int64_t rows, std::span<const pq::ChunkMap> chunks, bool has_pages);
 
   const std::string& Serialize() const;
 
@@ -34,7 +36,7 @@ class RowGroupMap {
 
   int leaf_count() const;
   /// The result lives as long as any copy of this map.
-  arrow::Result<const ChunkMap*> Chunk(int leaf) const;
+  arrow::Result<const pq::ChunkMap*> Chunk(int leaf) const;
 
  private:
   struct State;
