@@ -3,6 +3,8 @@
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 VENV := .venv/bin
+# The S3 tests' server, unless it is on PATH. Without micromamba, the tests say what to install.
+MINIO := $(if $(shell command -v minio),,$(if $(shell command -v micromamba),.deps/minio/bin/minio))
 CXX_FILES = $(shell git ls-files '*.cc' '*.h')
 
 export AWS_EC2_METADATA_DISABLED := true
@@ -52,7 +54,7 @@ format: setup-dev
 setup: .venv/requirements.txt $(if $(DUCKDB_ROOT),,.deps/duckdb/lib/libduckdb.so)
 	@scripts/system_packages.sh build
 
-setup-dev: setup .venv/requirements-dev.txt
+setup-dev: setup .venv/requirements-dev.txt $(MINIO)
 	@scripts/system_packages.sh dev
 
 $(VENV)/pip:
@@ -66,6 +68,9 @@ $(VENV)/pip:
 
 .deps/duckdb/lib/libduckdb.so: scripts/fetch_duckdb.py | $(VENV)/pip
 	$(VENV)/python $< .deps/duckdb
+
+.deps/minio/bin/minio:
+	micromamba create --yes --quiet --prefix $(CURDIR)/.deps/minio --channel conda-forge minio-server
 
 clean:
 	rm -rf build

@@ -1,4 +1,4 @@
-# Defines hayfork::arrow: Arrow and Parquet 27, from the pyarrow wheel that HAYFORK_PYTHON imports,
+# Defines hayfork::arrow: Arrow 27 with Parquet and S3, from the pyarrow wheel that HAYFORK_PYTHON imports,
 # or else from an installed Arrow.
 
 set(HAYFORK_PYTHON "${PROJECT_SOURCE_DIR}/.venv/bin/python"
@@ -16,12 +16,15 @@ endif()
 if(EXISTS "${pyarrow_dir}/libarrow.so.2700")
   target_include_directories(hayfork::arrow INTERFACE "${pyarrow_dir}/include")
   target_link_libraries(hayfork::arrow INTERFACE
-    "${pyarrow_dir}/libarrow.so.2700" "${pyarrow_dir}/libparquet.so.2700")
+    "${pyarrow_dir}/libarrow.so.2700" "${pyarrow_dir}/libparquet.so.2700"
+    "${pyarrow_dir}/libarrow_s3.so.2700")
 else()
   find_package(Arrow 27 QUIET)
   find_package(Parquet 27 QUIET)
-  if(NOT Arrow_FOUND OR NOT Parquet_FOUND)
-    message(FATAL_ERROR "Arrow 27 was not found. Run `make setup`, or install Arrow with Parquet.")
+  find_package(ArrowS3 27 QUIET)
+  if(NOT Arrow_FOUND OR NOT Parquet_FOUND OR NOT ARROW_S3)
+    message(FATAL_ERROR "Arrow 27 was not found. Run `make setup`, or install it with Parquet and S3.")
   endif()
-  target_link_libraries(hayfork::arrow INTERFACE Arrow::arrow_shared Parquet::parquet_shared)
+  target_link_libraries(hayfork::arrow INTERFACE Arrow::arrow_shared Parquet::parquet_shared
+    $<TARGET_NAME_IF_EXISTS:ArrowS3::arrow_s3_shared>)
 endif()

@@ -116,7 +116,8 @@ class FileSystem {
   /// Whether a request takes milliseconds, so that it pays to send many at once.
   virtual bool is_remote() const = 0;
 
-  /// A path with nothing at it is kMissing, not an error.
+  /// A path with nothing at it is kMissing, not an error. On S3, a file takes one round trip and
+  /// anything else three.
   virtual arrow::Result<FileInfo> Stat(const std::string& path, IoCounters& counters) = 0;
 
   /// The files at any depth under `folder`, in no order. Their paths start with `folder`.

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include <arrow/buffer.h>
+#include <arrow/util/future.h>
 #include <fmt/format.h>
 
 #include "io/file_system.h"
@@ -57,6 +58,16 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
   }
   arrow::Result<std::shared_ptr<arrow::Buffer>> ReadAt(int64_t position, int64_t bytes) override {
     return ReadAt(position, bytes, true);
+  }
+
+  // Reads finish before these return, so that none outlives the counters.
+  using BufferFuture = arrow::Future<std::shared_ptr<arrow::Buffer>>;
+  BufferFuture ReadAsync(const arrow::io::IOContext&, int64_t position, int64_t bytes,
+                         bool allow_short_read) override {
+    return ReadAt(position, bytes, allow_short_read);
+  }
+  BufferFuture ReadAsync(const arrow::io::IOContext&, int64_t position, int64_t bytes) override {
+    return ReadAt(position, bytes);
   }
 
   arrow::Result<int64_t> Read(int64_t bytes, void* out) override {

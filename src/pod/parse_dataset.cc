@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "index/kind.h"
+#include "io/path.h"
+#include "pod/parse_s3.h"
 #include "pod/source.h"
 
 namespace hayfork {
@@ -24,7 +26,7 @@ constexpr std::string_view kParamKeys =
     "tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records schema_infer_max_records "
     "json_format schema_source_path file_watcher refresh_skip s3_region s3_endpoint s3_auth s3_key "
     "s3_secret s3_session_token s3_url_style s3_versioning s3_iam_role_source allow_http "
-    "client_timeout";
+    "client_timeout index_dir";
 constexpr std::string_view kAccelerationKeys =
     "enabled engine mode params primary_key indexes on_conflict refresh_mode refresh_sql "
     "refresh_check_interval refresh_cron refresh_on_startup refresh_data_window "
@@ -36,10 +38,14 @@ constexpr std::string_view kAccelerationKeys =
 
 arrow::Result<std::string> ParseFrom(const Setting& from) {
   ARROW_ASSIGN_OR_RAISE(std::string text, from.Text());
+  if (IsS3Path(text)) {
+    ARROW_RETURN_NOT_OK(At(from.Label(), NormalizePath(text)));
+    return text;
+  }
   if (!text.starts_with("file:")) {
     const size_t colon = text.find(':');
     if (colon == std::string::npos) return from.Error(fmt::format("write \"file:{}\"", text));
-    return from.Error(fmt::format("{} sources are not supported; use a local file: path",
+    return from.Error(fmt::format("{} sources are not supported; use file: or s3://",
                                   text.substr(0, text.find_first_not_of(":/", colon))));
   }
   text.erase(0, std::string_view(text.starts_with("file://") ? "file://" : "file:").size());
@@ -91,6 +97,10 @@ arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   if (compression == "uncompressed") source.compression = FileCompression::kNone;
   ARROW_ASSIGN_OR_RAISE(source.hive_partitioning, params["hive_partitioning_enabled"].Bool(false));
   ARROW_ASSIGN_OR_RAISE(source.csv, ParseCsvDialect(params));
+  if (IsS3Path(source.path) || params["index_dir"].present()) {
+    ARROW_ASSIGN_OR_RAISE(source.s3, ParseS3Options(params));
+  }
+  ARROW_ASSIGN_OR_RAISE(source.index_dir, params["index_dir"].Text());
   return source;
 }
 

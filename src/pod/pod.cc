@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "engine/internals.h"
+#include "pod/download.h"
 #include "pod/parse_pod.h"
 #include "pod/read_parquet.h"
 #include "pod/source.h"
@@ -48,7 +49,7 @@ class PodLoader {
       : options_(options), database_(database), secrets_(secrets), session_(database.Connect()) {}
 
   arrow::Status Load() {
-    ARROW_ASSIGN_OR_RAISE(const PodSpec pod, ParsePod(files_, options_.pod, secrets_));
+    ARROW_ASSIGN_OR_RAISE(const PodSpec pod, ParsePod(LocalFileSystem(), options_.pod, secrets_));
     for (const std::string& warning : pod.warnings) {
       if (options_.on_warning) options_.on_warning(secrets_.Redact(warning));
     }
@@ -57,7 +58,7 @@ class PodLoader {
     for (const DatasetSpec& dataset : pod.datasets) {
       ARROW_ASSIGN_OR_RAISE(
           Source source,
-          At(Label(dataset), FindSource(files_, counters_, dataset.source, pod.folder)));
+          At(Label(dataset), FindSource(storage_, counters_, dataset.source, pod.folder)));
       sources.push_back(std::move(source));
     }
     for (size_t i = 0; i < sources.size(); ++i) {
@@ -75,6 +76,15 @@ class PodLoader {
     return session_.Sql(fmt::format("CREATE VIEW {} AS {}", name.ToSql(), query)).status();
   }
 
+  /// Reads local files with DuckDB.
+  arrow::Status LoadByQuery(const DatasetSpec& dataset, const Source& source) {
+    ARROW_ASSIGN_OR_RAISE(std::string query, SourceQuery(source));
+    if (!dataset.accelerated) return At(source.root, CreateView(dataset.name, query));
+    if (!dataset.refresh_sql.empty()) query = RefreshQuery(dataset, query);
+    return At(source.root,
+              Internals::LoadQuery(database_, dataset.name.ToSql(), query, dataset.load));
+  }
+
   arrow::Status LoadDataset(const DatasetSpec& dataset, const Source& source) {
     const std::string name = dataset.name.ToSql();
     const std::string task = secrets_.Redact("loading " + dataset.name.ToString());
@@ -83,10 +93,13 @@ class PodLoader {
     };
     progress(0, 0);
     if (!dataset.accelerated || source.format != FileFormat::kParquet) {
-      ARROW_ASSIGN_OR_RAISE(std::string query, SourceQuery(source));
-      if (!dataset.accelerated) return At(source.root, CreateView(dataset.name, query));
-      if (!dataset.refresh_sql.empty()) query = RefreshQuery(dataset, query);
-      return At(source.root, Internals::LoadQuery(database_, name, query, dataset.load));
+      if (!source.file_system.is_remote()) return LoadByQuery(dataset, source);
+      if (!dataset.accelerated) {
+        return Invalid("\"{}\" cannot be read where it lies; add an acceleration block to load it",
+                       source.root);
+      }
+      ARROW_ASSIGN_OR_RAISE(const auto download, Download::Fetch(source));
+      return download->WithRemotePaths(LoadByQuery(dataset, download->local()));
     }
 
     ARROW_ASSIGN_OR_RAISE(const auto rows, ReadParquet(source, progress));
@@ -141,7 +154,7 @@ class PodLoader {
   const Database& database_;
   Secrets& secrets_;
   Session session_;
-  FileSystem& files_ = LocalFileSystem();
+  Storage storage_;
   IoCounters counters_;
 };
 

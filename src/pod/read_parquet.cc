@@ -13,7 +13,6 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "base/parallel.h"
-#include "pod/partitions.h"
 #include "predicate/sql_type.h"
 
 namespace hayfork {
@@ -83,7 +82,7 @@ class ParquetLoad {
       : source_(source), progress_(progress), footers_(source.files.size()) {}
 
   arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Run() {
-    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(footers_), CoreCount(), [&](int64_t i) {
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(footers_), Threads(), [&](int64_t i) {
       return OnFile(source_.files[i], [&] { return ReadFooter(i); });
     }));
     ARROW_RETURN_NOT_OK(UniteSchemas());
@@ -92,7 +91,7 @@ class ParquetLoad {
       total_rows_ += metadata.num_rows();
       for (int i = 0; i < metadata.num_row_groups(); ++i) groups_.push_back({file, i});
     }
-    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(groups_), CoreCount(), [&](int64_t i) {
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(groups_), Threads(), [&](int64_t i) {
       arrow::Status status =
           OnFile(source_.files[groups_[i].file], [&] { return ReadGroup(groups_[i]); });
       // The pool keeps freed memory for each thread.
@@ -110,6 +109,8 @@ class ParquetLoad {
 
  private:
   struct Footer {
+    /// With the version that the footer was read from.
+    FileInfo file;
     std::shared_ptr<parquet::FileMetaData> metadata;
     std::shared_ptr<arrow::Schema> schema;
   };
@@ -120,18 +121,23 @@ class ParquetLoad {
     arrow::RecordBatchVector batches;
   };
 
-  /// Files are opened for each use, so that a folder of any size needs few descriptors.
-  arrow::Result<std::unique_ptr<parquet::arrow::FileReader>> Open(size_t index) {
-    Footer& footer = footers_[index];
-    ARROW_ASSIGN_OR_RAISE(const auto file,
-                          source_.file_system.Open(source_.files[index], source_.counters));
+  /// Most of them wait, if the files are remote.
+  int Threads() const { return std::max(CoreCount(), source_.file_system.is_remote() ? 16 : 1); }
 
+  /// Files are opened for each use, so that a folder of any size needs few descriptors.
+  arrow::Result<std::shared_ptr<InputFile>> Open(const FileInfo& file) const {
+    return source_.file_system.Open(file, source_.counters);
+  }
+
+  arrow::Result<std::unique_ptr<parquet::arrow::FileReader>> MakeReader(
+      const std::shared_ptr<InputFile>& file, std::shared_ptr<parquet::FileMetaData> footer) const {
     parquet::ReaderProperties pages;
     pages.enable_buffered_stream();
     pages.set_buffer_size(kReadBytes);
     pages.set_page_checksum_verification(true);
     parquet::ArrowReaderProperties values;
-    values.set_pre_buffer(false);
+    // Remote row groups are fetched whole, in few requests.
+    values.set_pre_buffer(source_.file_system.is_remote());
     values.set_batch_size(kBatchRows);
     values.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
     values.set_arrow_extensions_enabled(true);
@@ -139,12 +145,15 @@ class ParquetLoad {
     values.set_use_threads(std::ssize(groups_) < CoreCount() && total_rows_ > kBatchRows);
 
     parquet::arrow::FileReaderBuilder builder;
-    ARROW_RETURN_NOT_OK(builder.Open(AsArrowFile(file, source_.counters), pages, footer.metadata));
+    ARROW_RETURN_NOT_OK(
+        builder.Open(AsArrowFile(file, source_.counters), pages, std::move(footer)));
     return builder.properties(values)->Build();
   }
 
   arrow::Status ReadFooter(size_t index) {
-    ARROW_ASSIGN_OR_RAISE(const auto reader, Open(index));
+    ARROW_ASSIGN_OR_RAISE(const auto input, Open(source_.files[index]));
+    ARROW_ASSIGN_OR_RAISE(const auto reader, MakeReader(input, nullptr));
+    footers_[index].file = input->info();
     footers_[index].metadata = reader->parquet_reader()->metadata();
     return reader->GetSchema(&footers_[index].schema);
   }
@@ -163,7 +172,7 @@ class ParquetLoad {
         }
       }
     }
-    ARROW_ASSIGN_OR_RAISE(partitions_, FindPartitions(source_));
+    ARROW_ASSIGN_OR_RAISE(partitions_, source_.Partitions());
     for (const PartitionColumn& partition : partitions_) {
       if (FindColumn(fields, partition.field->name()) < 0) fields.push_back(partition.field);
     }
@@ -181,8 +190,9 @@ class ParquetLoad {
     if (found >= 0) column = batch.column(found);
     for (const PartitionColumn& partition : partitions_) {
       if (column || !SameName(partition.field->name(), field.name())) continue;
-      ARROW_ASSIGN_OR_RAISE(column,
-                            arrow::MakeArrayFromScalar(*partition.values[file], batch.num_rows()));
+      ARROW_ASSIGN_OR_RAISE(const auto value,
+                            partition.values->GetScalar(static_cast<int64_t>(file)));
+      ARROW_ASSIGN_OR_RAISE(column, arrow::MakeArrayFromScalar(*value, batch.num_rows()));
     }
     if (!column) return arrow::MakeArrayOfNull(field.type(), batch.num_rows());
     if (!column->type()->Equals(field.type())) {
@@ -193,7 +203,8 @@ class ParquetLoad {
   }
 
   arrow::Status ReadGroup(RowGroup& group) {
-    ARROW_ASSIGN_OR_RAISE(const auto file, Open(group.file));
+    ARROW_ASSIGN_OR_RAISE(const auto input, Open(footers_[group.file].file));
+    ARROW_ASSIGN_OR_RAISE(const auto file, MakeReader(input, footers_[group.file].metadata));
     ARROW_ASSIGN_OR_RAISE(const auto batches, file->GetRecordBatchReader({group.index}));
     int64_t rows = 0;
     while (true) {
@@ -213,6 +224,7 @@ class ParquetLoad {
       rows_done_ += batch->num_rows();
       progress_(rows_done_, total_rows_);
     }
+    ARROW_RETURN_NOT_OK(input->CheckUnchanged(source_.counters));
     const int64_t promised = footers_[group.file].metadata->RowGroup(group.index)->num_rows();
     if (rows == promised) return arrow::Status::OK();
     return Invalid("row group {} holds {} rows, but the footer says {}", group.index, rows,

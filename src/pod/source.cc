@@ -4,7 +4,8 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "io/data_files.h"
+#include "io/glob.h"
+#include "io/path.h"
 
 namespace hayfork {
 namespace {
@@ -45,15 +46,43 @@ bool Alike(FileFormat a, FileFormat b) {
   return family(a) == family(b);
 }
 
-arrow::Result<FileInfo> FindRoot(FileSystem& files, IoCounters& counters, const std::string& path,
-                                 const std::string& pod_folder) {
-  ARROW_ASSIGN_OR_RAISE(FileInfo root, files.Stat(path, counters));
-  if (root.type != FileInfo::kMissing) return root;
-  if (path.starts_with('/')) return Invalid("there is no file or folder \"{}\"", path);
-  ARROW_ASSIGN_OR_RAISE(root, files.Stat(pod_folder + path, counters));
-  if (root.type != FileInfo::kMissing) return root;
-  return Invalid("there is no file or folder \"{}\" in the working directory or beside the pod",
-                 path);
+bool IsWanted(const SourceSpec& spec, std::string_view name) {
+  if (!spec.extension.empty()) {
+    return name.ends_with(spec.extension) || WithoutCompression(name).ends_with(spec.extension);
+  }
+  if (spec.format == FileFormat::kParquet) return MayBeParquet(name);
+  const std::optional<FileFormat> format = FormatByName(name);
+  return format && (!spec.format || Alike(*format, *spec.format));
+}
+
+/// Sets the source's path, root and files.
+arrow::Status ListSource(Source& source, const std::string& pod_folder) {
+  const SourceSpec& spec = source.spec;
+  const FileSetOptions options{
+      .wanted = [&](std::string_view name) { return IsWanted(spec, name); }};
+  const auto list = [&](std::string path) {
+    source.path = std::move(path);
+    return ListFileSet(source.file_system, {&source.path, 1}, options, source.counters);
+  };
+  arrow::Result<FileSet> set = list(spec.path);
+  if (!set.ok() && !spec.path.starts_with('/') && !IsS3Path(spec.path)) {
+    // A glob that matches nothing here may be meant for the pod's folder, too.
+    if (!pod_folder.empty() && (IsNotFound(set.status()) || HasWildcard(spec.path))) {
+      auto beside = list(pod_folder + spec.path);
+      if (!IsNotFound(beside.status())) set = std::move(beside);
+    }
+    if (IsNotFound(set.status())) {
+      return Invalid("there is no file or folder \"{}\" in the working directory or beside the pod",
+                     spec.path);
+    }
+  }
+  ARROW_RETURN_NOT_OK(set);
+  const bool ends_in_slash = source.path.ends_with('/');
+  ARROW_ASSIGN_OR_RAISE(source.path, NormalizePath(source.path));
+  if (ends_in_slash) source.path = JoinPath(source.path, "");
+  source.root = std::move(set->root);
+  source.files = std::move(set->files);
+  return arrow::Status::OK();
 }
 
 arrow::Result<FileFormat> InferFormat(const std::vector<FileInfo>& files) {
@@ -73,7 +102,7 @@ arrow::Result<FileFormat> InferFormat(const std::vector<FileInfo>& files) {
 }  // namespace
 
 std::optional<FileFormat> FormatNamed(std::string_view name) {
-  if (name == "parquet") return FileFormat::kParquet;
+  if (name == "parquet" || name == "parq" || name == "pq") return FileFormat::kParquet;
   if (name == "csv") return FileFormat::kCsv;
   if (name == "tsv") return FileFormat::kTsv;
   if (name == "json") return FileFormat::kJson;
@@ -86,27 +115,22 @@ FileCompression Source::CompressionOf(const FileInfo& file) const {
                                                            : spec.compression;
 }
 
-arrow::Result<Source> FindSource(FileSystem& files, IoCounters& counters, const SourceSpec& spec,
+arrow::Result<std::vector<PartitionColumn>> Source::Partitions() const {
+  if (!spec.hive_partitioning) return std::vector<PartitionColumn>();
+  return FindPartitions(files, root);
+}
+
+arrow::Result<Source> FindSource(Storage& storage, IoCounters& counters, const SourceSpec& spec,
                                  const std::string& pod_folder) {
-  ARROW_ASSIGN_OR_RAISE(const FileInfo root, FindRoot(files, counters, spec.path, pod_folder));
-  const auto wanted = [&](std::string_view path) {
-    if (!spec.extension.empty()) {
-      return path.ends_with(spec.extension) || WithoutCompression(path).ends_with(spec.extension);
-    }
-    const std::optional<FileFormat> format = FormatByName(path);
-    return format && (!spec.format || Alike(*format, *spec.format));
-  };
-  Source source{.file_system = files, .counters = counters, .spec = spec, .root = root.path};
-  ARROW_ASSIGN_OR_RAISE(source.files, FindDataFiles(files, root, wanted, counters));
-  if (source.files.empty()) {
-    return Invalid("the folder \"{}\" has no data files; see file_format and file_extension",
-                   root.path);
-  }
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(spec.path, spec.s3));
+  Source source{.file_system = *files, .counters = counters, .spec = spec};
+  ARROW_RETURN_NOT_OK(ListSource(source, pod_folder));
   if (spec.format) {
     source.format = *spec.format;
     // Files that are merely alike count only where none has the format's own extension.
     const auto other = [&](const FileInfo& file) { return FormatByName(file.path) != spec.format; };
-    if (spec.extension.empty() && !std::ranges::all_of(source.files, other)) {
+    if (spec.extension.empty() && source.format != FileFormat::kParquet &&
+        !std::ranges::all_of(source.files, other)) {
       std::erase_if(source.files, other);
     }
   } else {

@@ -9,7 +9,9 @@
 
 #include <arrow/result.h>
 
-#include "io/file_system.h"
+#include "io/file_set.h"
+#include "io/partitions.h"
+#include "io/storage.h"
 #include "pod/spec.h"
 
 namespace hayfork {
@@ -18,7 +20,9 @@ struct Source {
   FileSystem& file_system;
   IoCounters& counters;
   const SourceSpec& spec;
-  /// The file or folder that `spec.path` names.
+  /// What `spec.path` turned out to mean: a file, folder or glob that ListFileSet takes.
+  std::string path;
+  /// As in FileSet.
   std::string root;
   FileFormat format = FileFormat::kParquet;
   /// At least one, sorted by path.
@@ -26,13 +30,17 @@ struct Source {
 
   /// Never kByExtension.
   FileCompression CompressionOf(const FileInfo& file) const;
+
+  /// None unless the spec asks for them.
+  arrow::Result<std::vector<PartitionColumn>> Partitions() const;
 };
 
 /// The format with this name or extension, given in lower case and without a dot.
 std::optional<FileFormat> FormatNamed(std::string_view name);
 
-/// A relative path is tried from the working directory, then from `pod_folder`.
-arrow::Result<Source> FindSource(FileSystem& files, IoCounters& counters, const SourceSpec& spec,
+/// A relative path is tried from the working directory, then from `pod_folder`. `storage` must
+/// outlive the source.
+arrow::Result<Source> FindSource(Storage& storage, IoCounters& counters, const SourceSpec& spec,
                                  const std::string& pod_folder);
 
 }  // namespace hayfork

@@ -8,7 +8,6 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "pod/csv_check.h"
-#include "pod/partitions.h"
 #include "predicate/sql_type.h"
 
 namespace hayfork {
@@ -17,15 +16,10 @@ namespace {
 std::string Literal(std::string_view text) { return Quote(text, '\''); }
 std::string Literal(char c) { return Quote({&c, 1}, '\''); }
 
-/// A path that DuckDB takes for neither a URL nor the home folder, and reports as it is given.
-std::string PlainPath(const std::string& path) {
-  return path.starts_with('/') || path.starts_with("./") ? path : "./" + path;
-}
-
 /// A pattern that matches only this file.
 std::string FilePattern(const std::string& path) {
   std::string pattern;
-  for (const char c : PlainPath(path)) {
+  for (const char c : path) {
     pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
   }
   return Literal(pattern);
@@ -81,7 +75,7 @@ std::string JsonOptions(const Source& source) {
 /// The options that add the partition columns, with the types that an accelerated Parquet dataset
 /// gives them.
 arrow::Result<std::string> PartitionOptions(const Source& source) {
-  ARROW_ASSIGN_OR_RAISE(const auto partitions, FindPartitions(source));
+  ARROW_ASSIGN_OR_RAISE(const auto partitions, source.Partitions());
   if (partitions.empty()) return "hive_partitioning = false";
   std::vector<std::string> types;
   types.reserve(partitions.size());

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/internals.h"
+#include "io/s3_options.h"
 #include "pod/pod_names.h"
 
 namespace hayfork {
@@ -27,6 +28,7 @@ struct CsvDialect {
 
 /// Where a dataset's files lie, and how to read them.
 struct SourceSpec {
+  /// A local path as it is written, or an `s3://` one.
   std::string path;
   /// When absent, the files' extension decides.
   std::optional<FileFormat> format;
@@ -35,6 +37,9 @@ struct SourceSpec {
   FileCompression compression = FileCompression::kByExtension;
   bool hive_partitioning = false;
   CsvDialect csv;
+  S3Options s3;
+  /// Where the indexes of files that are read in place lie. When empty, beside the data.
+  std::string index_dir;
 };
 
 struct DatasetSpec {

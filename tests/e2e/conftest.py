@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pyarrow as pa
 import pytest
+from s3_fixtures import bucket, minio, proxy  # noqa: F401
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("HAYFORK", ROOT / "build/bin/hayfork")).resolve())
@@ -22,7 +23,8 @@ class Hayfork:
 
     def __init__(self, folder):
         self.folder = folder
-        self.env = {**os.environ, "HOME": str(folder), "TERM": "xterm"}
+        self.env = {k: v for k, v in os.environ.items() if not k.startswith("AWS_")}
+        self.env |= {"HOME": str(folder), "TERM": "xterm", "AWS_EC2_METADATA_DISABLED": "true"}
         self.env.pop("HAYFORK_HISTORY", None)
         self.started = []
 

@@ -290,7 +290,10 @@ def test_parquet_files_whose_types_clash(hayfork):
     [
         ("name: a\ndatasets: [\n  {name: t\n", ["p.yaml:", "broken YAML"]),
         ("datasets:\n- name: t\n  form: file:x\n", ["p.yaml:3", '"from"']),
-        ("datasets:\n- name: t\n  from: s3://lake/x/\n", ["p.yaml:3", "s3://", "not supported"]),
+        (
+            "datasets:\n- name: t\n  from: abfs://lake/x/\n",
+            ["p.yaml:3", "abfs://", "not supported"],
+        ),
         ("views:\n- {name: v, sql: SELECT 1; DROP TABLE t}\n", ["p.yaml:2", "one query"]),
         ("views:\n- {name: v, sql: DELETE FROM t}\n", ["p.yaml:2", 'view "v"']),
         ("views:\n- {name: a, sql: FROM b}\n- {name: b, sql: FROM gone}\n", ["p.yaml:3", "gone"]),

@@ -1,0 +1,292 @@
+#include "io/file_set.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+#include <unordered_set>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "io/glob.h"
+#include "io/lake_table.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+/// One of the paths given, normalised.
+struct PathRequest {
+  std::string path;
+  bool ends_in_slash = false;
+  /// The part of `path` before its wildcards; all of it if there are none.
+  std::string base;
+
+  bool is_glob() const { return base.size() < path.size(); }
+
+  /// A glob's pattern, from `base`.
+  std::string Pattern() const {
+    return path.substr(base.size() + (base.ends_with('/') ? 0 : 1)) + (ends_in_slash ? "/**" : "");
+  }
+};
+
+arrow::Result<PathRequest> ParseRequest(FileSystem& files, const std::string& given,
+                                        IoCounters& counters) {
+  PathRequest request{.ends_in_slash = given.ends_with('/')};
+  ARROW_ASSIGN_OR_RAISE(request.path, NormalizePath(given));
+  const std::string& path = request.path;
+  request.base = path;
+  for (size_t at = 0; (at = path.find_first_of("*?[", at)) != std::string::npos;) {
+    at = path.find('/', at);
+    const std::string so_far = path.substr(0, at);
+    if (!IsS3Path(path)) {
+      ARROW_ASSIGN_OR_RAISE(const FileInfo literal, files.Stat(so_far, counters));
+      if (literal.type != FileInfo::kMissing) continue;
+    }
+    request.base = ParentPath(so_far);
+    break;
+  }
+  return request;
+}
+
+arrow::Result<std::vector<PathRequest>> ParseRequests(FileSystem& files,
+                                                      std::span<const std::string> paths,
+                                                      IoCounters& counters) {
+  if (paths.empty()) return Invalid("the list of files is empty");
+  std::vector<PathRequest> requests;
+  for (const std::string& path : paths) {
+    ARROW_ASSIGN_OR_RAISE(requests.emplace_back(), ParseRequest(files, path, counters));
+    if (IsS3Path(path) == IsS3Path(paths.front())) continue;
+    return Invalid("\"{}\" and \"{}\" cannot be one table, as only one is on S3; use UNION ALL",
+                   paths.front(), path);
+  }
+  return requests;
+}
+
+std::string CommonRoot(std::string_view root, std::string_view path) {
+  while (!root.empty() && !IsWithin(path, root)) root = ParentPath(root);
+  return std::string(root.empty() ? kS3Scheme : root);
+}
+
+/// The listing of one folder, by a pattern.
+class FolderSearch {
+ public:
+  static arrow::Result<FileSet> Run(FileSystem& files, const std::string& folder,
+                                    const std::string& pattern, const FileSetOptions& options,
+                                    IoCounters& counters) {
+    ARROW_ASSIGN_OR_RAISE(Glob glob, Glob::Parse(pattern));
+    FolderSearch search(folder, pattern, std::move(glob), options);
+    FileSet set{.root = folder};
+    ARROW_ASSIGN_OR_RAISE(set.files, search.List(files, counters));
+    // Some tools leave an empty object where a folder would be.
+    std::erase_if(set.files, [](const FileInfo& file) {
+      return file.size == 0 && BaseName(file.path).find('.') == std::string_view::npos;
+    });
+    ARROW_RETURN_NOT_OK(search.RefuseLakeTables(set.files));
+    if (set.files.empty() && !options.allow_empty) return search.NothingFound();
+    if (!std::ranges::is_sorted(set.files, {}, &FileInfo::path)) SortByPath(set);
+    return set;
+  }
+
+ private:
+  FolderSearch(const std::string& folder, const std::string& pattern, Glob glob,
+               const FileSetOptions& options)
+      : folder_(folder), pattern_(pattern), glob_(std::move(glob)), options_(options) {}
+
+  /// Sorts small keys that leave out the shared root, and moves each file once.
+  static void SortByPath(FileSet& set) {
+    std::vector<std::pair<std::string_view, FileInfo*>> order;
+    order.reserve(set.files.size());
+    for (FileInfo& file : set.files) {
+      order.emplace_back(std::string_view(file.path).substr(set.root.size()), &file);
+    }
+    std::ranges::sort(order, [](const auto& a, const auto& b) { return a.first < b.first; });
+    std::vector<FileInfo> sorted;
+    sorted.reserve(order.size());
+    for (const auto& [key, file] : order) sorted.push_back(std::move(*file));
+    set.files = std::move(sorted);
+  }
+
+  arrow::Result<std::vector<FileInfo>> List(FileSystem& files, IoCounters& counters) {
+    if (!files.is_remote() || !glob_.is_shallow()) {
+      return files.List(
+          folder_, [&](std::string_view path, FileInfo::Type type) { return Skips(path, type); },
+          counters);
+    }
+    // A remote listing fetches even what it skips.
+    ARROW_ASSIGN_OR_RAISE(auto children, files.ListChildren(folder_, counters));
+    std::erase_if(children, [&](const FileInfo& child) {
+      return Skips(BaseName(child.path), child.type) || child.type != FileInfo::kFile;
+    });
+    return children;
+  }
+
+  bool Skips(std::string_view path, FileInfo::Type type) {
+    const std::string_view name = BaseName(path);
+    if (auto table = LakeTableOfEntry(folder_, path, type)) {
+      if (tables_.empty() || tables_.back().folder != table->folder) tables_.push_back(*table);
+      return true;
+    }
+    if (type == FileInfo::kFolder && name == kIcebergLog) return false;
+    if (glob_.Matches(path, type) && (type == FileInfo::kFolder || Wants(name))) return false;
+    if (skipped_.size() <= kExamples) {
+      skipped_.insert(fmt::format("\"{}{}\"", path, type == FileInfo::kFolder ? "/" : ""));
+    }
+    return true;
+  }
+
+  bool Wants(std::string_view name) const {
+    if (!pattern_.ends_with('*')) return true;
+    if (options_.wanted) return options_.wanted(name);
+    return options_.extension.empty() ? MayBeParquet(name) : name.ends_with(options_.extension);
+  }
+
+  std::string Given() const { return pattern_ == "**" ? folder_ : JoinPath(folder_, pattern_); }
+
+  arrow::Status RefuseLakeTables(const std::vector<FileInfo>& found) const {
+    for (const LakeTable& table : tables_) {
+      const auto inside = [&](const FileInfo& file) { return IsWithin(file.path, table.folder); };
+      if (found.empty() || std::ranges::any_of(found, inside)) return table.Refuse(Given());
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status NothingFound() const {
+    std::string kind = options_.extension.empty() ? "Parquet" : options_.extension;
+    if (options_.wanted) kind = "data";
+    std::string problem = fmt::format("the folder \"{}\" has no {} files", folder_, kind);
+    if (pattern_ != "**") problem += fmt::format(" that match \"{}\"", pattern_);
+    if (skipped_.empty()) return Invalid("{}: it is empty", problem);
+    const auto end =
+        std::next(skipped_.begin(), std::min<ptrdiff_t>(kExamples, std::ssize(skipped_)));
+    return Invalid("{}: it holds {}{}", problem, fmt::join(skipped_.begin(), end, ", "),
+                   end == skipped_.end() ? "" : " and more");
+  }
+
+  static constexpr size_t kExamples = 4;
+
+  const std::string& folder_;
+  const std::string& pattern_;
+  const Glob glob_;
+  const FileSetOptions& options_;
+  std::vector<LakeTable> tables_;
+  std::set<std::string> skipped_;
+};
+
+arrow::Result<FileSet> OneFile(FileSystem& files, const std::string& path, IoCounters& counters) {
+  FileInfo file;
+  if (IsS3Path(path)) {
+    // Stat would go on to look for a folder.
+    ARROW_ASSIGN_OR_RAISE(const auto opened, files.Open(path, counters));
+    file = opened->info();
+    file.version.clear();
+  } else {
+    ARROW_ASSIGN_OR_RAISE(file, files.Stat(path, counters));
+  }
+  if (file.type != FileInfo::kFile) return NotFound("");
+  return FileSet{.root = path, .files = {std::move(file)}};
+}
+
+/// Takes a path for a file, else for a folder, else for a glob. With `at_once`, all are asked for
+/// before any has answered.
+arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request, bool at_once,
+                                   const FileSetOptions& options, IoCounters& counters) {
+  std::vector<std::function<arrow::Result<FileSet>()>> readings;
+  if (!request.is_glob() || IsS3Path(request.path)) {
+    if (!request.ends_in_slash && !ParentPath(request.path).empty()) {
+      readings.emplace_back([&] { return OneFile(files, request.path, counters); });
+    }
+    readings.emplace_back(
+        [&] { return FolderSearch::Run(files, request.path, "**", options, counters); });
+  }
+  if (request.is_glob()) {
+    readings.emplace_back([&] {
+      return FolderSearch::Run(files, request.base, request.Pattern(), options, counters);
+    });
+  }
+  std::vector<std::optional<arrow::Result<FileSet>>> results(readings.size());
+  if (at_once) {
+    ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(readings), [&](int64_t i) {
+      results[i] = readings[i]();
+      return arrow::Status::OK();
+    }));
+  }
+  arrow::Result<FileSet> fallback =
+      NotFound(fmt::format("there is no file or folder \"{}\"", request.base));
+  for (size_t i = 0; i < readings.size(); ++i) {
+    arrow::Result<FileSet> result = results[i] ? *std::move(results[i]) : readings[i]();
+    if (IsNotFound(result.status())) continue;
+    // A refused HEAD tells no reason, which the listing may. An empty object may mark a folder.
+    const bool doubtful = IsAccessDenied(result.status()) ||
+                          (result.ok() && result->files.size() == 1 &&
+                           result->files[0].path == request.path && result->files[0].size == 0);
+    if (!doubtful) return result;
+    if (!fallback.ok()) fallback = std::move(result);
+  }
+  return fallback;
+}
+
+FileSet Unite(std::vector<FileSet> sets) {
+  if (sets.size() == 1) return std::move(sets.front());
+  FileSet all{.root = sets.front().root};
+  std::unordered_set<std::string> seen;
+  for (FileSet& set : sets) {
+    all.root = CommonRoot(all.root, set.root);
+    for (FileInfo& file : set.files) {
+      if (seen.insert(file.path).second) all.files.push_back(std::move(file));
+    }
+  }
+  return all;
+}
+
+}  // namespace
+
+bool MayBeParquet(std::string_view name) {
+  const size_t dot = name.rfind('.');
+  if (dot == std::string_view::npos) {
+    return name != "README" && name != "LICENSE" && name != "NOTICE";
+  }
+  const std::string_view extension = name.substr(dot + 1);
+  return extension == "parquet" || SameName(extension, "parquet") || SameName(extension, "parq") ||
+         SameName(extension, "pq");
+}
+
+arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
+                                   const FileSetOptions& options, IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const auto requests, ParseRequests(files, paths, counters));
+  // A listing sees the tables within it. Those above it have to be asked for.
+  std::vector<std::string> tops;
+  tops.reserve(requests.size());
+  for (const PathRequest& request : requests) {
+    tops.push_back(request.is_glob() ? JoinPath(request.base, "*") : request.path);
+  }
+  const std::vector<std::string> logs = LakeLogsAbove(tops);
+
+  std::vector<FileSet> sets(requests.size());
+  // A list is mostly of files, each of which would waste a listing.
+  const bool at_once = files.is_remote() && requests.size() == 1;
+  const auto task = [&](size_t i) -> arrow::Status {
+    if (i < requests.size()) {
+      return ListRequest(files, requests[i], at_once, options, counters).Value(&sets[i]);
+    }
+    ARROW_ASSIGN_OR_RAISE(const auto table,
+                          ProbeLakeLog(files, logs[i - requests.size()], counters));
+    if (!table) return arrow::Status::OK();
+    return table->Refuse(std::ranges::find_if(requests, [&](const PathRequest& request) {
+                           return IsWithin(request.path, table->folder);
+                         })->path);
+  };
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(requests) + std::ssize(logs), task));
+  FileSet set = Unite(std::move(sets));
+  set.digest = DigestListing(set.files);
+  return set;
+}
+
+arrow::Result<std::string> ExpectedRoot(FileSystem& files, std::span<const std::string> paths,
+                                        IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const auto requests, ParseRequests(files, paths, counters));
+  std::string root = requests.front().base;
+  for (const PathRequest& request : requests) root = CommonRoot(root, request.base);
+  return root;
+}
+
+}  // namespace hayfork

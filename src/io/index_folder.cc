@@ -1,0 +1,48 @@
+#include "io/index_folder.h"
+
+#include <algorithm>
+
+#include "io/path.h"
+
+namespace hayfork {
+
+std::vector<IndexFolder> IndexFolderCandidates(std::string_view root) {
+  std::vector<IndexFolder> candidates;
+  for (; !ParentPath(root).empty(); root = ParentPath(root)) {
+    candidates.push_back(
+        {.path = std::string(root).append(kIndexFolderSuffix), .data_root = std::string(root)});
+  }
+  return candidates;
+}
+
+arrow::Result<std::vector<FileInfo>> ListIndexFolder(FileSystem& files, const std::string& folder,
+                                                     IoCounters& counters) {
+  const auto hidden = [](std::string_view path, FileInfo::Type) {
+    return BaseName(path).starts_with('.');
+  };
+  auto found = files.List(folder, hidden, counters);
+  if (IsNotFound(found.status())) return std::vector<FileInfo>();
+  if (found.ok()) std::ranges::sort(*found, {}, &FileInfo::path);
+  return found;
+}
+
+arrow::Result<std::optional<IndexFolder>> FindIndexFolder(FileSystem& files, std::string_view root,
+                                                          IoCounters& counters) {
+  std::vector<IndexFolder> candidates = IndexFolderCandidates(root);
+  std::atomic<int64_t> nearest_found = std::ssize(candidates);
+  const arrow::Status status = ForEachConcurrently(files, std::ssize(candidates), [&](int64_t i) {
+    if (i > nearest_found) return arrow::Status::OK();
+    auto found = ListIndexFolder(files, candidates[i].path, counters);
+    if (!found.ok()) return IsAccessDenied(found.status()) ? arrow::Status::OK() : found.status();
+    candidates[i].files = *std::move(found);
+    if (!candidates[i].files.empty()) nearest_found = i;
+    return arrow::Status::OK();
+  });
+  ARROW_RETURN_NOT_OK(status);
+  for (IndexFolder& candidate : candidates) {
+    if (!candidate.files.empty()) return std::move(candidate);
+  }
+  return std::nullopt;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,204 @@
+#include "io/s3_client.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <mutex>
+#include <random>
+
+#include <arrow/filesystem/s3fs.h>
+#include <arrow/util/thread_pool.h>
+
+#include "base/error.h"
+#include "io/file_system.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+bool Mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
+}
+
+constexpr std::string_view kCurlTimeout = "curlCode: 28,";
+constexpr std::string_view kCurlBadCertificate = "curlCode: 60,";
+
+/// Retries throttling, server errors and broken connections, after 25 ms that double up to 2 s.
+class BoundedRetries final : public arrow::fs::S3RetryStrategy {
+ public:
+  explicit BoundedRetries(int max_attempts) : max_attempts_(max_attempts) {}
+
+  bool ShouldRetry(const AWSErrorDetail& error, int64_t retries) override {
+    // Each of these has already taken the whole timeout.
+    constexpr int kMostTimeouts = 3;
+    if (Mentions(error.message, {kCurlTimeout}) && retries + 1 >= kMostTimeouts) return false;
+    if (Mentions(error.message, {kCurlBadCertificate})) return false;
+    // MinIO's SlowDownRead and SlowDownWrite are unknown to the SDK.
+    return retries + 1 < max_attempts_ &&
+           (error.should_retry || error.exception_name.starts_with("SlowDown"));
+  }
+
+  int64_t CalculateDelayBeforeNextRetry(const AWSErrorDetail&, int64_t retries) override {
+    const int64_t most = std::min(25 << std::min<int64_t>(retries, 7), 2000);
+    // Requests that were throttled together should not come back together.
+    std::random_device random;
+    return std::uniform_int_distribution<int64_t>(most / 2, most)(random);
+  }
+
+ private:
+  const int max_attempts_;
+};
+
+/// The wheel's curl knows only where the system that built it keeps its certificates.
+std::string CertificateFile() {
+  std::string named = FirstVariable({"AWS_CA_BUNDLE", "SSL_CERT_FILE"});
+  if (!named.empty()) return named;
+  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
+                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+    if (access(path, R_OK) == 0) return path;
+  }
+  return "";
+}
+
+arrow::fs::S3Options ArrowOptions(const S3Options& options) {
+  arrow::fs::S3Options result;
+  if (options.auth == S3Options::Auth::kKey) {
+    result.ConfigureAccessKey(options.key, options.secret, options.session_token);
+  } else if (options.auth == S3Options::Auth::kPublic) {
+    result.ConfigureAnonymousCredentials();
+  } else {
+    result.ConfigureDefaultCredentials();
+  }
+  result.region = options.region;
+  if (!options.endpoint.empty()) {
+    result.scheme = SchemeOf(options.endpoint);
+    result.endpoint_override = options.endpoint.substr(result.scheme.size() + 3);
+  }
+  result.force_virtual_addressing = options.virtual_hosts;
+  constexpr double kMostConnectSeconds = 5;
+  result.request_timeout = static_cast<double>(options.timeout_ms) / 1000;
+  result.connect_timeout = std::min(result.request_timeout, kMostConnectSeconds);
+  result.retry_strategy = std::make_shared<BoundedRetries>(options.max_attempts);
+  result.tls_ca_file_path = CertificateFile();
+  result.tls_ca_dir_path = FirstVariable({"SSL_CERT_DIR"});
+  // A small file is then one request, and no upload is in flight when a file is dropped.
+  result.allow_delayed_open = true;
+  result.background_writes = false;
+  return result;
+}
+
+/// The SDK has to be shut down before its static objects go, and cannot be started twice. So it
+/// stays until exit, and is left alone if another user of Arrow, such as pyarrow, has started it.
+arrow::Result<std::shared_ptr<arrow::fs::FileSystem>> MakeArrowClient(
+    const S3Options& options, arrow::internal::ThreadPool* threads) {
+  static std::mutex mutex;
+  const std::scoped_lock lock(mutex);
+  if (arrow::fs::IsS3Finalized()) return Invalid("S3 has been shut down in this process");
+  const bool starting = !arrow::fs::IsS3Initialized();
+  if (starting) {
+    auto global = arrow::fs::S3GlobalOptions::Defaults();
+    // The SDK logs to standard output, where results go.
+    if (FirstVariable({"ARROW_S3_LOG_LEVEL"}).empty())
+      global.log_level = arrow::fs::S3LogLevel::Off;
+    const arrow::Status started = arrow::fs::InitializeS3(global);
+    if (!arrow::fs::IsS3Initialized()) ARROW_RETURN_NOT_OK(started);
+  }
+  auto client = arrow::fs::S3FileSystem::Make(ArrowOptions(options), arrow::io::IOContext(threads));
+  if (starting) {
+    // Registered only now, so as to run before the statics that the first client made are
+    // destroyed. A forked child would wait for threads that it does not have.
+    static const pid_t owner = getpid();
+    std::atexit([] {
+      if (getpid() == owner) std::ignore = arrow::fs::EnsureS3Finalized();
+    });
+  }
+  return client;
+}
+
+}  // namespace
+
+arrow::Result<std::shared_ptr<const S3Client>> S3Client::Make(const S3Options& options) {
+  ARROW_ASSIGN_OR_RAISE(S3Options resolved, ResolveS3Options(options));
+  // Arrow takes the pool's size for the number of connections. Both are made only as needed.
+  constexpr int kConnections = 256;
+  ARROW_ASSIGN_OR_RAISE(auto threads, arrow::internal::ThreadPool::Make(kConnections));
+  ARROW_ASSIGN_OR_RAISE(auto files, MakeArrowClient(resolved, threads.get()));
+  return std::make_shared<const S3Client>(std::move(threads), std::move(files),
+                                          std::move(resolved));
+}
+
+S3Client::~S3Client() {
+  // A listing's thread holds the client for a moment after it has answered. Were it the last to,
+  // it could be destroying the client while the SDK shuts down.
+  std::ignore = threads_->Shutdown();
+}
+
+arrow::Status S3Client::Explain(std::string_view action, std::string_view path,
+                                const arrow::Status& status) const {
+  if (status.ok()) return status;
+  const auto say = [&](std::string_view cause) {
+    return fmt::format("cannot {} \"{}\": {}", action, path, cause);
+  };
+  const auto fail = [&](std::string_view cause) { return arrow::Status::IOError(say(cause)); };
+  // Arrow tells the cause only in words: "... AWS Error KIND during X operation: detail".
+  std::string text = status.message();
+  if (text.starts_with("Path does not exist")) return NotFound(say("there is no such key"));
+  if (const size_t start = text.rfind("AWS Error "); start != std::string::npos) {
+    text.erase(0, start);
+  }
+  for (const std::string& secret :
+       {options_.secret, options_.session_token, FirstVariable({"AWS_SECRET_ACCESS_KEY"}),
+        FirstVariable({"AWS_SESSION_TOKEN"})}) {
+    for (size_t at = 0; !secret.empty() && (at = text.find(secret, at)) != std::string::npos;) {
+      text.replace(at, secret.size(), "***");
+      at += 3;
+    }
+  }
+  const std::string server = options_.endpoint.empty() ? "AWS" : options_.endpoint;
+
+  if (Mentions(text, {"NO_SUCH_BUCKET"})) return fail("there is no such bucket at " + server);
+  if (Mentions(text, {"NO_SUCH_KEY", "RESOURCE_NOT_FOUND"})) {
+    return NotFound(say("there is no such key"));
+  }
+  if (Mentions(text, {"HTTP status 416", "InvalidRange"})) return ChangedFile(path);
+  if (Mentions(text, {"SIGNATURE_DOES_NOT_MATCH"})) {
+    return fail("the secret does not match the access key; see s3_secret or AWS_SECRET_ACCESS_KEY");
+  }
+  if (Mentions(text, {"INVALID_ACCESS_KEY_ID"})) {
+    return fail(server + " does not know the access key; see s3_key or AWS_ACCESS_KEY_ID");
+  }
+  if (Mentions(text, {"ACCESS_DENIED"})) {
+    return AccessDenied(say(options_.auth == S3Options::Auth::kPublic
+                                ? "access is denied without credentials; see s3_auth"
+                                : "access is denied; check the credentials and what they permit"));
+  }
+  if (Mentions(text, {"HTTP status 301", "PermanentRedirect", "AuthorizationHeaderMalformed"})) {
+    return fail(
+        fmt::format("the bucket is in another region; set s3_region or AWS_REGION ({})", text));
+  }
+  if (Mentions(text, {"SLOW_DOWN", "SlowDown", "THROTTLING", "SERVICE_UNAVAILABLE",
+                      "HTTP status 503", "HTTP status 429"})) {
+    return fail(fmt::format("{} is throttling requests or unavailable; gave up after {} attempts",
+                            server, options_.max_attempts));
+  }
+  if (const size_t code = text.find("curlCode: "); code != std::string::npos) {
+    const std::string detail = text.substr(code, text.find(';', code) - code);
+    if (Mentions(detail, {kCurlBadCertificate})) {
+      return fail(fmt::format("the certificate of {} is not trusted; see AWS_CA_BUNDLE", server));
+    }
+    if (Mentions(detail, {kCurlTimeout})) {
+      return fail(fmt::format("{} does not answer in time; see client_timeout", server));
+    }
+    if (Mentions(detail, {"curlCode: 6,", "curlCode: 7,", "curlCode: 35,"})) {
+      return fail(
+          fmt::format("cannot reach {} ({}); see s3_endpoint or AWS_ENDPOINT_URL", server, detail));
+    }
+    return fail(fmt::format("the connection to {} broke ({}); gave up after {} attempts", server,
+                            detail, options_.max_attempts));
+  }
+  return fail(text);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,90 @@
+#include "pod/download.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "io/path.h"
+
+namespace hayfork {
+
+arrow::Result<std::unique_ptr<Download>> Download::Fetch(const Source& remote) {
+  // With the size of a block, this bounds the memory used.
+  constexpr int kFilesAtOnce = 16;
+  std::error_code error;
+  std::string folder = std::filesystem::temp_directory_path(error) / "hayfork-XXXXXX";
+  if (error || mkdtemp(folder.data()) == nullptr) {
+    return Invalid("cannot make a temporary folder for \"{}\"; see TMPDIR", remote.root);
+  }
+  ARROW_ASSIGN_OR_RAISE(folder, NormalizePath(folder));
+  auto download = std::make_unique<Download>(remote, std::move(folder));
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(remote.files), kFilesAtOnce,
+                                  [&](int64_t i) { return download->Copy(i); }));
+  return download;
+}
+
+Download::Download(const Source& remote, std::string folder)
+    : remote_(remote),
+      local_{.file_system = LocalFileSystem(),
+             .counters = remote.counters,
+             .spec = remote.spec,
+             .root = std::move(folder),
+             .format = remote.format,
+             .files = std::vector<FileInfo>(remote.files.size())} {}
+
+Download::~Download() {
+  std::error_code ignored;
+  std::filesystem::remove_all(local_.root, ignored);
+}
+
+arrow::Status Download::Copy(size_t index) {
+  constexpr int64_t kBlockBytes = 16 << 20;
+  const FileInfo& file = remote_.files[index];
+  // A key may hold `..`, or a name too long for a disk, so only its partitions are kept.
+  std::string folder = local_.root;
+  if (remote_.spec.hive_partitioning) {
+    for (const auto name : PartitionFolders(file.path, remote_.root))
+      folder = JoinPath(folder, name);
+  }
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  const FileCompression compression = remote_.CompressionOf(file);
+  const std::string path = fmt::format("{}/{}.copy{}{}", folder, index,
+                                       compression == FileCompression::kGzip ? ".gz" : "",
+                                       compression == FileCompression::kZstd ? ".zst" : "");
+
+  const std::string place = fmt::format("cannot keep a copy of \"{}\" in TMPDIR", file.path);
+  ARROW_ASSIGN_OR_RAISE(const auto output, At(place, arrow::io::FileOutputStream::Open(path)));
+  ARROW_ASSIGN_OR_RAISE(const auto input, remote_.file_system.Open(file, remote_.counters));
+  for (int64_t done = 0; done < file.size; done += kBlockBytes) {
+    ARROW_ASSIGN_OR_RAISE(
+        const auto block,
+        input->Read({done, std::min(kBlockBytes, file.size - done)}, remote_.counters));
+    ARROW_RETURN_NOT_OK(At(place, output->Write(block)));
+  }
+  ARROW_RETURN_NOT_OK(input->CheckUnchanged(remote_.counters));
+  ARROW_RETURN_NOT_OK(At(place, output->Close()));
+  return local_.file_system.Stat(path, local_.counters).Value(&local_.files[index]);
+}
+
+arrow::Status Download::WithRemotePaths(const arrow::Status& status) const {
+  if (status.ok()) return status;
+  std::string message = status.message();
+  const auto rename = [&](const std::string& copy, const std::string& original) {
+    for (size_t at = 0; (at = message.find(copy, at)) != std::string::npos; at += original.size()) {
+      message.replace(at, copy.size(), original);
+    }
+  };
+  for (size_t i = 0; i < local_.files.size(); ++i) {
+    rename(local_.files[i].path, remote_.files[i].path);
+  }
+  rename(local_.root, remote_.root);
+  return status.WithMessage(message);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include <arrow/result.h>
+
+#include "pod/source.h"
+
+namespace hayfork {
+
+/// A copy of a remote source's files in a private temporary folder, for DuckDB's readers, which
+/// take only local paths. The folder goes when this does.
+class Download {
+ public:
+  /// `remote` must outlive the result.
+  static arrow::Result<std::unique_ptr<Download>> Fetch(const Source& remote);
+
+  Download(const Source& remote, std::string folder);
+  ~Download();
+  Download(const Download&) = delete;
+  Download& operator=(const Download&) = delete;
+
+  /// The same files in the same order, with the same partitions.
+  const Source& local() const { return local_; }
+
+  /// An error about the copies, made to name the originals.
+  arrow::Status WithRemotePaths(const arrow::Status& status) const;
+
+ private:
+  arrow::Status Copy(size_t index);
+
+  const Source& remote_;
+  Source local_;
+};
+
+}  // namespace hayfork
