@@ -80,7 +80,11 @@ class HashIndex {
     if constexpr (std::same_as<T, bool>) {
       return FindValue(key);
     } else {
-      return std::in_range<int64_t>(key) ? FindInteger(static_cast<int64_t>(key)) : FindValue(key);
+      if (!std::in_range<int64_t>(key)) return FindValue(key);
+      const auto [place, row] = FindInteger(static_cast<int64_t>(key));
+      if (row < 0) return std::nullopt;
+      return RowLocation{static_cast<uint32_t>(place), static_cast<uint32_t>(place >> 32),
+                         static_cast<uint32_t>(row)};
     }
   }
   /// The same, on an index of one text or binary column.
@@ -105,9 +109,15 @@ class HashIndex {
 
  private:
   struct State;
+  /// Returns in two registers, where an optional RowLocation would go through memory.
+  struct PackedLocation {
+    uint64_t partition_and_batch = 0;
+    int64_t row = -1;
+  };
+
   explicit HashIndex(std::shared_ptr<const State> state);
 
-  std::optional<RowLocation> FindInteger(int64_t key) const;
+  PackedLocation FindInteger(int64_t key) const;
   std::optional<RowLocation> FindValue(const Value& key) const;
 
   std::shared_ptr<const State> state_;

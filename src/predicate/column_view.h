@@ -9,6 +9,7 @@
 #include <arrow/array/data.h>
 #include <arrow/util/bit_util.h>
 
+#include "base/prefetch.h"
 #include "predicate/key.h"
 
 namespace hayfork {
@@ -18,7 +19,7 @@ using KeyBuffer = std::array<char, 16>;
 
 /// Reads single values of an Arrow array, whatever its type and encoding. This is the one place
 /// where indexes and lookups dispatch over Arrow's types. The array must outlive the view.
-class ColumnView {
+class alignas(64) ColumnView {
  public:
   explicit ColumnView(const arrow::ArrayData& data);
 
@@ -67,10 +68,10 @@ class ColumnView {
   }
 
   /// Starts fetching what a read of the row touches first. Any row will do, NULL too.
-  void Prefetch(int64_t row) const { __builtin_prefetch(values_ + row * width_); }
+  void Prefetch(int64_t row) const { PrefetchLine(values_ + row * width_); }
   /// Starts fetching a string's bytes; best called once Prefetch has had its effect.
   void PrefetchBytes(int64_t row) const {
-    if (layout_ == Layout::kBytes32) __builtin_prefetch(heap_ + Load<int32_t>(row));
+    if (layout_ == Layout::kBytes32) PrefetchLine(heap_ + Load<int32_t>(row));
   }
 
   /// How values lie in memory. For a dictionary, how its indices do.

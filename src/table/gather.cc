@@ -99,7 +99,7 @@ class FlatGather {
     for (int64_t i = 0; i < size(); ++i) {
       if (IsValid(i)) {
         const std::string_view value = View(i).Bytes(rows_[i].offset);
-        __builtin_prefetch(value.data());
+        PrefetchLine(value.data());
         end += std::ssize(value);
       }
       ends[i + 1] = static_cast<int32_t>(end);

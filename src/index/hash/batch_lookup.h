@@ -1,18 +1,20 @@
-// Looks up a block of keys in passes, so that their cache misses overlap.
+// Looks up a block of keys in a pipeline, so that their cache misses overlap each other and the
+// work. Each stage runs some steps of 16 keys behind the one before:
 //
-//   1. hash each key, and prefetch its bucket
-//   2. match the tags, several buckets an instruction
-//   3. follow each match to its row, and prefetch the key there
-//   4. compare the keys
+//   1. prefetch the bucket
+//   2. match the tags, several buckets an instruction; follow the match, and prefetch the row's key
+//   3. compare the keys
 //
 // One key in twelve is not settled by that: its tag matched another key's, or it overflowed into
-// the next bucket. Finishing those one by one would cost more than all the rest, so they go round
-// passes 2 to 4 again together.
+// the next bucket. Finishing those one by one would cost more than all the rest, so they go through
+// the pipeline again together.
 
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <utility>
 
 #include "index/hash/hash_table.h"
 #include "index/hash/kernels.h"
@@ -33,20 +35,20 @@ class BatchLookup {
   /// Looks up the block's first `count` keys.
   void Run(int count) {
     Start(count);
-    while (pending_ > 0) {
-      ActiveKernels().match_tags(buckets_, tags_, pending_, matches_);
-      Follow();
-      Compare();
-    }
+    while (pending_ > 0) Pass();
   }
 
   Hit hit(int i) const { return {slots_[i], rows_[i].row}; }
 
  private:
+  static constexpr int kStep = 16;
+  /// A core has about 20 misses in flight.
+  static constexpr int kAhead = 2 * kStep;
+
   void Start(int count) {
     const bool filtered = table_.filtered();
     for (int i = 0; filtered && i < count; ++i) {
-      __builtin_prefetch(table_.shard(block_.hashes[i]).FilterWord(block_.hashes[i]));
+      PrefetchLine(table_.shard(block_.hashes[i]).FilterWord(block_.hashes[i]));
     }
     int pending = 0;
     for (int i = 0; i < count; ++i) {
@@ -60,25 +62,41 @@ class BatchLookup {
   }
 
   void Queue(int at, int key, const Bucket* bucket, uint8_t tag, uint32_t untried) {
-    __builtin_prefetch(bucket);
     key_of_[at] = static_cast<uint16_t>(key);
     buckets_[at] = bucket;
     tags_[at] = tag;
     untried_[at] = static_cast<uint16_t>(untried);
   }
 
-  /// Keeps only the keys that have a row to compare or a bucket to go on to.
-  void Follow() {
-    const FragmentList& fragments = table_.fragments();
-    const int pending = pending_;
+  void Pass() {
+    const int pending = std::exchange(pending_, 0);
+    const auto match_tags = ActiveKernels().match_tags;
+    for (int at = 0; at < std::min(kAhead, pending); ++at) PrefetchLine(buckets_[at]);
     int kept = 0;
-    for (int at = 0; at < pending; ++at) {
+    int located = 0;
+    int compared = 0;
+    for (int at = 0; at < pending; at += kStep) {
+      const int end = std::min(at + kStep, pending);
+      match_tags(buckets_ + at, tags_ + at, end - at, matches_ + at);
+      kept = Follow(at, end, pending, kept);
+      for (; Keys::kHasBytes && located < kept - kStep; ++located) PrefetchBytes(kept_[located]);
+      for (; compared < kept - kAhead; ++compared) Compare(kept_[compared]);
+    }
+    for (; Keys::kHasBytes && located < kept; ++located) PrefetchBytes(kept_[located]);
+    for (; compared < kept; ++compared) Compare(kept_[compared]);
+  }
+
+  /// Adds to the `kept` keys those that have a row to compare or a bucket to go on to.
+  int Follow(int begin, int end, int pending, int kept) {
+    const FragmentList& fragments = table_.fragments();
+    for (int at = begin; at < end; ++at) {
+      PrefetchLine(buckets_[std::min(at + kAhead, pending - 1)]);
       const uint32_t matches = matches_[at] & untried_[at];
       if (matches == 0 && !buckets_[at]->Overflowed(tags_[at])) continue;
       kept_[kept++] = static_cast<uint16_t>(at);
       untried_[at] = static_cast<uint16_t>(matches & (matches - 1));
       if (matches == 0) {
-        __builtin_prefetch(buckets_[at] + 1);
+        PrefetchLine(buckets_[at] + 1);
         continue;
       }
       const Slot slot = buckets_[at]->slot(std::countr_zero(matches));
@@ -89,31 +107,27 @@ class BatchLookup {
         rows_[key_of_[at]].row = located;
       }
     }
-    pending_ = kept;
+    return kept;
   }
 
-  void Compare() {
-    const int pending = pending_;
-    for (int i = 0; Keys::kHasBytes && i < pending; ++i) {
-      const int key = key_of_[kept_[i]];
-      if (!slots_[key].is_free()) table_.key().PrefetchBytes(rows_[key].row);
+  void PrefetchBytes(int at) const {
+    const int key = key_of_[at];
+    if (!slots_[key].is_free()) table_.key().PrefetchBytes(rows_[key].row);
+  }
+
+  /// Queues an unsettled key for the next pass, in a place that this one has done with.
+  void Compare(int at) {
+    const int key = key_of_[at];
+    if (!slots_[key].is_free() && keys_.Equals(key, rows_[key].row)) [[likely]] {
+      return;
     }
-    int again = 0;
-    for (int i = 0; i < pending; ++i) {
-      const int at = kept_[i];
-      const int key = key_of_[at];
-      if (!slots_[key].is_free() && keys_.Equals(key, rows_[key].row)) [[likely]] {
-        continue;
-      }
-      slots_[key] = Slot();
-      if (untried_[at] != 0) {
-        Queue(again++, key, buckets_[at], tags_[at], untried_[at]);
-      } else if (buckets_[at]->Overflowed(tags_[at])) {
-        const Bucket* next = table_.shard(block_.hashes[key]).After(buckets_[at]);
-        Queue(again++, key, next, tags_[at], Bucket::kAllSlots);
-      }
+    slots_[key] = Slot();
+    if (untried_[at] != 0) {
+      Queue(pending_++, key, buckets_[at], tags_[at], untried_[at]);
+    } else if (buckets_[at]->Overflowed(tags_[at])) {
+      const Bucket* next = table_.shard(block_.hashes[key]).After(buckets_[at]);
+      Queue(pending_++, key, next, tags_[at], Bucket::kAllSlots);
     }
-    pending_ = again;
   }
 
   /// Spares the array its initialisation, which would cost a short block more than its lookups.

@@ -60,7 +60,11 @@ bool KeyColumns::Equal(RowRef a, RowRef b) const {
 bool KeyColumns::Equal(RowRef row, std::span<const std::string_view> parts) const {
   KeyBuffer buffer;
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (row.fragment->column(columns_[i]).KeyAt(row.offset, buffer) != parts[i]) return false;
+    const ColumnView& column = row.fragment->column(columns_[i]);
+    const bool equal = column.is_word() && parts[i].size() == sizeof(uint64_t)
+                           ? column.Word(row.offset) == LoadWord(parts[i].data())
+                           : column.KeyAt(row.offset, buffer) == parts[i];
+    if (!equal) return false;
   }
   return true;
 }

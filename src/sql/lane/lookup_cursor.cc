@@ -13,6 +13,10 @@ constexpr size_t kBatchRows = 16384;
 /// How many rows ahead of the reader their values are fetched, and half that for strings' bytes.
 constexpr size_t kAhead = 8;
 
+void PrefetchViews(RowRef row, std::span<const int> columns) {
+  for (int column : columns) PrefetchLine(&row.fragment->column(column));
+}
+
 void Prefetch(RowRef row, std::span<const int> columns) {
   for (int column : columns) row.fragment->column(column).Prefetch(row.offset);
 }
@@ -56,6 +60,7 @@ arrow::Result<bool> LookupCursor::NextRow() {
     row_ = {};
     return false;
   }
+  if (next_ + 2 * kAhead < found.size()) PrefetchViews(found[next_ + 2 * kAhead], columns_);
   if (next_ + kAhead < found.size()) Prefetch(found[next_ + kAhead], columns_);
   if (next_ + kAhead / 2 < found.size()) PrefetchBytes(found[next_ + kAhead / 2], columns_);
   row_ = found[next_++];

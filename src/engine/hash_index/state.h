@@ -1,0 +1,117 @@
+// What lies behind a HashIndex.
+
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/hash_index/integer_pages.h"
+#include "hayfork/hash_index.h"
+#include "index/dead_rows.h"
+#include "index/hash/hash_table.h"
+
+namespace hayfork {
+
+/// Each batch is one fragment, of its key columns alone.
+struct HashIndex::State {
+  struct Origin {
+    uint32_t partition = 0;
+    uint32_t batch = 0;
+  };
+  struct Source {
+    std::shared_ptr<arrow::RecordBatch> batch;
+    size_t fragment = 0;
+  };
+
+  std::shared_ptr<arrow::Schema> key_schema;
+  std::vector<KeyType> key_types;
+  KeyColumns key;
+  HashIndexOptions options;
+  FragmentList fragments;
+  SharedVector<Origin> origins;
+  std::vector<SharedVector<Source>> partitions;
+  DeadRows dead;
+  std::optional<HashTable> table;  // none under options.min_rows
+  IntegerPages integers;
+
+  RowLocation LocationOf(RowRef row) const {
+    const Origin& origin = origins[row.ordinal];
+    return {origin.partition, origin.batch, static_cast<uint32_t>(row.offset)};
+  }
+
+  const Source* SourceOf(const RowLocation& at) const {
+    if (at.partition >= partitions.size() || at.batch >= partitions[at.partition].size()) {
+      return nullptr;
+    }
+    const Source& source = partitions[at.partition][at.batch];
+    return at.row < source.batch->num_rows() ? &source : nullptr;
+  }
+
+  bool HasNull(RowRef row) const {
+    return std::ranges::any_of(key.columns(),
+                               [&](int i) { return row.fragment->column(i).IsNull(row.offset); });
+  }
+
+  /// Calls `visit(RowRef)` for the live rows of an entry.
+  template <typename Visit>
+  void ForEachLive(const Hit& hit, Visit visit) const {
+    if (!hit.slot.is_list() && dead.count() == 0) [[likely]] {
+      return visit(hit.first);
+    }
+    const auto if_live = [&](RowId row) {
+      if (!dead.Contains(row)) visit(fragments.Locate(row));
+    };
+    if (options.unique) return if_live(table->LastRow(hit.slot));
+    table->ForEachRow(hit.slot, if_live);
+  }
+
+  /// Calls `visit(RowRef)` for the live rows that `equals` accepts, with or without a table.
+  template <typename Equals, typename Visit>
+  void ForEachMatch(uint64_t hash, Equals equals, Visit visit) const {
+    if (table) {
+      if (const Hit hit = table->Find(hash, equals)) ForEachLive(hit, visit);
+      return;
+    }
+    for (RowId id = 0; id < fragments.num_rows(); ++id) {
+      const RowRef row = fragments.Locate(id);
+      if (!dead.Contains(id) && !HasNull(row) && equals(row)) visit(row);
+    }
+  }
+
+  template <typename Equals>
+  std::optional<RowLocation> FindFirst(uint64_t hash, Equals equals) const {
+    if (table && dead.count() == 0) [[likely]] {
+      const Hit hit = table->Find(hash, equals);
+      return hit ? std::optional(LocationOf(hit.first)) : std::nullopt;
+    }
+    return FindFirstLive(hash, equals);
+  }
+
+  template <typename Equals>
+  [[gnu::noinline]] std::optional<RowLocation> FindFirstLive(uint64_t hash, Equals equals) const {
+    std::optional<RowLocation> first;
+    ForEachMatch(hash, equals, [&](RowRef row) {
+      if (!first) first = LocationOf(row);
+    });
+    return first;
+  }
+
+  void Find(const Fragment& probes, KeyMatches* matches) const;
+  template <typename Keys>
+  void FindBlocks(const Fragment& probes, Keys keys, HashBlock& block, KeyMatches* matches) const;
+  PackedLocation FindAnyInteger(int64_t value, const HashIndex& index) const;
+
+  /// Whether arrays of `type` hold keys of key column `i`.
+  bool Fits(size_t i, const arrow::DataType& type) const;
+
+  // For a state that no reader has yet.
+
+  arrow::Status Add(const std::shared_ptr<arrow::RecordBatch>& batch, uint32_t partition);
+  arrow::Status Conflict(RowRef row, const RowLocation& other) const;
+  /// Fails if a key repeats within the fragments from `first` on.
+  arrow::Status CheckRepeats(size_t first) const;
+  arrow::Status UpdateTable();
+};
+
+}  // namespace hayfork
