@@ -45,7 +45,7 @@ struct FileSet {
 arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
                                    const FileSetOptions& options, IoCounters& counters);
 
-/// FileSet::root without a round trip, so that FindIndexFolder can run beside the listing. It is
+/// FileSet::root without a round trip, so that FindIndexPlace can run beside the listing. It is
 /// wrong only for a key on S3 with `*`, `?` or `[` in its own name.
 arrow::Result<std::string> ExpectedRoot(FileSystem& files, std::span<const std::string> paths,
                                         IoCounters& counters);

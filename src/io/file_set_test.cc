@@ -5,7 +5,7 @@
 #include <random>
 
 #include "io/glob.h"
-#include "io/index_folder.h"
+#include "io/index_place.h"
 #include "io/partitions.h"
 #include "io/path.h"
 #include "support/arrow_data.h"
@@ -120,20 +120,20 @@ TEST_P(FileSetTest, NoFaultGoesUnreported) {
   for (int n = 1; n == 1 || files.has_failed(); ++n) {
     files.FailOperation(n);
     const bool ok = ListFileSet(files, paths, {}, counters).ok() &&
-                    FindIndexFolder(files, folder.path() + "/t", counters).ok();
+                    FindIndexPlace(files, folder.path() + "/t", counters).ok();
     EXPECT_NE(ok, files.has_failed()) << n;
   }
 }
 
 TEST_P(FileSetTest, TheNearestIndexFolderWithAFileIsFound) {
   Write({"a.hayfork/far", "a/b.hayfork/2", "a/b.hayfork/1", "a/b/c.hayfork/.unfinished"});
-  const auto found = Must(FindIndexFolder(files, folder.path() + "/a/b/c/d.parquet", counters));
+  const auto found = Must(FindIndexPlace(files, folder.path() + "/a/b/c/d.parquet", counters));
   ASSERT_TRUE(found);
   EXPECT_EQ(found->data_root, folder.path() + "/a/b");
   EXPECT_EQ(found->files.at(1).path, found->path + "/2");
-  EXPECT_FALSE(Must(FindIndexFolder(files, folder.path() + "/e", counters)));
-  EXPECT_EQ(IndexFolderCandidates("s3://lake/a/b").back().path, "s3://lake/a.hayfork");
-  EXPECT_TRUE(IndexFolderCandidates("s3://lake").empty());
+  EXPECT_FALSE(Must(FindIndexPlace(files, folder.path() + "/e", counters)));
+  EXPECT_EQ(IndexPlaces("s3://lake/a/b").back().path, "s3://lake/a.hayfork");
+  EXPECT_TRUE(IndexPlaces("s3://lake").empty());
 }
 
 INSTANTIATE_TEST_SUITE_P(Remote, FileSetTest, ::testing::Bool());

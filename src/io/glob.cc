@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "io/index_folder.h"
+#include "io/index_place.h"
 
 namespace hayfork {
 namespace {

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "io/file_set.h"
-#include "io/index_folder.h"
+#include "io/index_place.h"
 #include "io/storage.h"
 #include "support/arrow_data.h"
 
@@ -104,7 +104,7 @@ TEST_F(S3FileSystemTest, AReplacedOrRemovedFileReadsAsChanged) {
 TEST_F(S3FileSystemTest, FindsTheNearestIndexFolderThatHoldsAFile) {
   Put(".hayfork/pack", "1");
   Must(files->Remove(Put("/a.hayfork/pack", "2").path, counters));
-  const auto found = Must(FindIndexFolder(*files, root + "/a/b", counters));
+  const auto found = Must(FindIndexPlace(*files, root + "/a/b", counters));
   ASSERT_TRUE(found);
   EXPECT_EQ(found->data_root, root);
   EXPECT_EQ(found->files.at(0).path, root + ".hayfork/pack");

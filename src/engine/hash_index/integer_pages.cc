@@ -16,7 +16,8 @@ void IntegerPages::Update(const FragmentList& fragments,
     const RowId middle = (RowId{page} << shift_) + (RowId{1} << shift_) / 2;
     const RowRef row = fragments.Locate(std::min(middle, rows_ - 1));
     const arrow::ArrayData& keys = *row.fragment->batch()->column_data(0);
-    if (keys.type->id() != arrow::Type::INT64 && keys.type->id() != arrow::Type::TIMESTAMP) continue;
+    if (keys.type->id() != arrow::Type::INT64 && keys.type->id() != arrow::Type::TIMESTAMP)
+      continue;
     const auto* values = keys.GetValues<int64_t>(1);
     if (reinterpret_cast<uintptr_t>(values) % alignof(int64_t) != 0) continue;
     const RowLocation at = locate(row);

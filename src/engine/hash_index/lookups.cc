@@ -38,7 +38,8 @@ struct FragmentKeys {
 }  // namespace
 
 template <typename Keys>
-void HashIndex::State::FindBlocks(const Fragment& probes, Keys keys, HashBlock& block, KeyMatches* matches) const {
+void HashIndex::State::FindBlocks(const Fragment& probes, Keys keys, HashBlock& block,
+                                  KeyMatches* matches) const {
   BatchLookup lookup(*table, keys, block);
   for (; keys.first < probes.num_rows(); keys.first += kKeyBlock) {
     const auto size =

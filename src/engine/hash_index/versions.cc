@@ -27,7 +27,8 @@ bool HashIndex::State::Fits(size_t i, const arrow::DataType& type) const {
   return other && other->SameKeys(key_types[i]);
 }
 
-arrow::Status HashIndex::State::Add(const std::shared_ptr<arrow::RecordBatch>& batch, uint32_t partition) {
+arrow::Status HashIndex::State::Add(const std::shared_ptr<arrow::RecordBatch>& batch,
+                                    uint32_t partition) {
   if (!batch) return Invalid("the batch is null");
   arrow::FieldVector fields;
   arrow::ArrayVector columns;

@@ -32,7 +32,7 @@ struct RowGroupRef {
   size_t row_group = 0;
 };
 
-struct RowGroupMap {
+struct StoredMap {
   /// Of the file, when it was indexed. May be empty.
   std::string version;
   std::string map;
@@ -64,7 +64,7 @@ class Coverage {
 
   /// One for each of `row_groups`, in one round trip. Null, for the caller to ask the data file
   /// instead, where the file is not known or its pack is damaged or gone.
-  arrow::Result<std::vector<std::shared_ptr<const RowGroupMap>>> ReadMaps(
+  arrow::Result<std::vector<std::shared_ptr<const StoredMap>>> ReadMaps(
       std::span<const RowGroupRef> row_groups, const ReadContext& context) const;
 
   /// `definition` is `stored` as it applies to the table's columns, and `file_rows` has the table's

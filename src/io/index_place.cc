@@ -1,4 +1,4 @@
-#include "io/index_folder.h"
+#include "io/index_place.h"
 
 #include <algorithm>
 
@@ -6,8 +6,8 @@
 
 namespace hayfork {
 
-std::vector<IndexFolder> IndexFolderCandidates(std::string_view root) {
-  std::vector<IndexFolder> candidates;
+std::vector<IndexPlace> IndexPlaces(std::string_view root) {
+  std::vector<IndexPlace> candidates;
   for (; !ParentPath(root).empty(); root = ParentPath(root)) {
     candidates.push_back(
         {.path = std::string(root).append(kIndexFolderSuffix), .data_root = std::string(root)});
@@ -26,9 +26,9 @@ arrow::Result<std::vector<FileInfo>> ListIndexFolder(FileSystem& files, const st
   return found;
 }
 
-arrow::Result<std::optional<IndexFolder>> FindIndexFolder(FileSystem& files, std::string_view root,
-                                                          IoCounters& counters) {
-  std::vector<IndexFolder> candidates = IndexFolderCandidates(root);
+arrow::Result<std::optional<IndexPlace>> FindIndexPlace(FileSystem& files, std::string_view root,
+                                                        IoCounters& counters) {
+  std::vector<IndexPlace> candidates = IndexPlaces(root);
   std::atomic<int64_t> nearest_found = std::ssize(candidates);
   const arrow::Status status = ForEachConcurrently(files, std::ssize(candidates), [&](int64_t i) {
     if (i > nearest_found) return arrow::Status::OK();
@@ -39,7 +39,7 @@ arrow::Result<std::optional<IndexFolder>> FindIndexFolder(FileSystem& files, std
     return arrow::Status::OK();
   });
   ARROW_RETURN_NOT_OK(status);
-  for (IndexFolder& candidate : candidates) {
+  for (IndexPlace& candidate : candidates) {
     if (!candidate.files.empty()) return std::move(candidate);
   }
   return std::nullopt;
