@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -14,6 +16,18 @@ namespace hayfork {
 template <typename... Args>
 arrow::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
   return {arrow::StatusCode::Invalid, fmt::format(format, std::forward<Args>(args)...)};
+}
+
+/// Marks an error as a write's breach of a key or of NOT NULL.
+struct ConstraintDetail final : arrow::StatusDetail {
+  const char* type_id() const override { return "hayfork.constraint"; }
+  std::string ToString() const override { return "a constraint was broken"; }
+};
+
+template <typename... Args>
+arrow::Status Violation(fmt::format_string<Args...> format, Args&&... args) {
+  return Invalid(format, std::forward<Args>(args)...)
+      .WithDetail(std::make_shared<ConstraintDetail>());
 }
 
 inline arrow::Status Cancelled() { return arrow::Status::Cancelled("the statement was cancelled"); }

@@ -40,6 +40,9 @@ class Cursor {
   virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() = 0;
   virtual arrow::Result<bool> NextRow() = 0;
 
+  /// Every row, read or not, if all lie in fragments for as long as the cursor lives.
+  virtual std::optional<std::span<const RowRef>> located_rows() const { return std::nullopt; }
+
   /// The row that NextRow moved to. Its fragment is null when there is none.
   RowRef row() const { return row_; }
   /// Where a column of the result lies in that fragment.

@@ -47,6 +47,7 @@ class SqlSession {
 
  private:
   class Runner;
+  friend class SessionPool;
 
   /// Null when the lane does not take the statement.
   CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters,

@@ -58,9 +58,9 @@ arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& add
       for (int64_t row = 0; view.may_have_nulls() && row < added[i].num_rows(); ++row) {
         if (!view.IsNull(row)) continue;
         const bool in_key = std::ranges::count(table.primary_key, column) > 0;
-        return Invalid("row {} has NULL in column \"{}\", which is {}",
-                       added.rows(i).begin + row + 1, field.name(),
-                       in_key ? "in the primary key" : "NOT NULL");
+        return Violation("row {} has NULL in column \"{}\", which is {}",
+                         added.rows(i).begin + row + 1, field.name(),
+                         in_key ? "in the primary key" : "NOT NULL");
       }
     }
   }
@@ -71,9 +71,9 @@ arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& a
   const std::vector<int> columns = ColumnsOf(index);
   ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(added, columns));
   if (repeats.empty()) return arrow::Status::OK();
-  return Invalid("{}: {} is in row {} and again in row {}", KeyName(index),
-                 DescribeKey(added.Locate(repeats[0].row), columns), repeats[0].earlier + 1,
-                 repeats[0].row + 1);
+  return Violation("{}: {} is in row {} and again in row {}", KeyName(index),
+                   DescribeKey(added.Locate(repeats[0].row), columns), repeats[0].earlier + 1,
+                   repeats[0].row + 1);
 }
 
 arrow::Status CheckNoCollisions(const Table& table, const TableIndex& index,
@@ -81,10 +81,10 @@ arrow::Status CheckNoCollisions(const Table& table, const TableIndex& index,
   ARROW_ASSIGN_OR_RAISE(const auto collisions, FindCollisions(table, index, added));
   for (const Collision& collision : collisions) {
     if (std::ranges::binary_search(erased, collision.held)) continue;
-    return Invalid("{}: {}, in row {} of those written, is already in the table",
-                   KeyName(*index.definition),
-                   DescribeKey(added.Locate(collision.added), ColumnsOf(*index.definition)),
-                   collision.added + 1);
+    return Violation("{}: {}, in row {} of those written, is already in the table",
+                     KeyName(*index.definition),
+                     DescribeKey(added.Locate(collision.added), ColumnsOf(*index.definition)),
+                     collision.added + 1);
   }
   return arrow::Status::OK();
 }

@@ -30,6 +30,7 @@ class LookupCursor final : public Cursor {
   Stats stats() const override;
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() override;
   arrow::Result<bool> NextRow() override;
+  std::optional<std::span<const RowRef>> located_rows() const override { return rows_.found.rows; }
 
  private:
   LookupRows rows_;
