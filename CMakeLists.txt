@@ -80,6 +80,11 @@ hayfork_compile_by_folder(hayfork_program)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
+option(HAYFORK_BUILD_PYTHON "Build the Python package, for HAYFORK_PYTHON" OFF)
+if(HAYFORK_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
+
 if(PROJECT_IS_TOP_LEVEL)
   find_package(GTest QUIET)
   if(GTest_FOUND)

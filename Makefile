@@ -6,6 +6,9 @@ VENV := .venv/bin
 # The S3 tests' server, unless it is on PATH. Without micromamba, the tests say what to install.
 MINIO := $(if $(shell command -v minio),,$(if $(shell command -v micromamba),.deps/minio/bin/minio))
 CXX_FILES = $(shell git ls-files '*.cc' '*.h')
+# Lets .venv's Python import the package from the build.
+LINK_PACKAGE = echo '$(CURDIR)/build/python' > \
+	"$$($(VENV)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/hayfork.pth"
 
 export AWS_EC2_METADATA_DISABLED := true
 export CCACHE_BASEDIR ?= $(CURDIR)
@@ -18,7 +21,8 @@ export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 all: setup
 	cmake --preset release >/dev/null
-	cmake --build --preset release --target hayfork_program
+	cmake --build --preset release --target hayfork_program hayfork_python
+	@$(LINK_PACKAGE)
 
 demo: all
 	build/bin/hayfork demo
@@ -26,6 +30,7 @@ demo: all
 test: setup-dev
 	cmake --preset release >/dev/null
 	cmake --build --preset release
+	@$(LINK_PACKAGE)
 	ctest --preset release -j $(JOBS)
 	$(VENV)/python scripts/fold_table.py --check
 	$(VENV)/pytest -q

@@ -14,6 +14,7 @@ if(EXISTS "${HAYFORK_PYTHON}")
 endif()
 
 if(EXISTS "${pyarrow_dir}/libarrow.so.2700")
+  set(HAYFORK_PYARROW_DIR "${pyarrow_dir}")
   target_include_directories(hayfork::arrow INTERFACE "${pyarrow_dir}/include")
   target_link_libraries(hayfork::arrow INTERFACE
     "${pyarrow_dir}/libarrow.so.2700" "${pyarrow_dir}/libparquet.so.2700"

@@ -49,7 +49,8 @@ arrow::Status LoadTable(Engine& engine, std::string_view written_name, const arr
     }
     return empty->Apply(rows);
   };
-  return CreateTable(engine, std::make_shared<Execution>(), name, ast::IfExists::kFail, make);
+  return CreateTable(engine, std::make_shared<Execution>(), name,
+                     options.replace ? ast::IfExists::kReplace : ast::IfExists::kFail, make);
 }
 
 /// Makes good the promise that a callback gets one call at a time.

@@ -28,9 +28,15 @@ struct LoadOptions {
   std::optional<ConflictRule> on_conflict;
   /// When not empty, writes are refused, and this says why and what to change.
   std::string read_only_reason;
+  /// Take the place of a table of the same name, rather than fail.
+  bool replace = false;
 };
 
 struct Internals {
+  static const std::shared_ptr<Engine>& EngineOf(const Database& database) {
+    return database.engine_;
+  }
+
   /// As Database::Register. Reports progress while it builds the indexes.
   static arrow::Status Load(const Database& database, std::string_view name,
                             arrow::RecordBatchReader& data, const LoadOptions& options);

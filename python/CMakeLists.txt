@@ -1,0 +1,46 @@
+# Lays the package out in build/python/, where it can be imported, and installs it as the components
+# `python` and `python_duckdb`.
+
+set(Python_EXECUTABLE "${HAYFORK_PYTHON}")
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_Development.Module_FOUND)
+  message(FATAL_ERROR "Python's headers are missing. On Debian: sudo apt-get install python3-dev")
+endif()
+execute_process(COMMAND "${HAYFORK_PYTHON}" -m nanobind --cmake_dir
+  OUTPUT_VARIABLE nanobind_dir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+if(NOT nanobind_dir OR NOT HAYFORK_PYARROW_DIR)
+  message(FATAL_ERROR "${HAYFORK_PYTHON} lacks what requirements.txt lists. Run `make setup`.")
+endif()
+file(REAL_PATH "${nanobind_dir}" nanobind_DIR)
+find_package(nanobind CONFIG REQUIRED)
+
+set(package "${CMAKE_CURRENT_BINARY_DIR}/hayfork")
+
+file(GLOB native_sources CONFIGURE_DEPENDS native/*.cc)
+nanobind_add_module(hayfork_python NOMINSIZE NOSTRIP NB_SUPPRESS_WARNINGS NB_DOMAIN hayfork
+  ${native_sources})
+target_link_libraries(hayfork_python PRIVATE
+  hayfork_internal "${HAYFORK_PYARROW_DIR}/libarrow_python.so.2700")
+# Another extension may hold other versions of the same libraries.
+target_link_options(hayfork_python PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(hayfork_python PROPERTIES OUTPUT_NAME _native
+  LIBRARY_OUTPUT_DIRECTORY "${package}" INSTALL_RPATH "$ORIGIN;$ORIGIN/../pyarrow")
+hayfork_compile_by_folder(hayfork_python)
+
+# The program again, linked to find its libraries from inside the package.
+add_executable(hayfork_python_program $<TARGET_OBJECTS:hayfork_program>)
+target_link_libraries(hayfork_python_program PRIVATE $<TARGET_PROPERTY:hayfork_program,LINK_LIBRARIES>)
+set_target_properties(hayfork_python_program PROPERTIES OUTPUT_NAME hayfork LINKER_LANGUAGE CXX
+  RUNTIME_OUTPUT_DIRECTORY "${package}/bin" INSTALL_RPATH "$ORIGIN/..;$ORIGIN/../../pyarrow")
+add_dependencies(hayfork_python hayfork_python_program)
+
+file(GLOB python_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+  *.py hayfork/*.py hayfork/*.pyi hayfork/py.typed)
+file(MAKE_DIRECTORY "${package}")
+foreach(name IN LISTS python_files)
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}/${name}" "${CMAKE_CURRENT_BINARY_DIR}/${name}" SYMBOLIC)
+endforeach()
+
+install(TARGETS hayfork_python LIBRARY DESTINATION hayfork COMPONENT python EXCLUDE_FROM_ALL)
+install(TARGETS hayfork_python_program RUNTIME DESTINATION hayfork/bin COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES "${DUCKDB_LIBRARY}" DESTINATION hayfork COMPONENT python_duckdb EXCLUDE_FROM_ALL)

@@ -1,0 +1,147 @@
+"""A database, which is also a PEP 249 connection."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn, Self
+
+from hayfork import _frames, _native
+from hayfork._dbapi import Cursor, Parameters
+from hayfork._result import Result, StreamingResult
+from hayfork._table import Columns, Table, column_list
+from hayfork.errors import NotSupportedError, ProgrammingError
+
+Indexes = Mapping[Any, str | Sequence[str]]
+
+
+def connect(
+    path: str | os.PathLike[str] | None = None, *, pod: str | os.PathLike[str] | None = None
+) -> "Database":
+    """Opens a new database, whose tables live in memory.
+
+    Args:
+        path: Kept for database folders, which Hayfork cannot open yet.
+        pod: A spicepod file, or a folder that holds one, whose datasets and views to load.
+    """
+    if path is not None and path != ":memory:":
+        raise NotSupportedError(
+            f"cannot open {os.fsdecode(path)!r}: there are no database folders yet. Call connect() "
+            "and query Parquet files by their path, as in SELECT * FROM 'logs/'"
+        )
+    if pod == "":
+        raise ProgrammingError("the pod's path is empty")
+    return Database(_native.Connection("" if pod is None else os.fsdecode(pod)))
+
+
+class Database:
+    """A set of tables, from `connect`.
+
+    Threads may share it. Their statements run side by side, without the GIL, under the same
+    settings. A forked child must connect anew.
+    """
+
+    def __init__(self, native: _native.Connection) -> None:
+        self._native = native
+        #: A cursor has run a write since the last commit.
+        self._wrote = False
+
+    def sql(
+        self, query: str, parameters: Parameters | None = None, *, stream: bool = False
+    ) -> Result:
+        """Runs one statement. Ctrl-C cancels it.
+
+        Args:
+            query: The SQL.
+            parameters: A list for `?` and `$1`, or a dict for `$name`.
+            stream: Compute the rows as they are read, so that they need not fit in memory. They
+                can then be read once, and an error can arise while reading.
+        """
+        if not isinstance(query, str):
+            raise ProgrammingError(f"a statement is a str, not a {type(query).__name__}")
+        if stream:
+            return StreamingResult(self._native.stream(query, parameters))
+        return Result(self._native.sql(query, parameters))
+
+    def register(
+        self,
+        name: str,
+        data: object,
+        *,
+        primary_key: Columns | None = None,
+        indexes: Indexes | None = None,
+        fragment_rows: int | None = None,
+        replace: bool = False,
+    ) -> Table:
+        """Makes a memory table of `data`, or fails and changes nothing.
+
+        The table shares the data's memory where Arrow can. Writes to the table leave the data
+        alone, and so do changes to a DataFrame the table; a NumPy array must not be changed.
+
+        Args:
+            name: `table` or `schema.table`.
+            data: A pandas DataFrame, a dict of columns, or anything with the Arrow PyCapsule
+                interface. A pandas index becomes a column if it has a name.
+            primary_key: Columns that get a unique hash index, and may hold no NULL.
+            indexes: From a column, or a tuple of them, to "unique", an index kind, or a list of
+                those: `{"email": "unique", ("a", "b"): "hash", "ts": "min_max"}`.
+            fragment_rows: The most rows in the unit that a skip index keeps or drops.
+            replace: Take the place of a table of that name, rather than fail.
+        """
+        self._native.check_open()
+        definitions = _index_definitions({} if indexes is None else indexes)
+        table, owner = _frames.to_table(data)
+        self._native.register(
+            name, table, owner, column_list(primary_key), definitions, fragment_rows, replace
+        )
+        return Table(self, name)
+
+    def table(self, name_or_path: str | os.PathLike[str]) -> Table:
+        """A table by its name, or Parquet files by a folder, file, glob or s3:// path."""
+        return Table(self, name_or_path)
+
+    def cancel(self) -> None:
+        """Makes every statement that is running or streaming raise `CancelledError`."""
+        self._native.cancel()
+
+    def close(self) -> None:
+        """Lets go of the tables. Results stay readable, and running statements finish."""
+        self._native.close()
+
+    def cursor(self) -> Cursor:
+        """A PEP 249 cursor."""
+        self._native.check_open()
+        return Cursor(self)
+
+    def commit(self) -> None:
+        """Has nothing to do, since each statement commits by itself."""
+        self._native.check_open()
+        self._wrote = False
+
+    def rollback(self) -> None:
+        """Raises if a cursor has written since the last `commit`, as that cannot be undone."""
+        self._native.check_open()
+        if self._wrote:
+            self._wrote = False
+            raise NotSupportedError("there are no transactions: each write has been committed")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a hayfork.Database stays in its process; call connect() in each")
+
+
+def _index_definitions(indexes: Indexes) -> list[tuple[list[str], str, bool, str, dict[str, str]]]:
+    if not isinstance(indexes, Mapping):
+        raise ProgrammingError('indexes come as a dict, such as {"email": "unique"}')
+    definitions: list[tuple[list[str], str, bool, str, dict[str, str]]] = []
+    for columns, kinds in indexes.items():
+        # As a spicepod writes several columns.
+        if isinstance(columns, str) and columns.startswith("(") and columns.endswith(")"):
+            columns = [name.strip() for name in columns[1:-1].split(",")]
+        for kind in kinds if isinstance(kinds, list | tuple) else [kinds]:
+            plain = "hash" if kind in ("unique", "enabled") else str(kind)
+            definitions.append((column_list(columns), plain, kind == "unique", "", {}))
+    return definitions

@@ -1,0 +1,181 @@
+"""Turns a program's parameters and keys into what the engine takes."""
+
+import datetime
+import decimal
+import enum
+import numbers
+import os
+import sys
+import uuid
+from collections.abc import Iterable, Mapping, Sequence, Set
+from typing import Any
+
+import pyarrow as pa
+
+from hayfork.errors import DataError, ProgrammingError
+
+_CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
+_SQL_DIGITS = 38
+_WIDE_INTEGER = pa.decimal128(_SQL_DIGITS, 0)
+# Saying the type spares pyarrow its inference.
+_SCALAR_TYPES = {
+    bytes: pa.binary(),
+    bytearray: pa.binary(),
+    datetime.date: pa.date32(),
+}
+
+
+def parameter_list(given: object) -> dict[str, object] | list[object]:
+    """Parameters that came as something other than a list, a tuple or a dict."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    if isinstance(given, Iterable) and not isinstance(given, str | bytes | bytearray | Set):
+        return list(given)
+    raise ProgrammingError(
+        f"parameters come as a list or a dict, not as {type(given).__name__}; "
+        "for one value write [value]"
+    )
+
+
+def named(given: Mapping[object, object], name: str) -> object:
+    """The value of `$name`, when no key is spelt exactly so."""
+    if name.isdigit():
+        raise ProgrammingError("a dict is for parameters written $name; for ? and $1 give a list")
+    for key, value in given.items():
+        if isinstance(key, str) and key.lower() == name.lower():
+            return value
+    raise ProgrammingError(f"no value was given for the parameter ${name}")
+
+
+def parameter(value: object) -> object:
+    """None, a bool, a float, a str, an int of 64 bits, or else an Arrow scalar."""
+    try:
+        return _parameter(value)
+    except _CONVERSION_ERRORS as error:
+        raise DataError(
+            f"a parameter of type {type(value).__name__} has no SQL value: {error}"
+        ) from None
+
+
+def _parameter(value: Any) -> object:
+    if known := _SCALAR_TYPES.get(type(value)):
+        return pa.scalar(value, known)
+    if isinstance(value, pa.Scalar):
+        return value
+    if isinstance(value, enum.Enum):
+        return _parameter(value.value)
+    if value is None or isinstance(value, bool | float | str):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    if _is_missing(value):
+        return None
+    if _is_numpy(value, "datetime64") or _is_numpy(value, "timedelta64"):
+        return pa.array(sys.modules["numpy"].array([value]))[0]
+    if isinstance(value, numbers.Integral):
+        return _integer(int(value))
+    if isinstance(value, decimal.Decimal) and not value.is_finite():
+        return float(value)
+    if isinstance(value, uuid.UUID):
+        return pa.scalar(value.bytes, pa.uuid())
+    if isinstance(value, datetime.time) and value.tzinfo is not None:
+        raise ValueError("give a time with a zone as text, and cast it to TIMETZ")
+    if isinstance(value, datetime.datetime | datetime.timedelta) and (nanos := _nanos(value)):
+        return nanos[0]
+    if _is_numpy(value, "generic") or (_is_numpy(value, "ndarray") and value.ndim == 0):
+        return _parameter(value.item())
+    if isinstance(value, Sequence | Set) and not isinstance(value, bytes | memoryview):
+        return _list_scalar(column(value))
+    if hasattr(value, "__array__") or hasattr(value, "__arrow_c_stream__"):
+        return _list_scalar(column(value))
+    return pa.scalar(value)
+
+
+def _nanos(value: Any) -> pa.Array | None:
+    """A pandas value that is finer than Python's, which pyarrow would round."""
+    if getattr(value, "nanosecond", 0):
+        return pa.array([value.value], pa.timestamp("ns", "UTC" if value.tzinfo else None))
+    return None
+
+
+def _integer(value: int) -> object:
+    if -(2**63) <= value < 2**63:
+        return value
+    if abs(value) >= 10**_SQL_DIGITS:
+        raise OverflowError(f"it has over {_SQL_DIGITS} digits")
+    return pa.scalar(value, pa.uint64() if 0 <= value < 2**64 else _WIDE_INTEGER)
+
+
+def _list_scalar(items: pa.Array) -> pa.Scalar:
+    return pa.LargeListArray.from_arrays([0, len(items)], items)[0]
+
+
+def _is_numpy(value: object, name: str) -> bool:
+    return "numpy" in sys.modules and isinstance(value, getattr(sys.modules["numpy"], name))
+
+
+def _is_missing(value: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and (value is pandas.NA or value is pandas.NaT)
+
+
+def column(values: Any) -> pa.Array:
+    """One array, from a list or from any library's array or series."""
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
+        if hasattr(values, "__arrow_c_stream__"):
+            values = pa.chunked_array(values)
+        elif hasattr(values, "__array__") or hasattr(values, "__arrow_c_array__"):
+            values = pa.array(values)
+        else:
+            values = _from_list(values if isinstance(values, list) else list(values))
+    return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
+
+
+def _from_list(values: list[Any]) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (OverflowError, pa.ArrowInvalid):
+        if not all(value is None or isinstance(value, int) for value in values):
+            raise
+    unsigned = all(value is None or 0 <= value < 2**64 for value in values)
+    return pa.array(values, pa.uint64() if unsigned else _WIDE_INTEGER)
+
+
+def key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
+    """The keys as an array for each of their columns, and the columns' names if they have any."""
+    if isinstance(keys, str | bytes) or not (
+        isinstance(keys, Iterable) or hasattr(keys, "__arrow_c_array__")
+    ):
+        raise ProgrammingError("keys come as a list or an array; for one key write [key]")
+    try:
+        return _key_columns(keys)
+    except _CONVERSION_ERRORS as error:
+        raise DataError(f"the keys do not make a column of one type: {error}") from None
+
+
+def _key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
+    if isinstance(keys, Mapping):
+        return list(keys), [column(values) for values in keys.values()]
+    if isinstance(keys, pa.Table | pa.RecordBatch):
+        return keys.column_names, [column(values) for values in keys.columns]
+    if hasattr(keys, "columns"):
+        return list(keys.columns), [column(keys[name]) for name in keys.columns]
+    if getattr(keys, "ndim", 1) == 2:
+        return [], [column(values) for values in keys.T]
+    if not any(hasattr(keys, name) for name in ("__array__", "__arrow_c_array__")):
+        keys = keys if isinstance(keys, list) else list(keys)
+        if keys and isinstance(keys[0], tuple | list):
+            if any(not isinstance(key, tuple | list) or len(key) != len(keys[0]) for key in keys):
+                raise ValueError(f"each must have {len(keys[0])} values, as the first has")
+            return [], [_from_list(list(values)) for values in zip(*keys, strict=True)]
+    return [], [column(keys)]
+
+
+def time_zone(name: str) -> datetime.tzinfo:
+    """The zone of a result's timestamps. They stay in UTC if Python does not know it."""
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (zoneinfo.ZoneInfoNotFoundError, ValueError):
+        return datetime.UTC

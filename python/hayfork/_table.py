@@ -1,0 +1,146 @@
+"""One table: lookups by key, and its indexes."""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import pyarrow as pa
+
+from hayfork import _inputs, _native
+from hayfork._result import Result
+from hayfork.errors import ProgrammingError
+
+if TYPE_CHECKING:
+    from hayfork._database import Database
+
+Columns = str | Sequence[str]
+
+
+def column_list(columns: Columns | None) -> list[str]:
+    names = [columns] if isinstance(columns, str) else list(columns or ())
+    if not all(isinstance(name, str) for name in names):
+        raise ProgrammingError(f"columns go by their names, not by {columns!r}")
+    return names
+
+
+def _name_sql(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _text_sql(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _parameter_sql(name: str, value: object) -> str:
+    written = str(value) if isinstance(value, bool | int | float) else _text_sql(str(value))
+    return f"{_name_sql(name)} = {written}"
+
+
+class Table:
+    """A table of a database, or Parquet files by their path, from `Database.table`.
+
+    Each call sees the table as it is then. Any thread may use it.
+    """
+
+    def __init__(self, database: "Database", name: str | os.PathLike[str]) -> None:
+        self._database = database
+        self.name = os.fsdecode(name)
+        self._is_path = not isinstance(name, str) or (
+            not database._native.has_table(name)
+            and (any(c in name for c in "/*?") or name.endswith(".parquet") or os.path.exists(name))
+        )
+        self._sql = _text_sql(self.name) if self._is_path else _native.table_sql(self.name)
+        if not self._is_path:
+            self.indexes()  # raises for an unknown name
+
+    @property
+    def schema(self) -> pa.Schema:
+        """The columns, as results have them."""
+        return self._database.sql(f"SELECT * FROM {self._sql} LIMIT 0").schema
+
+    def lookup(
+        self,
+        keys: Any,
+        on: Columns | None = None,
+        *,
+        columns: Columns | None = None,
+        absent: Literal["skip", "null"] = "skip",
+    ) -> pa.Table:
+        """The rows that hold `keys`, found through a hash index.
+
+        Rows come in the order of the keys. A key that several rows hold gives them all, in the
+        table's order, and a key given twice gives its rows twice.
+
+        Args:
+            keys: A list, or a NumPy, Arrow, pandas or Polars array. For a key of several columns,
+                a list of tuples, or a table, frame or dict that has those columns.
+            on: The columns of a hash index. By default the keys' own column names, else the
+                primary key, else the only hash index.
+            columns: The columns to return; by default all.
+            absent: What a key gives that no row holds, as none holds NULL: nothing, or a row of
+                NULLs. With "null" and a unique index, row i answers key i.
+        """
+        if absent not in ("skip", "null"):
+            raise ProgrammingError(f'absent is "skip" or "null", not {absent!r}')
+        names, arrays = _inputs.key_columns(keys)
+        key = column_list(on) or column_list(names)
+        if set(key) <= set(names) and names:
+            arrays = [arrays[names.index(name)] for name in key]
+        rows, places = self._database._native.lookup(
+            self.name, key, arrays, column_list(columns), absent == "null"
+        )
+        return rows if places is None else rows.take(places)
+
+    def indexes(self) -> list[dict[str, Any]]:
+        """A dict for each index, with the columns of `SHOW INDEXES`."""
+        return _dicts(self._database.sql(f"SHOW INDEXES FROM {self._sql}"))
+
+    def add_index(
+        self,
+        columns: Columns,
+        kind: str = "hash",
+        *,
+        name: str | None = None,
+        unique: bool = False,
+        **parameters: bool | float | str,
+    ) -> str:
+        """Builds an index over the rows that are there, and returns its name.
+
+        Args:
+            columns: One column, or for a hash index several.
+            kind: "hash", "bloom_filter", "bloom_ngram_filter" or "min_max".
+            name: By default the columns and the kind, joined by "_".
+            unique: Refuse rows that repeat a key.
+            parameters: The kind's own, such as `ngram_size=4`.
+        """
+        names = column_list(columns)
+        if not names:
+            raise ProgrammingError("an index needs a column")
+        name = "_".join([*names, kind.lower()]) if name is None else name
+        options = ", ".join(_parameter_sql(*each) for each in parameters.items())
+        self._database.sql(
+            f"ALTER TABLE {self._sql} ADD {'UNIQUE ' if unique else ''}INDEX {_name_sql(name)} "
+            f"LOCAL USING {_name_sql(kind)} ON ({', '.join(map(_name_sql, names))})"
+            + (f" WITH ({options})" if options else "")
+        )
+        return name
+
+    def drop_index(self, name: str) -> None:
+        """Removes an index."""
+        self._database.sql(f"ALTER TABLE {self._sql} DROP INDEX {_name_sql(name)}")
+
+    def update_indexes(self) -> Result:
+        """Indexes the files that are new or changed. Until then, queries scan those."""
+        return self._database.sql(f"ALTER TABLE {self._sql} UPDATE INDEXES")
+
+    def verify_indexes(self) -> Result:
+        """Checks the indexes of files against the data."""
+        return self._database.sql(f"ALTER TABLE {self._sql} VERIFY INDEXES")
+
+    def __repr__(self) -> str:
+        return f"<hayfork.Table {self.name!r}>"
+
+
+def _dicts(result: Result) -> list[dict[str, Any]]:
+    names = result.columns
+    return [dict(zip(names, row, strict=True)) for row in result.fetchall()]

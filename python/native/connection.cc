@@ -1,0 +1,184 @@
+#include "connection.h"
+
+#include <utility>
+
+#include <arrow/api.h>
+#include <arrow/python/pyarrow.h>
+
+#include "base/error.h"
+#include "engine/internals.h"
+#include "engine/key_lookup.h"
+#include "parameters.h"
+
+namespace hayfork::python {
+namespace {
+
+/// A table, and a Python object that must live as long as its buffers are used.
+struct Loan {
+  Loan(std::shared_ptr<arrow::Table> lent, nb::object lender)
+      : table(std::move(lent)), owner(lender.release()) {}
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (!nb::is_alive()) return;
+    const nb::gil_scoped_acquire gil;
+    owner.dec_ref();
+  }
+
+  std::shared_ptr<arrow::Table> table;
+  nb::handle owner;
+};
+
+std::shared_ptr<arrow::ArrayData> TiedTo(const std::shared_ptr<Loan>& loan,
+                                         const arrow::ArrayData& data) {
+  std::shared_ptr<arrow::ArrayData> tied = data.Copy();
+  for (auto& buffer : tied->buffers) {
+    if (buffer) buffer = std::shared_ptr<arrow::Buffer>(loan, buffer.get());
+  }
+  for (auto& child : tied->child_data) child = TiedTo(loan, *child);
+  if (tied->dictionary) tied->dictionary = TiedTo(loan, *tied->dictionary);
+  return tied;
+}
+
+/// The same table, each of whose buffers keeps the loan.
+std::shared_ptr<arrow::Table> TiedTable(const std::shared_ptr<Loan>& loan) {
+  arrow::ChunkedArrayVector columns;
+  for (const auto& column : loan->table->columns()) {
+    arrow::ArrayVector chunks;
+    for (const auto& chunk : column->chunks()) {
+      chunks.push_back(arrow::MakeArray(TiedTo(loan, *chunk->data())));
+    }
+    columns.push_back(std::make_shared<arrow::ChunkedArray>(std::move(chunks), column->type()));
+  }
+  return arrow::Table::Make(loan->table->schema(), std::move(columns), loan->table->num_rows());
+}
+
+arrow::Result<std::shared_ptr<arrow::Array>> PlacesWithAbsent(
+    const std::vector<int64_t>& key_of_row, int64_t keys) {
+  arrow::Int64Builder places;
+  ARROW_RETURN_NOT_OK(places.Reserve(keys + std::ssize(key_of_row)));
+  for (int64_t key = 0, row = 0; key < keys; ++key) {
+    const int64_t first = row;
+    while (row < std::ssize(key_of_row) && key_of_row[row] == key) places.UnsafeAppend(row++);
+    if (row == first) places.UnsafeAppendNull();
+  }
+  return places.Finish();
+}
+
+}  // namespace
+
+void PendingWarnings::Add(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  messages_.push_back(message);
+  any_ = true;
+}
+
+void PendingWarnings::Flush() {
+  if (!any_) return;
+  std::vector<std::string> messages;
+  {
+    const std::scoped_lock lock(mutex_);
+    messages.swap(messages_);
+    any_ = false;
+  }
+  for (const std::string& message : messages) Warn(message);
+}
+
+Connection::Connection(const std::string& pod) : state_(Connect(pod)) { warnings_->Flush(); }
+
+std::shared_ptr<Connection::State> Connection::Connect(const std::string& pod) const {
+  DatabaseOptions options{.pod = pod};
+  options.on_warning = [warnings = warnings_](const std::string& text) { warnings->Add(text); };
+  Database database = OrRaise(Unlocked([&] { return Database::Open(std::move(options)); }));
+  auto sessions = std::make_shared<SessionPool>(Internals::EngineOf(database));
+  return std::make_shared<State>(State{std::move(database), std::move(sessions)});
+}
+
+std::shared_ptr<Connection::State> Connection::Open() const {
+  std::shared_ptr<State> state = state_.Get();
+  if (!state) Raise("InterfaceError", "the database is closed");
+  return state;
+}
+
+Rows Connection::Sql(std::string_view sql, nb::handle parameters) const {
+  const std::vector<Value> values = BindParameters(sql, parameters);
+  SessionPool::Lease lease = Open()->sessions->Borrow();
+  // A lookup is over sooner than another thread could start on it.
+  std::unique_ptr<Cursor> found = OrRaise(Unlocked([&] { return lease.TryLookup(sql, values); }));
+  const auto run = [&]() -> arrow::Result<Rows> {
+    ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Cursor> cursor, lease.Run(sql, values));
+    return Rows::Collect(std::move(cursor));
+  };
+  arrow::Result<Rows> rows =
+      found ? Rows::Collect(std::move(found)) : Interruptibly(run, [&] { lease.Cancel(); });
+  warnings_->Flush();
+  return OrRaise(std::move(rows));
+}
+
+std::unique_ptr<Stream> Connection::StreamSql(std::string_view sql, nb::handle parameters) const {
+  const std::vector<Value> values = BindParameters(sql, parameters);
+  SessionPool::Lease lease = Open()->sessions->Borrow();
+  std::unique_ptr<Cursor> cursor =
+      OrRaise(Interruptibly([&] { return lease.Run(sql, values); }, [&] { lease.Cancel(); }));
+  auto stream = std::make_unique<Stream>(std::move(lease), std::move(cursor));
+  warnings_->Flush();
+  return stream;
+}
+
+void Connection::Register(const std::string& name, nb::handle table, nb::object owner,
+                          std::vector<std::string> primary_key,
+                          const std::vector<IndexFields>& indexes,
+                          std::optional<int64_t> fragment_rows, bool replace) const {
+  const std::shared_ptr<State> state = Open();
+  std::shared_ptr<arrow::Table> data = OrRaise(arrow::py::unwrap_table(table.ptr()));
+  if (!owner.is_none()) data = TiedTable(std::make_shared<Loan>(std::move(data), std::move(owner)));
+  LoadOptions options{.replace = replace};
+  options.table.primary_key = std::move(primary_key);
+  options.table.fragment_rows = fragment_rows.value_or(state->sessions->settings().fragment_rows);
+  for (const IndexFields& fields : indexes) {
+    const auto& [columns, kind, unique, index_name, parameters] = fields;
+    options.table.indexes.push_back({columns, kind, unique, index_name, parameters});
+  }
+  OrRaise(Unlocked([&] {
+    ARROW_RETURN_NOT_OK(data->Validate());
+    arrow::TableBatchReader reader(*data);
+    return Internals::Load(state->database, name, reader, options);
+  }));
+  warnings_->Flush();
+}
+
+bool Connection::HasTable(std::string_view name) const {
+  const auto catalog = Internals::EngineOf(Open()->database)->catalog.Pin();
+  return catalog->Find(OrRaise(ParseTableName(name))) != nullptr;
+}
+
+nb::tuple Connection::Lookup(const std::string& name, std::vector<std::string> key_columns,
+                             const nb::list& keys, std::vector<std::string> columns,
+                             bool keep_absent) const {
+  const std::shared_ptr<State> state = Open();
+  KeyLookup lookup{.key_columns = std::move(key_columns), .columns = std::move(columns)};
+  for (const nb::handle array : keys) {
+    lookup.keys.push_back(OrRaise(arrow::py::unwrap_array(array.ptr())));
+  }
+  const KeyedRows found = OrRaise(Unlocked([&]() -> arrow::Result<KeyedRows> {
+    ARROW_ASSIGN_OR_RAISE(const TableName parsed, ParseTableName(name));
+    const auto catalog = Internals::EngineOf(state->database)->catalog.Pin();
+    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(parsed));
+    return At(fmt::format("table \"{}\"", entry->name.ToString()),
+              LookUpKeys(*entry->table, lookup, state->sessions->settings().time_zone));
+  }));
+  warnings_->Flush();
+  nb::object places = nb::none();
+  if (keep_absent) {
+    const auto array = OrRaise(PlacesWithAbsent(found.keys, lookup.keys[0]->length()));
+    if (array->null_count() > 0) places = Owned(arrow::py::wrap_array(array));
+  }
+  return nb::make_tuple(Owned(arrow::py::wrap_table(found.rows)), places);
+}
+
+void Connection::Cancel() const {
+  const std::shared_ptr<State> state = Open();
+  Unlocked([&] { state->sessions->Cancel(); });
+}
+
+}  // namespace hayfork::python

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "engine/session_pool.h"
+#include "hayfork/database.h"
+#include "rows.h"
+
+namespace hayfork::python {
+
+/// The warnings of a database's threads, kept until one that has the GIL can raise them.
+class PendingWarnings {
+ public:
+  void Add(const std::string& message);
+  void Flush();
+
+ private:
+  std::atomic<bool> any_ = false;
+  std::mutex mutex_;
+  std::vector<std::string> messages_;
+};
+
+/// What lies behind hayfork.Database. Call it with the GIL, from any thread.
+class Connection {
+ public:
+  /// Columns, kind, whether unique, name and parameters.
+  using IndexFields = std::tuple<std::vector<std::string>, std::string, bool, std::string,
+                                 std::map<std::string, std::string>>;
+
+  explicit Connection(const std::string& pod);
+
+  Rows Sql(std::string_view sql, nb::handle parameters) const;
+  std::unique_ptr<Stream> StreamSql(std::string_view sql, nb::handle parameters) const;
+
+  /// `owner` is kept for as long as any of the table's buffers is in use.
+  void Register(const std::string& name, nb::handle table, nb::object owner,
+                std::vector<std::string> primary_key, const std::vector<IndexFields>& indexes,
+                std::optional<int64_t> fragment_rows, bool replace) const;
+
+  /// Whether a table or a view has this name.
+  bool HasTable(std::string_view name) const;
+
+  /// Returns the rows found. With `keep_absent`, also the places to take from them so that each
+  /// key has a row, NULL for an absent one.
+  nb::tuple Lookup(const std::string& name, std::vector<std::string> key_columns,
+                   const nb::list& keys, std::vector<std::string> columns, bool keep_absent) const;
+
+  void Cancel() const;
+  /// Statements that are running go on to their end.
+  void Close() { state_.Reset(); }
+  void CheckOpen() const { Open(); }
+
+ private:
+  struct State {
+    Database database;
+    std::shared_ptr<SessionPool> sessions;
+  };
+
+  std::shared_ptr<State> Connect(const std::string& pod) const;
+  std::shared_ptr<State> Open() const;
+
+  const std::shared_ptr<PendingWarnings> warnings_ = std::make_shared<PendingWarnings>();
+  ProcessBound<State> state_;
+};
+
+}  // namespace hayfork::python

@@ -1,0 +1,60 @@
+#include "errors.h"
+
+#include <array>
+
+#include "base/error.h"
+
+namespace hayfork::python {
+namespace {
+
+const char* KindOf(const arrow::Status& status) {
+  if (status.IsCancelled()) return "CancelledError";
+  if (status.IsIOError() || status.IsOutOfMemory()) return "OperationalError";
+  if (status.IsNotImplemented()) return "NotSupportedError";
+  if (status.IsCapacityError()) return "DataError";
+  if (status.IsUnknownError()) return "InternalError";
+  if (dynamic_cast<const ConstraintDetail*>(status.detail().get()) != nullptr) {
+    return "IntegrityError";
+  }
+  // DuckDB puts an error's kind before its message.
+  constexpr auto kKinds = std::to_array<std::pair<std::string_view, const char*>>({
+      {"Conversion Error: ", "DataError"},
+      {"Out of Range Error: ", "DataError"},
+      {"Divide by Zero Error: ", "DataError"},
+      {"IO Error: ", "OperationalError"},
+      {"Out of Memory Error: ", "OperationalError"},
+      {"Not implemented Error: ", "NotSupportedError"},
+      {"INTERNAL Error: ", "InternalError"},
+  });
+  const std::string_view message = status.message();
+  const std::string_view first_line = message.substr(0, message.find('\n'));
+  for (const auto& [words, kind] : kKinds) {
+    if (first_line.find(words) != std::string_view::npos) return kind;
+  }
+  return "ProgrammingError";
+}
+
+/// A message may quote a path or a file's bytes, which need not be UTF-8.
+nb::object MessageText(std::string_view message) {
+  return Owned(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
+}
+
+}  // namespace
+
+void Raise(const char* kind, std::string_view message) {
+  const nb::object type = nb::module_::import_("hayfork.errors").attr(kind);
+  PyErr_SetObject(type.ptr(), MessageText(message).ptr());
+  nb::raise_python_error();
+}
+
+void Raise(const arrow::Status& status) { Raise(KindOf(status), status.message()); }
+
+void Warn(std::string_view message) {
+  constexpr int kCallerOfPackage = 2;
+  const nb::object type = nb::module_::import_("hayfork.errors").attr("Warning");
+  if (PyErr_WarnFormat(type.ptr(), kCallerOfPackage, "%U", MessageText(message).ptr()) != 0) {
+    nb::raise_python_error();
+  }
+}
+
+}  // namespace hayfork::python

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "errors.h"
+#include "hayfork/value.h"
+
+namespace hayfork::python {
+
+/// The values for `sql`'s parameters, from None, a sequence, or a mapping by name.
+std::vector<Value> BindParameters(std::string_view sql, nb::handle parameters);
+
+}  // namespace hayfork::python

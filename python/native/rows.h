@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "engine/session_pool.h"
+#include "errors.h"
+#include "sql/cursor.h"
+#include "waiting.h"
+
+namespace hayfork::python {
+
+/// Rows that are all at hand, to be read any number of times. They need no database.
+class Rows {
+ public:
+  /// Keeps a lookup's rows where they lie, and reads any other cursor to its end. Needs no GIL.
+  static arrow::Result<Rows> Collect(std::unique_ptr<Cursor> cursor);
+  Rows(std::shared_ptr<arrow::Schema> schema, arrow::RecordBatchVector batches);
+  Rows(Rows&&) = default;
+
+  int64_t size() const { return size_; }
+  int64_t rows_changed() const { return rows_changed_; }
+  const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
+  Stats stats() const { return lookup_ ? lookup_->stats() : stats_; }
+
+  /// Up to `count` rows from `first`, as a list of tuples.
+  nb::object Tuples(int64_t first, int64_t count) const;
+  std::shared_ptr<arrow::Table> Table() const;
+
+ private:
+  Rows() = default;
+  void Fill(std::span<const RowRef> rows, PyObject** tuples) const;
+
+  std::shared_ptr<arrow::Schema> schema_;
+  int64_t size_ = 0;
+  int64_t rows_changed_ = 0;
+  // Either a lookup,
+  std::unique_ptr<Cursor> lookup_;
+  // or batches, with the number of the row after each.
+  arrow::RecordBatchVector batches_;
+  std::vector<int64_t> ends_;
+  Stats stats_;
+};
+
+/// A statement whose rows are computed as they are read.
+class Stream {
+ public:
+  Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor);
+
+  std::shared_ptr<arrow::Schema> schema() const { return schema_; }
+  int64_t rows_changed() const { return rows_changed_; }
+  Stats stats() const;
+
+  /// Nothing after the last.
+  std::optional<Rows> Next();
+  void Close();
+
+ private:
+  struct State {
+    SessionPool::Lease lease;
+    std::unique_ptr<Cursor> cursor;
+    std::mutex mutex;
+  };
+
+  void End(const arrow::Status& status);
+
+  std::shared_ptr<arrow::Schema> schema_;
+  int64_t rows_changed_;
+  std::atomic<bool> interrupted_ = false;
+  ProcessBound<State> state_;
+  /// Once `state_` is gone.
+  Stats final_stats_;
+  arrow::Status end_;
+};
+
+}  // namespace hayfork::python

@@ -1,0 +1,22 @@
+// From Arrow's values to Python's. docs/python.md has the table of types.
+
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include <arrow/type_fwd.h>
+
+#include "errors.h"
+#include "index/fragment.h"
+
+namespace hayfork::python {
+
+/// Call once, at import.
+void ImportValueTypes();
+
+/// Sets item `place` of each of `tuples` to the value in `column` of the corresponding row.
+void FillColumn(std::span<const RowRef> rows, int column, const arrow::Field& field,
+                PyObject* const* tuples, int place);
+
+}  // namespace hayfork::python

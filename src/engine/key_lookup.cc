@@ -1,0 +1,185 @@
+#include "engine/key_lookup.h"
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+#include <arrow/api.h>
+#include <arrow/compute/cast.h>
+
+#include "base/error.h"
+#include "index/kind.h"
+#include "predicate/sql_type.h"
+#include "predicate/value_key.h"
+#include "table/conform.h"
+#include "table/gather.h"
+#include "table/stored_type.h"
+
+namespace hayfork {
+namespace {
+
+/// The place among the table's indexes of the one to ask.
+arrow::Result<size_t> ChooseKeyIndex(const TableDefinition& table, const std::vector<int>& key) {
+  const std::vector<int>& wanted = key.empty() ? table.primary_key : key;
+  std::vector<size_t> fitting;
+  std::vector<std::string> offered;
+  for (size_t i = 0; i < table.indexes.size(); ++i) {
+    if (!table.indexes[i]->kind->finds_rows) continue;
+    const std::vector<int> columns = ColumnsOf(*table.indexes[i]);
+    if (wanted.empty() || std::ranges::is_permutation(columns, wanted)) fitting.push_back(i);
+    std::vector<std::string> names;
+    names.reserve(columns.size());
+    for (int column : columns) names.push_back(table.schema->field(column)->name());
+    offered.push_back(fmt::format("({})", fmt::join(names, ", ")));
+  }
+  if (offered.empty()) return Invalid("a lookup needs a hash index, and there is none; add one");
+  if (fitting.empty()) {
+    return Invalid("no hash index is on those columns; add one, or look up by {}",
+                   fmt::join(offered, " or "));
+  }
+  if (wanted.empty() && fitting.size() > 1) {
+    return Invalid("there is no primary key; say which key to look up by: {}",
+                   fmt::join(offered, " or "));
+  }
+  return fitting.front();
+}
+
+/// One part of each key of a batch, in a column's encoding.
+class KeyParts {
+ public:
+  arrow::Status Encode(std::shared_ptr<arrow::Array> keys, const arrow::Field& column) {
+    parts_.resize(keys->length());
+    if (keys->null_count() == keys->length()) return arrow::Status::OK();
+    ARROW_RETURN_NOT_OK(keys->ValidateFull());
+    ARROW_ASSIGN_OR_RAISE(const auto stored, StoredType(keys->type()));
+    if (!StoresInPlace(*keys->type(), *stored)) {
+      ARROW_ASSIGN_OR_RAISE(keys, Conform(keys, stored));
+    }
+    const KeyType wanted = *KeyTypeOf(*column.type());
+    const std::optional<KeyType> given = KeyTypeOf(*stored);
+    if (given && given->SameKeys(wanted)) return Borrow(std::move(keys));
+    if (arrow::is_integer(stored->id()) &&
+        (wanted.family == KeyType::kNumber || wanted.family == KeyType::kFloat)) {
+      return EncodeIntegers(*keys, given->form == KeyType::kUnsignedWord, column);
+    }
+    if (given && given->family == wanted.family) {
+      const auto cast = arrow::compute::Cast(*keys, column.type());
+      if (cast.ok()) return Borrow(*cast);
+    }
+    return Invalid("keys of type {} do not convert exactly to {}", SqlTypeName(*stored),
+                   SqlTypeName(*column.type()));
+  }
+
+  /// Nothing for a value that no row can hold.
+  const std::optional<std::string_view>& operator[](int64_t i) const { return parts_[i]; }
+
+ private:
+  arrow::Status Borrow(std::shared_ptr<arrow::Array> keys) {
+    keys_ = std::move(keys);
+    buffers_.resize(parts_.size());
+    const ColumnView view(*keys_->data());
+    for (int64_t i = 0; i < keys_->length(); ++i) {
+      if (!view.IsNull(i)) parts_[i] = view.KeyAt(i, buffers_[i]);
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status EncodeIntegers(const arrow::Array& keys, bool is_unsigned,
+                               const arrow::Field& column) {
+    buffers_.resize(parts_.size());
+    const ColumnView view(*keys.data());
+    for (int64_t i = 0; i < keys.length(); ++i) {
+      if (view.IsNull(i)) continue;
+      const uint64_t word = view.Word(i);
+      const Value value = is_unsigned ? Value(word) : Value(static_cast<int64_t>(word ^ kSignBit));
+      ARROW_ASSIGN_OR_RAISE(const std::optional<Key> key, LookupKey(value, column));
+      if (!key) continue;
+      std::ranges::copy(*key, buffers_[i].begin());
+      parts_[i] = std::string_view(buffers_[i].data(), key->size());
+    }
+    return arrow::Status::OK();
+  }
+
+  std::shared_ptr<arrow::Array> keys_;
+  std::vector<KeyBuffer> buffers_;
+  std::vector<std::optional<std::string_view>> parts_;
+};
+
+/// The live rows of each key. `given` says which column each of the arrays is for.
+arrow::Result<std::vector<KeyMatch>> MatchKeys(const Table& table, const TableIndex& index,
+                                               const std::vector<int>& given,
+                                               const arrow::ArrayVector& keys) {
+  const std::vector<int> columns = ColumnsOf(*index.definition);
+  if (keys.size() != columns.size()) {
+    return Invalid("the key has {} columns, but the keys given have {}", columns.size(),
+                   keys.size());
+  }
+  const int64_t count = keys[0]->length();
+  std::vector<KeyParts> encoded(columns.size());
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const auto& array = keys[std::ranges::find(given, columns[i]) - given.begin()];
+    if (array->length() != count) return Invalid("the keys' columns differ in length");
+    const arrow::Field& field = *table.definition()->schema->field(columns[i]);
+    ARROW_RETURN_NOT_OK(
+        At(fmt::format("column \"{}\"", field.name()), encoded[i].Encode(array, field)));
+  }
+
+  std::vector<std::string_view> parts;
+  std::vector<int64_t> places;
+  parts.reserve(count * columns.size());
+  places.reserve(count);
+  for (int64_t key = 0; key < count; ++key) {
+    if (std::ranges::any_of(encoded, [&](const KeyParts& part) { return !part[key]; })) continue;
+    for (const KeyParts& part : encoded) parts.push_back(*part[key]);
+    places.push_back(key);
+  }
+  std::vector<KeyMatch> matches;
+  ARROW_RETURN_NOT_OK(
+      index.index->key_finder()->FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
+  if (table.live_rows() < table.row_limit()) {
+    std::erase_if(matches, [&](const KeyMatch& match) { return !table.IsLive(match.row); });
+  }
+  for (KeyMatch& match : matches) match.key = places[match.key];
+  return matches;
+}
+
+}  // namespace
+
+arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
+                                    const std::string& time_zone) {
+  const TableDefinition& definition = *table.definition();
+  ARROW_ASSIGN_OR_RAISE(std::vector<int> key, definition.Columns(lookup.key_columns));
+  ARROW_ASSIGN_OR_RAISE(const size_t chosen, ChooseKeyIndex(definition, key));
+  if (key.empty()) key = ColumnsOf(*definition.indexes[chosen]);
+
+  ARROW_ASSIGN_OR_RAISE(std::vector<int> columns, definition.Columns(lookup.columns));
+  if (columns.empty()) {
+    columns.resize(definition.schema->num_fields());
+    std::iota(columns.begin(), columns.end(), 0);
+  }
+  arrow::FieldVector fields;
+  for (int column : columns) {
+    const arrow::Field& stored = *definition.schema->field(column);
+    ARROW_ASSIGN_OR_RAISE(auto type, ResultType(stored.type(), time_zone));
+    fields.push_back(arrow::field(stored.name(), std::move(type)));
+  }
+  const auto schema = arrow::schema(std::move(fields));
+
+  ARROW_ASSIGN_OR_RAISE(const auto matches,
+                        MatchKeys(table, table.indexes()[chosen], key, lookup.keys));
+  KeyedRows found;
+  std::vector<RowId> rows;
+  found.keys.reserve(matches.size());
+  rows.reserve(matches.size());
+  for (const KeyMatch& match : matches) {
+    found.keys.push_back(match.key);
+    rows.push_back(match.row);
+  }
+  ARROW_ASSIGN_OR_RAISE(const FetchedRows fetched, table.Fetch(rows, columns));
+  arrow::RecordBatchVector batches;
+  ARROW_RETURN_NOT_OK(GatherBatches(fetched.rows, columns, schema, &batches));
+  ARROW_ASSIGN_OR_RAISE(found.rows, arrow::Table::FromRecordBatches(schema, batches));
+  return found;
+}
+
+}  // namespace hayfork
