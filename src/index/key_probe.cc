@@ -24,9 +24,9 @@ bool CombineKeys(std::span<const std::span<const Key>> lists,
   return true;
 }
 
-arrow::Result<Verdict> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
-                                   int64_t table_rows, Conjunction conditions,
-                                   const ProbeLimits& limits) {
+std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows,
+                            Conjunction conditions, const ProbeLimits& limits,
+                            std::vector<std::string_view>* parts) {
   std::vector<std::span<const Key>> lists;
   for (const FieldRef& field : fields) {
     const Condition* shortest = nullptr;
@@ -37,16 +37,22 @@ arrow::Result<Verdict> ProbeByKeys(const KeyFinder& finder, std::span<const Fiel
       }
     }
     if (shortest == nullptr) {
-      return Verdict::Declined(fields.size() == 1 ? "it serves only = and IN"
-                                                  : "it needs = or IN on each of its columns");
+      return fields.size() == 1 ? "it serves only = and IN"
+                                : "it needs = or IN on each of its columns";
     }
     lists.emplace_back(shortest->keys);
   }
-  if (table_rows < limits.min_table_rows) {
-    return Verdict::Declined("the table has fewer rows than hash_index_min_rows");
-  }
+  if (table_rows < limits.min_table_rows)
+    return "the table has fewer rows than hash_index_min_rows";
+  return CombineKeys(lists, parts) ? "" : "the lists combine into too many keys";
+}
+
+arrow::Result<Verdict> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
+                                   int64_t table_rows, Conjunction conditions,
+                                   const ProbeLimits& limits) {
   std::vector<std::string_view> parts;
-  if (!CombineKeys(lists, &parts)) return Verdict::Declined("the lists combine into too many keys");
+  const std::string_view reason = ChooseKeys(fields, table_rows, conditions, limits, &parts);
+  if (!reason.empty()) return Verdict::Declined(reason);
   std::vector<KeyMatch> matches;
   ARROW_ASSIGN_OR_RAISE(const bool complete, finder.FindRows(parts, limits.max_rows, &matches));
   if (!complete) return Verdict::Declined("it selects so many rows that a scan is quicker");

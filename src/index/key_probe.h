@@ -16,6 +16,12 @@ namespace hayfork {
 /// False when the combinations far outnumber the keys that were written.
 bool CombineKeys(std::span<const std::span<const Key>> lists, std::vector<std::string_view>* parts);
 
+/// Appends the keys that `conditions` leave for `fields`, in that form. Returns why the index
+/// should not be probed, or "".
+std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows,
+                            Conjunction conditions, const ProbeLimits& limits,
+                            std::vector<std::string_view>* parts);
+
 /// Index::Probe for an index on `fields` of a table of `table_rows` rows.
 arrow::Result<Verdict> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
                                    int64_t table_rows, Conjunction conditions,

@@ -17,6 +17,10 @@
 
 namespace hayfork {
 
+namespace packs {
+class SectionFormat;
+}
+
 struct ParameterSpec {
   enum Type : uint8_t {
     kBool,
@@ -54,6 +58,8 @@ struct IndexKind {
   bool needs_order = false;
 
   arrow::Result<std::shared_ptr<const Index>> (*build)(const IndexInput& input) = nullptr;
+  /// Its form in index packs (pack/format/section.h).
+  const packs::SectionFormat* stored = nullptr;
 };
 
 std::span<const IndexKind* const> AllIndexKinds();

@@ -1,13 +1,24 @@
 #pragma once
 
+#include <algorithm>
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 #include "predicate/key.h"
 
 namespace hayfork {
+
+inline constexpr std::string_view kRateParameter = "false_positive_probability";
+
+/// Testing a key costs about as much as reading a row, so a list much longer than a fragment is
+/// better left to the scan.
+constexpr bool IsWorthTesting(int64_t keys, int64_t fragment_rows) {
+  return keys <= std::max<int64_t>(4096, 2 * fragment_rows);
+}
 
 /// The size of a classic Bloom filter, and which of its bits a hash sets. Filters of one shape can
 /// be stored transposed.
@@ -23,12 +34,14 @@ struct BloomShape {
   double Rate(size_t hashes) const;
 
   /// The next of the `probes` bits of a hash, which starts as `state`. Each step mixes afresh:
-  /// evenly spaced bits would keep a small filter from reaching a low rate.
+  /// evenly spaced bits would keep a small filter from reaching a low rate. Packs depend on it.
   uint64_t NextBit(uint64_t& state) const {
     const auto bit = static_cast<uint64_t>((UInt128{state} * bits) >> 64);
     state = state * 0xD1342543DE82EF95 + 1;
     return bit;
   }
+
+  auto operator<=>(const BloomShape&) const = default;
 };
 
 /// Immutable; copies share their bits. A default one holds nothing.

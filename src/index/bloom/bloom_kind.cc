@@ -7,24 +7,11 @@
 
 #include "index/bloom/bloom_filter.h"
 #include "index/bloom/key_hashes.h"
+#include "index/bloom/stored_bloom.h"
 #include "index/skip_index.h"
 
 namespace hayfork {
 namespace {
-
-constexpr std::string_view kRate = "false_positive_probability";
-
-/// Testing a key costs about as much as reading a row, so a list much longer than a fragment is
-/// better left to the scan. One of up to this length is always tested.
-constexpr int64_t kShortList = 4096;
-
-/// The power of ten at which a lookup reads at most 0.02 fragments in vain. A table that grows
-/// keeps its older, looser filters, which adds under 0.02 for each tenfold growth.
-double DefaultRate(size_t fragments) {
-  uint64_t one_in = 1000;
-  while (one_in < 50 * fragments) one_in *= 10;
-  return 1.0 / static_cast<double>(one_in);
-}
 
 struct BloomScheme {
   struct Summary {
@@ -35,10 +22,10 @@ struct BloomScheme {
   };
 
   BloomScheme(const IndexDefinition& definition, size_t fragments)
-      : rate(ProbabilityParameter(definition, kRate).value_or(DefaultRate(fragments))) {}
+      : rate(KeyFilterRate(definition, fragments)) {}
 
   IndexParameters Describe(const SharedVector<Summary>&) const {
-    return {{std::string(kRate), fmt::format("{}", rate)}};
+    return {{std::string(kRateParameter), fmt::format("{}", rate)}};
   }
 
   class Builder {
@@ -67,8 +54,7 @@ struct BloomScheme {
 
     bool MayMatch(const Summary& summary) const {
       return std::ranges::all_of(lists_, [&](const std::vector<uint64_t>& hashes) {
-        return std::ssize(hashes) > std::max(kShortList, 2 * summary.rows) ||
-               summary.filter.MayContainAny(hashes);
+        return !IsWorthTesting(hashes.size(), summary.rows) || summary.filter.MayContainAny(hashes);
       });
     }
 
@@ -84,8 +70,9 @@ struct BloomScheme {
 const IndexKind& BloomKind() {
   static const IndexKind kind{.name = "bloom_filter",
                               .flag = "bloom",
-                              .parameters = {{kRate, ParameterSpec::kProbability}},
-                              .build = &SkipIndex<BloomScheme>::Build};
+                              .parameters = {{kRateParameter, ParameterSpec::kProbability}},
+                              .build = &SkipIndex<BloomScheme>::Build,
+                              .stored = &packs::StoredBloom()};
   return kind;
 }
 

@@ -7,10 +7,14 @@
 #include <vector>
 
 #include "index/bloom/distinct_words.h"
+#include "index/index.h"
 #include "index/row_set.h"
 #include "predicate/column_view.h"
 
 namespace hayfork {
+
+/// How often a filter may pass an absent key, in a table of this many fragments.
+double KeyFilterRate(const IndexDefinition& definition, size_t fragments);
 
 /// The distinct hashes of the keys in `rows`. They lie in `scratch`, which is cleared first.
 std::span<const uint64_t> DistinctKeyHashes(const ColumnView& column, RowRange rows,

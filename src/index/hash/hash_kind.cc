@@ -4,6 +4,7 @@
 
 #include "index/hash/batch_lookup.h"
 #include "index/hash/hash_table.h"
+#include "index/hash/stored_hash.h"
 #include "index/key_probe.h"
 
 namespace hayfork {
@@ -106,7 +107,8 @@ const IndexKind& HashKind() {
                               .flag = "hash",
                               .parameters = {{"bloom_filter", ParameterSpec::kBool}},
                               .finds_rows = true,
-                              .build = Build};
+                              .build = Build,
+                              .stored = &packs::StoredHash()};
   return kind;
 }
 

@@ -74,6 +74,14 @@ Bounds Bounds::Of(const ColumnView& column, RowRange rows) {
   return column.is_word() ? OfWords(column, rows) : OfKeys(column, rows);
 }
 
+void Bounds::Include(const Bounds& other) {
+  has_nulls |= other.has_nulls;
+  if (!other.has_values) return;
+  if (!has_values || other.min < min) min = other.min;
+  if (!has_values || other.max > max) max = other.max;
+  has_values = true;
+}
+
 bool Bounds::MayMatch(const Condition& condition) const {
   if (condition.test == Condition::kIsNull) return has_nulls;
   if (!has_values) return false;

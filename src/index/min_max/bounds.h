@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 #include "index/row_set.h"
 #include "predicate/column_view.h"
 #include "predicate/predicate.h"
 
 namespace hayfork {
+
+inline constexpr std::string_view kBoundsServeNoSubstrings =
+    "it serves comparisons and prefixes, not substrings";
 
 /// The range of the keys in a run of rows.
 struct Bounds {
@@ -18,6 +22,9 @@ struct Bounds {
   bool has_nulls = false;
 
   static Bounds Of(const ColumnView& column, RowRange rows);
+
+  /// Widens these to take in `other`.
+  void Include(const Bounds& other);
 
   /// False only if no row satisfies `condition`.
   bool MayMatch(const Condition& condition) const;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "index/min_max/bounds.h"
+#include "index/min_max/stored_min_max.h"
 #include "index/skip_index.h"
 
 namespace hayfork {
@@ -25,9 +26,7 @@ struct MinMaxScheme {
     explicit Probe(const MinMaxScheme&) {}
 
     std::string_view Add(const Condition& condition) {
-      if (condition.test == Condition::kContains) {
-        return "it serves comparisons and prefixes, not substrings";
-      }
+      if (condition.test == Condition::kContains) return kBoundsServeNoSubstrings;
       conditions_.push_back(&condition);
       return "";
     }
@@ -48,7 +47,8 @@ const IndexKind& MinMaxKind() {
   static const IndexKind kind{.name = "min_max",
                               .flag = "min-max",
                               .needs_order = true,
-                              .build = &SkipIndex<MinMaxScheme>::Build};
+                              .build = &SkipIndex<MinMaxScheme>::Build,
+                              .stored = &packs::StoredMinMax()};
   return kind;
 }
 

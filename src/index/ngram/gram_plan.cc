@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "index/kind.h"
+
 namespace hayfork {
 namespace {
 
@@ -11,6 +13,8 @@ constexpr int64_t kCrowdedBytes = 640 << 10;
 /// A filter may always have this many bits, so those of small fragments are sharp.
 constexpr double kFreeBits = 4096;
 constexpr double kMaxBitsPerGram = 16;
+/// Testing more keys than this, gram by gram, costs as much as reading the fragment.
+constexpr size_t kMaxKeys = 1024;
 
 struct Allowance {
   double min_bits_per_gram;
@@ -29,6 +33,12 @@ Allowance AllowanceFor(const GramPlan& plan, int length) {
 
 }  // namespace
 
+GramPlan GramPlan::For(const IndexDefinition& definition, size_t fragments) {
+  return {IntegerParameter(definition, kGramSizeParameter),
+          ProbabilityParameter(definition, kRateParameter), fragments,
+          !BoolParameter(definition, kCaseParameter).value_or(false)};
+}
+
 std::vector<int> GramPlan::Lengths(int64_t text_bytes) const {
   if (length) return {*length};
   int longest = 5;
@@ -43,6 +53,26 @@ BloomShape GramPlan::Shape(int gram_length, size_t grams, int64_t text_bytes) co
       std::max(kFreeBits, allowance.bits_per_text_byte * static_cast<double>(text_bytes));
   const double each = bits / static_cast<double>(std::max<size_t>(grams, 1));
   return BloomShape::ForBits(grams, std::clamp(each, allowance.min_bits_per_gram, kMaxBitsPerGram));
+}
+
+std::string_view GramPlan::FindNeedles(const Condition& condition,
+                                       std::vector<NeedleGrams>* needles) const {
+  std::span<const std::string> texts = condition.keys;
+  if (condition.test == Condition::kContains) {
+    if (condition.ignore_case && !fold)
+      return "it is case-sensitive, and the condition ignores case";
+    texts = {&condition.needle, 1};
+  } else if (condition.test != Condition::kIn) {
+    return "it serves only =, IN and patterns that require some text";
+  }
+  if (texts.size() > kMaxKeys) return "the list is too long to test by its n-grams";
+  needles->reserve(texts.size());
+  for (const std::string& text : texts) {
+    if (needles->emplace_back(text, fold).Hashes(shortest()).empty()) {
+      return "the text to find is shorter than its shortest n-gram";
+    }
+  }
+  return "";
 }
 
 }  // namespace hayfork

@@ -15,11 +15,17 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "index/bloom/bloom_filter.h"
+#include "index/index.h"
+#include "index/ngram/grams.h"
 
 namespace hayfork {
+
+inline constexpr std::string_view kGramSizeParameter = "ngram_size";
+inline constexpr std::string_view kCaseParameter = "case_sensitive";
 
 struct GramPlan {
   static constexpr size_t kMaxLengths = 4;
@@ -29,6 +35,9 @@ struct GramPlan {
   std::optional<double> rate;
   /// In the table.
   size_t fragments = 0;
+  bool fold = true;
+
+  static GramPlan For(const IndexDefinition& definition, size_t fragments);
 
   int shortest() const { return length.value_or(2); }
 
@@ -37,6 +46,9 @@ struct GramPlan {
 
   /// For that fragment's `grams` distinct grams of one of those lengths.
   BloomShape Shape(int gram_length, size_t grams, int64_t text_bytes) const;
+
+  /// A row that satisfies `condition` holds one of `needles`. Returns why there are none, or "".
+  std::string_view FindNeedles(const Condition& condition, std::vector<NeedleGrams>* needles) const;
 };
 
 }  // namespace hayfork

@@ -30,7 +30,7 @@ uint64_t LoadGram(const char* bytes, uint64_t mask) {
 // taken from the starts of the distinct longer ones, which are far fewer than the places.
 void GramCollector::Collect(const ColumnView& column, RowRange rows, std::span<const int> lengths,
                             bool fold) {
-  for (size_t i = 0; i < lengths.size(); ++i) grams_[i].Clear();
+  Clear();
   std::string_view last;
   for (RowId row = rows.begin; row < rows.end; ++row) {
     if (column.IsNull(row)) continue;
@@ -38,6 +38,14 @@ void GramCollector::Collect(const ColumnView& column, RowRange rows, std::span<c
     if (value != last) AddValue(value, lengths, fold);
     last = value;
   }
+  Finish(lengths);
+}
+
+void GramCollector::Clear() {
+  for (DistinctWords& grams : grams_) grams.Clear();
+}
+
+void GramCollector::Finish(std::span<const int> lengths) {
   for (size_t i = 1; i < lengths.size(); ++i) {
     const uint64_t mask = GramMask(lengths[i]);
     const std::span<const uint64_t> longer = grams_[i - 1].Words();

@@ -26,12 +26,18 @@ class GramCollector {
   /// `lengths` descend, from kMaxGramBytes at most. With `fold`, values go through FoldCase.
   void Collect(const ColumnView& column, RowRange rows, std::span<const int> lengths, bool fold);
 
+  /// The same, a value at a time.
+  void Clear();
+  void AddValue(std::string_view value, std::span<const int> lengths, bool fold);
+  void Finish(std::span<const int> lengths);
+
+  /// The distinct grams of the first length so far.
+  size_t CountLongest() { return grams_[0].Words().size(); }
+
   /// One for each distinct gram of the `i`th of those lengths. Valid until the next call.
   std::span<const uint64_t> Hashes(size_t i);
 
  private:
-  void AddValue(std::string_view value, std::span<const int> lengths, bool fold);
-
   std::array<DistinctWords, kMaxGramBytes> grams_;
   std::string text_;
   std::vector<uint64_t> hashes_;

@@ -11,17 +11,11 @@
 
 #include "index/ngram/gram_plan.h"
 #include "index/ngram/grams.h"
+#include "index/ngram/stored_ngram.h"
 #include "index/skip_index.h"
 
 namespace hayfork {
 namespace {
-
-constexpr std::string_view kSize = "ngram_size";
-constexpr std::string_view kRate = "false_positive_probability";
-constexpr std::string_view kCaseSensitive = "case_sensitive";
-
-/// Testing more keys than this, gram by gram, costs as much as reading the fragment.
-constexpr size_t kMaxKeys = 1024;
 
 /// The filters of one fragment.
 struct GramFilters {
@@ -55,9 +49,7 @@ struct NgramScheme {
   class Probe;
 
   NgramScheme(const IndexDefinition& definition, size_t fragments)
-      : plan{IntegerParameter(definition, kSize), ProbabilityParameter(definition, kRate),
-             fragments},
-        fold(!BoolParameter(definition, kCaseSensitive).value_or(false)) {}
+      : plan(GramPlan::For(definition, fragments)) {}
 
   /// The lengths in use, as "2/3/4/5", and for each the worst rate among the fragments.
   IndexParameters Describe(const SharedVector<GramFilters>& summaries) const {
@@ -70,15 +62,15 @@ struct NgramScheme {
         if (length > 0) worst[length] = std::max(worst[length], filter.rate());
       }
     }
-    return {{std::string(kSize), fmt::format("{}", fmt::join(std::views::keys(worst), "/"))},
-            {std::string(kRate),
+    return {{std::string(kGramSizeParameter),
+             fmt::format("{}", fmt::join(std::views::keys(worst), "/"))},
+            {std::string(kRateParameter),
              plan.rate ? fmt::format("{}", *plan.rate)
                        : fmt::format("{:.2g}", fmt::join(std::views::values(worst), "/"))},
-            {std::string(kCaseSensitive), fold ? "false" : "true"}};
+            {std::string(kCaseParameter), plan.fold ? "false" : "true"}};
   }
 
   GramPlan plan;
-  bool fold;
 };
 
 class NgramScheme::Builder {
@@ -91,7 +83,7 @@ class NgramScheme::Builder {
       if (!column.IsNull(row)) text_bytes += std::ssize(column.Bytes(row));
     }
     const std::vector<int> lengths = scheme_.plan.Lengths(text_bytes);
-    collector_.Collect(column, rows, lengths, scheme_.fold);
+    collector_.Collect(column, rows, lengths, scheme_.plan.fold);
     GramFilters filters;
     for (size_t i = 0; i < lengths.size(); ++i) {
       const std::span<const uint64_t> hashes = collector_.Hashes(i);
@@ -111,14 +103,10 @@ class NgramScheme::Probe {
   explicit Probe(const NgramScheme& scheme) : scheme_(scheme) {}
 
   std::string_view Add(const Condition& condition) {
-    if (condition.test == Condition::kIn) return AddChoice(condition.keys);
-    if (condition.test != Condition::kContains) {
-      return "it serves only =, IN and patterns that require some text";
-    }
-    if (condition.ignore_case && !scheme_.fold) {
-      return "it is case-sensitive, and the condition ignores case";
-    }
-    return AddChoice({&condition.needle, 1});
+    std::vector<NeedleGrams> needles;
+    const std::string_view reason = scheme_.plan.FindNeedles(condition, &needles);
+    if (reason.empty()) choices_.push_back(std::move(needles));
+    return reason;
   }
 
   bool MayMatch(const GramFilters& filters) const {
@@ -129,19 +117,6 @@ class NgramScheme::Probe {
   }
 
  private:
-  std::string_view AddChoice(std::span<const std::string> texts) {
-    if (texts.size() > kMaxKeys) return "the list is too long to test by its n-grams";
-    std::vector<NeedleGrams> needles;
-    needles.reserve(texts.size());
-    for (const std::string& text : texts) {
-      if (needles.emplace_back(text, scheme_.fold).Hashes(scheme_.plan.shortest()).empty()) {
-        return "the text to find is shorter than its shortest n-gram";
-      }
-    }
-    choices_.push_back(std::move(needles));
-    return "";
-  }
-
   const NgramScheme& scheme_;
   /// A row holds one needle of each choice.
   std::vector<std::vector<NeedleGrams>> choices_;
@@ -150,13 +125,15 @@ class NgramScheme::Probe {
 }  // namespace
 
 const IndexKind& NgramKind() {
-  static const IndexKind kind{.name = "bloom_ngram_filter",
-                              .flag = "ngram",
-                              .parameters = {{kSize, ParameterSpec::kInteger, 3, kMaxGramBytes},
-                                             {kRate, ParameterSpec::kProbability},
-                                             {kCaseSensitive, ParameterSpec::kBool}},
-                              .needs_text = true,
-                              .build = &SkipIndex<NgramScheme>::Build};
+  static const IndexKind kind{
+      .name = "bloom_ngram_filter",
+      .flag = "ngram",
+      .parameters = {{kGramSizeParameter, ParameterSpec::kInteger, 3, kMaxGramBytes},
+                     {kRateParameter, ParameterSpec::kProbability},
+                     {kCaseParameter, ParameterSpec::kBool}},
+      .needs_text = true,
+      .build = &SkipIndex<NgramScheme>::Build,
+      .stored = &packs::StoredNgram()};
   return kind;
 }
 

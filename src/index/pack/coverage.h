@@ -17,7 +17,9 @@
 
 namespace hayfork {
 
+namespace packs {
 struct FolderContents;
+}
 
 /// What a pack remembers of a file that has not changed since. Lasts as long as its Coverage.
 struct KnownFile {
@@ -54,7 +56,7 @@ struct CoveredIndex {
 class Coverage {
  public:
   /// As IndexFolder::Cover.
-  static arrow::Result<std::shared_ptr<const Coverage>> Make(const FolderContents& contents,
+  static arrow::Result<std::shared_ptr<const Coverage>> Make(const packs::FolderContents& contents,
                                                              std::string_view root,
                                                              std::span<const FileInfo> files,
                                                              const ReadContext& context);

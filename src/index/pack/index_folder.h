@@ -16,8 +16,6 @@
 
 namespace hayfork {
 
-struct FolderContents;
-
 /// The indexes and packs in one listing of a folder. Immutable, so any thread may use it, for as
 /// long as the listing stays the same.
 ///
@@ -32,7 +30,7 @@ class IndexFolder {
                                                                 std::span<const FileInfo> listing,
                                                                 const ReadContext& context);
 
-  explicit IndexFolder(std::shared_ptr<const FolderContents> contents);
+  explicit IndexFolder(std::shared_ptr<const packs::FolderContents> contents);
 
   /// The oldest first. Their names differ, and their kinds are known.
   std::span<const StoredIndex> definitions() const;
@@ -48,7 +46,7 @@ class IndexFolder {
                                                        const ReadContext& context) const;
 
  private:
-  std::shared_ptr<const FolderContents> contents_;
+  std::shared_ptr<const packs::FolderContents> contents_;
 };
 
 }  // namespace hayfork

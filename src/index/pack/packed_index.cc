@@ -1,0 +1,149 @@
+#include "index/pack/packed_index.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+#include "base/error.h"
+#include "index/kind.h"
+
+namespace hayfork::packs {
+namespace {
+
+/// What one pack said.
+struct PackAnswer {
+  /// In the table's numbers.
+  std::vector<RowRange> rows;
+  arrow::Status fault;
+
+  /// Adds those of `range`, in the pack's numbers, that are the share's. Returns how many.
+  int64_t Add(const PackShare& share, RowRange range) {
+    auto run = std::ranges::upper_bound(share.runs, range.begin, {},
+                                        [](const PackShare::Run& next) { return next.rows.end; });
+    int64_t count = 0;
+    for (; run != share.runs.end() && run->rows.begin < range.end; ++run) {
+      const int64_t shift = run->table_row - run->rows.begin;
+      rows.push_back({std::max(range.begin, run->rows.begin) + shift,
+                      std::min(range.end, run->rows.end) + shift});
+      count += rows.back().size();
+    }
+    return count;
+  }
+};
+
+/// A section counts the rows of files that the table lacks too, so it is allowed as many more.
+int64_t SectionLimit(const PackShare& share, int64_t max_rows) {
+  if (max_rows >= share.rows) return share.layout->rows();
+  return static_cast<int64_t>(Int128{max_rows} * share.layout->rows() / share.rows);
+}
+
+class PackedIndex final : public Index {
+ public:
+  PackedIndex(IndexDefinition definition, std::vector<PackShare> shares,
+              RowSet uncovered)
+      : definition_(std::move(definition)),
+        shares_(std::move(shares)),
+        uncovered_(std::move(uncovered)),
+        table_rows_(uncovered_.CountRows()) {
+    for (const PackShare& share : shares_) table_rows_ += share.rows;
+  }
+
+  arrow::Result<Verdict> Probe(Conjunction conditions, const ProbeLimits& limits) const override {
+    const PreparedQuery prepared = format().Prepare(definition_, conditions, limits, table_rows_);
+    if (!prepared.query) return Verdict::Declined(prepared.reason);
+    if (shares_.empty()) {
+      if (uncovered_.empty()) return Verdict{RowSet()};
+      return Verdict::Declined("it covers none of these files; update it");
+    }
+    if (limits.context == nullptr) return Invalid("a stored index was probed without a context");
+
+    std::vector<PackAnswer> answers(shares_.size());
+    std::atomic<int64_t> found = 0;
+    std::atomic<bool> too_many = false;
+    const auto ask = [&](size_t i, Reach reach) -> arrow::Status {
+      if (too_many) return arrow::Status::OK();
+      ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> count,
+                            Ask(shares_[i], *prepared.query, limits, reach, &answers[i]));
+      if (!count || (finds_rows() && (found += *count) > limits.max_rows)) too_many = true;
+      return arrow::Status::OK();
+    };
+    ARROW_RETURN_NOT_OK(ForEachLoad(shares_.front().pack.storage(), shares_.size(), ask));
+
+    std::vector<RowRange> rows(uncovered_.ranges().begin(), uncovered_.ranges().end());
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      if (!answers[i].fault.ok()) {
+        limits.context->Warn(DescribeUnusable(shares_[i].pack.info().path, answers[i].fault));
+      }
+      rows.insert(rows.end(), answers[i].rows.begin(), answers[i].rows.end());
+    }
+    if (too_many) return Verdict::Declined("it selects so many rows that a scan is quicker");
+    return Verdict{RowSet::Union(std::move(rows))};
+  }
+
+  IndexParameters parameters() const override {
+    std::vector<std::string_view> heads;
+    heads.reserve(shares_.size());
+    for (const PackShare& share : shares_) heads.emplace_back(share.section->head);
+    return format().Describe(definition_, heads);
+  }
+
+  int64_t size_bytes() const override {
+    int64_t bytes = 0;
+    for (const PackShare& share : shares_) {
+      bytes += share.section->region.size + std::ssize(share.section->head);
+    }
+    return bytes;
+  }
+
+ private:
+  const SectionFormat& format() const { return *definition_.kind->stored; }
+  bool finds_rows() const { return definition_.kind->finds_rows; }
+
+  /// Returns how many rows the section found, or nothing for too many.
+  arrow::Result<std::optional<int64_t>> Ask(const PackShare& share, const SectionQuery& query,
+                                            const ProbeLimits& limits, Reach reach,
+                                            PackAnswer* answer) const {
+    const Section section = share.pack.OpenSection(*share.section, *share.layout,
+                                                   share.fragments.count(), *limits.context, reach);
+    const auto result = query.Run(section, SectionLimit(share, limits.max_rows));
+    if (IsUnusable(result.status())) {
+      answer->fault = result.status();
+      answer->Add(share, {0, section.rows});
+      return 0;
+    }
+    ARROW_RETURN_NOT_OK(result);
+    if (!*result) return std::nullopt;
+    int64_t count = 0;
+    for (const RowRange range : (*result)->ranges()) {
+      count += answer->Add(share, finds_rows() ? range : share.fragments.RowsOf(range));
+    }
+    return count;
+  }
+
+  IndexDefinition definition_;
+  std::vector<PackShare> shares_;
+  RowSet uncovered_;
+  int64_t table_rows_;
+};
+
+}  // namespace
+
+void PackShare::Add(RowRange pack_rows, RowId table_row) {
+  if (pack_rows.size() == 0) return;
+  rows += pack_rows.size();
+  if (!runs.empty() && runs.back().rows.end == pack_rows.begin &&
+      runs.back().table_row + runs.back().rows.size() == table_row) {
+    runs.back().rows.end = pack_rows.end;
+  } else {
+    runs.push_back({pack_rows, table_row});
+  }
+}
+
+std::shared_ptr<const Index> MakePackedIndex(IndexDefinition definition,
+                                             std::vector<PackShare> shares, RowSet uncovered) {
+  std::erase_if(shares, [](const PackShare& share) { return share.rows == 0; });
+  return std::make_shared<const PackedIndex>(std::move(definition),
+                                             std::move(shares), std::move(uncovered));
+}
+
+}  // namespace hayfork::packs

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "index/pack/format/file_table.h"
+#include "index/pack/maintenance.h"
+
+namespace hayfork::packs {
+
+struct ListedFile {
+  const FileInfo* info = nullptr;
+  /// From the root.
+  std::string_view path;
+
+  /// Whether a pack's entry with this path is of this very file, as far as a listing can tell.
+  bool Is(const NamedFile& named) const {
+    return info->size == named.size && info->identity == named.identity;
+  }
+  NamedFile Name(FileContent content) const {
+    return {std::string(path), info->size, info->identity, std::move(content)};
+  }
+};
+
+/// The data files, in order of path. They must outlive this.
+class DataListing {
+ public:
+  static constexpr int64_t kNone = -1;
+
+  explicit DataListing(const IndexedData& data);
+
+  size_t size() const { return files_.size(); }
+  const ListedFile& operator[](size_t place) const { return files_[place]; }
+  int64_t total_bytes() const { return total_bytes_; }
+
+  /// The place of the file with this path from the root, or kNone.
+  int64_t Find(std::string_view path) const;
+
+ private:
+  std::vector<ListedFile> files_;
+  int64_t total_bytes_ = 0;
+};
+
+}  // namespace hayfork::packs

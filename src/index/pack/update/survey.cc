@@ -1,0 +1,266 @@
+#include "index/pack/update/survey.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/parallel.h"
+
+namespace hayfork::packs {
+namespace {
+
+/// Adopting files means rewriting their pack. That is this much quicker, for a byte of pack, than
+/// indexing a byte of data again, and a small pack is always worth it.
+constexpr int64_t kRewriteAdvantage = 8;
+constexpr int64_t kAlwaysAdoptBytes = 64 << 20;
+
+/// Makes the `number`th pack answer for a file in each of its indexes where none does yet.
+void Claim(Survey& survey, size_t number, SurveyedFile& file) {
+  SurveyedPack& pack = survey.packs[number];
+  for (size_t i = 0; i < pack.sections.size(); ++i) {
+    if (pack.sections[i] == nullptr) continue;
+    int32_t& owner = survey.owners[i][file.place];
+    if (owner < 0) {
+      owner = static_cast<int32_t>(number);
+      file.wanted = true;
+    } else {
+      pack.overtaken_ms = std::max(pack.overtaken_ms, survey.packs[owner].pack.head().committed_ms);
+    }
+  }
+}
+
+bool WouldClaim(const Survey& survey, const SurveyedPack& pack, int64_t place) {
+  for (size_t i = 0; i < pack.sections.size(); ++i) {
+    if (pack.sections[i] != nullptr && survey.owners[i][place] < 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool SurveyedPack::is_idle() const { return std::ranges::none_of(files, &SurveyedFile::wanted); }
+
+int64_t SurveyedPack::LiveBytes() const {
+  int64_t wanted = 0;
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (files[i].wanted) wanted += layout->RowsOf(i).size() + 1;
+  }
+  return static_cast<int64_t>(Int128{pack.info().size - dead_section_bytes} * wanted /
+                              std::max<int64_t>(layout->rows() + std::ssize(files), 1));
+}
+
+Surveyor::Surveyor(Job& job, const DataListing& listing, PackSource& source)
+    : job_(job),
+      listing_(listing),
+      source_(source),
+      check_packs_(job.options().check_packs),
+      contents_(listing.size()) {}
+
+FileName Surveyor::NameNewPack(bool draft) {
+  FileName name{job_.NewId(), draft ? FileName::kDraft : FileName::kPack};
+  known_.insert(name.id);
+  checked_.insert(name.id);
+  return name;
+}
+
+void Surveyor::SuspectDamage() {
+  check_packs_ = true;
+  checked_.clear();
+}
+
+void Surveyor::Remember(const ListedFile& file, FileContent content) {
+  contents_[&file - &listing_[0]] = std::move(content);
+}
+
+void Surveyor::PassOver(const ListedFile& file) {
+  job_.Warn(fmt::format("\"{}\" changed during the update, and is left for the next",
+                        file.info->path));
+  const std::scoped_lock lock(mutex_);
+  passed_over_.insert(&file);
+}
+
+arrow::Result<Survey> Surveyor::Run() {
+  Survey survey;
+  ARROW_ASSIGN_OR_RAISE(survey.contents, job_.List());
+  for (const std::string& warning : survey.contents.warnings) job_.Warn(warning);
+  survey.indexes = job_.Define(survey.contents, source_);
+  ARROW_RETURN_NOT_OK(OpenPacks(survey));
+  if (!survey.damaged.empty()) return survey;
+  for (SurveyedPack& pack : survey.packs) SortSections(survey, pack);
+  survey.owners.assign(survey.indexes.size(), std::vector<int32_t>(listing_.size(), -1));
+  ARROW_RETURN_NOT_OK(MatchFiles(survey));
+  ARROW_RETURN_NOT_OK(AdoptFiles(survey));
+  return survey;
+}
+
+arrow::Status Surveyor::OpenPacks(Survey& survey) {
+  const FolderContents& contents = survey.contents;
+  for (const FileInfo& info : contents.damaged_packs) survey.damaged.push_back(info.path);
+  const auto note_damage = [&](const std::string& path, const arrow::Status& status) {
+    if (!IsDamaged(status)) return status;
+    job_.Warn(DescribeUnusable(path, status));
+    const std::scoped_lock lock(mutex_);
+    survey.damaged.push_back(path);
+    return arrow::Status::OK();
+  };
+  for (const Pack& pack : contents.packs) survey.packs.push_back({pack});
+  for (const FileInfo& info : contents.drafts) {
+    const arrow::Result<Pack> draft = job_.OpenDraft(info);
+    if (draft.ok()) {
+      // A later one belongs to an update that is still running.
+      if (first_ || known_.contains(draft->head().id)) survey.packs.push_back({*draft, true});
+    } else if (IsDamaged(draft.status()) || !IsUnusable(draft.status())) {
+      ARROW_RETURN_NOT_OK(note_damage(info.path, draft.status()));
+    }
+  }
+  if (std::exchange(first_, false)) {
+    for (const SurveyedPack& pack : survey.packs) known_.insert(pack.pack.head().id);
+    for (const Pack& pack : contents.replaced) known_.insert(pack.head().id);
+  }
+
+  const auto needs_check = [&](const SurveyedPack& pack) {
+    return check_packs_ && !checked_.contains(pack.pack.head().id);
+  };
+  int64_t bytes = 0;
+  for (const SurveyedPack& pack : survey.packs) bytes += needs_check(pack) ? pack.pack.info().size : 0;
+  job_.BeginStage(UpdateProgress::kChecking, bytes);
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(survey.packs), job_.threads(), [&](int64_t i) {
+    SurveyedPack& pack = survey.packs[i];
+    arrow::Status status = LoadTables(pack);
+    if (needs_check(pack)) {
+      if (status.ok()) status = pack.pack.CheckBody(job_.context());
+      job_.Advance(pack.pack.info().size);
+    }
+    return note_damage(pack.pack.info().path, status);
+  }));
+  for (const SurveyedPack& pack : survey.packs) checked_.insert(pack.pack.head().id);
+  return arrow::Status::OK();
+}
+
+arrow::Status Surveyor::LoadTables(SurveyedPack& pack) {
+  pack.is_newer = !known_.contains(pack.pack.head().id);
+  ARROW_ASSIGN_OR_RAISE(pack.layout, pack.pack.LoadLayout(job_.context()));
+  ARROW_ASSIGN_OR_RAISE(std::vector<NamedFile> names, pack.pack.ReadNames(job_.context()));
+  pack.files.reserve(names.size());
+  for (NamedFile& named : names) pack.files.push_back({std::move(named)});
+  return arrow::Status::OK();
+}
+
+void Surveyor::SortSections(const Survey& survey, SurveyedPack& pack) const {
+  for (const LiveIndex& index : survey.indexes) {
+    pack.sections.push_back(pack.pack.FindSection(index.label));
+  }
+  // A listing may miss a definition that was made while it ran, and yet show the pack.
+  const bool settled =
+      job_.Now() - pack.pack.head().committed_ms >= job_.options().grace_period.count();
+  for (const SectionEntry& section : pack.pack.head().sections) {
+    if (std::ranges::count(pack.sections, &section) > 0) continue;
+    const std::string& id = section.label.index_id;
+    const auto is_outdated = [&](const LiveIndex& index) {
+      return index.stored.id == id && section.label.version <= index.label.version;
+    };
+    if (survey.contents.dead_ids.contains(id) || std::ranges::any_of(survey.indexes, is_outdated) ||
+        (settled && !survey.contents.listed_ids.contains(id))) {
+      pack.dead_section_bytes += section.region.size + 1;
+    } else {
+      pack.has_strange_sections = true;
+    }
+  }
+}
+
+arrow::Status Surveyor::MatchFiles(Survey& survey) {
+  std::vector<int64_t> matched;
+  for (SurveyedPack& pack : survey.packs) {
+    for (SurveyedFile& file : pack.files) {
+      const int64_t place = listing_.Find(file.named.path);
+      if (place == DataListing::kNone || !listing_[place].Is(file.named)) continue;
+      file.place = place;
+      pack.is_readable = true;
+      matched.push_back(place);
+    }
+  }
+  if (job_.options().rehash_files) ARROW_RETURN_NOT_OK(Identify(std::move(matched)));
+  for (size_t i = 0; i < survey.packs.size(); ++i) {
+    SurveyedPack& pack = survey.packs[i];
+    for (SurveyedFile& file : pack.files) {
+      if (file.place == DataListing::kNone) continue;
+      const std::optional<FileContent>& content = contents_[file.place];
+      if (content && *content != file.named.content && !pack.is_newer) {
+        pack.must_rewrite = true;
+        if (content->hash != file.named.content.hash) {
+          pack.misleads = true;
+          file.place = DataListing::kNone;
+          continue;
+        }
+        file.named.content = *content;
+        file.adopted = true;
+      }
+      Claim(survey, i, file);
+    }
+  }
+  return arrow::Status::OK();
+}
+
+// Only under its old path: a partition's values, which may be indexed, come from the path.
+arrow::Status Surveyor::AdoptFiles(Survey& survey) {
+  struct Candidate {
+    size_t pack = 0;
+    SurveyedFile* file = nullptr;
+    int64_t place = 0;
+  };
+  std::vector<Candidate> candidates;
+  std::vector<int64_t> places;
+  for (size_t i = 0; i < survey.packs.size(); ++i) {
+    SurveyedPack& pack = survey.packs[i];
+    if (pack.is_newer || pack.has_strange_sections) continue;
+    const size_t before = candidates.size();
+    int64_t bytes = 0;
+    for (SurveyedFile& file : pack.files) {
+      if (file.place != DataListing::kNone) continue;
+      const int64_t place = listing_.Find(file.named.path);
+      if (place == DataListing::kNone || listing_[place].info->size != file.named.size) continue;
+      if (!WouldClaim(survey, pack, place)) continue;
+      candidates.push_back({i, &file, place});
+      places.push_back(place);
+      bytes += file.named.size;
+    }
+    if (pack.is_readable && pack.pack.info().size > std::max(kAlwaysAdoptBytes, kRewriteAdvantage * bytes)) {
+      candidates.resize(before);
+      places.resize(before);
+    }
+  }
+  ARROW_RETURN_NOT_OK(Identify(std::move(places)));
+  for (const auto& [pack, file, place] : candidates) {
+    if (!contents_[place] || contents_[place]->hash != file->named.content.hash) continue;
+    file->place = place;
+    file->named = listing_[place].Name(*contents_[place]);
+    file->adopted = true;
+    Claim(survey, pack, *file);
+    survey.packs[pack].must_rewrite |= file->wanted;
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status Surveyor::Identify(std::vector<int64_t> places) {
+  std::ranges::sort(places);
+  places.erase(std::ranges::unique(places).begin(), places.end());
+  std::erase_if(places, [&](int64_t i) { return contents_[i] || IsPassedOver(listing_[i]); });
+  int64_t bytes = 0;
+  for (const int64_t place : places) bytes += listing_[place].info->size;
+  job_.BeginStage(UpdateProgress::kHashing, bytes);
+  return ParallelFor(std::ssize(places), job_.threads(), [&](int64_t i) {
+    ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
+    const ListedFile& file = listing_[places[i]];
+    arrow::Result<FileContent> content = source_.Identify(*file.info);
+    if (IsChangedFile(content.status())) {
+      PassOver(file);
+    } else {
+      ARROW_ASSIGN_OR_RAISE(contents_[places[i]], std::move(content));
+    }
+    job_.Advance(file.info->size);
+    return arrow::Status::OK();
+  });
+}
+
+}  // namespace hayfork::packs

@@ -1,0 +1,247 @@
+// An update surveys the folder, does the first of these that is needed, and starts over: removing
+// damage, indexing, merging, tidying. It keeps no other state that matters, so one that was
+// interrupted, or that another process got in the way of, simply finds less to do.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "index/pack/maintenance.h"
+#include "index/pack/update/build.h"
+#include "index/pack/update/merge.h"
+#include "index/pack/update/survey.h"
+
+namespace hayfork::packs {
+namespace {
+
+/// Far more than any update needs, unless its packs keep vanishing or going bad.
+constexpr size_t kMostRounds = 64;
+constexpr size_t kMostFilesPerCommit = 4096;
+/// A temporary file this old has lost its writer.
+constexpr int64_t kScrapLifeMs = int64_t{24} * 3600 * 1000;
+
+/// Files to be indexed in one pack.
+struct FileBatch {
+  std::vector<const LiveIndex*> indexes;
+  std::vector<size_t> places;
+  /// Nothing will be merged with it for certain, so readers may have it at once.
+  bool is_final = false;
+};
+
+class Update {
+ public:
+  Update(Job& job, const IndexedData& data)
+      : job_(job), source_(data.source), listing_(data), surveyor_(job, listing_, data.source) {}
+
+  arrow::Result<UpdateSummary> Run() {
+    arrow::Status setback = Invalid("its packs keep changing");
+    for (size_t round = 0; round < kMostRounds + surveyor_.passed_over(); ++round) {
+      const arrow::Result<bool> worked = Step();
+      if (worked.ok() && !*worked) return Summary();
+      if (worked.ok()) continue;
+      setback = worked.status();
+      if (IsDamaged(setback)) {
+        surveyor_.SuspectDamage();
+      } else if (!IsChangedFile(setback)) {
+        return setback;
+      }
+    }
+    return Invalid("the update cannot finish: {}", setback.message());
+  }
+
+ private:
+  /// Returns whether there was anything to do.
+  arrow::Result<bool> Step() {
+    ARROW_ASSIGN_OR_RAISE(const Survey survey, surveyor_.Run());
+    if (!survey.damaged.empty()) {
+      for (const std::string& path : survey.damaged) ARROW_RETURN_NOT_OK(RemovePack(path));
+    } else if (const auto batches = PlanBatches(survey); !batches.empty()) {
+      ARROW_RETURN_NOT_OK(IndexFiles(batches));
+    } else if (const auto merges = PlanMerges(survey, job_.options()); !merges.empty()) {
+      ARROW_RETURN_NOT_OK(Merge(survey, merges));
+    } else {
+      return Tidy(survey);
+    }
+    return true;
+  }
+
+  std::vector<FileBatch> PlanBatches(const Survey& survey) const {
+    std::map<std::vector<const LiveIndex*>, std::vector<size_t>> lacking;
+    for (size_t place = 0; place < listing_.size(); ++place) {
+      std::vector<const LiveIndex*> indexes;
+      for (size_t i = 0; i < survey.indexes.size(); ++i) {
+        if (survey.owners[i][place] < 0) indexes.push_back(&survey.indexes[i]);
+      }
+      if (indexes.empty() || surveyor_.IsPassedOver(listing_[place])) continue;
+      lacking[indexes].push_back(place);
+    }
+    const bool has_drafts = std::ranges::any_of(survey.packs, &SurveyedPack::is_draft);
+    std::vector<FileBatch> batches;
+    for (const auto& [indexes, places] : lacking) {
+      // Batches of one size, so that a small remainder does not cost a merge.
+      const int64_t bytes = BytesOf(places);
+      const int64_t count = std::max<int64_t>(
+          1, (bytes + job_.options().commit_bytes / 2) / job_.options().commit_bytes);
+      for (size_t first = 0, end = 0; first < places.size(); first = end) {
+        const size_t limit = std::min(places.size(), first + kMostFilesPerCommit);
+        for (int64_t sum = 0; end < limit && sum <= bytes / count; ++end) {
+          sum += listing_[places[end]].info->size;
+        }
+        batches.push_back({indexes, {places.begin() + first, places.begin() + end},
+                           !has_drafts && end - first == places.size()});
+      }
+    }
+    return batches;
+  }
+
+  int64_t BytesOf(std::span<const size_t> places) const {
+    int64_t bytes = 0;
+    for (const size_t place : places) bytes += listing_[place].info->size;
+    return bytes;
+  }
+
+  arrow::Status IndexFiles(std::span<const FileBatch> batches) {
+    int64_t bytes = 0;
+    for (const FileBatch& batch : batches) bytes += BytesOf(batch.places);
+    job_.BeginStage(UpdateProgress::kIndexing, bytes);
+    for (const FileBatch& batch : batches) {
+      ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe(batch.places));
+      if (files.empty()) continue;
+      const PackOrder order{files, batch.indexes, listing_.total_bytes(),
+                            surveyor_.NameNewPack(!batch.is_final),
+                            [this](const ListedFile& file) { surveyor_.PassOver(file); }};
+      ARROW_RETURN_NOT_OK(BuildPack(job_, source_, order));
+      summary_.packs_written += batch.is_final ? 1 : 0;
+      for (const DescribedFile& file : files) {
+        surveyor_.Remember(*file.listed, file.description.content);
+        if (!indexed_.insert(file.listed).second) continue;
+        for (const int64_t rows : file.description.row_groups) summary_.rows_indexed += rows;
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Leaves out those that have changed.
+  arrow::Result<std::vector<DescribedFile>> Describe(std::span<const size_t> places) {
+    std::vector<DescribedFile> files(places.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(places), job_.threads(), [&](int64_t i) {
+      ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
+      const ListedFile& file = listing_[places[i]];
+      arrow::Result<FileDescription> description = source_.Describe(*file.info);
+      if (IsChangedFile(description.status())) {
+        surveyor_.PassOver(file);
+        job_.Advance(file.info->size);
+        return arrow::Status::OK();
+      }
+      files[i].listed = &file;
+      return std::move(description).Value(&files[i].description);
+    }));
+    std::erase_if(files, [](const DescribedFile& file) { return file.listed == nullptr; });
+    return files;
+  }
+
+  arrow::Status Merge(const Survey& survey, std::span<const PlannedMerge> merges) {
+    int64_t bytes = 0;
+    for (const PlannedMerge& merge : merges) {
+      for (const SurveyedPack* input : merge.inputs) bytes += input->pack.info().size;
+    }
+    job_.BeginStage(UpdateProgress::kMerging, bytes);
+    for (const PlannedMerge& merge : merges) {
+      ARROW_RETURN_NOT_OK(
+          MergePacks(job_, survey, merge, surveyor_.NameNewPack(merge.makes_draft)));
+      summary_.packs_written += merge.makes_draft ? 0 : 1;
+      for (const SurveyedPack* input : merge.inputs) {
+        CountFiles(*input);
+        summary_.packs_merged += input->is_draft ? 0 : 1;
+        if (!input->NeedsGrace()) {
+          ARROW_RETURN_NOT_OK(RemovePack(input->pack.info().path));
+        }
+        job_.Advance(input->pack.info().size);
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Returns whether a pack went, which may bring those that it replaced back into force.
+  arrow::Result<bool> Tidy(const Survey& survey) {
+    const FolderContents& contents = survey.contents;
+    const int64_t now = job_.Now();
+    const int64_t grace = job_.options().grace_period.count();
+    const auto has_had_grace = [&](int64_t since_ms) { return grace == 0 || now - since_ms >= grace; };
+    std::set<std::string> expired;
+    for (const auto* packs : {&contents.packs, &contents.replaced}) {
+      for (const Pack& pack : *packs) {
+        const PackHead& head = pack.head();
+        if (has_had_grace(head.committed_ms)) expired.insert(head.replaces.begin(), head.replaces.end());
+      }
+    }
+    bool removed = false;
+    for (const Pack& pack : contents.replaced) {
+      if (!expired.contains(pack.head().id)) continue;
+      ARROW_RETURN_NOT_OK(RemovePack(pack.info().path));
+      removed = true;
+    }
+    for (const SurveyedPack& pack : survey.packs) {
+      if (!pack.is_idle() || pack.is_newer) continue;
+      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms))) continue;
+      CountFiles(pack);
+      ARROW_RETURN_NOT_OK(RemovePack(pack.pack.info().path));
+      removed = true;
+    }
+    if (removed) return true;
+    for (const FileInfo& scrap : contents.scraps) {
+      if (job_.options().purge || now - scrap.modified_ns / 1'000'000 >= kScrapLifeMs) {
+        ARROW_RETURN_NOT_OK(job_.Remove(scrap.path));
+      }
+    }
+    ARROW_RETURN_NOT_OK(RemoveSpentDrops(job_, contents));
+    return false;
+  }
+
+  arrow::Status RemovePack(const std::string& path) {
+    summary_.packs_removed += path.ends_with(".pack") ? 1 : 0;
+    return job_.Remove(path);
+  }
+
+  /// Of a pack that is replaced or removed.
+  void CountFiles(const SurveyedPack& pack) {
+    for (const SurveyedFile& file : pack.files) {
+      if (file.place == DataListing::kNone) forgotten_.insert(file.named.path);
+      if (file.adopted && file.wanted) adopted_.insert(file.place);
+    }
+  }
+
+  UpdateSummary Summary() {
+    summary_.files_indexed = std::ssize(indexed_);
+    summary_.files_adopted = std::ssize(adopted_);
+    summary_.files_forgotten = std::ssize(forgotten_);
+    return summary_;
+  }
+
+  Job& job_;
+  PackSource& source_;
+  DataListing listing_;
+  Surveyor surveyor_;
+  UpdateSummary summary_;
+  /// A file may be in a pack for each index, and counts once.
+  std::set<const ListedFile*> indexed_;
+  std::set<int64_t> adopted_;
+  std::set<std::string> forgotten_;
+};
+
+}  // namespace
+}  // namespace hayfork::packs
+
+namespace hayfork {
+
+arrow::Result<UpdateSummary> UpdateIndexes(const IndexLocation& location, const IndexedData& data,
+                                           const ReadContext& context,
+                                           const UpdateOptions& options) {
+  packs::Job job(location, context, options);
+  return packs::Update(job, data).Run();
+}
+
+}  // namespace hayfork
