@@ -59,4 +59,15 @@ std::string Quote(std::string_view text, char quote) {
   return quoted + quote;
 }
 
+std::string ShellWord(std::string_view text) {
+  const auto plain = [](char c) {
+    return (AsciiLower(c) >= 'a' && AsciiLower(c) <= 'z') || (c >= '0' && c <= '9') ||
+           std::string_view("_-./:=").find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && std::ranges::all_of(text, plain)) return std::string(text);
+  std::string word = "'";
+  for (char c : text) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return word + "'";
+}
+
 }  // namespace hayfork

@@ -26,4 +26,7 @@ std::string DidYouMean(std::string_view name, std::span<const std::string> known
 /// `text` between two `quote` characters, with those inside doubled.
 std::string Quote(std::string_view text, char quote);
 
+/// `text` as one word for a POSIX shell, in quotes only if it needs them.
+std::string ShellWord(std::string_view text);
+
 }  // namespace hayfork

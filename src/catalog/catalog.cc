@@ -23,6 +23,10 @@ arrow::Result<const CatalogEntry*> CatalogSnapshot::Get(const TableName& name) c
 }
 
 arrow::Result<const CatalogEntry*> CatalogSnapshot::GetTable(const TableName& name) const {
+  if (name.is_text && Find(name) == nullptr) {
+    return Invalid("\"{}\" is not a table of this database, and files are only ever read",
+                   name.name);
+  }
   ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, Get(name));
   if (!entry->table) return Invalid("\"{}\" is a view, not a table", name.ToString());
   return entry;

@@ -4,11 +4,13 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include <arrow/result.h>
 
 #include "catalog/table_name.h"
+#include "table/files/file_source.h"
 #include "table/table.h"
 
 namespace hayfork {
@@ -21,6 +23,9 @@ struct CatalogEntry {
   std::string view_query;
   /// A view's columns when it was made.
   std::shared_ptr<arrow::Schema> view_schema;
+  /// For files that are read in place. Each statement lists them anew, so `table` is only how they
+  /// once were.
+  std::optional<FileSource> files;
 };
 
 /// Every table and view at one moment. A statement pins one, and so reads one snapshot of all.

@@ -11,6 +11,8 @@ inline constexpr std::string_view kDefaultSchema = "main";
 struct TableName {
   std::string schema = std::string(kDefaultSchema);
   std::string name;
+  /// Written in single quotes, as a path is.
+  bool is_text = false;
 
   /// Equal for names that SQL takes for the same.
   std::string Key() const;

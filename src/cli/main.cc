@@ -6,8 +6,10 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "cli/advise_command.h"
 #include "cli/demo_command.h"
 #include "cli/format.h"
+#include "cli/index_command.h"
 #include "cli/signals.h"
 #include "cli/sql_command.h"
 #include "cli/terminal.h"
@@ -21,12 +23,15 @@ constexpr int kWrongCall = 2;
 
 constexpr const char* kExamples = R"(Examples:
   hayfork demo
-  hayfork sql --pod spicepod.yaml
+  hayfork advise logs/
+  hayfork index add logs/ --hash trace_id --ngram message --min-max ts
+  hayfork sql "SELECT * FROM 'logs/' WHERE trace_id = 'abc123'"
   hayfork sql --pod spicepod.yaml "SELECT * FROM orders WHERE order_id = 42"
 
 Exit status: 0, 1 for a failed statement or job, 2 for a wrong call.)";
 
 constexpr const char* kSqlExamples = R"(Examples:
+  hayfork sql "SELECT * FROM 'logs/' WHERE message LIKE '%abc123%'"
   hayfork sql --pod spicepod.yaml
   hayfork sql --pod spicepod.yaml --stats "SELECT * FROM orders WHERE order_id = 42"
   hayfork sql --pod spicepod.yaml --file report.sql --output report.parquet
@@ -36,23 +41,107 @@ constexpr const char* kDemoExamples = R"(Examples:
   hayfork demo
   hayfork demo --rows 10000000)";
 
+constexpr const char* kIndexExamples = R"(Examples:
+  hayfork index add logs/ --hash trace_id --ngram message --min-max ts
+  hayfork index add 's3://bucket/orders/' --hash region,seq --index-dir ~/indexes
+  hayfork index update logs/
+  hayfork index drop logs/ message_bloom_ngram_filter)";
+
+constexpr const char* kAdviseExamples = R"(Examples:
+  hayfork advise logs/
+  hayfork advise logs/ --queries dashboard.sql)";
+
+CLI::Option* AddText(CLI::App& command, const char* name, std::string& value, const char* type,
+                     const std::string& help) {
+  const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
+  return command.add_option(name, value, help)->type_name(type)->check(not_empty);
+}
+
+void AddIndexDir(CLI::App& command, std::string& index_dir) {
+  AddText(command, "--index-dir", index_dir, "DIR",
+          "Where files' indexes lie; by default beside them");
+}
+
+void AddFiles(CLI::App& command, std::string& path, std::string& index_dir) {
+  AddText(command, "PATH", path, "",
+          "A Parquet file, a folder, a glob in quotes, or an s3:// prefix")
+      ->required();
+  AddIndexDir(command, index_dir);
+}
+
+void AddFormat(CLI::App& command, std::string& format) {
+  command.add_option("--format", format, "By default table")
+      ->check(CLI::IsMember({"table", "csv", "json", "jsonl"}));
+}
+
+void AddNewIndexes(CLI::App& add, IndexCommand& options) {
+  for (const IndexKind* kind : AllIndexKinds()) {
+    const auto note = [&options, kind](const std::vector<std::string>& lists) {
+      for (const std::string& columns : lists) options.indexes.emplace_back(kind, columns);
+    };
+    add.add_option_function<std::vector<std::string>>(
+           fmt::format("--{}", kind->flag), note,
+           fmt::format("Add a {} index{}", kind->name, kind->finds_rows ? " on a, or on a,b" : ""))
+        ->type_name(kind->finds_rows ? "COLS" : "COL")
+        ->allow_extra_args(false);
+  }
+  AddText(add, "--name", options.name, "NAME", "The index's name; by default its columns and kind");
+  add.add_option("--with", options.parameters, "A parameter, for the indexes that take it")
+      ->type_name("NAME=VALUE")
+      ->allow_extra_args(false);
+  add.add_option("--fragment-rows", options.fragment_rows,
+                 "The rows that a skip index keeps or drops together")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+}
+
+CLI::App* AddIndex(CLI::App& app, IndexCommand& options) {
+  CLI::App* group = app.add_subcommand("index", "Manage the indexes of Parquet files");
+  group->footer(kIndexExamples)->require_subcommand(1);
+  const auto action = [&](IndexCommand::Action which, const char* name, const char* help) {
+    CLI::App* command = group->add_subcommand(name, help);
+    command->callback([&options, which] { options.action = which; });
+    AddFiles(*command, options.path, options.index_dir);
+    if (which != IndexCommand::kList && which != IndexCommand::kDrop) {
+      AddText(*command, "--memory", options.memory, "SIZE", "The job's budget; by default 1GiB");
+    }
+    return command;
+  };
+  AddNewIndexes(*action(IndexCommand::kAdd, "add", "Build indexes"), options);
+  AddFormat(*action(IndexCommand::kList, "list", "Show each index, its size and its coverage"),
+            options.format);
+  action(IndexCommand::kUpdate, "update", "Index new and changed files, and forget removed ones")
+      ->add_flag("--rehash", options.rehash, "Also read the files that look unchanged");
+  action(IndexCommand::kVerify, "verify", "Check the indexes against the data");
+  AddText(*action(IndexCommand::kDrop, "drop", "Remove an index"), "NAME", options.name, "",
+          "As index list shows it")
+      ->required();
+  return group;
+}
+
+CLI::App* AddAdvise(CLI::App& app, AdviseOptions& options) {
+  CLI::App* command = app.add_subcommand("advise", "Sample Parquet files, and suggest indexes");
+  command->footer(kAdviseExamples);
+  AddFiles(*command, options.path, options.index_dir);
+  AddText(*command, "--queries", options.queries, "FILE", "Advise for the queries in this file");
+  AddFormat(*command, options.format);
+  return command;
+}
+
 CLI::App* AddSql(CLI::App& app, SqlOptions& options) {
   CLI::App* command = app.add_subcommand("sql", "Run SQL, or open a shell");
   command->footer(kSqlExamples);
-  const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
-  const auto add = [&](const char* name, std::string& value, const char* type,
-                       const std::string& help) {
-    return command->add_option(name, value, help)->type_name(type)->check(not_empty);
-  };
   CLI::Option* sql = command->add_option_function<std::string>(
       "SQL", [&](const std::string& text) { options.sql = text; },
       "Statements to run; without any, a shell, or those on standard input");
-  add("-f,--file", options.file, "FILE", "Run the statements in a file")->excludes(sql);
-  add("--pod", options.pod, "FILE", "Load a spicepod's datasets and views first");
-  add("--format", options.format, "NAME",
-      fmt::format("{}; by default the output's extension, or table",
-                  fmt::join(FormatNames(), "|")));
-  add("-o,--output", options.output, "FILE", "Write the results to a file");
+  AddText(*command, "-f,--file", options.file, "FILE", "Run the statements in a file")
+      ->excludes(sql);
+  AddText(*command, "--pod", options.pod, "FILE", "Load a spicepod's datasets and views first");
+  AddText(*command, "--format", options.format, "NAME",
+          fmt::format("{}; by default the output's extension, or table",
+                      fmt::join(FormatNames(), "|")));
+  AddText(*command, "-o,--output", options.output, "FILE", "Write the results to a file");
+  AddIndexDir(*command, options.index_dir);
   command->add_flag("--stats", options.stats,
                     "Print each statement's work to standard error, as a line of JSON");
   return command;
@@ -86,8 +175,12 @@ int Main(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("hayfork {}", Version()), "Print the version");
   app.require_subcommand(0, 1);
   SqlOptions sql_options;
+  IndexCommand index_options;
+  AdviseOptions advise_options;
   DemoOptions demo_options;
   const CLI::App* sql = AddSql(app, sql_options);
+  const CLI::App* index = AddIndex(app, index_options);
+  const CLI::App* advise = AddAdvise(app, advise_options);
   const CLI::App* demo = AddDemo(app, demo_options);
 
   // SQL that opens with a comment would be taken for an option, unless a blank comes first.
@@ -110,6 +203,11 @@ int Main(int argc, char** argv) {
     const arrow::Status call = CheckSqlOptions(sql_options);
     return call.ok() ? ExitStatus(RunSqlCommand(sql_options)) : WrongCall(call.message());
   }
+  if (index->parsed()) {
+    const arrow::Status call = CheckIndexCommand(index_options);
+    return call.ok() ? ExitStatus(RunIndexCommand(index_options)) : WrongCall(call.message());
+  }
+  if (advise->parsed()) return ExitStatus(RunAdviseCommand(advise_options));
   if (demo->parsed()) return ExitStatus(RunDemoCommand(demo_options));
   PrintNote(app.help());
   return kWrongCall;

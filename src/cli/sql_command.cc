@@ -9,6 +9,7 @@
 #include <system_error>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "cli/runner.h"
 #include "cli/script/splitter.h"
 #include "cli/shell.h"
@@ -92,7 +93,11 @@ arrow::Status Run(const SqlOptions& options, const std::shared_ptr<Output>& outp
   if (from_file && !file) return CannotRead(file_name);
 
   ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase(options.pod));
-  Runner runner(database.Connect(), output, *format, options.stats);
+  Session session = database.Connect();
+  if (!options.index_dir.empty()) {
+    ARROW_RETURN_NOT_OK(session.Sql("SET index_dir = " + Quote(options.index_dir, '\'')));
+  }
+  Runner runner(std::move(session), output, *format, options.stats);
   if (options.sql) {
     const bool one_line = options.sql->find('\n') == std::string::npos;
     ARROW_RETURN_NOT_OK(Script(runner, one_line ? "" : "line ").RunText(*options.sql));

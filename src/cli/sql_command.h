@@ -14,6 +14,7 @@ struct SqlOptions {
   std::optional<std::string> sql;
   std::string file;
   std::string pod;
+  std::string index_dir;
   /// When empty, the output's extension decides.
   std::string format;
   std::string output;

@@ -76,6 +76,14 @@ std::string FormatDuration(double microseconds) {
 
 std::string FormatCount(int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string FormatBytes(int64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  auto size = static_cast<double>(bytes) / 1000;
+  std::string_view prefixes = "kMGTPE";
+  for (; size >= 1000; size /= 1000) prefixes.remove_prefix(1);
+  return fmt::format("{:.1f} {}B", size, prefixes.front());
+}
+
 void PrintNote(std::string_view message) {
   const std::scoped_lock lock(progress_line.mutex);
   EraseProgressLine();

@@ -26,6 +26,8 @@ DisplayText ForDisplay(std::string_view text, std::string_view kept = "");
 std::string FormatDuration(double microseconds);
 /// Such as "1,000,000".
 std::string FormatCount(int64_t count);
+/// Such as "640 B" or "12.3 MB".
+std::string FormatBytes(int64_t bytes);
 
 void PrintNote(std::string_view message);
 void PrintError(const arrow::Status& status);

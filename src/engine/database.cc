@@ -71,8 +71,8 @@ arrow::Result<Database> Database::Open(DatabaseOptions options) {
   const auto mutex = std::make_shared<std::mutex>();
   Serialise(mutex, &options.on_warning);
   Serialise(mutex, &options.on_progress);
-  Database database(std::make_shared<Engine>());
-  const DatabaseOptions& kept = database.engine_->options = std::move(options);
+  Database database(std::make_shared<Engine>(std::move(options)));
+  const DatabaseOptions& kept = database.engine_->options;
   if (!kept.pod.empty()) ARROW_RETURN_NOT_OK(LoadPod(kept, database));
   return database;
 }
@@ -102,6 +102,15 @@ arrow::Status Internals::Load(const Database& database, std::string_view name,
   return LoadTable(*database.engine_, name, *schema, options, read);
 }
 
+arrow::Status Internals::AttachFiles(const Database& database, std::string_view written_name,
+                                     const FileSource& source) {
+  Engine& engine = *database.engine_;
+  ARROW_ASSIGN_OR_RAISE(const TableName name, ParseTableName(written_name));
+  ARROW_ASSIGN_OR_RAISE(const auto table,
+                        engine.files->Open(source, {}, *engine.files->NewContext({})));
+  return CreateEntry(engine, {.name = name, .table = table, .files = source});
+}
+
 arrow::Status Internals::LoadQuery(const Database& database, std::string_view name,
                                    std::string_view query, const LoadOptions& options) {
   Engine& engine = *database.engine_;
@@ -110,8 +119,8 @@ arrow::Status Internals::LoadQuery(const Database& database, std::string_view na
   if (select == nullptr || !parsed.parameters.empty()) {
     return Invalid("a table is loaded from one query, without parameters");
   }
-  const auto execution = std::make_shared<Execution>();
-  execution->Repin(engine.catalog.Pin());
+  const auto execution = std::make_shared<Execution>(engine.catalog.Pin(), engine.files, Settings(),
+                                                     std::vector<Value>(), Stopwatch());
   ARROW_ASSIGN_OR_RAISE(
       const auto cursor,
       engine.duck.Query(execution, select->sql, {.stored_types = true, .generated = true}));

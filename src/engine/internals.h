@@ -12,6 +12,7 @@
 #include <arrow/type_fwd.h>
 
 #include "hayfork/database.h"
+#include "table/files/file_source.h"
 
 namespace hayfork {
 
@@ -44,6 +45,10 @@ struct Internals {
   /// As Load, from the rows of a query, with its columns' exact SQL types.
   static arrow::Status LoadQuery(const Database& database, std::string_view name,
                                  std::string_view query, const LoadOptions& options);
+
+  /// Gives a name to files that are read in place.
+  static arrow::Status AttachFiles(const Database& database, std::string_view name,
+                                   const FileSource& source);
 
   /// Each value of a result's batch as SQL prints it, in the session's time zone: a batch of the
   /// same shape whose columns are all utf8. NULL stays NULL.

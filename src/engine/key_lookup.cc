@@ -13,6 +13,8 @@
 #include "predicate/value_key.h"
 #include "table/conform.h"
 #include "table/gather.h"
+#include "table/memory/memory_table.h"
+#include "table/scan.h"
 #include "table/stored_type.h"
 
 namespace hayfork {
@@ -73,6 +75,14 @@ class KeyParts {
   /// Nothing for a value that no row can hold.
   const std::optional<std::string_view>& operator[](int64_t i) const { return parts_[i]; }
 
+  Predicate IsOneOf(FieldRef field) const {
+    std::vector<Key> keys;
+    for (const auto& part : parts_) {
+      if (part) keys.emplace_back(*part);
+    }
+    return keys.empty() ? Predicate::False() : Predicate::In(field, std::move(keys));
+  }
+
  private:
   arrow::Status Borrow(std::shared_ptr<arrow::Array> keys) {
     keys_ = std::move(keys);
@@ -105,28 +115,57 @@ class KeyParts {
   std::vector<std::optional<std::string_view>> parts_;
 };
 
-/// The live rows of each key. `given` says which column each of the arrays is for.
-arrow::Result<std::vector<KeyMatch>> MatchKeys(const Table& table, const TableIndex& index,
-                                               const std::vector<int>& given,
-                                               const arrow::ArrayVector& keys) {
+/// The keys' parts for each of the index's columns. `given` says which column each array is for.
+arrow::Result<std::vector<KeyParts>> EncodeKeys(const Table& table, const TableIndex& index,
+                                                const std::vector<int>& given,
+                                                const arrow::ArrayVector& keys) {
   const std::vector<int> columns = ColumnsOf(*index.definition);
   if (keys.size() != columns.size()) {
     return Invalid("the key has {} columns, but the keys given have {}", columns.size(),
                    keys.size());
   }
-  const int64_t count = keys[0]->length();
   std::vector<KeyParts> encoded(columns.size());
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto& array = keys[std::ranges::find(given, columns[i]) - given.begin()];
-    if (array->length() != count) return Invalid("the keys' columns differ in length");
+    if (array->length() != keys[0]->length()) return Invalid("the keys' columns differ in length");
     const arrow::Field& field = *table.definition()->schema->field(columns[i]);
     ARROW_RETURN_NOT_OK(
         At(fmt::format("column \"{}\"", field.name()), encoded[i].Encode(array, field)));
   }
+  return encoded;
+}
 
+/// The rows of a table in storage that may have one of the keys, as a table in memory with
+/// `columns`, those of `index`, and that index.
+arrow::Result<std::shared_ptr<const Table>> LoadCandidates(
+    const Table& table, const IndexDefinition& index, std::span<const KeyParts> encoded,
+    std::vector<int> columns, std::shared_ptr<const ReadContext> context) {
+  const arrow::Schema& schema = *table.definition()->schema;
+  ScanFilter filter;
+  IndexOptions key;
+  for (size_t i = 0; i < encoded.size(); ++i) {
+    const int column = index.fields[i].column;
+    filter.predicate.children.push_back(encoded[i].IsOneOf(index.fields[i]));
+    key.columns.push_back(schema.field(column)->name());
+    if (std::ranges::count(columns, column) == 0) columns.push_back(column);
+  }
+  std::ranges::sort(columns);
+  arrow::FieldVector fields;
+  for (int column : columns) fields.push_back(schema.field(column));
+  ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(fields, {}, {.indexes = {key}}));
+  ARROW_ASSIGN_OR_RAISE(const auto empty, MakeMemoryTable(std::move(definition)));
+  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("", {std::shared_ptr<void>(), &table},
+                                                         columns, filter, {}, std::move(context)));
+  ARROW_ASSIGN_OR_RAISE(auto rows, scan->ReadMatching());
+  return empty->Apply({.append = std::move(rows), .borrowed = true});
+}
+
+/// The live rows of each of `count` keys.
+arrow::Result<std::vector<KeyMatch>> MatchKeys(const Table& table, const TableIndex& index,
+                                               std::span<const KeyParts> encoded, int64_t count) {
   std::vector<std::string_view> parts;
   std::vector<int64_t> places;
-  parts.reserve(count * columns.size());
+  parts.reserve(count * encoded.size());
   places.reserve(count);
   for (int64_t key = 0; key < count; ++key) {
     if (std::ranges::any_of(encoded, [&](const KeyParts& part) { return !part[key]; })) continue;
@@ -146,7 +185,8 @@ arrow::Result<std::vector<KeyMatch>> MatchKeys(const Table& table, const TableIn
 }  // namespace
 
 arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
-                                    const std::string& time_zone) {
+                                    const std::string& time_zone,
+                                    std::shared_ptr<const ReadContext> context) {
   const TableDefinition& definition = *table.definition();
   ARROW_ASSIGN_OR_RAISE(std::vector<int> key, definition.Columns(lookup.key_columns));
   ARROW_ASSIGN_OR_RAISE(const size_t chosen, ChooseKeyIndex(definition, key));
@@ -165,8 +205,17 @@ arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
   }
   const auto schema = arrow::schema(std::move(fields));
 
+  const TableIndex& index = table.indexes()[chosen];
+  ARROW_ASSIGN_OR_RAISE(const auto encoded, EncodeKeys(table, index, key, lookup.keys));
+  if (!table.lies_in_memory()) {
+    ARROW_ASSIGN_OR_RAISE(const auto candidates, LoadCandidates(table, *index.definition, encoded,
+                                                                columns, std::move(context)));
+    KeyLookup among{.keys = lookup.keys, .columns = schema->field_names()};
+    for (int column : key) among.key_columns.push_back(definition.schema->field(column)->name());
+    return LookUpKeys(*candidates, among, time_zone);
+  }
   ARROW_ASSIGN_OR_RAISE(const auto matches,
-                        MatchKeys(table, table.indexes()[chosen], key, lookup.keys));
+                        MatchKeys(table, index, encoded, lookup.keys[0]->length()));
   KeyedRows found;
   std::vector<RowId> rows;
   found.keys.reserve(matches.size());
@@ -175,7 +224,7 @@ arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
     found.keys.push_back(match.key);
     rows.push_back(match.row);
   }
-  ARROW_ASSIGN_OR_RAISE(const FetchedRows fetched, table.Fetch(rows, columns));
+  ARROW_ASSIGN_OR_RAISE(const FetchedRows fetched, table.Fetch(rows, columns, nullptr));
   arrow::RecordBatchVector batches;
   ARROW_RETURN_NOT_OK(GatherBatches(fetched.rows, columns, schema, &batches));
   ARROW_ASSIGN_OR_RAISE(found.rows, arrow::Table::FromRecordBatches(schema, batches));

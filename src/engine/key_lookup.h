@@ -31,7 +31,9 @@ struct KeyedRows {
   std::vector<int64_t> keys;
 };
 
+/// A table that does not lie in memory, as from Execution::Resolve, needs a `context`.
 arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
-                                    const std::string& time_zone);
+                                    const std::string& time_zone,
+                                    std::shared_ptr<const ReadContext> context = nullptr);
 
 }  // namespace hayfork

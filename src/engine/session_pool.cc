@@ -66,7 +66,9 @@ SessionPool::Lease::~Lease() {
 
 SqlSession::CursorResult SessionPool::Lease::TryLookup(std::string_view sql,
                                                        std::span<const Value> parameters) {
-  return member_->session.TryLookup(sql, parameters, Stopwatch());
+  SqlSession& session = member_->session;
+  const Stopwatch started;
+  return session.LookUpInMemory(session.Recognise(sql), session.text_, parameters, started);
 }
 
 SqlSession::CursorResult SessionPool::Lease::Run(std::string_view sql,

@@ -19,6 +19,10 @@ std::string MakeIdentity(std::initializer_list<int64_t> numbers) {
   return {reinterpret_cast<const char*>(digest.digest), kIdentityBytes};
 }
 
+int64_t DigestText(std::string_view text) {
+  return static_cast<int64_t>(XXH3_64bits(text.data(), text.size()));
+}
+
 ListingDigest DigestListing(std::span<const FileInfo> files, size_t skipped_bytes) {
   XXH3_state_t state;
   XXH3_INITSTATE(&state);

@@ -15,6 +15,9 @@ namespace hayfork {
 /// A FileInfo::identity from at most four numbers. It fits in a string without an allocation.
 std::string MakeIdentity(std::initializer_list<int64_t> numbers);
 
+/// Text as one of those numbers.
+int64_t DigestText(std::string_view text);
+
 using ListingDigest = std::array<uint64_t, 2>;
 
 /// Covers the files' order and identities, and their paths without the first `skipped_bytes`.

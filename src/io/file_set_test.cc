@@ -120,18 +120,19 @@ TEST_P(FileSetTest, NoFaultGoesUnreported) {
   for (int n = 1; n == 1 || files.has_failed(); ++n) {
     files.FailOperation(n);
     const bool ok = ListFileSet(files, paths, {}, counters).ok() &&
-                    FindIndexPlace(files, folder.path() + "/t", counters).ok();
+                    FindIndexPlace(files, IndexPlaces(folder.path() + "/t"), counters).ok();
     EXPECT_NE(ok, files.has_failed()) << n;
   }
 }
 
 TEST_P(FileSetTest, TheNearestIndexFolderWithAFileIsFound) {
   Write({"a.hayfork/far", "a/b.hayfork/2", "a/b.hayfork/1", "a/b/c.hayfork/.unfinished"});
-  const auto found = Must(FindIndexPlace(files, folder.path() + "/a/b/c/d.parquet", counters));
+  const auto found =
+      Must(FindIndexPlace(files, IndexPlaces(folder.path() + "/a/b/c/d.parquet"), counters));
   ASSERT_TRUE(found);
   EXPECT_EQ(found->data_root, folder.path() + "/a/b");
   EXPECT_EQ(found->files.at(1).path, found->path + "/2");
-  EXPECT_FALSE(Must(FindIndexPlace(files, folder.path() + "/e", counters)));
+  EXPECT_FALSE(Must(FindIndexPlace(files, IndexPlaces(folder.path() + "/e"), counters)));
   EXPECT_EQ(IndexPlaces("s3://lake/a/b").back().path, "s3://lake/a.hayfork");
   EXPECT_TRUE(IndexPlaces("s3://lake").empty());
 }

@@ -32,8 +32,8 @@ struct FileInfo {
   int64_t size = 0;
   /// Since 1970, by the storage's clock.
   int64_t modified_ns = 0;
-  /// A digest of what a listing reveals: size, both times and inode; on S3, size and second. Up to
-  /// 15 bytes, not text, and the same in every release.
+  /// A digest of what a listing reveals: size, both times and inode; on S3, path, size and second.
+  /// Up to 15 bytes, not text, and the same in every release.
   std::string identity;
   /// Set only on an opened file: the identity, or on S3 the ETag.
   std::string version;

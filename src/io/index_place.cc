@@ -26,9 +26,9 @@ arrow::Result<std::vector<FileInfo>> ListIndexFolder(FileSystem& files, const st
   return found;
 }
 
-arrow::Result<std::optional<IndexPlace>> FindIndexPlace(FileSystem& files, std::string_view root,
+arrow::Result<std::optional<IndexPlace>> FindIndexPlace(FileSystem& files,
+                                                        std::vector<IndexPlace> candidates,
                                                         IoCounters& counters) {
-  std::vector<IndexPlace> candidates = IndexPlaces(root);
   std::atomic<int64_t> nearest_found = std::ssize(candidates);
   const arrow::Status status = ForEachConcurrently(files, std::ssize(candidates), [&](int64_t i) {
     if (i > nearest_found) return arrow::Status::OK();

@@ -28,9 +28,10 @@ struct IndexPlace {
 /// nothing beside them, and so give none. `root` is a normalised path.
 std::vector<IndexPlace> IndexPlaces(std::string_view root);
 
-/// The nearest candidate that holds a file, in one round trip. One that may not be listed counts
+/// The first candidate that holds a file, in one round trip. One that may not be listed counts
 /// as absent, since rights are often granted on the data's prefix alone.
-arrow::Result<std::optional<IndexPlace>> FindIndexPlace(FileSystem& files, std::string_view root,
+arrow::Result<std::optional<IndexPlace>> FindIndexPlace(FileSystem& files,
+                                                        std::vector<IndexPlace> candidates,
                                                         IoCounters& counters);
 
 /// IndexPlace::files for a folder given by name; none if it does not exist.

@@ -27,11 +27,13 @@ arrow::Result<std::string> ArrowPath(std::string_view path) {
 
 FileInfo DescribeObject(std::string path, int64_t size, int64_t modified_ns) {
   // Some servers list milliseconds, but a HEAD tells only the second, and the two must agree.
+  // That is so little that two tables may well have a file alike, were it not for the path.
+  std::string identity = MakeIdentity({size, modified_ns / kSecondNs, DigestText(path)});
   return {.path = std::move(path),
           .type = FileInfo::kFile,
           .size = size,
           .modified_ns = modified_ns,
-          .identity = MakeIdentity({size, modified_ns / kSecondNs})};
+          .identity = std::move(identity)};
 }
 
 FileInfo DescribeEntry(std::string path, const arrow::fs::FileInfo& entry) {

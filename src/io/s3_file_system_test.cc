@@ -104,7 +104,7 @@ TEST_F(S3FileSystemTest, AReplacedOrRemovedFileReadsAsChanged) {
 TEST_F(S3FileSystemTest, FindsTheNearestIndexFolderThatHoldsAFile) {
   Put(".hayfork/pack", "1");
   Must(files->Remove(Put("/a.hayfork/pack", "2").path, counters));
-  const auto found = Must(FindIndexPlace(*files, root + "/a/b", counters));
+  const auto found = Must(FindIndexPlace(*files, IndexPlaces(root + "/a/b"), counters));
   ASSERT_TRUE(found);
   EXPECT_EQ(found->data_root, root);
   EXPECT_EQ(found->files.at(0).path, root + ".hayfork/pack");

@@ -169,13 +169,13 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> ChunkReader::ReadStored(const Page
 std::string ChunkReader::CacheKey(const PageMap& page, int index) const {
   const FileInfo& info = file_.info();
   std::string key;
-  key.reserve(48 + info.path.size() + info.identity.size());
+  key.reserve(48 + info.path.size() + info.identity.size() + info.version.size());
   key += "parquet block:";
   PutFixed(PlaceOf(page, index), &key);
   PutFixed(page.block(index).stored_size, &key);
   PutFixed(page.block(index).size, &key);
   PutFixed(page.block(index).checksum, &key);
-  return key.append(info.path).append(1, '\0').append(info.identity);
+  return key.append(info.path).append(1, '\0').append(info.identity).append(info.version);
 }
 
 arrow::Result<std::shared_ptr<const Block>> ChunkReader::Admit(

@@ -191,6 +191,17 @@ arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& sc
   return decoders.Read(rows.ranges(), count, INT32_MAX);
 }
 
+int64_t ColumnBytes(const FileSchema& schema, const RowGroupMap& row_group, int column) {
+  int64_t bytes = 0;
+  for (const int leaf : schema.tree().column(column).leaves) {
+    if (leaf >= row_group.leaf_count()) return 0;
+    const arrow::Result<const pq::ChunkMap*> chunk = row_group.Chunk(leaf);
+    if (!chunk.ok()) return 0;
+    bytes += std::min((*chunk)->size, int64_t{1} << 40);
+  }
+  return bytes;
+}
+
 class RowGroupReader::Stream {
  public:
   Stream(pq::Source source, const RowSet& rows, std::span<const int> columns)

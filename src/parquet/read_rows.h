@@ -42,6 +42,9 @@ arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& sc
                                            std::span<const int> columns, const ReadOptions& options,
                                            const ReadContext& context);
 
+/// What a column takes in the row group, decompressed. 0 if the map is damaged.
+int64_t ColumnBytes(const FileSchema& schema, const RowGroupMap& row_group, int column);
+
 /// Streams any number of rows, past the cache. It holds a page and a dictionary for each column,
 /// and from remote storage a window of the file. One thread at a time may use it.
 class RowGroupReader {

@@ -131,7 +131,7 @@ class CsvScanner {
   CsvShape shape_;
 };
 
-arrow::Result<CsvShape> Scan(const Source& source, const FileInfo& file) {
+arrow::Result<CsvShape> Scan(const DatasetFiles& source, const FileInfo& file) {
   constexpr int64_t kBlockBytes = 1 << 20;
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   std::unique_ptr<arrow::util::Codec> codec;
@@ -156,11 +156,11 @@ arrow::Result<CsvShape> Scan(const Source& source, const FileInfo& file) {
 
 }  // namespace
 
-char CsvDelimiter(const Source& source) {
+char CsvDelimiter(const DatasetFiles& source) {
   return source.spec.csv.delimiter.value_or(source.format == FileFormat::kTsv ? '\t' : ',');
 }
 
-arrow::Result<CsvShape> CheckCsv(const Source& source, const FileInfo& file) {
+arrow::Result<CsvShape> CheckCsv(const DatasetFiles& source, const FileInfo& file) {
   return At(fmt::format("cannot read \"{}\" as CSV", file.path), Scan(source, file));
 }
 

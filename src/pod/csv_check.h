@@ -22,10 +22,10 @@ struct CsvShape {
   bool has_short_dates = false;
 };
 
-char CsvDelimiter(const Source& source);
+char CsvDelimiter(const DatasetFiles& source);
 
 /// Fails, naming the line, on a row with more or fewer values than the first, and on a quote that
 /// is never closed or closes before its value ends.
-arrow::Result<CsvShape> CheckCsv(const Source& source, const FileInfo& file);
+arrow::Result<CsvShape> CheckCsv(const DatasetFiles& source, const FileInfo& file);
 
 }  // namespace hayfork

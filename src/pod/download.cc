@@ -13,7 +13,7 @@
 
 namespace hayfork {
 
-arrow::Result<std::unique_ptr<Download>> Download::Fetch(const Source& remote) {
+arrow::Result<std::unique_ptr<Download>> Download::Fetch(const DatasetFiles& remote) {
   // With the size of a block, this bounds the memory used.
   constexpr int kFilesAtOnce = 16;
   std::error_code error;
@@ -28,7 +28,7 @@ arrow::Result<std::unique_ptr<Download>> Download::Fetch(const Source& remote) {
   return download;
 }
 
-Download::Download(const Source& remote, std::string folder)
+Download::Download(const DatasetFiles& remote, std::string folder)
     : remote_(remote),
       local_{.file_system = LocalFileSystem(),
              .counters = remote.counters,

@@ -14,15 +14,15 @@ namespace hayfork {
 class Download {
  public:
   /// `remote` must outlive the result.
-  static arrow::Result<std::unique_ptr<Download>> Fetch(const Source& remote);
+  static arrow::Result<std::unique_ptr<Download>> Fetch(const DatasetFiles& remote);
 
-  Download(const Source& remote, std::string folder);
+  Download(const DatasetFiles& remote, std::string folder);
   ~Download();
   Download(const Download&) = delete;
   Download& operator=(const Download&) = delete;
 
   /// The same files in the same order, with the same partitions.
-  const Source& local() const { return local_; }
+  const DatasetFiles& local() const { return local_; }
 
   /// An error about the copies, made to name the originals.
   arrow::Status WithRemotePaths(const arrow::Status& status) const;
@@ -30,8 +30,8 @@ class Download {
  private:
   arrow::Status Copy(size_t index);
 
-  const Source& remote_;
-  Source local_;
+  const DatasetFiles& remote_;
+  DatasetFiles local_;
 };
 
 }  // namespace hayfork

@@ -8,11 +8,13 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "engine/internals.h"
+#include "io/path.h"
 #include "pod/download.h"
 #include "pod/parse_pod.h"
 #include "pod/read_parquet.h"
 #include "pod/source.h"
 #include "pod/source_query.h"
+#include "sql/engine.h"
 #include "sql/lexer.h"
 
 namespace hayfork {
@@ -43,6 +45,15 @@ std::string RefreshQuery(const DatasetSpec& dataset, std::string_view source_que
                      source_query, sql);
 }
 
+arrow::Result<FileSource> InPlace(const DatasetFiles& source) {
+  const SourceSpec& spec = source.spec;
+  FileSource files{{source.path}, spec.s3, spec.extension, "", spec.hive_partitioning};
+  if (!spec.index_dir.empty()) {
+    ARROW_ASSIGN_OR_RAISE(files.index_dir, NormalizePath(spec.index_dir));
+  }
+  return files;
+}
+
 class PodLoader {
  public:
   PodLoader(const DatabaseOptions& options, const Database& database, Secrets& secrets)
@@ -54,11 +65,12 @@ class PodLoader {
       if (options_.on_warning) options_.on_warning(secrets_.Redact(warning));
     }
     // Every path is checked before the first long load.
-    std::vector<Source> sources;
+    std::vector<DatasetFiles> sources;
     for (const DatasetSpec& dataset : pod.datasets) {
       ARROW_ASSIGN_OR_RAISE(
-          Source source,
-          At(Label(dataset), FindSource(storage_, counters_, dataset.source, pod.folder)));
+          DatasetFiles source,
+          At(Label(dataset), FindSource(Internals::EngineOf(database_)->files->storage(), counters_,
+                                        dataset.source, pod.folder)));
       sources.push_back(std::move(source));
     }
     for (size_t i = 0; i < sources.size(); ++i) {
@@ -77,7 +89,7 @@ class PodLoader {
   }
 
   /// Reads local files with DuckDB.
-  arrow::Status LoadByQuery(const DatasetSpec& dataset, const Source& source) {
+  arrow::Status LoadByQuery(const DatasetSpec& dataset, const DatasetFiles& source) {
     ARROW_ASSIGN_OR_RAISE(std::string query, SourceQuery(source));
     if (!dataset.accelerated) return At(source.root, CreateView(dataset.name, query));
     if (!dataset.refresh_sql.empty()) query = RefreshQuery(dataset, query);
@@ -85,18 +97,24 @@ class PodLoader {
               Internals::LoadQuery(database_, dataset.name.ToSql(), query, dataset.load));
   }
 
-  arrow::Status LoadDataset(const DatasetSpec& dataset, const Source& source) {
+  arrow::Status LoadDataset(const DatasetSpec& dataset, const DatasetFiles& source) {
     const std::string name = dataset.name.ToSql();
     const std::string task = secrets_.Redact("loading " + dataset.name.ToString());
     const RowProgress progress = [&](int64_t done, int64_t total) {
       if (options_.on_progress) options_.on_progress({task, done, total});
     };
     progress(0, 0);
-    if (!dataset.accelerated || source.format != FileFormat::kParquet) {
+    if (!dataset.accelerated && source.format == FileFormat::kParquet) {
+      ARROW_ASSIGN_OR_RAISE(const FileSource files, InPlace(source));
+      return Internals::AttachFiles(database_, name, files);
+    }
+    if (source.format != FileFormat::kParquet) {
       if (!source.file_system.is_remote()) return LoadByQuery(dataset, source);
       if (!dataset.accelerated) {
-        return Invalid("\"{}\" cannot be read where it lies; add an acceleration block to load it",
-                       source.root);
+        return Invalid(
+            "\"{}\" is not Parquet, which alone is read from S3 in place; add an acceleration "
+            "block to load it",
+            source.root);
       }
       ARROW_ASSIGN_OR_RAISE(const auto download, Download::Fetch(source));
       return download->WithRemotePaths(LoadByQuery(dataset, download->local()));
@@ -154,7 +172,6 @@ class PodLoader {
   const Database& database_;
   Secrets& secrets_;
   Session session_;
-  Storage storage_;
   IoCounters counters_;
 };
 

@@ -78,7 +78,7 @@ arrow::Result<std::shared_ptr<arrow::Field>> Widen(const arrow::Field& a, const 
 
 class ParquetLoad {
  public:
-  ParquetLoad(const Source& source, const RowProgress& progress)
+  ParquetLoad(const DatasetFiles& source, const RowProgress& progress)
       : source_(source), progress_(progress), footers_(source.files.size()) {}
 
   arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> Run() {
@@ -231,7 +231,7 @@ class ParquetLoad {
                    promised);
   }
 
-  const Source& source_;
+  const DatasetFiles& source_;
   const RowProgress& progress_;
   std::vector<Footer> footers_;
   std::vector<PartitionColumn> partitions_;
@@ -244,7 +244,7 @@ class ParquetLoad {
 
 }  // namespace
 
-arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> ReadParquet(const Source& source,
+arrow::Result<std::shared_ptr<arrow::RecordBatchReader>> ReadParquet(const DatasetFiles& source,
                                                                      const RowProgress& progress) {
   return ParquetLoad(source, progress).Run();
 }

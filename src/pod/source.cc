@@ -56,7 +56,7 @@ bool IsWanted(const SourceSpec& spec, std::string_view name) {
 }
 
 /// Sets the source's path, root and files.
-arrow::Status ListSource(Source& source, const std::string& pod_folder) {
+arrow::Status ListSource(DatasetFiles& source, const std::string& pod_folder) {
   const SourceSpec& spec = source.spec;
   const FileSetOptions options{
       .wanted = [&](std::string_view name) { return IsWanted(spec, name); }};
@@ -110,20 +110,20 @@ std::optional<FileFormat> FormatNamed(std::string_view name) {
   return std::nullopt;
 }
 
-FileCompression Source::CompressionOf(const FileInfo& file) const {
+FileCompression DatasetFiles::CompressionOf(const FileInfo& file) const {
   return spec.compression == FileCompression::kByExtension ? CompressionByName(file.path)
                                                            : spec.compression;
 }
 
-arrow::Result<std::vector<PartitionColumn>> Source::Partitions() const {
+arrow::Result<std::vector<PartitionColumn>> DatasetFiles::Partitions() const {
   if (!spec.hive_partitioning) return std::vector<PartitionColumn>();
   return FindPartitions(files, root);
 }
 
-arrow::Result<Source> FindSource(Storage& storage, IoCounters& counters, const SourceSpec& spec,
-                                 const std::string& pod_folder) {
+arrow::Result<DatasetFiles> FindSource(Storage& storage, IoCounters& counters,
+                                       const SourceSpec& spec, const std::string& pod_folder) {
   ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(spec.path, spec.s3));
-  Source source{.file_system = *files, .counters = counters, .spec = spec};
+  DatasetFiles source{.file_system = *files, .counters = counters, .spec = spec};
   ARROW_RETURN_NOT_OK(ListSource(source, pod_folder));
   if (spec.format) {
     source.format = *spec.format;

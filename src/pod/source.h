@@ -16,7 +16,7 @@
 
 namespace hayfork {
 
-struct Source {
+struct DatasetFiles {
   FileSystem& file_system;
   IoCounters& counters;
   const SourceSpec& spec;
@@ -40,7 +40,7 @@ std::optional<FileFormat> FormatNamed(std::string_view name);
 
 /// A relative path is tried from the working directory, then from `pod_folder`. `storage` must
 /// outlive the source.
-arrow::Result<Source> FindSource(Storage& storage, IoCounters& counters, const SourceSpec& spec,
-                                 const std::string& pod_folder);
+arrow::Result<DatasetFiles> FindSource(Storage& storage, IoCounters& counters,
+                                       const SourceSpec& spec, const std::string& pod_folder);
 
 }  // namespace hayfork

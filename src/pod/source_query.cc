@@ -25,7 +25,7 @@ std::string FilePattern(const std::string& path) {
   return Literal(pattern);
 }
 
-std::string CompressionOption(const Source& source, const std::vector<FileInfo>& files) {
+std::string CompressionOption(const DatasetFiles& source, const std::vector<FileInfo>& files) {
   const FileCompression first = source.CompressionOf(files.front());
   const auto same = [&](const FileInfo& file) { return source.CompressionOf(file) == first; };
   if (!std::ranges::all_of(files, same)) return "compression = 'auto'";
@@ -34,7 +34,7 @@ std::string CompressionOption(const Source& source, const std::vector<FileInfo>&
 }
 
 /// Checks `files`, and drops those without a row, to which DuckDB would give a column.
-arrow::Result<std::string> CsvOptions(const Source& source, std::vector<FileInfo>& files) {
+arrow::Result<std::string> CsvOptions(const DatasetFiles& source, std::vector<FileInfo>& files) {
   constexpr int64_t kUsualRowLimit = 2'000'000;
   CsvShape all;
   std::vector<FileInfo> filled;
@@ -63,7 +63,7 @@ arrow::Result<std::string> CsvOptions(const Source& source, std::vector<FileInfo
                           : "dateformat = '%Y-%m-%d'");
 }
 
-std::string JsonOptions(const Source& source) {
+std::string JsonOptions(const DatasetFiles& source) {
   // Dates are left as text, by formats that nothing matches: DuckDB would take "01-02-03" for one.
   return fmt::format(
       "format = '{}', records = true, sample_size = -1, maximum_sample_files = -1, "
@@ -74,7 +74,7 @@ std::string JsonOptions(const Source& source) {
 
 /// The options that add the partition columns, with the types that an accelerated Parquet dataset
 /// gives them.
-arrow::Result<std::string> PartitionOptions(const Source& source) {
+arrow::Result<std::string> PartitionOptions(const DatasetFiles& source) {
   ARROW_ASSIGN_OR_RAISE(const auto partitions, source.Partitions());
   if (partitions.empty()) return "hive_partitioning = false";
   std::vector<std::string> types;
@@ -88,28 +88,21 @@ arrow::Result<std::string> PartitionOptions(const Source& source) {
 
 }  // namespace
 
-arrow::Result<std::string> SourceQuery(const Source& source) {
+arrow::Result<std::string> SourceQuery(const DatasetFiles& source) {
   std::vector<FileInfo> files = source.files;
   ARROW_ASSIGN_OR_RAISE(std::string options, PartitionOptions(source));
-  std::string_view reader = "read_parquet";
-  if (source.format != FileFormat::kParquet) {
-    std::erase_if(files, [](const FileInfo& file) { return file.size == 0; });
-    if (source.format == FileFormat::kCsv || source.format == FileFormat::kTsv) {
-      reader = "read_csv";
-      ARROW_ASSIGN_OR_RAISE(const std::string csv, CsvOptions(source, files));
-      options += ", " + csv;
-    } else {
-      reader = "read_json";
-      options += ", " + JsonOptions(source);
-    }
-    if (files.empty()) return Invalid("\"{}\" is empty, so its columns are unknown", source.root);
-    options += ", " + CompressionOption(source, files);
-  }
+  std::erase_if(files, [](const FileInfo& file) { return file.size == 0; });
+  const bool is_csv = source.format == FileFormat::kCsv || source.format == FileFormat::kTsv;
+  ARROW_ASSIGN_OR_RAISE(const std::string own,
+                        is_csv ? CsvOptions(source, files) : JsonOptions(source));
+  if (files.empty()) return Invalid("\"{}\" is empty, so its columns are unknown", source.root);
+  options += fmt::format(", {}, {}", own, CompressionOption(source, files));
   std::vector<std::string> patterns;
   patterns.reserve(files.size());
   for (const FileInfo& file : files) patterns.push_back(FilePattern(file.path));
-  return fmt::format("SELECT * FROM {}([{}], union_by_name = {}, {})", reader,
-                     fmt::join(patterns, ", "), files.size() > 1, options);
+  return fmt::format("SELECT * FROM {}([{}], union_by_name = {}, {})",
+                     is_csv ? "read_csv" : "read_json", fmt::join(patterns, ", "), files.size() > 1,
+                     options);
 }
 
 }  // namespace hayfork

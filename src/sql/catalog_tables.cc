@@ -101,6 +101,27 @@ Value KeyRole(const TableDefinition& table, int column) {
   return unique ? Value("UNI") : Value();
 }
 
+arrow::FieldVector IndexFields() {
+  return {Text("table_name"),
+          Text("index_name"),
+          Text("kind"),
+          Text("columns"),
+          field("is_unique", arrow::boolean()),
+          Text("parameters"),
+          Number("size_bytes")};
+}
+
+Row IndexRow(const std::string& name, const Table& table, const TableIndex& index) {
+  const IndexDefinition& definition = *index.definition;
+  return {name,
+          definition.name,
+          definition.kind->name,
+          ColumnNames(*table.definition(), ColumnsOf(definition)),
+          definition.unique,
+          TextOrNull(ParameterList(index.index->parameters())),
+          index.index->size_bytes()};
+}
+
 }  // namespace
 
 RowsResult ListTables(const CatalogSnapshot& catalog) {
@@ -110,20 +131,29 @@ RowsResult ListTables(const CatalogSnapshot& catalog) {
   return TextRows("name", names);
 }
 
-RowsResult ListIndexes(const CatalogSnapshot& catalog, const CatalogEntry* only) {
+RowsResult ListIndexes(std::span<const CatalogEntry> tables) {
   std::vector<Row> rows;
-  for (const auto& [key, entry] : catalog.entries) {
-    if (!entry->table || (only != nullptr && entry.get() != only)) continue;
-    for (const auto& [definition, index] : entry->table->indexes()) {
-      rows.push_back({entry->name.ToString(), definition->name, definition->kind->name,
-                      ColumnNames(*entry->table->definition(), ColumnsOf(*definition)),
-                      definition->unique, TextOrNull(ParameterList(index->parameters())),
-                      index->size_bytes()});
+  for (const CatalogEntry& entry : tables) {
+    for (const TableIndex& index : entry.table->indexes()) {
+      rows.push_back(IndexRow(entry.name.ToString(), *entry.table, index));
     }
   }
-  return MakeRows({Text("table_name"), Text("index_name"), Text("kind"), Text("columns"),
-                   field("is_unique", arrow::boolean()), Text("parameters"), Number("size_bytes")},
-                  rows);
+  return MakeRows(IndexFields(), rows);
+}
+
+RowsResult ListFileIndexes(const std::string& name, const FilesTable& table) {
+  std::vector<Row> rows;
+  for (size_t i = 0; i < table.indexes().size(); ++i) {
+    const CoveredIndex& covered = table.coverage()[i];
+    Row& row = rows.emplace_back(IndexRow(name, table, table.indexes()[i]));
+    row.back() = covered.bytes;
+    row.insert(row.end(), {covered.packs, covered.files, std::ssize(table.layout().files()),
+                           covered.rows, table.live_rows()});
+  }
+  arrow::FieldVector fields = IndexFields();
+  fields.insert(fields.end(), {Number("packs"), Number("files_indexed"), Number("files"),
+                               Number("rows_indexed"), Number("rows")});
+  return MakeRows(fields, rows);
 }
 
 RowsResult DescribeTable(const TableDefinition& table) {
@@ -139,6 +169,11 @@ RowsResult DescribeTable(const TableDefinition& table) {
 }
 
 RowsResult CreateStatementOf(const CatalogEntry& entry) {
+  if (entry.files) {
+    const std::string sql = fmt::format("CREATE VIEW {} AS FROM {};", QualifiedName(entry.name),
+                                        Quote(entry.files->paths[0], '\''));
+    return TextRows("sql", {&sql, 1});
+  }
   const std::string sql = entry.table ? CreateTable(entry.name, *entry.table->definition())
                                       : fmt::format("CREATE VIEW {} AS {};",
                                                     QualifiedName(entry.name), entry.view_query);
@@ -173,6 +208,16 @@ RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog) {
       {Text("table_catalog"), Text("table_schema"), Text("table_name"), Text("column_name"),
        Number("ordinal_position"), Text("column_default"), Text("is_nullable"), Text("data_type")},
       rows);
+}
+
+RowsResult CountsRow(const std::vector<std::pair<std::string, int64_t>>& counts) {
+  arrow::FieldVector fields;
+  Row row;
+  for (const auto& [name, count] : counts) {
+    fields.push_back(Number(name));
+    row.emplace_back(count);
+  }
+  return MakeRows(fields, {row});
 }
 
 RowsResult TextRows(const std::string& column, std::span<const std::string> lines) {

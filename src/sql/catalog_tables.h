@@ -5,25 +5,33 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
 #include "catalog/catalog.h"
+#include "table/files/files_table.h"
 
 namespace hayfork {
 
 using RowsResult = arrow::Result<std::shared_ptr<arrow::RecordBatch>>;
 
 RowsResult ListTables(const CatalogSnapshot& catalog);
-/// Of one table, or with null of all.
-RowsResult ListIndexes(const CatalogSnapshot& catalog, const CatalogEntry* only);
+/// `tables` have their names.
+RowsResult ListIndexes(std::span<const CatalogEntry> tables);
+/// With further columns, for how much of the table each covers.
+RowsResult ListFileIndexes(const std::string& name, const FilesTable& table);
 RowsResult DescribeTable(const TableDefinition& table);
 /// A statement that makes the table, without its rows, or the view.
 RowsResult CreateStatementOf(const CatalogEntry& entry);
 
 RowsResult InformationSchemaTables(const CatalogSnapshot& catalog);
 RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog);
+
+/// One row of numbers, with their columns' names.
+RowsResult CountsRow(const std::vector<std::pair<std::string, int64_t>>& counts);
 
 /// One column of text.
 RowsResult TextRows(const std::string& column, std::span<const std::string> lines);

@@ -7,9 +7,12 @@ namespace hayfork {
 
 /// What the sessions of one database share.
 struct Engine {
+  explicit Engine(DatabaseOptions given) : options(std::move(given)) {}
+
+  const DatabaseOptions options;
+  const std::shared_ptr<FileStore> files = std::make_shared<FileStore>(options.on_warning);
   Catalog catalog;
   Duck duck;
-  DatabaseOptions options;
 };
 
 }  // namespace hayfork

@@ -1,19 +1,111 @@
 #include "sql/execution.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "base/names.h"
+#include "io/path.h"
 #include "sql/catalog_tables.h"
 #include "sql/parse/ast.h"
 #include "table/memory/memory_table.h"
 
 namespace hayfork {
+namespace {
+
+/// Whether DuckDB reads files of this name itself.
+bool IsDuckFormat(std::string_view path) {
+  const std::string name = AsciiLower(path);
+  constexpr std::string_view kEndings[] = {".csv", ".tsv", ".json", ".jsonl", ".ndjson",
+                                           ".gz",  ".zst", ".db",   ".duckdb"};
+  return std::ranges::any_of(kEndings, [&](auto ending) { return name.ends_with(ending); });
+}
+
+}  // namespace
+
+std::optional<FileSource> Execution::FindFiles(const TableName& name) const {
+  if (const CatalogEntry* entry = catalog_->Find(name)) return entry->files;
+  if (!files_ || name.schema != kDefaultSchema || name.name.empty()) return std::nullopt;
+  if (IsDuckFormat(name.name)) return std::nullopt;
+  const std::scoped_lock lock(mutex_);
+  if (name.is_text || name.name.find_first_of("./") != std::string::npos ||
+      std::ranges::count(paths_, name.name) > 0) {
+    return FileSource{{name.name}};
+  }
+  return std::nullopt;
+}
+
+void Execution::NotePath(std::string path) {
+  const std::scoped_lock lock(mutex_);
+  paths_.push_back(std::move(path));
+}
+
+FileSource Execution::WithSettings(FileSource source) const {
+  if (source.index_dir.empty()) source.index_dir = settings_.index_dir;
+  return source;
+}
+
+std::shared_ptr<const ReadContext> Execution::NewContext() const {
+  return files_->NewContext([flag = cancelled_] { return flag->load(); });
+}
+
+arrow::Result<std::shared_ptr<const FilesTable>> Execution::OpenFiles(const FileSource& source) {
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto held = std::ranges::find(opened_, source, &Opened::source);
+    if (held != opened_.end()) return held->table;
+  }
+  Opened opened{.source = source, .context = NewContext()};
+  const std::chrono::seconds trust(settings_.trust_listing_seconds);
+  ARROW_ASSIGN_OR_RAISE(opened.table, files_->Open(WithSettings(source), trust, *opened.context));
+  const std::scoped_lock lock(mutex_);
+  return opened_.emplace_back(std::move(opened)).table;
+}
+
+std::shared_ptr<const ReadContext> Execution::ContextFor(const Table& table, bool keep) {
+  if (table.lies_in_memory()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  for (Opened& opened : opened_) {
+    if (opened.table.get() != &table || !opened.context) continue;
+    return keep ? opened.context : std::exchange(opened.context, nullptr);
+  }
+  return NewContext();
+}
+
+std::string Execution::AddSource(Source source) {
+  const std::scoped_lock lock(mutex_);
+  const TableName name{std::string(kInternalSchema), fmt::format("table {}", added_.size())};
+  added_[name.name] = std::move(source);
+  return name.ToSql();
+}
+
+int64_t Execution::AddKeys(arrow::RecordBatchVector keys) {
+  const std::scoped_lock lock(mutex_);
+  keys_.push_back(std::move(keys));
+  return std::ssize(keys_) - 1;
+}
+
+std::optional<arrow::RecordBatchVector> Execution::keys(int64_t number) const {
+  const std::scoped_lock lock(mutex_);
+  return number >= 0 && number < std::ssize(keys_) ? std::optional(keys_[number]) : std::nullopt;
+}
 
 arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
-  if (const CatalogEntry* entry = catalog_->Find(name)) {
-    return Source{entry->name.ToString(), entry->table, entry->view_query};
+  const CatalogEntry* entry = catalog_->Find(name);
+  if (const std::optional<FileSource> source = FindFiles(name)) {
+    ARROW_ASSIGN_OR_RAISE(auto table, OpenFiles(*source));
+    return Source{entry != nullptr ? entry->name.ToString() : name.name, std::move(table)};
+  }
+  if (entry != nullptr) return Source{entry->name.ToString(), entry->table, entry->view_query};
+  if (IsS3Path(name.name)) {
+    return Invalid("only Parquet is read from S3 in place; load \"{}\" through a pod", name.name);
   }
   if (!SameName(name.schema, kInternalSchema)) return std::nullopt;
   const bool tables = SameName(name.name, "tables");
-  if (!tables && !SameName(name.name, "columns")) return input_;
+  if (!tables && !SameName(name.name, "columns")) {
+    const std::scoped_lock lock(mutex_);
+    const auto added = added_.find(name.name);
+    return added != added_.end() ? added->second : input_;
+  }
   ARROW_ASSIGN_OR_RAISE(const auto rows, tables ? InformationSchemaTables(*catalog_)
                                                 : InformationSchemaColumns(*catalog_));
   ARROW_ASSIGN_OR_RAISE(auto table, MemoryTableOf(*rows));
@@ -22,19 +114,23 @@ arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
 
 void Execution::Bound(std::shared_ptr<const BoundScan> scan) {
   const std::scoped_lock lock(mutex_);
-  bound_.push_back(std::move(scan));
+  unstarted_.push_back(std::move(scan));
 }
 
-std::vector<std::shared_ptr<const BoundScan>> Execution::bound_scans() const {
+std::vector<std::shared_ptr<const BoundScan>> Execution::unstarted_scans() const {
   const std::scoped_lock lock(mutex_);
-  return bound_;
+  return unstarted_;
 }
 
-arrow::Result<std::shared_ptr<TableScan>> Execution::StartScan(const BoundScan& bound) {
-  ARROW_ASSIGN_OR_RAISE(auto scan, TableScan::Plan(bound.source.name, bound.source.table,
-                                                   bound.filter, settings_.scan));
+arrow::Result<std::shared_ptr<TableScan>> Execution::StartScan(const BoundScan& bound,
+                                                               std::vector<int> columns) {
+  const Source& source = bound.source;
+  ARROW_ASSIGN_OR_RAISE(auto scan,
+                        TableScan::Plan(source.name, source.table, std::move(columns), bound.filter,
+                                        settings_.scan, ContextFor(*source.table)));
   const std::scoped_lock lock(mutex_);
-  scans_.push_back(scan);
+  std::erase_if(unstarted_, [&](const auto& each) { return each.get() == &bound; });
+  if (!source.name.empty()) scans_.push_back(scan);
   return scan;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -13,6 +14,7 @@
 #include "hayfork/value.h"
 #include "sql/cursor.h"
 #include "sql/settings.h"
+#include "table/files/file_store.h"
 
 namespace hayfork {
 
@@ -23,6 +25,7 @@ inline constexpr std::string_view kRowNumberColumn = "hayfork row number";
 
 /// What a name in a query stands for.
 struct Source {
+  /// Empty for rows that Hayfork supplies, whose reading is not reported.
   std::string name;
   /// Null for a view.
   std::shared_ptr<const Table> table;
@@ -42,9 +45,10 @@ class Execution {
  public:
   /// One that sees no tables, under the default settings.
   Execution() : catalog_(std::make_shared<CatalogSnapshot>()) {}
-  Execution(std::shared_ptr<const CatalogSnapshot> catalog, Settings settings,
-            std::vector<Value> parameters, Stopwatch started)
+  Execution(std::shared_ptr<const CatalogSnapshot> catalog, std::shared_ptr<FileStore> files,
+            Settings settings, std::vector<Value> parameters, Stopwatch started)
       : catalog_(std::move(catalog)),
+        files_(std::move(files)),
         settings_(std::move(settings)),
         parameters_(std::move(parameters)),
         started_(started) {}
@@ -59,29 +63,62 @@ class Execution {
   void Repin(std::shared_ptr<const CatalogSnapshot> catalog) { catalog_ = std::move(catalog); }
   void SetInput(Source source) { input_ = std::move(source); }
 
-  /// Nothing for a name that is not Hayfork's, such as a file's.
+  /// Nothing for a name that is not Hayfork's, such as a CSV file's.
   arrow::Result<std::optional<Source>> Resolve(const TableName& name);
+  /// Returns the name, as SQL, by which its queries can read `source`.
+  std::string AddSource(Source source);
+
+  /// The Parquet files that a dataset's name or a path stands for. Looks at no storage.
+  std::optional<FileSource> FindFiles(const TableName& name) const;
+  /// Lets a name without a dot or slash be a path: DuckDB does not say how a name was quoted.
+  void NotePath(std::string path);
+  FileSource WithSettings(FileSource source) const;
+  /// Lists the files the first time, so that the whole statement sees one listing.
+  arrow::Result<std::shared_ptr<const FilesTable>> OpenFiles(const FileSource& source);
+
+  std::shared_ptr<const ReadContext> NewContext() const;
+  /// For one read of `table`; null if that lies in memory. The first has counted the opening of the
+  /// table. With `keep`, the next read gets the same one.
+  std::shared_ptr<const ReadContext> ContextFor(const Table& table, bool keep = false);
+
+  /// The rows of a subquery, by the number that kKeysFunction is given.
+  int64_t AddKeys(arrow::RecordBatchVector keys);
+  std::optional<arrow::RecordBatchVector> keys(int64_t number) const;
 
   void Bound(std::shared_ptr<const BoundScan> scan);
-  std::vector<std::shared_ptr<const BoundScan>> bound_scans() const;
+  std::vector<std::shared_ptr<const BoundScan>> unstarted_scans() const;
 
-  arrow::Result<std::shared_ptr<TableScan>> StartScan(const BoundScan& bound);
+  arrow::Result<std::shared_ptr<TableScan>> StartScan(const BoundScan& bound,
+                                                      std::vector<int> columns);
   std::vector<std::shared_ptr<TableScan>> scans() const;
 
   Stats stats() const;
 
-  void Cancel() { cancelled_ = true; }
-  bool cancelled() const { return cancelled_; }
+  void Cancel() { *cancelled_ = true; }
+  bool cancelled() const { return *cancelled_; }
 
  private:
+  struct Opened {
+    FileSource source;
+    std::shared_ptr<const FilesTable> table;
+    std::shared_ptr<const ReadContext> context;
+  };
+
   std::shared_ptr<const CatalogSnapshot> catalog_;
+  /// Null when it sees no tables.
+  std::shared_ptr<FileStore> files_;
   Settings settings_;
   std::vector<Value> parameters_;
   Stopwatch started_;
   std::optional<Source> input_;
-  std::atomic<bool> cancelled_ = false;
+  /// Shared with the contexts of its reads.
+  const std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();
   mutable std::mutex mutex_;  // guards the rest
-  std::vector<std::shared_ptr<const BoundScan>> bound_;
+  std::vector<std::string> paths_;
+  std::vector<Opened> opened_;
+  std::map<std::string, Source> added_;
+  std::vector<arrow::RecordBatchVector> keys_;
+  std::vector<std::shared_ptr<const BoundScan>> unstarted_;
   std::vector<std::shared_ptr<TableScan>> scans_;
 };
 

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 
 #include "base/parallel.h"
-#include "hayfork/database.h"
 #include "table/scan.h"
 
 namespace hayfork {
@@ -13,7 +13,11 @@ namespace hayfork {
 struct Settings {
   ScanSettings scan{.hash_index_min_rows = int64_t{256} * CoreCount()};
   bool lookup_lane = true;
-  int64_t fragment_rows = TableOptions().fragment_rows;
+  /// When absent, each store's own default.
+  std::optional<int64_t> fragment_rows;
+  std::string index_dir;
+  int64_t index_memory = int64_t{1} << 30;
+  int64_t trust_listing_seconds = 0;
   /// As DuckDB spells it.
   std::string time_zone = "UTC";
 };

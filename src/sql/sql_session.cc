@@ -6,6 +6,7 @@
 
 #include "sql/catalog_tables.h"
 #include "sql/run/explain.h"
+#include "sql/run/index_files.h"
 #include "sql/run/set.h"
 #include "sql/run/writes.h"
 #include "table/memory/memory_table.h"
@@ -33,21 +34,40 @@ class SqlSession::Runner {
   CursorResult operator()(const ast::AddIndex& s) {
     return Done(RunAddIndex(engine_, *execution_, s));
   }
-  CursorResult operator()(const ast::DropIndex& s) { return Done(RunDropIndex(engine_, s)); }
+  CursorResult operator()(const ast::DropIndex& s) {
+    return Done(RunDropIndex(engine_, *execution_, s));
+  }
+  CursorResult operator()(const ast::UpdateIndexes& s) {
+    return Rows(RunUpdateIndexes(engine_, *execution_, s));
+  }
+  CursorResult operator()(const ast::VerifyIndexes& s) {
+    return Done(RunVerifyIndexes(engine_, *execution_, s));
+  }
   CursorResult operator()(const ast::Insert& s) { return Done(RunInsert(engine_, execution_, s)); }
   CursorResult operator()(const ast::Update& s) { return Done(RunUpdate(engine_, execution_, s)); }
   CursorResult operator()(const ast::Delete& s) { return Done(RunDelete(engine_, execution_, s)); }
   CursorResult operator()(const ast::Set& s) {
-    return Done(RunSet(s, engine_.duck, &session_.settings_));
+    return Done(RunSet(s, engine_, &session_.settings_));
   }
   CursorResult operator()(const ast::ShowTables&) { return Rows(ListTables(catalog())); }
 
   CursorResult operator()(const ast::ShowIndexes& show) {
+    if (const auto files = show.table ? execution_->FindFiles(*show.table) : std::nullopt) {
+      ARROW_ASSIGN_OR_RAISE(const auto table, execution_->OpenFiles(*files));
+      return Rows(ListFileIndexes(show.table->ToString(), *table));
+    }
     const CatalogEntry* only = nullptr;
     if (show.table) {
       ARROW_ASSIGN_OR_RAISE(only, catalog().GetTable(*show.table));
     }
-    return Rows(ListIndexes(catalog(), only));
+    std::vector<CatalogEntry> tables;
+    for (const auto& [key, entry] : catalog().entries) {
+      if (!entry->table || (only != nullptr && entry.get() != only)) continue;
+      tables.push_back(*entry);
+      if (!entry->files) continue;
+      ARROW_ASSIGN_OR_RAISE(tables.back().table, execution_->OpenFiles(*entry->files));
+    }
+    return Rows(ListIndexes(tables));
   }
 
   CursorResult operator()(const ast::ShowCreate& show) {
@@ -56,14 +76,19 @@ class SqlSession::Runner {
   }
 
   CursorResult operator()(const ast::Describe& describe) {
-    const CatalogEntry* entry = catalog().Find(describe.name);
-    if (entry != nullptr && entry->table) return Rows(DescribeTable(*entry->table->definition()));
+    ARROW_ASSIGN_OR_RAISE(const std::optional<Source> source, execution_->Resolve(describe.name));
+    if (source && source->table) return Rows(DescribeTable(*source->table->definition()));
     return engine_.duck.Query(execution_, describe.sql);
   }
 
   CursorResult operator()(const ast::Explain& explain) {
-    ARROW_ASSIGN_OR_RAISE(const auto found,
-                          session_.TryLookup(explain.sql, execution_->parameters(), Stopwatch()));
+    CachedLookup* lookup = session_.Recognise(explain.sql);
+    const LookupText& text = session_.text_;
+    ARROW_ASSIGN_OR_RAISE(
+        auto found, session_.LookUpInMemory(lookup, text, execution_->parameters(), Stopwatch()));
+    if (!found) {
+      ARROW_ASSIGN_OR_RAISE(found, session_.LookUpInFiles(lookup, text, *execution_, Stopwatch()));
+    }
     if (found) return ExplainLookup(found->stats(), explain.analyze);
     return ExplainQuery(engine_, execution_, explain);
   }
@@ -123,21 +148,50 @@ class SqlSession::Runner {
   ExecutionPtr execution_;
 };
 
+template <typename Attempt>
+SqlSession::CursorResult SqlSession::Execute(std::span<const Value> parameters,
+                                             const Stopwatch& started, Attempt attempt) {
+  constexpr int kMostAttempts = 4;
+  const Suspects& suspects = *engine_->files->suspects();
+  try {
+    for (int attempts = 1;; ++attempts) {
+      const uint64_t before = suspects.count();
+      const ExecutionPtr execution = Begin(parameters, started);
+      CursorResult result = attempt(execution);
+      if (result.ok() || execution->cancelled() || suspects.count() == before ||
+          attempts == kMostAttempts)
+        return result;
+    }
+  } catch (const std::bad_alloc&) {
+    return arrow::Status::OutOfMemory("out of memory");
+  }
+}
+
 SqlSession::CursorResult SqlSession::Run(std::string_view sql, std::span<const Value> parameters) {
   const Stopwatch started;
-  if (CursorResult found = TryLookup(sql, parameters, started); !found.ok() || *found) return found;
-  ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, ParseStatement(sql));
-  return RunParsed(parsed, parameters, started);
+  CachedLookup* lookup = Recognise(sql);
+  if (CursorResult found = LookUpInMemory(lookup, text_, parameters, started);
+      !found.ok() || *found)
+    return found;
+  return Execute(parameters, started, [&](const ExecutionPtr& execution) -> CursorResult {
+    if (CursorResult found = LookUpInFiles(lookup, text_, *execution, started);
+        !found.ok() || *found)
+      return found;
+    ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, ParseStatement(sql));
+    return RunParsed(parsed, execution);
+  });
 }
 
 SqlSession::CursorResult SqlSession::Run(Statement& statement, std::span<const Value> parameters) {
   const Stopwatch started;
-  if (statement.lookup) {
-    CursorResult found = lane_.Run(*statement.lookup, statement.text, parameters,
-                                   *engine_->catalog.Pin(), settings_, started);
-    if (!found.ok() || *found) return found;
-  }
-  return RunParsed(statement.parsed, parameters, started);
+  CachedLookup* lookup = lane_is_open() ? statement.lookup.get() : nullptr;
+  const LookupText& text = statement.text;
+  if (CursorResult found = LookUpInMemory(lookup, text, parameters, started); !found.ok() || *found)
+    return found;
+  return Execute(parameters, started, [&](const ExecutionPtr& execution) {
+    CursorResult found = LookUpInFiles(lookup, text, *execution, started);
+    return !found.ok() || *found ? std::move(found) : RunParsed(statement.parsed, execution);
+  });
 }
 
 arrow::Result<std::shared_ptr<Statement>> SqlSession::Prepare(std::string_view sql) {
@@ -151,32 +205,45 @@ arrow::Result<std::shared_ptr<Statement>> SqlSession::Prepare(std::string_view s
   return statement;
 }
 
-SqlSession::CursorResult SqlSession::TryLookup(std::string_view sql,
-                                               std::span<const Value> parameters,
-                                               const Stopwatch& started) {
-  CachedLookup* lookup = text_.Read(sql) ? lane_.Recognise(text_).get() : nullptr;
+CachedLookup* SqlSession::Recognise(std::string_view sql) {
+  return lane_is_open() && text_.Read(sql) ? lane_.Recognise(text_).get() : nullptr;
+}
+
+SqlSession::CursorResult SqlSession::LookUpInMemory(CachedLookup* lookup, const LookupText& text,
+                                                    std::span<const Value> parameters,
+                                                    const Stopwatch& started) {
   if (lookup == nullptr) return nullptr;
-  return lane_.Run(*lookup, text_, parameters, *engine_->catalog.Pin(), settings_, started);
+  const auto catalog = engine_->catalog.Pin();
+  const auto found = catalog->entries.find(lookup->table_key);
+  if (found == catalog->entries.end() || !found->second->table || found->second->files)
+    return nullptr;
+  return lane_.Run(*lookup, text, parameters, {found->second}, settings_, started);
+}
+
+SqlSession::CursorResult SqlSession::LookUpInFiles(CachedLookup* lookup, const LookupText& text,
+                                                   Execution& execution, const Stopwatch& started) {
+  const auto files = lookup != nullptr ? execution.FindFiles(lookup->shape.table) : std::nullopt;
+  if (!files) return nullptr;
+  ARROW_ASSIGN_OR_RAISE(const auto table, execution.OpenFiles(*files));
+  LookupSource source{
+      std::make_shared<const CatalogEntry>(CatalogEntry{lookup->shape.table, table}),
+      execution.ContextFor(*table, /*keep=*/true)};
+  return lane_.Run(*lookup, text, execution.parameters(), std::move(source), settings_, started);
 }
 
 SqlSession::CursorResult SqlSession::RunParsed(const ParsedStatement& parsed,
-                                               std::span<const Value> parameters,
-                                               const Stopwatch& started) {
-  if (parameters.size() != parsed.parameters.size()) {
+                                               const ExecutionPtr& execution) {
+  if (const size_t given = execution->parameters().size(); given != parsed.parameters.size()) {
     return Invalid("the statement has {} parameters, but {} values were given",
-                   parsed.parameters.size(), parameters.size());
+                   parsed.parameters.size(), given);
   }
-  try {
-    return std::visit(Runner(*this, Begin(parameters, started)), parsed.statement);
-  } catch (const std::bad_alloc&) {
-    return arrow::Status::OutOfMemory("out of memory");
-  }
+  return std::visit(Runner(*this, execution), parsed.statement);
 }
 
 std::shared_ptr<Execution> SqlSession::Begin(std::span<const Value> parameters,
                                              const Stopwatch& started) {
   auto execution =
-      std::make_shared<Execution>(engine_->catalog.Pin(), settings_,
+      std::make_shared<Execution>(engine_->catalog.Pin(), engine_->files, settings_,
                                   std::vector(parameters.begin(), parameters.end()), started);
   const std::scoped_lock lock(running_mutex_);
   std::erase_if(running_, [](const auto& each) { return each.expired(); });

@@ -49,11 +49,23 @@ class SqlSession {
   class Runner;
   friend class SessionPool;
 
-  /// Null when the lane does not take the statement.
-  CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters,
-                         const Stopwatch& started);
-  CursorResult RunParsed(const ParsedStatement& parsed, std::span<const Value> parameters,
-                         const Stopwatch& started);
+  /// The statement's shape, if the lane may take it. It leaves the statement's arguments in
+  /// `text_`.
+  CachedLookup* Recognise(std::string_view sql);
+  bool lane_is_open() const { return settings_.lookup_lane && settings_.scan.use_indexes; }
+
+  // Each gives null when the lane does not take the statement, or `lookup` is null.
+  CursorResult LookUpInMemory(CachedLookup* lookup, const LookupText& text,
+                              std::span<const Value> parameters, const Stopwatch& started);
+  CursorResult LookUpInFiles(CachedLookup* lookup, const LookupText& text, Execution& execution,
+                             const Stopwatch& started);
+
+  /// Runs `attempt` in an execution of its own, and again if it met a file that had changed.
+  template <typename Attempt>
+  CursorResult Execute(std::span<const Value> parameters, const Stopwatch& started,
+                       Attempt attempt);
+  CursorResult RunParsed(const ParsedStatement& parsed,
+                         const std::shared_ptr<Execution>& execution);
   std::shared_ptr<Execution> Begin(std::span<const Value> parameters, const Stopwatch& started);
 
   std::shared_ptr<Engine> engine_;

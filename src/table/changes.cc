@@ -76,7 +76,7 @@ arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
   if (repeats.empty() && (kept_columns.empty() || collisions.empty())) {
     change.append = rows;
   } else {
-    ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, kept_columns));
+    ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, kept_columns, nullptr));
     std::vector<RowRef> given;
     std::vector<RowRef> inherited;
     for (RowId row = 0; row < added.num_rows(); ++row) {
@@ -141,7 +141,7 @@ arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVec
   const TableDefinition& definition = *table.definition();
   std::vector<int> all(definition.schema->num_fields());
   std::iota(all.begin(), all.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, all));
+  ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, all, nullptr));
   std::vector<GatherSource> sources = AllColumns(definition, old.rows);
   for (int i = 0; i < std::ssize(columns); ++i) sources[columns[i]] = {given, i};
   ARROW_ASSIGN_OR_RAISE(change.append, Assemble(definition, sources));

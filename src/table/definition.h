@@ -18,6 +18,11 @@ namespace hayfork {
 inline constexpr std::string_view kPrimaryKeyIndex = "primary_key";
 inline constexpr int64_t kMaxFragmentRows = int64_t{1} << 24;
 
+struct NewIndex {
+  IndexOptions options;
+  bool if_not_exists = false;
+};
+
 /// What a table is, apart from its rows.
 struct TableDefinition {
   /// Of stored types (stored_type.h). A field that is not nullable is NOT NULL.

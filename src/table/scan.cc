@@ -1,7 +1,14 @@
 #include "table/scan.h"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
+
+#include <arrow/type.h>
+
+#include "base/parallel.h"
+#include "io/read_context.h"
+#include "table/gather.h"
 
 namespace hayfork {
 namespace {
@@ -10,65 +17,146 @@ bool IsFiltered(const IndexDefinition& index, const ScanFilter& filter) {
   return std::ranges::find_first_of(index.fields, filter.fields) != index.fields.end();
 }
 
-}  // namespace
-
-ProbeLimits ScanSettings::LimitsFor(const Table& table) const {
-  if (force_indexes) return {};
-  // Fetching a row by number costs about as much as scanning past a hundred.
-  return {.min_table_rows = hash_index_min_rows,
-          .max_rows = std::max<int64_t>(2048, table.row_limit() / 128)};
+int64_t CountKeys(const Predicate& predicate) {
+  int64_t keys = std::ssize(predicate.condition.keys);
+  for (const Predicate& child : predicate.children) keys += CountKeys(child);
+  return keys;
 }
 
-arrow::Result<std::shared_ptr<TableScan>> TableScan::Plan(std::string name,
-                                                          std::shared_ptr<const Table> table,
-                                                          const ScanFilter& filter,
-                                                          const ScanSettings& settings) {
-  Pruning pruning{RowSet({0, table->row_limit()})};
-  if (settings.use_indexes) {
-    ARROW_ASSIGN_OR_RAISE(pruning, Prune(filter.predicate, table->indexes(), table->row_limit(),
-                                         settings.LimitsFor(*table)));
+void CountRequests(const ReadContext* context, ScanStats* stats) {
+  if (context == nullptr) return;
+  stats->bytes_read = context->counters.bytes_read;
+  stats->requests = context->counters.requests;
+}
+
+}  // namespace
+
+ProbeLimits ScanSettings::LimitsFor(const Table& table, int64_t keys,
+                                    const ReadContext* context) const {
+  if (force_indexes) return {.context = context};
+  // In memory, fetching a row by number costs about as much as scanning past a hundred, and a scan
+  // has to search a long list of keys for each row. In storage, a scan has to decode each row, and
+  // an index answers with runs.
+  if (table.lies_in_memory()) {
+    return {.min_table_rows = hash_index_min_rows,
+            .max_rows = std::max<int64_t>({2048, table.row_limit() / 128, keys * 16})};
   }
-  auto scan = std::make_shared<TableScan>();
-  scan->stats_ = UnreadStats(std::move(name), *table);
-  for (const TableIndex& index : table->indexes()) {
-    const auto use = std::ranges::find(pruning.uses, index.definition->name, &IndexUse::name);
-    if (use != pruning.uses.end()) {
-      if (use->rows_kept) scan->stats_.indexes.push_back(use->name);
-      scan->uses_.push_back(*use);
-    } else if (IsFiltered(*index.definition, filter)) {
-      scan->uses_.push_back({.name = index.definition->name,
-                             .reason = settings.use_indexes
-                                           ? "the filter tests an expression that it cannot judge"
-                                           : "use_indexes is off"});
-    }
+  return {.max_rows = std::max<int64_t>({65536, table.row_limit() / 8, keys * 1024}),
+          .context = context};
+}
+
+TableScan::TableScan(std::shared_ptr<const Table> table, const Predicate& predicate,
+                     std::shared_ptr<const ReadContext> context)
+    : table_(std::move(table)),
+      context_(std::move(context)),
+      matcher_(table_->lies_in_memory() ? Predicate::True() : predicate),
+      request_{.filter = matcher_, .context = context_.get()} {}
+
+arrow::Result<std::shared_ptr<TableScan>> TableScan::Plan(
+    std::string name, std::shared_ptr<const Table> table, std::vector<int> columns,
+    const ScanFilter& filter, const ScanSettings& settings,
+    std::shared_ptr<const ReadContext> context) {
+  auto scan = std::make_shared<TableScan>(std::move(table), filter.predicate, std::move(context));
+  const Table& source = *scan->table_;
+  scan->stats_ = UnreadStats(std::move(name), source, nullptr);
+  RowSet rows = source.Narrow(scan->matcher_);
+  if (!settings.use_indexes) {
+    scan->NoteUses({}, filter, "use_indexes is off");
+  } else if (rows.empty() && source.row_limit() > 0) {
+    scan->NoteUses({}, filter, "the partitions had ruled out every row");
+  } else {
+    const ProbeLimits limits =
+        settings.LimitsFor(source, CountKeys(filter.predicate), scan->context_.get());
+    ARROW_ASSIGN_OR_RAISE(const Pruning pruning,
+                          Prune(filter.predicate, source.indexes(), source.row_limit(), limits));
+    rows = rows.Intersect(pruning.rows);
+    scan->NoteUses(pruning, filter, "the filter tests an expression that it cannot judge");
   }
-  scan->parts_ = table->Split(pruning.rows);
-  scan->table_ = std::move(table);
+  scan->parts_ = source.Split(rows);
+  scan->request_.columns = std::move(columns);
+  scan->request_.spare_cores = std::cmp_less(scan->parts_.size(), CoreCount());
   return scan;
 }
 
-arrow::Result<ScannedRows> TableScan::Read(size_t part, std::span<const int> columns) {
-  ARROW_ASSIGN_OR_RAISE(ScannedRows scanned, table_->Scan(parts_[part], columns));
-  const int64_t rows = scanned.rows.CountRows();
-  const std::scoped_lock lock(mutex_);
-  AddCost(scanned.cost, rows, &stats_);
-  return scanned;
+void TableScan::NoteUses(const Pruning& pruning, const ScanFilter& filter,
+                         std::string_view unasked) {
+  for (const TableIndex& index : table_->indexes()) {
+    const auto use = std::ranges::find(pruning.uses, index.definition->name, &IndexUse::name);
+    if (use != pruning.uses.end()) {
+      if (use->rows_kept) stats_.indexes.push_back(use->name);
+      uses_.push_back(*use);
+    } else if (IsFiltered(*index.definition, filter)) {
+      uses_.push_back({.name = index.definition->name, .reason = unasked});
+    }
+  }
+}
+
+arrow::Result<std::optional<ScannedRows>> TableScan::Next(Position* position) {
+  while (true) {
+    if (!position->reader) {
+      const size_t part = next_part_++;
+      if (part >= parts_.size()) return std::nullopt;
+      *position = {part, table_->Scan(parts_[part], request_)};
+    }
+    ARROW_ASSIGN_OR_RAISE(std::optional<ScannedRows> scanned, position->reader->Next());
+    if (scanned) {
+      const std::scoped_lock lock(mutex_);
+      stats_.rows_read += scanned->rows_read;
+      stats_.fragments_read += scanned->fragments_read;
+      return scanned;
+    }
+    position->reader.reset();
+  }
+}
+
+arrow::Result<arrow::RecordBatchVector> TableScan::ReadMatching() {
+  std::vector<arrow::RecordBatchVector> by_part(parts_.size());
+  ARROW_RETURN_NOT_OK(ParallelFor(CoreCount(), CoreCount(), [&](int64_t) -> arrow::Status {
+    for (Position position;;) {
+      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> scanned, Next(&position));
+      if (!scanned) return arrow::Status::OK();
+      for (const auto& batch : scanned->batches) {
+        const Fragment values(batch);
+        std::vector<RowRef> rows;
+        for (int32_t row : MatchingRows(matcher_, values, request_.columns))
+          rows.push_back({&values, row});
+        arrow::FieldVector fields;
+        for (int column : request_.columns)
+          fields.push_back(table_->definition()->schema->field(column));
+        ARROW_RETURN_NOT_OK(
+            GatherBatches(rows, {}, arrow::schema(std::move(fields)), &by_part[position.part]));
+      }
+    }
+  }));
+  arrow::RecordBatchVector batches;
+  for (const auto& part : by_part) batches.insert(batches.end(), part.begin(), part.end());
+  return batches;
 }
 
 ScanStats TableScan::stats() const {
   const std::scoped_lock lock(mutex_);
-  return stats_;
+  ScanStats stats = stats_;
+  CountRequests(context_.get(), &stats);
+  return stats;
 }
 
-ScanStats UnreadStats(std::string name, const Table& table) {
-  return {.table = std::move(name), .fragments = table.fragment_count(), .rows = table.live_rows()};
+std::vector<int32_t> MatchingRows(const RowMatcher& filter, const Fragment& values,
+                                  std::span<const int> columns) {
+  std::vector<int32_t> rows(values.num_rows());
+  std::iota(rows.begin(), rows.end(), 0);
+  const auto view = [&](const FieldRef& field) {
+    return &values.column(
+        static_cast<int>(std::ranges::find(columns, field.column) - columns.begin()));
+  };
+  filter.Keep(view, &rows);
+  return rows;
 }
 
-void AddCost(const ReadCost& cost, int64_t rows, ScanStats* stats) {
-  stats->rows_read += rows;
-  stats->fragments_read += cost.fragments;
-  stats->bytes_read += cost.bytes;
-  stats->requests += cost.requests;
+ScanStats UnreadStats(std::string name, const Table& table, const ReadContext* context) {
+  ScanStats stats{
+      .table = std::move(name), .fragments = table.fragment_count(), .rows = table.live_rows()};
+  CountRequests(context, &stats);
+  return stats;
 }
 
 }  // namespace hayfork

@@ -22,7 +22,8 @@ struct ScanSettings {
   bool force_indexes = false;
   int64_t hash_index_min_rows = 0;
 
-  ProbeLimits LimitsFor(const Table& table) const;
+  /// For a probe with this many keys.
+  ProbeLimits LimitsFor(const Table& table, int64_t keys, const ReadContext* context) const;
 };
 
 /// The filter on one read of a table.
@@ -35,21 +36,32 @@ struct ScanFilter {
 /// One read of one table, which several threads may share.
 class TableScan {
  public:
-  /// Asks the indexes, and reads nothing yet.
+  /// Asks the indexes, and reads no rows yet. All that `context` counts goes to this read's
+  /// account; it is null for a table in memory.
   static arrow::Result<std::shared_ptr<TableScan>> Plan(std::string name,
                                                         std::shared_ptr<const Table> table,
+                                                        std::vector<int> columns,
                                                         const ScanFilter& filter,
-                                                        const ScanSettings& settings);
+                                                        const ScanSettings& settings,
+                                                        std::shared_ptr<const ReadContext> context);
+
+  TableScan(std::shared_ptr<const Table> table, const Predicate& predicate,
+            std::shared_ptr<const ReadContext> context);
 
   size_t part_count() const { return parts_.size(); }
 
-  /// The next part that no thread has taken.
-  std::optional<size_t> Claim() {
-    const size_t part = next_part_++;
-    return part < parts_.size() ? std::optional(part) : std::nullopt;
-  }
+  /// One thread's place in the scan. It must not outlive it.
+  struct Position {
+    size_t part = 0;
+    std::unique_ptr<PartReader> reader;
+  };
 
-  arrow::Result<ScannedRows> Read(size_t part, std::span<const int> columns);
+  /// More of the position's part, or else of the next that no thread has taken. Nothing at the end.
+  arrow::Result<std::optional<ScannedRows>> Next(Position* position);
+
+  /// All the rows that may pass the filter, in order, read on every core. For a table in storage,
+  /// whose scan has the filter's columns among its own.
+  arrow::Result<arrow::RecordBatchVector> ReadMatching();
 
   /// What has been read so far.
   ScanStats stats() const;
@@ -57,7 +69,12 @@ class TableScan {
   const std::vector<IndexUse>& index_uses() const { return uses_; }
 
  private:
+  void NoteUses(const Pruning& pruning, const ScanFilter& filter, std::string_view unasked);
+
   std::shared_ptr<const Table> table_;
+  std::shared_ptr<const ReadContext> context_;
+  RowMatcher matcher_;
+  ScanRequest request_;
   std::vector<RowSet> parts_;
   std::vector<IndexUse> uses_;
   std::atomic<size_t> next_part_ = 0;
@@ -65,9 +82,12 @@ class TableScan {
   ScanStats stats_;
 };
 
-/// The figures of a read that has not begun.
-ScanStats UnreadStats(std::string name, const Table& table);
+/// The rows of `values` that may pass `filter`. It has `columns` of the table, the filter's among
+/// them.
+std::vector<int32_t> MatchingRows(const RowMatcher& filter, const Fragment& values,
+                                  std::span<const int> columns);
 
-void AddCost(const ReadCost& cost, int64_t rows, ScanStats* stats);
+/// The figures of a read that has no rows yet. `context` may be null.
+ScanStats UnreadStats(std::string name, const Table& table, const ReadContext* context);
 
 }  // namespace hayfork

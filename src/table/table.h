@@ -2,8 +2,10 @@
 
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,24 +14,43 @@
 
 #include "index/fragment.h"
 #include "index/index.h"
+#include "predicate/row_matcher.h"
 #include "table/definition.h"
 
 namespace hayfork {
 
-/// What a read cost.
-struct ReadCost {
-  int64_t fragments = 0;
-  int64_t bytes = 0;
-  int64_t requests = 0;
+/// What a scan wants of each of its parts. Its threads share one.
+struct ScanRequest {
+  std::vector<int> columns;
+  /// A store may leave out the rows that this rejects.
+  const RowMatcher& filter;
+  /// Null only for a table that lies in memory.
+  const ReadContext* context = nullptr;
+  /// Whether the scan has too few parts to keep the cores busy.
+  bool spare_cores = false;
+  /// For the store: how often in a row testing `filter` first has not paid.
+  mutable std::atomic<int64_t> wasted_filters = 0;
 };
 
-/// A part of a scan, as Arrow.
+/// Some of a part's rows, as Arrow.
 struct ScannedRows {
   /// The rows that the batches hold, in order.
   RowSet rows;
-  /// Their columns may be of any type that StoresInPlace allows.
+  /// Their columns may be of any type that StoresInPlace allows. With no columns, they still have
+  /// their lengths.
   arrow::RecordBatchVector batches;
-  ReadCost cost;
+  /// The selected live rows, and their fragments, on which this step began work.
+  int64_t rows_read = 0;
+  int64_t fragments_read = 0;
+};
+
+/// Streams the live rows of one part. For one thread at a time.
+class PartReader {
+ public:
+  virtual ~PartReader() = default;
+
+  /// Nothing after the last. A step may bring no rows.
+  virtual arrow::Result<std::optional<ScannedRows>> Next() = 0;
 };
 
 /// Single rows, where they lie.
@@ -37,7 +58,7 @@ struct FetchedRows {
   std::vector<RowRef> rows;
   /// With the table itself, keeps the rows' fragments alive.
   std::vector<std::shared_ptr<const Fragment>> decoded;
-  ReadCost cost;
+  int64_t fragments_read = 0;
 };
 
 /// One write. An update is the old row erased and the new one appended.
@@ -67,16 +88,24 @@ class Table {
   virtual int64_t fragment_count() const = 0;
   virtual bool IsLive(RowId row) const = 0;
 
+  /// Otherwise reads and probes need a ReadContext.
+  virtual bool lies_in_memory() const = 0;
+
+  /// The rows that may pass `filter`, as far as where they lie can tell.
+  virtual RowSet Narrow(const RowMatcher& /*filter*/) const { return RowSet({0, row_limit()}); }
+
   /// Cuts a selection into parts, in order, each worth one thread's turn. No two share a fragment.
   virtual std::vector<RowSet> Split(const RowSet& rows) const = 0;
 
-  /// Some columns of the live rows of one part. With no columns, batches still have their lengths.
-  virtual arrow::Result<ScannedRows> Scan(const RowSet& part,
-                                          std::span<const int> columns) const = 0;
+  /// Reads nothing yet. The table and both arguments must outlive the reader.
+  virtual std::unique_ptr<PartReader> Scan(const RowSet& part,
+                                           const ScanRequest& request) const = 0;
 
-  /// `rows`, in the order given. Only `columns` may be read from them, under the table's numbers.
+  /// `rows`, which ascend unless the table lies in memory. Only `columns` may be read from them,
+  /// under the table's numbers.
   virtual arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
-                                           std::span<const int> columns) const = 0;
+                                           std::span<const int> columns,
+                                           const ReadContext* context) const = 0;
 
   // These are for the newest version, and for one writer at a time.
 

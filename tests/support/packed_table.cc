@@ -52,7 +52,8 @@ std::string MadeUpFiles::MapOf(const FileInfo& file, size_t row_group) {
 
 arrow::Result<const MadeUpFiles::File*> MadeUpFiles::Find(const FileInfo& file) const {
   const auto found = files_.find(file.path);
-  if (found == files_.end() || found->second.identity != file.identity) return ChangedFile(file.path);
+  if (found == files_.end() || found->second.identity != file.identity)
+    return ChangedFile(file.path);
   return &found->second;
 }
 
@@ -75,7 +76,8 @@ arrow::Result<FileContent> MadeUpFiles::Identify(const FileInfo& file) {
 
 arrow::Result<FileDescription> MadeUpFiles::Describe(const FileInfo& file) {
   ARROW_ASSIGN_OR_RAISE(const File* found, Find(file));
-  FileDescription description{*Identify(file), fmt::format("{} columns", found->rows->num_columns())};
+  FileDescription description{*Identify(file),
+                              fmt::format("{} columns", found->rows->num_columns())};
   for (int64_t left = found->rows->num_rows(); left > 0; left -= found->group_rows) {
     description.row_groups.push_back(std::min(left, found->group_rows));
   }
@@ -93,7 +95,8 @@ arrow::Status MadeUpFiles::ReadRowGroup(const FileInfo& file, const FileDescript
   if (before_read) ARROW_RETURN_NOT_OK(before_read(file));
   ARROW_ASSIGN_OR_RAISE(const File* found, Find(file));
   std::vector<int> places;
-  for (const std::string& name : columns) places.push_back(found->rows->schema()->GetFieldIndex(name));
+  for (const std::string& name : columns)
+    places.push_back(found->rows->schema()->GetFieldIndex(name));
   ARROW_ASSIGN_OR_RAISE(auto rows, found->rows->SelectColumns(places));
   rows = rows->Slice(static_cast<int64_t>(row_group) * found->group_rows,
                      description.row_groups[row_group]);

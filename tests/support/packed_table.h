@@ -35,7 +35,9 @@ class MadeUpFiles final : public PackSource {
 
   /// In order of path.
   std::vector<FileInfo> List() const;
-  const arrow::RecordBatch& RowsOf(const FileInfo& file) const { return *files_.at(file.path).rows; }
+  const arrow::RecordBatch& RowsOf(const FileInfo& file) const {
+    return *files_.at(file.path).rows;
+  }
   static std::string MapOf(const FileInfo& file, size_t row_group);
 
   arrow::Result<IndexDefinition> Define(const StoredIndex& index) override;

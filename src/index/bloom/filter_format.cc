@@ -154,7 +154,8 @@ class FilterAudit final : public SectionAudit {
       const std::vector<uint32_t>& fragments = members_[i].fragments;
       std::vector<uint64_t> wanted((matrix.width + 63) / 64);
       for (int64_t column = 0; column < matrix.width; ++column) {
-        if (HoldsFragment(parts, fragments[column])) wanted[column / 64] |= uint64_t{1} << column % 64;
+        if (HoldsFragment(parts, fragments[column]))
+          wanted[column / 64] |= uint64_t{1} << column % 64;
       }
       MatrixReader reader(section_, matrix, kMostAheadBytes);
       for (uint64_t row = 0; row < matrix.of.shape.bits; ++row) {

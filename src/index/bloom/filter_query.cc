@@ -67,9 +67,9 @@ class FilterSearch {
     }
     // The members and the rows are asked for at once.
     std::vector<std::shared_ptr<const MatrixMembers>> members;
-    ARROW_RETURN_NOT_OK(section_.blocks.Concurrently(
-        [&] { return LoadMembers().Value(&members); },
-        [&] { return TestRows(first ? kFirstRows : kLaterRows); }));
+    ARROW_RETURN_NOT_OK(
+        section_.blocks.Concurrently([&] { return LoadMembers().Value(&members); },
+                                     [&] { return TestRows(first ? kFirstRows : kLaterRows); }));
     for (size_t i = 0; i < tests_.size(); ++i) {
       const uint64_t* const passed = tests_[i].passed.data();
       uint8_t* const alive = alive_.data();

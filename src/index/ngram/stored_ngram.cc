@@ -38,7 +38,8 @@ class GramFilterMaker final : public FilterMaker {
     std::erase_if(filters_, [](const LooseFilter& filter) {
       return filter.of.tag < 1 || filter.of.tag > kMaxGramBytes;
     });
-    filters_.erase(filters_.begin() + std::min<size_t>(filters_.size(), kMaxGramBytes), filters_.end());
+    filters_.erase(filters_.begin() + std::min<size_t>(filters_.size(), kMaxGramBytes),
+                   filters_.end());
     std::ranges::sort(filters_, std::greater(), &LooseFilter::of);
     lengths_.clear();
     for (const LooseFilter& filter : filters_) lengths_.push_back(filter.of.tag);

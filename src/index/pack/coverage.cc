@@ -211,8 +211,8 @@ CoveredIndex Coverage::MakeIndex(const StoredIndex& stored, const IndexDefinitio
   for (size_t i = 0; i < file_rows.size(); ++i) {
     if (!taken[i]) uncovered.push_back(file_rows[i]);
   }
-  covered.index = MakePackedIndex(definition, std::move(shares),
-                                  RowSet::Union(std::move(uncovered)));
+  covered.index =
+      MakePackedIndex(definition, std::move(shares), RowSet::Union(std::move(uncovered)));
   covered.bytes = covered.index->size_bytes();
   return covered;
 }

@@ -92,7 +92,8 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
     if (info.type == FileInfo::kFolder) continue;
     if (!name) {
       const std::string_view other = RelativePath(folder, info.path);
-      if (other.starts_with(".hayfork-") && other.ends_with(".tmp")) contents.scraps.push_back(info);
+      if (other.starts_with(".hayfork-") && other.ends_with(".tmp"))
+        contents.scraps.push_back(info);
       continue;
     }
     if (name->role == FileName::kDefinition) contents.listed_ids.insert(name->id);
@@ -107,8 +108,8 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
     }
   }
   contents.dead_ids = contents.dropped_ids;
-  std::erase_if(entries,
-                [&](const FolderEntry& entry) { return contents.dead_ids.contains(entry.name.id); });
+  std::erase_if(
+      entries, [&](const FolderEntry& entry) { return contents.dead_ids.contains(entry.name.id); });
   std::ranges::sort(entries, {},
                     [](const FolderEntry& entry) -> const std::string& { return entry.name.id; });
 

@@ -170,8 +170,9 @@ TEST_F(PackUpdate, VerifyFindsIndexesThatLackValues) {
   const auto other = Must(arrow::ConcatenateRecordBatches({LogRows(0, 499), LogRows(9000, 1)}));
   table_.data.Put("a", other, 300, 1);
   ASSERT_EQ(table_.Update().files_adopted, 1);
-  EXPECT_THAT(table_.Verify(), ElementsAre(HasSubstr("index \"n\""), HasSubstr("index \"text\""),
-                                           HasSubstr("index \"trace\""), HasSubstr("index \"user\"")));
+  EXPECT_THAT(table_.Verify(),
+              ElementsAre(HasSubstr("index \"n\""), HasSubstr("index \"text\""),
+                          HasSubstr("index \"trace\""), HasSubstr("index \"user\"")));
 }
 
 TEST_F(PackUpdate, ResumesWhereItStopped) {
@@ -221,7 +222,8 @@ TEST_F(PackUpdate, PassesOverAFileThatChangesMeanwhile) {
   };
   EXPECT_EQ(table_.Update().files_indexed, 2);
   EXPECT_THAT(table_.warnings, ElementsAre(HasSubstr("\"/data/001\" changed during the update")));
-  EXPECT_EQ(table_.Select(table_.Open(), "trace", Predicate::In({1}, {"none"})), RowSet({500, 1000}));
+  EXPECT_EQ(table_.Select(table_.Open(), "trace", Predicate::In({1}, {"none"})),
+            RowSet({500, 1000}));
 }
 
 TEST_F(PackUpdate, RebuildsADamagedPack) {
@@ -331,7 +333,8 @@ TEST_F(PackUpdate, RemovesTemporaryFilesOnceTheyAreOld) {
   const std::string fresh = table_.temporary.Write("data.hayfork/.hayfork-2.tmp", "x");
   const std::string other = table_.temporary.Write("data.hayfork/notes.tmp", "x");
   for (const std::string& path : {old, other}) {
-    std::filesystem::last_write_time(path, std::filesystem::last_write_time(path) - std::chrono::days(2));
+    std::filesystem::last_write_time(path,
+                                     std::filesystem::last_write_time(path) - std::chrono::days(2));
   }
   table_.Update();
   EXPECT_THAT(table_.Stored(".tmp"), ElementsAre(fresh, other));

@@ -39,8 +39,7 @@ int64_t SectionLimit(const PackShare& share, int64_t max_rows) {
 
 class PackedIndex final : public Index {
  public:
-  PackedIndex(IndexDefinition definition, std::vector<PackShare> shares,
-              RowSet uncovered)
+  PackedIndex(IndexDefinition definition, std::vector<PackShare> shares, RowSet uncovered)
       : definition_(std::move(definition)),
         shares_(std::move(shares)),
         uncovered_(std::move(uncovered)),
@@ -142,8 +141,8 @@ void PackShare::Add(RowRange pack_rows, RowId table_row) {
 std::shared_ptr<const Index> MakePackedIndex(IndexDefinition definition,
                                              std::vector<PackShare> shares, RowSet uncovered) {
   std::erase_if(shares, [](const PackShare& share) { return share.rows == 0; });
-  return std::make_shared<const PackedIndex>(std::move(definition),
-                                             std::move(shares), std::move(uncovered));
+  return std::make_shared<const PackedIndex>(std::move(definition), std::move(shares),
+                                             std::move(uncovered));
 }
 
 }  // namespace hayfork::packs

@@ -7,6 +7,8 @@
 
 #include "sql/duck/arguments.h"
 #include "sql/duck/instance.h"
+#include "sql/rewrite/file_references.h"
+#include "sql/rewrite/key_subqueries.h"
 #include "table/conform.h"
 #include "table/stored_type.h"
 
@@ -137,6 +139,19 @@ arrow::Result<std::shared_ptr<DuckInstance>> Duck::Instance() {
 
 arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Execution>& execution,
                                                    const std::string& sql, DuckOptions options) {
+  ARROW_ASSIGN_OR_RAISE(std::string rewritten, NameFileTables(*execution, sql));
+  if (execution->settings().scan.use_indexes) {
+    const auto start = [&](const std::string& subquery) {
+      return Query(execution, subquery, {.stored_types = true});
+    };
+    ARROW_ASSIGN_OR_RAISE(rewritten, RunKeySubqueries(*execution, rewritten, start));
+  }
+  options.generated |= rewritten != sql;
+  return Start(execution, rewritten, options);
+}
+
+arrow::Result<std::unique_ptr<Cursor>> Duck::Start(const std::shared_ptr<Execution>& execution,
+                                                   const std::string& sql, DuckOptions options) {
   ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
   std::unique_ptr<DuckCursor> cursor;
   const arrow::Status started = Guarded([&]() -> arrow::Status {
@@ -168,8 +183,9 @@ arrow::Result<arrow::RecordBatchVector> Duck::Fetch(const std::shared_ptr<Execut
 
 arrow::Result<std::shared_ptr<arrow::Schema>> Duck::Columns(
     const std::shared_ptr<Execution>& execution, std::string_view query) {
+  ARROW_ASSIGN_OR_RAISE(const std::string named, NameFileTables(*execution, query));
   ARROW_ASSIGN_OR_RAISE(const auto cursor,
-                        Query(execution, fmt::format("SELECT * FROM ({}) LIMIT 0", query),
+                        Start(execution, fmt::format("SELECT * FROM ({}) LIMIT 0", named),
                               {.stored_types = true, .generated = true}));
   return cursor->schema();
 }

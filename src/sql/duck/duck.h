@@ -52,6 +52,9 @@ class Duck {
   void InterruptCancelled();
 
  private:
+  /// As Query, without rewriting the text.
+  arrow::Result<std::unique_ptr<Cursor>> Start(const std::shared_ptr<Execution>& execution,
+                                               const std::string& sql, DuckOptions options);
   arrow::Result<std::shared_ptr<DuckInstance>> Instance();
 
   std::mutex mutex_;

@@ -6,6 +6,7 @@
 
 #include "predicate/text_pattern.h"
 #include "sql/duck/comparisons.h"
+#include "sql/rewrite/key_subqueries.h"
 
 namespace hayfork {
 namespace {
@@ -56,8 +57,9 @@ Predicate OneSided(Predicate predicate) {
 
 class Translator {
  public:
-  Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema)
-      : input_(input), schema_(schema) {}
+  Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema,
+             const Execution& execution)
+      : input_(input), schema_(schema), execution_(execution) {}
 
   Predicate Translate(const Expression& expression) {
     const Type type = expression.GetType();
@@ -76,7 +78,7 @@ class Translator {
       case Type::COMPARE_NOT_DISTINCT_FROM: return NotDistinct(expression);
       case Type::COMPARE_DISTINCT_FROM: return Predicate::Not(NotDistinct(expression));
       case Type::COMPARE_BETWEEN: return Between(expression);
-      case Type::BOUND_FUNCTION: return TextTest(expression);
+      case Type::BOUND_FUNCTION: return IsCall(expression, {kKeysFunction}) ? AmongKeys(expression) : TextTest(expression);
       default: return BareFlag(expression);
     }
     // clang-format on
@@ -197,6 +199,13 @@ class Translator {
     return Predicate::Compare(flag->field, Comparison::kEqual, WordKey(SignedWord(1)));
   }
 
+  Predicate AmongKeys(const Expression& call) const {
+    const std::optional<Operand> column = ColumnOf(call.GetChild(0));
+    if (!column || !IsConstant(call.GetChild(1))) return Predicate::Unknown();
+    const auto keys = execution_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
+    return keys ? IsAmongKeys(column->field, column->type, *keys) : Predicate::Unknown();
+  }
+
   Predicate TextTest(const Expression& call) const {
     if (call.GetChildCount() < 2) return Predicate::Unknown();
     const std::optional<Operand> text = OperandOf(call.GetChild(0));
@@ -229,13 +238,14 @@ class Translator {
 
   duck::TableFunction::FilterPushdownInput& input_;
   const arrow::Schema& schema_;
+  const Execution& execution_;
 };
 
 }  // namespace
 
 ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema) {
-  Translator translator(input, schema);
+                            const arrow::Schema& schema, const Execution& execution) {
+  Translator translator(input, schema, execution);
   ScanFilter filter;
   for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
     filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));

@@ -3,13 +3,13 @@
 #include <arrow/type_fwd.h>
 
 #include "sql/duck/errors.h"
-#include "table/scan.h"
+#include "sql/execution.h"
 
 namespace hayfork {
 
 /// The filters that DuckDB offers a scan of a table with this schema, as a Predicate.
 /// What it does not recognise becomes Predicate::Unknown.
 ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema);
+                            const arrow::Schema& schema, const Execution& execution);
 
 }  // namespace hayfork

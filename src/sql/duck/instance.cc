@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/names.h"
+#include "sql/duck/keys_function.h"
 #include "sql/duck/scan_function.h"
 
 namespace hayfork {
@@ -39,6 +40,7 @@ DuckInstance::DuckInstance() : instance_(environment_, ":memory:"), ticket_state
     connection.GetConfig().SetOption(name, std::string_view(value), duck::SettingScope::GLOBAL);
   }
   RegisterScanFunction(connection, *this);
+  RegisterKeysFunction(connection);
 }
 
 DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<Execution> execution) {

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "sql/duck/chunk_reader.h"
 #include "sql/duck/filters.h"
+#include "sql/rewrite/file_references.h"
 
 namespace hayfork {
 namespace {
@@ -22,7 +23,6 @@ struct BindData {
 
 struct GlobalState {
   std::shared_ptr<TableScan> scan;
-  std::vector<int> table_columns;
   /// For each column that DuckDB asks for, its place in the batches that it is handed.
   std::vector<int> places;
   bool with_row_numbers = false;
@@ -30,7 +30,9 @@ struct GlobalState {
 
 struct LocalState {
   ChunkReader reader;
-  size_t part = 0;
+  /// Outlives the position, in whatever order DuckDB drops its states.
+  std::shared_ptr<TableScan> scan;
+  TableScan::Position position;
 };
 
 void Bind(TableFunction::BindInput& input) {
@@ -53,23 +55,25 @@ void Bind(TableFunction::BindInput& input) {
 }
 
 void PushFilters(TableFunction::FilterPushdownInput& input) {
-  BoundScan& bound = *input.GetBindData<BindData>().bound;
+  const auto& [execution, bound] = input.GetBindData<BindData>();
   // None is accepted, so each call brings all of those that still apply.
-  bound.filter = TranslateFilters(input, *bound.source.table->definition()->schema);
+  bound->filter = TranslateFilters(input, *bound->source.table->definition()->schema, *execution);
 }
 
 void InitGlobal(TableFunction::InitGlobalInput& input) {
   const auto& data = input.GetBindData<BindData>();
-  GlobalState state{.scan = OrThrow(data.execution->StartScan(*data.bound))};
+  GlobalState state;
+  std::vector<int> table_columns;
   const int width = data.bound->source.table->definition()->schema->num_fields();
   for (duck::idx_t i = 0; i < input.GetColumnCount(); ++i) {
     const duck::idx_t column = input.GetColumnIndex(i);
     const bool stored = std::cmp_less(column, width);
-    state.places.push_back(stored ? static_cast<int>(state.table_columns.size()) : -1);
-    if (stored) state.table_columns.push_back(static_cast<int>(column));
+    state.places.push_back(stored ? static_cast<int>(table_columns.size()) : -1);
+    if (stored) table_columns.push_back(static_cast<int>(column));
     state.with_row_numbers |= !stored;
   }
-  std::ranges::replace(state.places, -1, static_cast<int>(state.table_columns.size()));
+  std::ranges::replace(state.places, -1, static_cast<int>(table_columns.size()));
+  state.scan = OrThrow(data.execution->StartScan(*data.bound, std::move(table_columns)));
   input.SetMaxThreads(std::max<size_t>(1, state.scan->part_count()));
   input.SetGlobalState<GlobalState>(std::move(state));
 }
@@ -98,12 +102,11 @@ void Execute(TableFunction::ExecInput& input) {
   auto& local = input.GetLocalState<LocalState>();
   const duck::DataChunk* chunk = local.reader.Next(input.GetContext());
   while (chunk == nullptr) {
-    const std::optional<size_t> part = global.scan->Claim();
-    if (!part) return;
-    local.part = *part;
-    ScannedRows scanned = OrThrow(global.scan->Read(*part, global.table_columns));
-    if (global.with_row_numbers) OrThrow(AppendRowNumbers(&scanned));
-    local.reader.Reset(std::move(scanned.batches));
+    local.scan = global.scan;
+    std::optional<ScannedRows> scanned = OrThrow(global.scan->Next(&local.position));
+    if (!scanned) return;
+    if (global.with_row_numbers) OrThrow(AppendRowNumbers(&*scanned));
+    local.reader.Reset(std::move(scanned->batches));
     chunk = local.reader.Next(input.GetContext());
   }
   const duck::DataChunk output = input.GetOutputChunk();
@@ -114,7 +117,7 @@ void Execute(TableFunction::ExecInput& input) {
 
 /// Lets DuckDB scan in parallel and still keep the rows' order.
 void ReportPart(TableFunction::PartitionDataInput& input) {
-  input.SetBatchIndex(input.GetLocalState<LocalState>().part);
+  input.SetBatchIndex(input.GetLocalState<LocalState>().position.part);
 }
 
 struct Replacer {
@@ -136,6 +139,9 @@ void Replace(duck::ReplacementScan::Input& input) {
   if (parts > 1) name.schema = written.GetPart(parts - 2);
 
   std::optional<Source> source = OrThrow(connection->execution->Resolve(name));
+  if (!source && parts == 2 && SameName(name.name, "parquet")) {  // a file's name without quotes
+    source = OrThrow(connection->execution->Resolve({.name = name.schema + "." + name.name}));
+  }
   if (!source) {
     if (!MayBeFile(written)) OrThrow(connection->execution->catalog().Get(name));
   } else if (source->table) {
@@ -143,7 +149,7 @@ void Replace(duck::ReplacementScan::Input& input) {
     input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
                                           instance->Issue(*connection, std::move(*source))));
   } else if (++connection->views_expanded <= kMaxViewExpansions) {
-    input.SetSubquery(source->view_query);
+    input.SetSubquery(OrThrow(NameFileTables(*connection->execution, source->view_query)));
   } else {
     OrThrow(Invalid("the query uses views more than {} times", kMaxViewExpansions));
   }

@@ -36,10 +36,12 @@ LookupCursor::LookupCursor(LookupRows rows) : rows_(std::move(rows)) {
 }
 
 Stats LookupCursor::stats() const {
-  const Table& table = *rows_.table->table;
-  ScanStats scan = UnreadStats(rows_.table->name.ToString(), table);
+  const auto& [entry, context] = rows_.source;
+  const Table& table = *entry->table;
+  ScanStats scan = UnreadStats(entry->name.ToString(), table, context.get());
   if (rows_.used_index) scan.indexes.push_back(table.indexes()[rows_.plan->index].definition->name);
-  AddCost(rows_.found.cost, rows_.rows_read, &scan);
+  scan.rows_read = rows_.rows_read;
+  scan.fragments_read = rows_.found.fragments_read;
   return {rows_.elapsed_us, Lane::kLookup, {std::move(scan)}};
 }
 

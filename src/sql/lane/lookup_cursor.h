@@ -8,9 +8,15 @@
 
 namespace hayfork {
 
+struct LookupSource {
+  std::shared_ptr<const CatalogEntry> entry;
+  /// Null for a table in memory.
+  std::shared_ptr<const ReadContext> context;
+};
+
 /// What a lookup found.
 struct LookupRows {
-  std::shared_ptr<const CatalogEntry> table;
+  LookupSource source;
   std::shared_ptr<const LookupPlan> plan;
   /// The rows that passed every test.
   FetchedRows found;

@@ -14,6 +14,8 @@ constexpr size_t kMaxShapes = 256;
 constexpr size_t kMaxShapeBytes = 16384;
 /// A table under hash_index_min_rows is compared row by row, up to this size.
 constexpr int64_t kMaxUnindexedRows = 16384;
+/// The lane holds all of its rows at once, where a scan streams them.
+constexpr int64_t kMaxDecodedRows = 16384;
 
 bool Holds(std::string_view key, Comparison comparison, std::span<const Key> operands) {
   // clang-format off
@@ -46,13 +48,11 @@ const std::shared_ptr<CachedLookup>& LookupLane::Recognise(const LookupText& tex
 
 arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(CachedLookup& lookup, const LookupText& text,
                                                        std::span<const Value> parameters,
-                                                       const CatalogSnapshot& catalog,
+                                                       LookupSource source,
                                                        const Settings& settings,
                                                        const Stopwatch& started) {
-  if (!settings.lookup_lane || !settings.scan.use_indexes) return nullptr;
-  const auto entry = catalog.entries.find(lookup.table_key);
-  if (entry == catalog.entries.end() || !entry->second->table) return nullptr;
-  const Table& table = *entry->second->table;
+  const Table& table = *source.entry->table;
+  const ReadContext* context = source.context.get();
   if (lookup.planned_for != table.definition() || lookup.time_zone != settings.time_zone) {
     lookup.plan = PlanLookup(lookup.shape, *table.definition(), settings.time_zone);
     lookup.planned_for = table.definition();
@@ -63,11 +63,13 @@ arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(CachedLookup& lookup, con
       lookup.shape.limit ? LimitOf(text.arguments[*lookup.shape.limit], parameters) : INT64_MAX;
   if (!limit || !MakeKeys(lookup, text, parameters)) return nullptr;
 
-  const ProbeLimits limits = settings.scan.LimitsFor(table);
+  const ProbeLimits limits = settings.scan.LimitsFor(table, std::ssize(text.arguments), context);
   const bool use_index = table.row_limit() >= limits.min_table_rows;
   candidates_.clear();
   if (use_index) {
-    ARROW_ASSIGN_OR_RAISE(const bool found, ProbeIndex(*lookup.plan, table, limits.max_rows));
+    ARROW_ASSIGN_OR_RAISE(const bool found, context == nullptr
+                                                ? ProbeIndex(*lookup.plan, table, limits.max_rows)
+                                                : ProbeStoredIndex(*lookup.plan, table, limits));
     if (!found) return nullptr;
   } else {
     if (table.row_limit() > kMaxUnindexedRows) return nullptr;
@@ -78,12 +80,12 @@ arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(CachedLookup& lookup, con
     std::erase_if(candidates_, [&](RowId row) { return !table.IsLive(row); });
   }
 
-  LookupRows rows{.table = entry->second,
+  LookupRows rows{.source = std::move(source),
                   .plan = lookup.plan,
                   .rows_read = std::ssize(candidates_),
                   .used_index = use_index};
-  ARROW_ASSIGN_OR_RAISE(rows.found, table.Fetch(candidates_, lookup.plan->columns_read));
-  KeepMatching(lookup, use_index, &rows.found.rows);
+  ARROW_ASSIGN_OR_RAISE(rows.found, table.Fetch(candidates_, lookup.plan->columns_read, context));
+  KeepMatching(lookup, use_index && context == nullptr, &rows.found.rows);
   if (std::ssize(rows.found.rows) > *limit) rows.found.rows.resize(*limit);
   rows.elapsed_us = started.elapsed_us();
   return std::make_unique<LookupCursor>(std::move(rows));
@@ -120,6 +122,25 @@ arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan& plan, const Table& 
     candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
   }
   return complete;
+}
+
+arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan, const Table& table,
+                                                 ProbeLimits limits) {
+  std::vector<Predicate> tests;
+  tests.reserve(plan.key_tests.size());
+  std::vector<const Condition*> conditions;
+  for (size_t test : plan.key_tests) {
+    tests.push_back(Predicate::In({plan.tests[test].column}, keys_[test]));
+    conditions.push_back(&tests.back().condition);
+  }
+  limits.max_rows = kMaxDecodedRows;
+  ARROW_ASSIGN_OR_RAISE(const Verdict verdict,
+                        table.indexes()[plan.index].index->Probe(conditions, limits));
+  if (!verdict.rows || verdict.rows->CountRows() > kMaxDecodedRows) return false;
+  for (RowRange range : verdict.rows->ranges()) {
+    for (RowId row = range.begin; row < range.end; ++row) candidates_.push_back(row);
+  }
+  return true;
 }
 
 void LookupLane::KeepMatching(const CachedLookup& lookup, bool keys_match,

@@ -38,14 +38,15 @@ class LookupLane {
 
   /// Null to leave the statement to DuckDB.
   arrow::Result<std::unique_ptr<Cursor>> Run(CachedLookup& lookup, const LookupText& text,
-                                             std::span<const Value> parameters,
-                                             const CatalogSnapshot& catalog,
+                                             std::span<const Value> parameters, LookupSource source,
                                              const Settings& settings, const Stopwatch& started);
 
  private:
   bool MakeKeys(const CachedLookup& lookup, const LookupText& text,
                 std::span<const Value> parameters);
   arrow::Result<bool> ProbeIndex(const LookupPlan& plan, const Table& table, int64_t max_rows);
+  arrow::Result<bool> ProbeStoredIndex(const LookupPlan& plan, const Table& table,
+                                       ProbeLimits limits);
   void KeepMatching(const CachedLookup& lookup, bool keys_match, std::vector<RowRef>* rows);
 
   std::unordered_map<std::string, std::shared_ptr<CachedLookup>> cache_;

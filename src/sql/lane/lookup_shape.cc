@@ -16,11 +16,7 @@ class ShapeParser {
 
   bool Parse(LookupShape* shape) {
     if (!in_.Accept("SELECT") || !ParseOutputs(shape) || !in_.Accept("FROM")) return false;
-    if (!Name(&shape->table.name)) return false;
-    if (in_.Accept(".")) {
-      shape->table.schema = shape->table.name;
-      if (!Name(&shape->table.name)) return false;
-    }
+    if (!ParseTable(&shape->table)) return false;
     if (!in_.Accept("WHERE")) return false;
     do {
       if (!ParseTest(&shape->tests.emplace_back())) return false;
@@ -36,6 +32,14 @@ class ShapeParser {
     *name = token.Unquoted();
     if (token.kind == Token::kQuotedName) return !name->empty();
     return token.kind == Token::kWord && !IsReservedWord(token.text);
+  }
+
+  bool ParseTable(TableName* table) {
+    if (in_.Peek().kind == Token::kString) return in_.Table().Value(table).ok();
+    if (!Name(&table->name)) return false;
+    if (!in_.Accept(".")) return true;
+    table->schema = table->name;
+    return Name(&table->name);
   }
 
   bool Argument(int* place) {

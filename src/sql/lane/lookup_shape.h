@@ -1,6 +1,6 @@
 // The one shape of query that the lookup lane takes:
 //
-//   SELECT * | column [AS name], ...  FROM table
+//   SELECT * | column [AS name], ...  FROM table | 'path'
 //   WHERE column comparison value | column IN (value, ...)  [AND ...]  [LIMIT n]
 
 #pragma once

@@ -39,6 +39,12 @@ bool LookupText::Read(std::string_view sql) {
         break;
       }
       case Token::kString:
+        if (shape.size() > 6 &&
+            SameName(std::string_view(shape).substr(shape.size() - 6), " FROM ")) {
+          shape += token.text;
+          break;
+        }
+        [[fallthrough]];
       case Token::kNumber:
         arguments.push_back({token});
         shape += '?';

@@ -17,7 +17,7 @@ struct Argument {
 
 /// A statement apart from its values, so that lookups of different keys share one plan.
 struct LookupText {
-  /// The tokens, a space after each, with `?` for each argument.
+  /// The tokens, a space after each, with `?` for each argument. A path is none.
   std::string shape;
   /// These point into the statement.
   std::vector<Argument> arguments;

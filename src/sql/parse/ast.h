@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "catalog/table_name.h"
-#include "hayfork/database.h"
+#include "table/definition.h"
 
 namespace hayfork {
 
@@ -71,8 +71,16 @@ struct Drop {
 
 struct AddIndex {
   TableName table;
-  IndexOptions index;
-  bool if_not_exists = false;
+  std::vector<NewIndex> indexes;
+};
+
+struct UpdateIndexes {
+  TableName table;
+  bool rehash = false;
+};
+
+struct VerifyIndexes {
+  TableName table;
 };
 
 struct DropIndex {
@@ -165,9 +173,10 @@ struct Deallocate {
   std::string name;
 };
 
-using Statement = std::variant<Empty, Query, Export, Explain, CreateTable, CreateView, Drop,
-                               AddIndex, DropIndex, Insert, Update, Delete, ShowTables, ShowIndexes,
-                               ShowCreate, Describe, Set, Prepare, Execute, Deallocate>;
+using Statement =
+    std::variant<Empty, Query, Export, Explain, CreateTable, CreateView, Drop, AddIndex, DropIndex,
+                 UpdateIndexes, VerifyIndexes, Insert, Update, Delete, ShowTables, ShowIndexes,
+                 ShowCreate, Describe, Set, Prepare, Execute, Deallocate>;
 
 }  // namespace ast
 }  // namespace hayfork

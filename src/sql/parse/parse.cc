@@ -222,7 +222,9 @@ arrow::Result<TableName> ParseTableName(std::string_view text) {
   const std::vector<Token> tokens = Tokenize(text);
   TokenReader in(tokens);
   arrow::Result<TableName> name = in.Table();
-  if (name.ok() && in.AtEnd() && TextOf({tokens.data(), tokens.size() - 1}) == text) return name;
+  if (name.ok() && !name->is_text && in.AtEnd() &&
+      TextOf({tokens.data(), tokens.size() - 1}) == text)
+    return name;
   return TableName{.name = std::string(text)};
 }
 

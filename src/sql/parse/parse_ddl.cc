@@ -45,10 +45,14 @@ arrow::Status ParseColumnsAndOptions(TokenReader& in, IndexOptions* index) {
   return in.Accept("WITH") ? ParseOptions(in).Value(&index->parameters) : arrow::Status::OK();
 }
 
-/// `name [LOCAL] [UNIQUE] [USING kind] ON (columns) [WITH (...)]`, after INDEX.
+/// `[name] [LOCAL] [UNIQUE] [USING kind] ON (columns) [WITH (...)]`, after INDEX.
 arrow::Result<IndexOptions> ParseIndexClause(TokenReader& in, bool unique) {
   IndexOptions index;
-  ARROW_ASSIGN_OR_RAISE(index.name, in.Name("an index's name"));
+  const bool unnamed = in.AtAny({"USING", "ON"}) ||
+                       (in.Peek().Is("LOCAL") && (in.Peek(1).Is("USING") || in.Peek(1).Is("ON")));
+  if (!unnamed) {
+    ARROW_ASSIGN_OR_RAISE(index.name, in.Name("an index's name"));
+  }
   if (in.Peek().Is("GLOBAL")) {
     return Invalid("GLOBAL indexes are not supported; write LOCAL USING hash to find rows by key");
   }
@@ -169,16 +173,15 @@ arrow::Result<ast::Statement> ParseCreateView(TokenReader& in, ast::IfExists if_
 }
 
 arrow::Result<ast::Statement> ParseCreateIndex(TokenReader& in, bool unique) {
-  ast::AddIndex add{.index = {.unique = unique},
-                    .if_not_exists = in.Accept({"IF", "NOT", "EXISTS"})};
+  NewIndex index{{.unique = unique}, in.Accept({"IF", "NOT", "EXISTS"})};
   if (!in.Peek().Is("ON")) {
-    ARROW_ASSIGN_OR_RAISE(add.index.name, in.Name("an index's name"));
+    ARROW_ASSIGN_OR_RAISE(index.options.name, in.Name("an index's name"));
   }
   ARROW_RETURN_NOT_OK(in.Expect("ON"));
-  ARROW_ASSIGN_OR_RAISE(add.table, in.Table());
-  ARROW_RETURN_NOT_OK(ParseKind(in, &add.index));
-  ARROW_RETURN_NOT_OK(ParseColumnsAndOptions(in, &add.index));
-  return add;
+  ARROW_ASSIGN_OR_RAISE(TableName table, in.Table());
+  ARROW_RETURN_NOT_OK(ParseKind(in, &index.options));
+  ARROW_RETURN_NOT_OK(ParseColumnsAndOptions(in, &index.options));
+  return ast::AddIndex{std::move(table), {std::move(index)}};
 }
 
 arrow::Result<ast::Statement> ParseDropIndex(TokenReader& in, std::optional<TableName> table) {
@@ -208,12 +211,21 @@ arrow::Result<ast::Statement> ParseAlter(TokenReader& in) {
   if (!in.Accept("TABLE")) return Unsupported("ALTER", in, "TABLE");
   ARROW_ASSIGN_OR_RAISE(TableName table, in.Table());
   if (in.Accept({"DROP", "INDEX"})) return ParseDropIndex(in, std::move(table));
-  const bool unique = in.Accept({"ADD", "UNIQUE", "INDEX"});
-  if (!unique && !in.Accept({"ADD", "INDEX"})) {
-    return Invalid("that ALTER TABLE is not supported; it takes ADD INDEX or DROP INDEX");
-  }
-  ast::AddIndex add{.table = std::move(table), .if_not_exists = in.Accept({"IF", "NOT", "EXISTS"})};
-  ARROW_ASSIGN_OR_RAISE(add.index, ParseIndexClause(in, unique));
+  if (in.Accept({"UPDATE", "INDEXES"}))
+    return ast::UpdateIndexes{std::move(table), in.Accept("REHASH")};
+  if (in.Accept({"VERIFY", "INDEXES"})) return ast::VerifyIndexes{std::move(table)};
+  ast::AddIndex add{std::move(table)};
+  do {
+    const bool unique = in.Accept({"ADD", "UNIQUE", "INDEX"});
+    if (!unique && !in.Accept({"ADD", "INDEX"})) {
+      return Invalid(
+          "that ALTER TABLE is not supported; it takes ADD INDEX, DROP INDEX, UPDATE INDEXES or "
+          "VERIFY INDEXES");
+    }
+    NewIndex& index = add.indexes.emplace_back();
+    index.if_not_exists = in.Accept({"IF", "NOT", "EXISTS"});
+    ARROW_ASSIGN_OR_RAISE(index.options, ParseIndexClause(in, unique));
+  } while (in.Accept(","));
   return add;
 }
 

@@ -43,6 +43,9 @@ arrow::Result<std::vector<std::string>> TokenReader::ColumnList() {
 }
 
 arrow::Result<TableName> TokenReader::Table() {
+  if (Peek().kind == Token::kString && Peek().text != "''") {
+    return TableName{.name = Take().Unquoted(), .is_text = true};
+  }
   TableName table;
   ARROW_ASSIGN_OR_RAISE(table.name, Name("a table's name"));
   if (Accept(".")) {

@@ -8,6 +8,7 @@
 #include "base/names.h"
 #include "index/kind.h"
 #include "sql/run/declared_columns.h"
+#include "sql/run/index_files.h"
 #include "table/memory/memory_table.h"
 
 namespace hayfork {
@@ -56,8 +57,10 @@ arrow::Status Create(Engine& engine, const ExecutionPtr& execution, const TableN
 
 arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
                                   const ast::CreateTable& create) {
-  const TableOptions options{create.primary_key, create.indexes,
-                             create.fragment_rows.value_or(execution->settings().fragment_rows)};
+  const TableOptions options{
+      create.primary_key, create.indexes,
+      create.fragment_rows.value_or(
+          execution->settings().fragment_rows.value_or(TableOptions().fragment_rows))};
   if (create.query.empty()) {
     std::vector<std::string> defaults(create.columns.size());
     std::ranges::transform(create.columns, defaults.begin(), &ast::Column::default_value);
@@ -115,6 +118,11 @@ arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const T
   });
 }
 
+arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry) {
+  return Create(engine, std::make_shared<Execution>(), entry.name, ast::IfExists::kFail, false,
+                [&] { return entry; });
+}
+
 arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
                                       const ast::CreateTable& create) {
   if (create.query.empty() && !execution->parameters().empty()) {
@@ -155,16 +163,21 @@ arrow::Status RunDrop(Engine& engine, const ast::Drop& drop) {
       });
 }
 
-arrow::Status RunAddIndex(Engine& engine, const Execution& execution, const ast::AddIndex& add) {
+arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add) {
+  if (const auto files = execution.FindFiles(add.table))
+    return AddFileIndexes(engine, execution, *files, add);
   return EditIndexes(engine, add.table, execution,
                      [&](TableDefinition* table) -> arrow::Result<bool> {
-                       if (add.if_not_exists && table->FindIndex(add.index.name)) return false;
-                       ARROW_RETURN_NOT_OK(table->AddIndex(add.index));
-                       return true;
+                       const size_t before = table->indexes.size();
+                       for (const auto& [options, if_not_exists] : add.indexes) {
+                         if (!if_not_exists || !table->FindIndex(options.name))
+                           ARROW_RETURN_NOT_OK(table->AddIndex(options));
+                       }
+                       return table->indexes.size() > before;
                      });
 }
 
-arrow::Status RunDropIndex(Engine& engine, const ast::DropIndex& drop) {
+arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop) {
   std::optional<TableName> owner = drop.table;
   if (!owner) {
     ARROW_ASSIGN_OR_RAISE(owner, OwnerOf(*engine.catalog.Pin(), drop.name));
@@ -173,19 +186,20 @@ arrow::Status RunDropIndex(Engine& engine, const ast::DropIndex& drop) {
       drop.if_exists ? arrow::Status::OK()
                      : Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
   if (!owner) return missing;
-  return EditIndexes(
-      engine, *owner, Execution(), [&](TableDefinition* table) -> arrow::Result<bool> {
-        const std::optional<size_t> place = table->FindIndex(drop.name);
-        if (!place) {
-          ARROW_RETURN_NOT_OK(missing);
-          return false;
-        }
-        if (table->indexes[*place]->name == kPrimaryKeyIndex) {
-          return Invalid("the primary key's index cannot be dropped");
-        }
-        table->indexes.erase(table->indexes.begin() + static_cast<ptrdiff_t>(*place));
-        return true;
-      });
+  if (const auto files = execution.FindFiles(*owner))
+    return DropFileIndex(engine, execution, *files, drop);
+  return EditIndexes(engine, *owner, execution, [&](TableDefinition* table) -> arrow::Result<bool> {
+    const std::optional<size_t> place = table->FindIndex(drop.name);
+    if (!place) {
+      ARROW_RETURN_NOT_OK(missing);
+      return false;
+    }
+    if (table->indexes[*place]->name == kPrimaryKeyIndex) {
+      return Invalid("the primary key's index cannot be dropped");
+    }
+    table->indexes.erase(table->indexes.begin() + static_cast<ptrdiff_t>(*place));
+    return true;
+  });
 }
 
 }  // namespace hayfork

@@ -20,13 +20,16 @@ arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execut
 arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
                             const ast::CreateView& create);
 arrow::Status RunDrop(Engine& engine, const ast::Drop& drop);
-arrow::Status RunAddIndex(Engine& engine, const Execution& execution, const ast::AddIndex& add);
-arrow::Status RunDropIndex(Engine& engine, const ast::DropIndex& drop);
+arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add);
+arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop);
 
 /// Makes a table under `name`, as `if_exists` allows. `make` runs in the name's turn.
 arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
                           ast::IfExists if_exists,
                           const std::function<arrow::Result<std::shared_ptr<const Table>>()>& make);
+
+/// Adds a table that is ready made.
+arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry);
 
 /// Puts the table's name before an error's message.
 template <typename Outcome>

@@ -60,8 +60,8 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
       engine.duck.Fetch(execution,
                         (explain.analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + explain.sql));
   if (!explain.analyze) {
-    for (const auto& bound : execution->bound_scans()) {
-      ARROW_RETURN_NOT_OK(execution->StartScan(*bound));
+    for (const auto& bound : execution->unstarted_scans()) {
+      ARROW_RETURN_NOT_OK(execution->StartScan(*bound, {}));
     }
   }
   Lines lines = {"lane: sql"};

@@ -1,6 +1,7 @@
 #include "sql/run/set.h"
 
 #include <charconv>
+#include <cmath>
 #include <vector>
 
 #include "base/error.h"
@@ -31,9 +32,33 @@ arrow::Status SetCount(const ast::Set& set, int64_t initial, int64_t min, int64_
   return arrow::Status::OK();
 }
 
+/// Such as `256MiB`, `1.5 GB` or a number of bytes.
+arrow::Result<int64_t> BytesOf(const ast::Set& set, int64_t initial, int64_t min) {
+  if (!set.value) return initial;
+  const std::string text = AsciiLower(*set.value);
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  std::string_view unit(end, text.data() + text.size());
+  while (unit.starts_with(' ')) unit.remove_prefix(1);
+  if (const size_t power = std::string_view("kmgt").find(unit.substr(0, 1));
+      unit.size() > 1 && power != std::string_view::npos) {
+    const bool binary = unit[1] == 'i';
+    number *= std::pow(binary ? 1024 : 1000, power + 1);
+    unit.remove_prefix(binary ? 2 : 1);
+  }
+  if (error != std::errc() || (!unit.empty() && unit != "b") || !std::isfinite(number) ||
+      number < 0 || number > 1e18) {
+    return Invalid("{} must be a size, such as '256MiB', not {}", set.name, *set.value);
+  }
+  if (static_cast<int64_t>(number) < min)
+    return Invalid("{} must be at least {}MiB", set.name, min >> 20);
+  return static_cast<int64_t>(number);
+}
+
 }  // namespace
 
-arrow::Status RunSet(const ast::Set& set, Duck& duck, Settings* settings) {
+arrow::Status RunSet(const ast::Set& set, Engine& engine, Settings* settings) {
+  Duck& duck = engine.duck;
   const Settings initial;
   const std::string name = AsciiLower(set.name);
   ScanSettings& scan = settings->scan;
@@ -44,7 +69,25 @@ arrow::Status RunSet(const ast::Set& set, Duck& duck, Settings* settings) {
     return SetCount(set, initial.scan.hash_index_min_rows, 0, INT64_MAX, &scan.hash_index_min_rows);
   }
   if (name == "fragment_rows") {
-    return SetCount(set, initial.fragment_rows, 1, kMaxFragmentRows, &settings->fragment_rows);
+    int64_t rows = 0;
+    ARROW_RETURN_NOT_OK(SetCount(set, 1, 1, kMaxFragmentRows, &rows));
+    settings->fragment_rows = set.value ? std::optional(rows) : initial.fragment_rows;
+    return arrow::Status::OK();
+  }
+  if (name == "index_dir") {
+    settings->index_dir = set.value.value_or(initial.index_dir);
+    return arrow::Status::OK();
+  }
+  if (name == "index_memory")
+    return BytesOf(set, initial.index_memory, 64 << 20).Value(&settings->index_memory);
+  if (name == "trust_listing_seconds") {
+    return SetCount(set, initial.trust_listing_seconds, 0, INT32_MAX,
+                    &settings->trust_listing_seconds);
+  }
+  if (name == "cache_size") {
+    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOf(set, kDefaultCacheBytes, 0));
+    engine.files->cache().SetBudget(bytes);
+    return arrow::Status::OK();
   }
   if (name == "timezone") {
     return duck.FindTimeZone(set.value.value_or(initial.time_zone)).Value(&settings->time_zone);
@@ -55,8 +98,9 @@ arrow::Status RunSet(const ast::Set& set, Duck& duck, Settings* settings) {
                               : "RESET GLOBAL " + name);
   }
   const std::vector<std::string> known = {
-      "use_indexes", "force_indexes", "lookup_lane",  "hash_index_min_rows", "fragment_rows",
-      "TimeZone",    "threads",       "memory_limit", "temp_directory"};
+      "use_indexes", "force_indexes", "lookup_lane",   "hash_index_min_rows",   "fragment_rows",
+      "cache_size",  "index_dir",     "index_memory",  "trust_listing_seconds", "TimeZone",
+      "threads",     "memory_limit",  "temp_directory"};
   return Invalid("the setting \"{}\" is not supported; there are {}{}", set.name,
                  fmt::join(known, ", "), DidYouMean(set.name, known));
 }

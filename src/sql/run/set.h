@@ -2,7 +2,7 @@
 
 #include <arrow/status.h>
 
-#include "sql/duck/duck.h"
+#include "sql/engine.h"
 #include "sql/parse/ast.h"
 #include "sql/settings.h"
 
@@ -10,6 +10,6 @@ namespace hayfork {
 
 /// Of DuckDB's own settings only a few are open. Others, such as its default collation, would
 /// change what a comparison means behind the back of the lookup lane.
-arrow::Status RunSet(const ast::Set& set, Duck& duck, Settings* settings);
+arrow::Status RunSet(const ast::Set& set, Engine& engine, Settings* settings);
 
 }  // namespace hayfork

@@ -38,6 +38,56 @@ std::shared_ptr<arrow::RecordBatch> Slice(RowRef first, int64_t length,
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), length, std::move(arrays));
 }
 
+arrow::Result<ScannedRows> ReadLiveRows(const MemoryRows& source, const arrow::Schema& schema,
+                                        const RowSet& part, std::span<const int> columns) {
+  ScannedRows scanned;
+  for (RowRange range : part.ranges()) source.dead().AddLive(range, &scanned.rows);
+  scanned.rows_read = scanned.rows.CountRows();
+
+  std::vector<RowRef> scattered;
+  const auto flush = [&]() -> arrow::Status {
+    if (scattered.empty()) return arrow::Status::OK();
+    arrow::FieldVector fields;
+    for (int column : columns) fields.push_back(schema.field(column));
+    return GatherBatches(std::exchange(scattered, {}), columns, arrow::schema(std::move(fields)),
+                         &scanned.batches);
+  };
+  int32_t last = -1;
+  ARROW_RETURN_NOT_OK(
+      ForEachPiece(source.fragments(), scanned.rows, [&](RowRef at, RowRange piece) {
+        if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
+        if (piece.size() < kShortestSlice) {
+          LocateRange(source.fragments(), piece, &scattered);
+          return arrow::Status::OK();
+        }
+        ARROW_RETURN_NOT_OK(flush());
+        scanned.batches.push_back(Slice(at, piece.size(), columns));
+        return arrow::Status::OK();
+      }));
+  ARROW_RETURN_NOT_OK(flush());
+  return scanned;
+}
+
+/// A part is small and needs no decoding, so it comes in one step.
+class MemoryPartReader final : public PartReader {
+ public:
+  MemoryPartReader(const MemoryRows& source, const arrow::Schema& schema, const RowSet& part,
+                   std::span<const int> columns)
+      : source_(source), schema_(schema), part_(part), columns_(columns) {}
+
+  arrow::Result<std::optional<ScannedRows>> Next() override {
+    if (std::exchange(done_, true)) return std::nullopt;
+    return ReadLiveRows(source_, schema_, part_, columns_);
+  }
+
+ private:
+  const MemoryRows& source_;
+  const arrow::Schema& schema_;
+  const RowSet& part_;
+  std::span<const int> columns_;
+  bool done_ = false;
+};
+
 }  // namespace
 
 std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows) {
@@ -57,33 +107,9 @@ std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows)
   return parts;
 }
 
-arrow::Result<ScannedRows> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
-                                    const RowSet& part, std::span<const int> columns) {
-  ScannedRows scanned;
-  for (RowRange range : part.ranges()) source.dead().AddLive(range, &scanned.rows);
-
-  std::vector<RowRef> scattered;
-  const auto flush = [&]() -> arrow::Status {
-    if (scattered.empty()) return arrow::Status::OK();
-    arrow::FieldVector fields;
-    for (int column : columns) fields.push_back(schema.field(column));
-    return GatherBatches(std::exchange(scattered, {}), columns, arrow::schema(std::move(fields)),
-                         &scanned.batches);
-  };
-  int32_t last = -1;
-  ARROW_RETURN_NOT_OK(
-      ForEachPiece(source.fragments(), scanned.rows, [&](RowRef at, RowRange piece) {
-        if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.cost.fragments;
-        if (piece.size() < kShortestSlice) {
-          LocateRange(source.fragments(), piece, &scattered);
-          return arrow::Status::OK();
-        }
-        ARROW_RETURN_NOT_OK(flush());
-        scanned.batches.push_back(Slice(at, piece.size(), columns));
-        return arrow::Status::OK();
-      }));
-  ARROW_RETURN_NOT_OK(flush());
-  return scanned;
+std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+                                     const RowSet& part, std::span<const int> columns) {
+  return std::make_unique<MemoryPartReader>(source, schema, part, columns);
 }
 
 }  // namespace hayfork

@@ -15,7 +15,7 @@ namespace hayfork {
 std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows);
 
 /// Long runs of live rows are slices of their fragments; the rows between them are copied together.
-arrow::Result<ScannedRows> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
-                                    const RowSet& part, std::span<const int> columns);
+std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+                                     const RowSet& part, std::span<const int> columns);
 
 }  // namespace hayfork

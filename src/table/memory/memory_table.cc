@@ -43,23 +43,24 @@ class MemoryTable final : public Table {
   int64_t live_rows() const override { return rows_.live_rows(); }
   int64_t fragment_count() const override { return static_cast<int64_t>(rows_.fragments().size()); }
   bool IsLive(RowId row) const override { return !rows_.dead().Contains(row); }
+  bool lies_in_memory() const override { return true; }
 
   std::vector<RowSet> Split(const RowSet& rows) const override {
     return SplitRows(rows_.fragments(), rows);
   }
 
-  arrow::Result<ScannedRows> Scan(const RowSet& part, std::span<const int> columns) const override {
-    return ScanRows(rows_, *definition_->schema, part, columns);
+  std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override {
+    return ScanRows(rows_, *definition_->schema, part, request.columns);
   }
 
-  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
-                                   std::span<const int> /*columns*/) const override {
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> /*columns*/,
+                                   const ReadContext* /*context*/) const override {
     FetchedRows fetched;
     fetched.rows.reserve(rows.size());
     int32_t last = -1;
     for (RowId row : rows) {
       const RowRef& at = fetched.rows.emplace_back(rows_.fragments().Locate(row));
-      if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched.cost.fragments;
+      if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched.fragments_read;
     }
     return fetched;
   }

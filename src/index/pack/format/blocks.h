@@ -139,8 +139,9 @@ class BlockReader {
   arrow::Result<std::vector<std::shared_ptr<const Block>>> Load(
       std::span<const BlockRef> blocks) const;
 
-  /// Saves a round trip where `blocks` say what to load next. If they must come from remote storage,
-  /// this fetches `guesses` with them, and later loads through this reader look there first.
+  /// Saves a round trip where `blocks` say what to load next. If they must come from remote
+  /// storage, this fetches `guesses` with them, and later loads through this reader look there
+  /// first.
   arrow::Status Anticipate(std::span<const BlockRef> blocks, std::span<const BlockRef> guesses);
 
   /// Runs two functions that load through this reader, so that they wait for storage together.
@@ -191,7 +192,9 @@ class BlockStream {
  public:
   /// It does not read ahead past `end`.
   BlockStream(BlockReader reader, int64_t ahead_bytes, int64_t end = INT64_MAX)
-      : reader_(std::move(reader)), ahead_bytes_(ahead_bytes), end_(std::min(end, reader_.size())) {}
+      : reader_(std::move(reader)),
+        ahead_bytes_(ahead_bytes),
+        end_(std::min(end, reader_.size())) {}
 
   /// Valid until the next call; for a region in memory, as long as that is.
   arrow::Result<std::string_view> Read(BlockRef block);

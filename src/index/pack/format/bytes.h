@@ -48,7 +48,8 @@ class ByteWriter {
   std::string bytes_;
 };
 
-/// Trusts nothing. After a fault every read gives 0 or nothing, so a parser checks once, at its end.
+/// Trusts nothing. After a fault every read gives 0 or nothing, so a parser checks once, at its
+/// end.
 class ByteReader {
  public:
   /// Far above any size or count, and low enough that sums of a few cannot overflow.

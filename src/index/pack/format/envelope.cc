@@ -12,7 +12,8 @@ namespace hayfork::packs {
 namespace {
 
 constexpr std::string_view kMagic = "HAYFORK\n";
-constexpr std::array<std::string_view, 5> kSuffixes = {".index", ".drop", ".pack", ".draft", ".spill"};
+constexpr std::array<std::string_view, 5> kSuffixes = {".index", ".drop", ".pack", ".draft",
+                                                       ".spill"};
 constexpr size_t kIdDigits = 32;
 constexpr size_t kTimeDigits = 12;
 

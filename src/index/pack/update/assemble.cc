@@ -25,7 +25,8 @@ arrow::Status WriteSideBySide(Job& job, std::span<const SectionRecipe> recipes, 
     return recipes[i].index->format().Merge(recipes[i].inputs, ahead_bytes, out).Value(&heads[i]);
   }));
   for (size_t i = 0; i < recipes.size(); ++i) {
-    ARROW_RETURN_NOT_OK(writer.AddSection(recipes[i].index->label, regions[i], std::move(heads[i])));
+    ARROW_RETURN_NOT_OK(
+        writer.AddSection(recipes[i].index->label, regions[i], std::move(heads[i])));
   }
   return arrow::Status::OK();
 }

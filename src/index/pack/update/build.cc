@@ -111,7 +111,8 @@ class PackBuild {
       const int64_t size = file.listed->info->size;
       const int64_t count = std::ssize(file.description.row_groups);
       for (int64_t i = 0; i < count; ++i) {
-        groups_.push_back({&file, static_cast<size_t>(i), size / count + (i == 0 ? size % count : 0)});
+        groups_.push_back(
+            {&file, static_cast<size_t>(i), size / count + (i == 0 ? size % count : 0)});
       }
       if (count == 0) job_.Advance(size);
     }
@@ -126,7 +127,8 @@ class PackBuild {
         fragments += CountFragments(group.rows(), index->stored.fragment_rows);
         bytes += group.bytes;
       }
-      if (bytes > 0) fragments = static_cast<int64_t>(Int128{fragments} * order_.table_bytes / bytes);
+      if (bytes > 0)
+        fragments = static_cast<int64_t>(Int128{fragments} * order_.table_bytes / bytes);
       plans_.push_back({&index->definition, fragments, ScratchBytes(job_, order_.indexes)});
     }
   }

@@ -111,7 +111,8 @@ arrow::Status RemoveSpentDrops(Job& job, const FolderContents& contents) {
   std::set<std::string> in_use;
   for (const auto* packs : {&contents.packs, &contents.replaced}) {
     for (const Pack& pack : *packs) {
-      for (const SectionEntry& section : pack.head().sections) in_use.insert(section.label.index_id);
+      for (const SectionEntry& section : pack.head().sections)
+        in_use.insert(section.label.index_id);
     }
   }
   for (const std::string& id : contents.dropped_ids) {

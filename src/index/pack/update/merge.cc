@@ -25,7 +25,8 @@ bool NeedsRewrite(const SurveyedPack& pack, const UpdateOptions& options) {
 /// Packs with the same indexes, each with its LiveBytes.
 using PackFamily = std::vector<std::pair<int64_t, const SurveyedPack*>>;
 
-void PlanFamily(PackFamily family, const UpdateOptions& options, std::vector<PlannedMerge>* merges) {
+void PlanFamily(PackFamily family, const UpdateOptions& options,
+                std::vector<PlannedMerge>* merges) {
   std::ranges::sort(family);
   for (size_t first = 0, end = 0; first < family.size(); first = end) {
     end = first + 1;

@@ -73,7 +73,8 @@ arrow::Status AddIndexes(const IndexLocation& location, std::vector<StoredIndex>
     ARROW_ASSIGN_OR_RAISE(const bool exists, packs::HasIndex(known, index));
     if (exists) continue;
     // Later than all others, whatever the clocks say.
-    index.id = job.NewId(std::max(job.Now(), known.empty() ? 0 : packs::TimeOfId(known.back().id) + 1));
+    index.id =
+        job.NewId(std::max(job.Now(), known.empty() ? 0 : packs::TimeOfId(known.back().id) + 1));
     known.push_back(index);
   }
   const std::span<const StoredIndex> added = std::span(known).subspan(existing);

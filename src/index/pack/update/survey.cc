@@ -74,8 +74,8 @@ void Surveyor::Remember(const ListedFile& file, FileContent content) {
 }
 
 void Surveyor::PassOver(const ListedFile& file) {
-  job_.Warn(fmt::format("\"{}\" changed during the update, and is left for the next",
-                        file.info->path));
+  job_.Warn(
+      fmt::format("\"{}\" changed during the update, and is left for the next", file.info->path));
   const std::scoped_lock lock(mutex_);
   passed_over_.insert(&file);
 }
@@ -123,7 +123,8 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
     return check_packs_ && !checked_.contains(pack.pack.head().id);
   };
   int64_t bytes = 0;
-  for (const SurveyedPack& pack : survey.packs) bytes += needs_check(pack) ? pack.pack.info().size : 0;
+  for (const SurveyedPack& pack : survey.packs)
+    bytes += needs_check(pack) ? pack.pack.info().size : 0;
   job_.BeginStage(UpdateProgress::kChecking, bytes);
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(survey.packs), job_.threads(), [&](int64_t i) {
     SurveyedPack& pack = survey.packs[i];
@@ -225,7 +226,8 @@ arrow::Status Surveyor::AdoptFiles(Survey& survey) {
       places.push_back(place);
       bytes += file.named.size;
     }
-    if (pack.is_readable && pack.pack.info().size > std::max(kAlwaysAdoptBytes, kRewriteAdvantage * bytes)) {
+    if (pack.is_readable &&
+        pack.pack.info().size > std::max(kAlwaysAdoptBytes, kRewriteAdvantage * bytes)) {
       candidates.resize(before);
       places.resize(before);
     }

@@ -90,7 +90,8 @@ class Update {
         for (int64_t sum = 0; end < limit && sum <= bytes / count; ++end) {
           sum += listing_[places[end]].info->size;
         }
-        batches.push_back({indexes, {places.begin() + first, places.begin() + end},
+        batches.push_back({indexes,
+                           {places.begin() + first, places.begin() + end},
                            !has_drafts && end - first == places.size()});
       }
     }
@@ -170,12 +171,15 @@ class Update {
     const FolderContents& contents = survey.contents;
     const int64_t now = job_.Now();
     const int64_t grace = job_.options().grace_period.count();
-    const auto has_had_grace = [&](int64_t since_ms) { return grace == 0 || now - since_ms >= grace; };
+    const auto has_had_grace = [&](int64_t since_ms) {
+      return grace == 0 || now - since_ms >= grace;
+    };
     std::set<std::string> expired;
     for (const auto* packs : {&contents.packs, &contents.replaced}) {
       for (const Pack& pack : *packs) {
         const PackHead& head = pack.head();
-        if (has_had_grace(head.committed_ms)) expired.insert(head.replaces.begin(), head.replaces.end());
+        if (has_had_grace(head.committed_ms))
+          expired.insert(head.replaces.begin(), head.replaces.end());
       }
     }
     bool removed = false;
@@ -186,7 +190,8 @@ class Update {
     }
     for (const SurveyedPack& pack : survey.packs) {
       if (!pack.is_idle() || pack.is_newer) continue;
-      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms))) continue;
+      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms)))
+        continue;
       CountFiles(pack);
       ARROW_RETURN_NOT_OK(RemovePack(pack.pack.info().path));
       removed = true;

@@ -98,7 +98,8 @@ class PackCheck {
   arrow::Status SumData() {
     std::vector<std::pair<const UnchangedFile*, size_t>> groups;
     for (const UnchangedFile& file : files_) {
-      for (size_t i = 0; i < layout_->GroupsOf(file.number).size(); ++i) groups.emplace_back(&file, i);
+      for (size_t i = 0; i < layout_->GroupsOf(file.number).size(); ++i)
+        groups.emplace_back(&file, i);
     }
     job_.BeginStage(UpdateProgress::kIndexing, FileBytes());
     return ParallelFor(std::ssize(groups), job_.threads(),
@@ -135,9 +136,9 @@ class PackCheck {
     }));
     for (size_t i = 0; i < sections_.size(); ++i) {
       if (stored[i] == sections_[i].sum) continue;
-      problems_.push_back(
-          fmt::format(R"(index "{}" in "{}" does not agree with the data; remove that file and update)",
-                      sections_[i].index->stored.name, pack_.info().path));
+      problems_.push_back(fmt::format(
+          R"(index "{}" in "{}" does not agree with the data; remove that file and update)",
+          sections_[i].index->stored.name, pack_.info().path));
     }
     return arrow::Status::OK();
   }

@@ -1,0 +1,110 @@
+#include "cli/advise_command.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "cli/runner.h"
+#include "cli/script/splitter.h"
+#include "cli/signals.h"
+#include "cli/terminal.h"
+#include "engine/advice/query_conditions.h"
+#include "engine/internals.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+arrow::Result<QueryConditions> ReadQueries(Engine& engine, const FileSource& files,
+                                           const std::string& name) {
+  IoCounters counters;
+  ARROW_ASSIGN_OR_RAISE(const std::string path, NormalizePath(name));
+  ARROW_ASSIGN_OR_RAISE(const std::string script, ReadWholeFile(LocalFileSystem(), path, counters));
+  StatementSplitter splitter;
+  std::vector<ScriptStatement> statements = splitter.Feed(script);
+  if (const std::optional<ScriptStatement> last = splitter.Finish()) statements.push_back(*last);
+
+  QueryConditions conditions;
+  bool any = false;
+  for (const ScriptStatement& statement : statements) {
+    const arrow::Status status = CollectConditions(engine, files, statement.sql, &conditions);
+    any |= status.ok();
+    if (status.ok()) continue;
+    PrintNote(fmt::format("warning: {}, line {} is passed over: {}", name, statement.line,
+                          status.message()));
+  }
+  if (!any) return Invalid("\"{}\" holds no query that can be planned", name);
+  return conditions;
+}
+
+/// Two significant digits, without an exponent.
+std::string FormatShare(double share) {
+  const double percent = 100 * share;
+  const int decimals = percent > 0 ? 1 - static_cast<int>(std::floor(std::log10(percent))) : 0;
+  return fmt::format("{:.{}f}%", percent, std::clamp(decimals, 0, 9));
+}
+
+std::string AdviceQuery(std::span<const Advice> all) {
+  std::vector<std::string> rows;
+  for (const auto& [column, kind, outcome, exists, reason] : all) {
+    const bool advised = kind != nullptr && outcome;
+    rows.push_back(fmt::format("({}, {}, {}, {}, {})", Quote(column, '\''),
+                               Quote(advised ? kind->name : "none", '\''),
+                               Quote(advised ? FormatBytes(outcome->size_bytes) : "", '\''),
+                               Quote(advised ? FormatShare(outcome->rows_read) : "", '\''),
+                               Quote(exists ? "exists; " + reason : reason, '\'')));
+  }
+  return fmt::format(R"(FROM (VALUES {}) advice("column", "index", size, rows_read, why))",
+                     fmt::join(rows, ", "));
+}
+
+std::string AddCommand(const AdviseOptions& options, std::span<const Advice> all) {
+  std::string flags;
+  for (const Advice& advice : all) {
+    if (advice.kind == nullptr || advice.exists) continue;
+    const bool odd = advice.column.find_first_of(",\"") != std::string::npos ||
+                     advice.column.starts_with(' ') || advice.column.ends_with(' ') ||
+                     advice.column.starts_with('-');
+    flags += fmt::format(" --{} {}", advice.kind->flag,
+                         ShellWord(odd ? '"' + advice.column + '"' : advice.column));
+  }
+  if (flags.empty()) return "";
+  if (!options.index_dir.empty()) flags += " --index-dir " + ShellWord(options.index_dir);
+  return "hayfork index add " +
+         ShellWord((options.path.starts_with('-') ? "./" : "") + options.path) + flags;
+}
+
+}  // namespace
+
+arrow::Status RunAdviseCommand(const AdviseOptions& options) {
+  ARROW_ASSIGN_OR_RAISE(const Format* format, FindFormat(options.format));
+  ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase(""));
+  Engine& engine = *Internals::EngineOf(database);
+  const FileSource files{.paths = {options.path}, .index_dir = options.index_dir};
+  std::atomic<bool> cancelled = false;
+  const ScopedInterruptAction cancel([&] { cancelled = true; });
+  const auto context = engine.files->NewContext([&] { return cancelled.load(); });
+  ARROW_ASSIGN_OR_RAISE(const auto table, engine.files->Open(files, {}, *context));
+  std::optional<QueryConditions> queries;
+  if (!options.queries.empty()) {
+    ARROW_ASSIGN_OR_RAISE(queries, ReadQueries(engine, files, options.queries));
+  }
+  const auto advice = Advise(*table, queries, *context, ShowProgress);
+  ClearProgress();
+  ARROW_RETURN_NOT_OK(advice);
+
+  ARROW_ASSIGN_OR_RAISE(const auto output, Output::Open(""));
+  ARROW_RETURN_NOT_OK(Runner(database.Connect(), output, *format, false).Run(AdviceQuery(*advice)));
+  const std::string command = AddCommand(options, *advice);
+  const std::string closing = command.empty() ? "No new index would help." : command;
+  if (format->name == "table") {
+    ARROW_RETURN_NOT_OK(output->Write("\n" + ForDisplay(closing).text + "\n"));
+  } else {
+    PrintNote(closing);
+  }
+  return output->Commit();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,213 @@
+#include "engine/advice/advisor.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "base/names.h"
+
+namespace hayfork {
+namespace {
+
+constexpr int64_t kLookupsPerFragment = 8;
+/// A table of fewer fragments is scanned in about a millisecond.
+constexpr int64_t kLeastFragments = 3;
+/// An index helps if it leaves no more than this share of the other fragments to be read.
+constexpr double kMostTouched = 0.25;
+/// One that finds single rows also helps if they are this few.
+constexpr double kFewRowsRead = 0.02;
+constexpr double kMostTouchedForFewRows = 0.75;
+/// Under this, a column counts as ordered, and its cheapest index serves keys as well.
+constexpr double kMostTouchedInOrder = 0.1;
+constexpr size_t kLeastSentenceBytes = 16;
+
+const IndexKind& KindThat(bool IndexKind::* ability) {
+  return **std::ranges::find_if(AllIndexKinds(),
+                                [&](const IndexKind* kind) { return kind->*ability; });
+}
+
+std::string_view LongestWord(std::string_view text) {
+  constexpr std::string_view kSeparators = " \t\n=,;:/?&\"'()[]{}";
+  std::string_view longest;
+  while (!text.empty()) {
+    const std::string_view word = text.substr(0, text.find_first_of(kSeparators));
+    if (word.size() > longest.size()) longest = word;
+    text.remove_prefix(std::min(text.size(), word.size() + 1));
+  }
+  return longest;
+}
+
+class ColumnAdvisor {
+ public:
+  ColumnAdvisor(const ColumnSample& sample, const arrow::Field& field, const KeyType& type,
+                const ReadContext& context)
+      : sample_(sample), name_(field.name()), type_(type), context_(context) {
+    for (int origin = 0; origin < std::ssize(sample.fragments()); ++origin) PickValues(origin);
+  }
+
+  /// What people usually ask of such values.
+  arrow::Result<std::vector<Advice>> ForAnyQuery() const {
+    if (values_.empty())
+      return std::vector{Advice{.column = name_, .reason = "it holds only NULL"}};
+    ARROW_ASSIGN_OR_RAISE(Advice advice, HoldsSentences() ? ForSubstrings({}) : ForKeys());
+    const bool measures = type_.family == KeyType::kFloat || type_.scale > 0;
+    if (advice.kind != nullptr && advice.kind->finds_rows && measures) {
+      advice = {.column = name_,
+                .reason = "such values are asked for by range, and these are in no order"};
+    }
+    return std::vector{std::move(advice)};
+  }
+
+  arrow::Result<std::vector<Advice>> For(std::span<const Condition> conditions) const {
+    std::vector<TrialLookup> substrings;
+    std::vector<TrialLookup> others;
+    bool keys = false;
+    bool ranges = false;
+    for (const Condition& condition : conditions) {
+      keys |= condition.test == Condition::kIn;
+      ranges |= condition.test == Condition::kRange;
+      if (condition.test == Condition::kIn || condition.test == Condition::kRange) continue;
+      auto& lookups = condition.test == Condition::kContains ? substrings : others;
+      lookups.push_back({condition});
+      lookups.back().condition.field = {};
+    }
+    std::vector<Advice> advice;
+    if (keys && !values_.empty()) {
+      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(), ForKeys());
+    }
+    const bool ordered =
+        !advice.empty() && advice[0].kind != nullptr && advice[0].kind->needs_order;
+    if (!ordered && (ranges || !others.empty()) && type_.family != KeyType::kUnordered) {
+      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(),
+                            ForRanges(ranges ? values_ : others, kMostTouched));
+    }
+    if (!substrings.empty()) {
+      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(), ForSubstrings(std::move(substrings)));
+    }
+    if (advice.empty())
+      advice.push_back({.column = name_, .reason = "no index serves those tests"});
+    return advice;
+  }
+
+ private:
+  void PickValues(int origin) {
+    const Fragment& fragment = *sample_.fragments()[origin];
+    const ColumnView& view = fragment.column(0);
+    const int64_t step = std::max<int64_t>(fragment.num_rows() / kLookupsPerFragment, 1);
+    KeyBuffer buffer;
+    for (int64_t begin = 0; begin < fragment.num_rows(); begin += step) {
+      // An odd start keeps out of step with values that repeat in a cycle.
+      int64_t row = begin + static_cast<int64_t>(HashWord(begin + origin) % step);
+      while (row < fragment.num_rows() && view.IsNull(row)) ++row;
+      if (row >= fragment.num_rows()) return;
+      values_.push_back({Predicate::In({}, {Key(view.KeyAt(row, buffer))}).condition, origin});
+    }
+  }
+
+  bool HoldsSentences() const {
+    const auto is_sentence = [](const TrialLookup& value) {
+      const Key& text = value.condition.keys[0];
+      return text.size() >= kLeastSentenceBytes && LongestWord(text).size() < text.size();
+    };
+    return type_.family == KeyType::kText &&
+           std::ranges::count_if(values_, is_sentence) > std::ssize(values_) / 2;
+  }
+
+  Advice Judge(const IndexKind& kind, const TrialOutcome& outcome, bool helps, std::string_view use,
+               std::string_view what) const {
+    if (helps) return {name_, &kind, outcome, false, std::string(use)};
+    return {name_, nullptr, outcome, false,
+            fmt::format("an index would not help: {} in {:.0f}% of the fragments", what,
+                        100 * outcome.others_touched)};
+  }
+
+  arrow::Result<Advice> ForRanges(std::span<const TrialLookup> lookups, double most_touched) const {
+    const IndexKind& kind = KindThat(&IndexKind::needs_order);
+    ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
+    return Judge(kind, outcome, outcome.others_touched <= most_touched,
+                 "its values lie in order; serves ranges and =", "even a narrow range may lie");
+  }
+
+  arrow::Result<Advice> ForKeys() const {
+    if (type_.family != KeyType::kUnordered) {
+      ARROW_ASSIGN_OR_RAISE(Advice ordered, ForRanges(values_, kMostTouchedInOrder));
+      if (ordered.kind != nullptr) return ordered;
+    }
+    const IndexKind& kind = KindThat(&IndexKind::finds_rows);
+    ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, values_, context_));
+    const bool helps =
+        outcome.others_touched <= kMostTouched ||
+        (outcome.rows_read <= kFewRowsRead && outcome.others_touched <= kMostTouchedForFewRows);
+    return Judge(kind, outcome, helps, "few rows share a value; serves = and IN",
+                 "a typical value is");
+  }
+
+  /// Without `lookups`, for the longest word of a value.
+  arrow::Result<Advice> ForSubstrings(std::vector<TrialLookup> lookups) const {
+    const bool given = !lookups.empty();
+    for (size_t i = 0; !given && i < values_.size(); ++i) {
+      const std::string word(LongestWord(values_[i].condition.keys[0]));
+      if (word.empty()) continue;
+      lookups.push_back({Predicate::Contains({}, word, false).condition, values_[i].origin});
+    }
+    const IndexKind& kind = KindThat(&IndexKind::needs_text);
+    ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
+    return Judge(kind, outcome, outcome.others_touched <= 2 * kMostTouched,
+                 "serves LIKE and regular expressions with a rare word",
+                 given ? "what the queries search for is" : "a typical word is");
+  }
+
+  const ColumnSample& sample_;
+  const std::string& name_;
+  const KeyType type_;
+  const ReadContext& context_;
+  /// Lookups of keys that the sample holds.
+  std::vector<TrialLookup> values_;
+};
+
+arrow::Result<std::vector<Advice>> AdviseOn(const FilesTable& table, int column,
+                                            const std::optional<QueryConditions>& queries,
+                                            const ReadContext& context) {
+  const arrow::Field& field = *table.definition()->schema->field(column);
+  const auto none = [&](const char* reason) {
+    return std::vector{Advice{.column = field.name(), .reason = reason}};
+  };
+  const std::optional<KeyType> type = KeyTypeOf(*field.type());
+  if (table.columns().path_values(column))
+    return none("it is a partition, which prunes without an index");
+  if (!type) return none("no index takes its type");
+  if (CountFragments(table.row_limit(), kDefaultFragmentRows) < kLeastFragments) {
+    return none("an index would not help: the table is small enough to scan");
+  }
+  const std::string key = AsciiLower(field.name());
+  if (queries && !queries->contains(key))
+    return none("no query tests it in a way that an index serves");
+
+  ARROW_ASSIGN_OR_RAISE(const ColumnSample sample, ColumnSample::Take(table, column, context));
+  const ColumnAdvisor advisor(sample, field, *type, context);
+  return queries ? advisor.For(queries->at(key)) : advisor.ForAnyQuery();
+}
+
+}  // namespace
+
+arrow::Result<std::vector<Advice>> Advise(const FilesTable& table,
+                                          const std::optional<QueryConditions>& queries,
+                                          const ReadContext& context,
+                                          const std::function<void(const Progress&)>& on_progress) {
+  std::vector<Advice> all;
+  const int width = table.definition()->schema->num_fields();
+  for (int column = 0; column < width; ++column) {
+    if (on_progress) on_progress({"sampling", column, width});
+    ARROW_ASSIGN_OR_RAISE(std::vector<Advice> own, AdviseOn(table, column, queries, context));
+    for (Advice& advice : own) {
+      advice.exists = std::ranges::any_of(table.definition()->indexes, [&](const auto& index) {
+        return index->kind == advice.kind && index->fields == std::vector<FieldRef>{{column}};
+      });
+      all.push_back(std::move(advice));
+    }
+  }
+  return all;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,54 @@
+// Tries indexes out on a sample of a table. They are real packs, in a temporary folder.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "index/kind.h"
+#include "io/read_context.h"
+#include "table/table.h"
+
+namespace hayfork {
+
+/// A condition on the sampled column, which is column 0.
+struct TrialLookup {
+  Condition condition;
+  /// The sampled fragment that its value was taken from; -1 if it comes from a query.
+  int origin = -1;
+};
+
+/// Estimates for the whole table.
+struct TrialOutcome {
+  int64_t size_bytes = 0;
+  /// The share of all rows that a lookup reads.
+  double rows_read = 1;
+  /// The share of the fragments, apart from the one with the value, that it touches.
+  double others_touched = 1;
+};
+
+/// Some whole fragments of one column, spread evenly over a table.
+class ColumnSample {
+ public:
+  static arrow::Result<ColumnSample> Take(const Table& table, int column,
+                                          const ReadContext& context);
+
+  std::span<const std::shared_ptr<const Fragment>> fragments() const { return fragments_; }
+
+  arrow::Result<TrialOutcome> Try(const IndexKind& kind, std::span<const TrialLookup> lookups,
+                                  const ReadContext& context) const;
+
+ private:
+  TrialOutcome Extrapolate(std::span<const RowRange> places, std::span<const TrialLookup> lookups,
+                           std::span<const RowSet> found) const;
+
+  std::shared_ptr<arrow::Field> field_;
+  std::vector<std::shared_ptr<const Fragment>> fragments_;
+  int64_t table_rows_ = 0;
+};
+
+}  // namespace hayfork

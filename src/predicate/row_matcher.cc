@@ -1,0 +1,95 @@
+#include "predicate/row_matcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <utility>
+
+#include "predicate/fold_case.h"
+
+namespace hayfork {
+namespace {
+
+constexpr size_t kMostKeysWithoutHashes = 4;
+constexpr size_t kHashBitsPerKey = 32;
+
+bool HoldsBytes(std::string_view text, std::string_view needle) {
+  return needle.empty() ||
+         (text.size() >= needle.size() &&
+          memmem(text.data(), text.size(), needle.data(), needle.size()) != nullptr);
+}
+
+}  // namespace
+
+RowMatcher::RowMatcher(const Predicate& predicate) : root_(Widen(predicate), &columns_) {
+  std::ranges::sort(columns_);
+  columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
+}
+
+RowMatcher::Node::Node(Predicate widened, std::vector<int>* columns)
+    : kind(widened.kind), condition(std::move(widened.condition)) {
+  for (Predicate& child : widened.children) children.emplace_back(std::move(child), columns);
+  if (kind != Predicate::kCondition) return;
+  columns->push_back(condition.field.column);
+  if (condition.ignore_case) condition.needle = FoldCase(condition.needle);
+  if (condition.keys.size() <= kMostKeysWithoutHashes) return;
+  key_hashes.resize(std::bit_ceil(condition.keys.size() * kHashBitsPerKey));
+  for (const Key& key : condition.keys) key_hashes[HashKey(key) & (key_hashes.size() - 1)] = true;
+}
+
+void RowMatcher::Node::Keep(const Views& views, std::vector<int32_t>* rows) const {
+  if (kind == Predicate::kCondition) {
+    if (const ColumnView* view = views(condition.field)) KeepSatisfying(*view, rows);
+  } else if (kind == Predicate::kAnd) {
+    for (const Node& child : children) child.Keep(views, rows);
+  } else {
+    std::vector<int32_t> kept;
+    for (const Node& child : children) {
+      std::vector<int32_t> own = *rows;
+      child.Keep(views, &own);
+      const std::vector<int32_t> before = std::exchange(kept, {});
+      std::ranges::set_union(before, own, std::back_inserter(kept));
+    }
+    *rows = std::move(kept);
+  }
+}
+
+bool RowMatcher::Node::HasKey(std::string_view key) const {
+  if (key_hashes.empty()) return std::ranges::find(condition.keys, key) != condition.keys.end();
+  return key_hashes[HashKey(key) & (key_hashes.size() - 1)] &&
+         std::binary_search(condition.keys.begin(), condition.keys.end(), key);
+}
+
+void RowMatcher::Node::KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const {
+  KeyBuffer buffer;
+  const auto keep = [&](auto test) {
+    std::erase_if(*rows,
+                  [&](int32_t row) { return view.IsNull(row) || !test(view.KeyAt(row, buffer)); });
+  };
+  switch (condition.test) {
+    case Condition::kIsNull:
+    case Condition::kIsNotNull:
+      std::erase_if(*rows, [&](int32_t row) {
+        return view.IsNull(row) != (condition.test == Condition::kIsNull);
+      });
+      break;
+    case Condition::kIn:
+    case Condition::kNotIn:
+      keep([&](std::string_view key) { return HasKey(key) == (condition.test == Condition::kIn); });
+      break;
+    case Condition::kRange:
+      keep([&](std::string_view key) {
+        return condition.AboveLower(key) && condition.BelowUpper(key);
+      });
+      break;
+    case Condition::kContains:
+      keep([&](std::string_view text) {
+        return condition.ignore_case ? HoldsBytes(FoldCase(text), condition.needle)
+                                     : HoldsBytes(text, condition.needle);
+      });
+      break;
+  }
+}
+
+}  // namespace hayfork

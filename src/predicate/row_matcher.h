@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "predicate/column_view.h"
+#include "predicate/predicate.h"
+
+namespace hayfork {
+
+/// Tests rows against a predicate, so that a store can leave out those that cannot match before it
+/// reads their other columns. Immutable; any thread may use one.
+class RowMatcher {
+ public:
+  /// Null for a field whose values are not at hand, on which every condition may hold.
+  using Views = std::function<const ColumnView*(const FieldRef&)>;
+
+  explicit RowMatcher(const Predicate& predicate);
+
+  /// The columns that it tests, ascending. With none, it keeps every row or no row.
+  const std::vector<int>& columns() const { return columns_; }
+
+  /// Keeps those of `rows`, which ascend, on which the predicate may be true.
+  void Keep(const Views& views, std::vector<int32_t>* rows) const { root_.Keep(views, rows); }
+
+ private:
+  struct Node {
+    Node(Predicate widened, std::vector<int>* columns);
+
+    void Keep(const Views& views, std::vector<int32_t>* rows) const;
+    void KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const;
+    bool HasKey(std::string_view key) const;
+
+    Predicate::Kind kind;
+    Condition condition;
+    /// For a long list of keys, a bit for each one's hash. Its size is a power of two.
+    std::vector<bool> key_hashes;
+    std::vector<Node> children;
+  };
+
+  std::vector<int> columns_;
+  Node root_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,191 @@
+#include "sql/rewrite/file_references.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "io/path.h"
+#include "sql/keywords.h"
+#include "sql/rewrite/query_text.h"
+
+namespace hayfork {
+namespace {
+
+/// Something in a FROM clause that stands for Parquet files.
+struct FileReference {
+  FileSource source;
+  QueryText::Span span;
+  /// DuckDB can ask for it as it is written.
+  bool is_path = false;
+};
+
+class FileTableNamer {
+ public:
+  FileTableNamer(Execution& execution, QueryText& text) : execution_(execution), text_(text) {}
+
+  arrow::Status Run() {
+    for (int i = 1; i < text_.size(); ++i) {
+      const Token& token = text_[i];
+      const bool may_start = token.kind == Token::kString || token.Is("[") ||
+                             text_.IsAny(i, {"read_parquet", "parquet_scan"});
+      if (!may_start || !StartsTable(i)) continue;
+      if (token.kind == Token::kString) execution_.NotePath(token.Unquoted());
+      if (std::optional<FileReference> reference = Read(i)) {
+        ARROW_RETURN_NOT_OK(Name(*std::move(reference)));
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+ private:
+  bool StartsTable(int i) const {
+    if (text_.IsAny(i - 1, {"JOIN", "DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"})) return true;
+    if (text_[i - 1].Is(",")) {
+      // Within a list of values, each string but the first is passed over at once.
+      if (text_[i - 2].kind == Token::kString && text_[i - 3].Is(",")) return false;
+      int at = i - 1;
+      while (at >= 0 && BracketStep(text_[at]) <= 0 && !text_[at].Is("FROM")) at = text_.Before(at);
+      return text_[at].Is("FROM") && text_.ClauseOf(i) == at && OpensFromClause(at);
+    }
+    return text_[i - 1].Is("FROM") && text_.ClauseOf(i) == i - 1 && OpensFromClause(i - 1);
+  }
+
+  /// As the FROM of `trim('a' FROM 'b')` does not.
+  bool OpensFromClause(int from) const {
+    return !text_.IsAny(text_.SelectAround(from).begin - 2,
+                        {"trim", "extract", "substring", "overlay"});
+  }
+
+  std::optional<std::string> TextValue(const Token& token) const {
+    if (token.kind == Token::kString) return token.Unquoted();
+    if (token.kind != Token::kParameter) return std::nullopt;
+    const Value& value =
+        execution_.parameters().at(std::stoul(std::string(token.text.substr(1))) - 1);
+    const auto* text = std::get_if<std::string>(&value.content());
+    return text != nullptr ? std::optional(*text) : std::nullopt;
+  }
+
+  /// One path, or a list of them.
+  bool ReadPaths(int at, std::vector<std::string>* paths) const {
+    const bool list = text_[at].Is("[");
+    for (int i = at + (list ? 1 : 0); i < text_.After(at) - (list ? 1 : 0); i += 2) {
+      std::optional<std::string> path = TextValue(text_[i]);
+      if (!path || (list && !text_.IsAny(i + 1, {",", "]"}))) return false;
+      paths->push_back(*std::move(path));
+    }
+    return !paths->empty();
+  }
+
+  /// A call with other options, or with expressions, stays DuckDB's.
+  bool ReadOptions(int at, FileSource* source) const {
+    for (; text_[at].Is(","); at += 4) {
+      const bool on = text_.IsAny(at + 3, {"true"}) || text_[at + 3].text == "1";
+      const bool off = text_.IsAny(at + 3, {"false"}) || text_[at + 3].text == "0";
+      if (!text_.IsAny(at + 2, {"=", ":=", "=>"}) || on == off) return false;
+      if (text_[at + 1].Is(kFilenameColumn)) {
+        source->with_filename = on;
+      } else if (text_[at + 1].Is("hive_partitioning")) {
+        source->hive_partitioning = on;
+      } else if (!text_[at + 1].Is("union_by_name")) {
+        return false;
+      }
+    }
+    return text_[at].Is(")");
+  }
+
+  std::optional<FileReference> Read(int at) const {
+    FileReference reference{.span = {at, text_.After(at)}};
+    if (text_[at].kind == Token::kString) {
+      std::optional<FileSource> source = execution_.FindFiles({.name = text_[at].Unquoted()});
+      if (!source) return std::nullopt;
+      return FileReference{*std::move(source), reference.span, true};
+    }
+    std::vector<std::string>* paths = &reference.source.paths;
+    if (text_[at].Is("[")) return ReadPaths(at, paths) ? std::optional(reference) : std::nullopt;
+    reference.span.end = text_.After(at + 1);
+    if (text_[at + 1].Is("(") && ReadPaths(at + 2, paths) &&
+        !text_[reference.span.end].Is("WITH") &&
+        ReadOptions(text_.After(at + 2), &reference.source)) {
+      return reference;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<std::string> AliasAt(int at) const {
+    if (text_[at].Is("AS")) return text_[at + 1].Unquoted();
+    const bool bare = text_[at].kind == Token::kWord && !IsReservedWord(text_[at].text);
+    if (bare || text_[at].kind == Token::kQuotedName) return text_[at].Unquoted();
+    return std::nullopt;
+  }
+
+  bool AsksForFilename(QueryText::Span select, const std::string& alias) const {
+    for (int i = select.begin; i < select.end; ++i) {
+      if (text_.IsAny(i, {"read_parquet", "parquet_scan"})) i = text_.After(i + 1);
+      if (!text_.Names(i, kFilenameColumn) || text_[i - 1].Is("AS")) continue;
+      if (!text_[i - 1].Is(".") || text_.Names(i - 2, alias)) return true;
+    }
+    return false;
+  }
+
+  void LeaveOutOfStars(QueryText::Span select, const std::string& alias) {
+    for (int i = select.begin; i < select.end; i = text_.After(i)) {
+      const bool star = text_.IsAny(i - 1, {"SELECT", "DISTINCT", "ALL", ","}) ||
+                        (text_[i - 1].Is(".") && text_.Names(i - 2, alias));
+      // A star takes one EXCLUDE.
+      if (!text_[i].Is("*") || !star || text_[i + 1].Is("EXCLUDE") ||
+          std::ranges::count(stars_, i) > 0) {
+        continue;
+      }
+      stars_.push_back(i);
+      text_.Replace({i + 1, i + 1},
+                    fmt::format("EXCLUDE ({}.{})", Quote(alias, '"'), kFilenameColumn));
+    }
+  }
+
+  arrow::Status Name(FileReference reference) {
+    auto& [source, span, is_path] = reference;
+    const std::optional<std::string> given_alias = AliasAt(span.end);
+    const std::string alias = given_alias.value_or(is_path ? StemOf(source.paths[0])
+                                                   : text_[span.begin].Is("[") ? "files"
+                                                                               : "read_parquet");
+    const QueryText::Span select = text_.SelectAround(span.begin);
+    const bool asked = !source.with_filename && AsksForFilename(select, alias);
+    if (is_path && !asked) return arrow::Status::OK();
+
+    source.with_filename |= asked;
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
+    if (asked && table->columns().adds_filename()) LeaveOutOfStars(select, alias);
+    std::string name = execution_.AddSource({source.Name(), table});
+    if (text_.IsAny(span.begin - 1, {"DESCRIBE", "SUMMARIZE"})) {
+      name = "FROM " + name;
+    } else if (!given_alias) {
+      name += " AS " + Quote(alias, '"');
+    }
+    text_.Replace(span, std::move(name));
+    return arrow::Status::OK();
+  }
+
+  /// The name that DuckDB gives a file's table.
+  static std::string StemOf(std::string_view path) {
+    while (path.ends_with('/')) path.remove_suffix(1);
+    const std::string_view name = BaseName(path);
+    const std::string_view stem = name.substr(0, name.find('.'));
+    return std::string(stem.empty() ? "files" : stem);
+  }
+
+  Execution& execution_;
+  QueryText& text_;
+  std::vector<int> stars_;
+};
+
+}  // namespace
+
+arrow::Result<std::string> NameFileTables(Execution& execution, std::string_view sql) {
+  QueryText text(sql);
+  ARROW_RETURN_NOT_OK(FileTableNamer(execution, text).Run());
+  return std::move(text).Edited();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,206 @@
+#include "sql/rewrite/key_subqueries.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include <arrow/api.h>
+#include <arrow/util/byte_size.h>
+
+#include "base/error.h"
+#include "sql/rewrite/query_text.h"
+#include "table/memory/memory_table.h"
+
+namespace hayfork {
+namespace {
+
+using Span = QueryText::Span;
+
+/// Past this, a scan is as good as an index would be.
+constexpr int64_t kMostKeys = 4'000'000;
+constexpr int64_t kMostKeyBytes = 256 << 20;
+
+struct KeySubquery {
+  Span column;
+  /// Inside its brackets.
+  Span query;
+};
+
+/// What Arrow cannot carry, and so the rows of a subquery would lose.
+bool MayCompareOddly(const QueryText& text) {
+  for (int i = 0; i < text.size(); ++i) {
+    if (text.IsAny(i, {"COLLATE", "ENUM"})) return true;
+  }
+  return false;
+}
+
+/// `column IN (query)` or `column = ANY (query)` around the bracket at `open`, if it is the whole
+/// of a term of a WHERE clause.
+std::optional<KeySubquery> KeySubqueryAt(const QueryText& text, int open) {
+  if (!text[open].Is("(") || !text.IsAny(open + 1, {"SELECT", "FROM", "WITH", "VALUES"})) {
+    return std::nullopt;
+  }
+  const bool any = text[open - 1].Is("ANY") && text[open - 2].Is("=");
+  if (!any && !text[open - 1].Is("IN")) return std::nullopt;
+  Span column{.end = open - (any ? 2 : 1)};
+  for (column.begin = column.end - 1; text[column.begin - 1].Is(".");) column.begin -= 2;
+  for (int i = column.begin; i < column.end; i += 2) {
+    if (!text[i].is_name() || text.IsAny(i, {"NOT", "NULL", "TRUE", "FALSE"})) return std::nullopt;
+  }
+
+  const int close = text.After(open) - 1;
+  const bool ends_term =
+      close + 1 == text.size() ||
+      text.IsAny(close + 1, {")", "AND", "OR", "GROUP", "HAVING", "QUALIFY", "WINDOW", "ORDER",
+                             "LIMIT", "OFFSET", "UNION", "EXCEPT", "INTERSECT"});
+  const int clause = text.ClauseOf(column.begin);
+  if (!ends_term || !text[clause].Is("WHERE") || text[clause - 2].Is("FILTER") ||
+      !text.IsAny(column.begin - 1, {"WHERE", "AND", "("})) {
+    return std::nullopt;
+  }
+  if (text[column.begin - 1].Is("AND")) {
+    int at = column.begin - 2;
+    while (at > clause && !text.IsAny(at, {"AND", "BETWEEN", "("})) at = text.Before(at);
+    if (text[at].Is("BETWEEN")) return std::nullopt;
+  }
+  // Within a call, the name may be a lambda's parameter.
+  for (int at = column.begin - 1; at > clause; at = text.Before(at)) {
+    if (BracketStep(text[at]) > 0 && !text.IsAny(at - 1, {"WHERE", "AND", "("}))
+      return std::nullopt;
+  }
+  return KeySubquery{column, {open + 1, close}};
+}
+
+/// The WITH clause that opens the query, if one does.
+Span LeadingWith(const QueryText& text) {
+  int begin = 0;
+  while (text.IsAny(begin, {"EXPLAIN", "ANALYZE"})) ++begin;
+  int end = begin;
+  while (text[begin].Is("WITH") && end < text.size() && !text.IsAny(end, {"SELECT", "FROM"})) {
+    end = text.After(end);
+  }
+  return {begin, std::min(end, text.size())};
+}
+
+/// The subquery with the common tables that it needs. Nothing if it shares one with the rest of the
+/// query, which would then see other rows if they are drawn at random.
+std::optional<std::string> StandingAlone(const QueryText& text, Span query) {
+  const Span with = LeadingWith(text);
+  bool needs_with = false;
+  bool shares_with = with.Contains(query.begin);
+  for (int name : text.CommonTableNames()) {
+    if (query.Contains(name)) continue;
+    const bool leading = with.Contains(name) && text.SelectAround(name).begin <= with.begin;
+    for (int i = 0; i < text.size(); ++i) {
+      if (!SameName(text[i].Unquoted(), text[name].Unquoted())) continue;
+      if (query.Contains(i) && !leading) return std::nullopt;
+      needs_with |= query.Contains(i);
+      shares_with |= leading && !query.Contains(i) && !with.Contains(i);
+    }
+  }
+  if (!needs_with) return text.Text(query);
+  if (shares_with) return std::nullopt;
+  return fmt::format("{} SELECT * FROM ({})", text.Text(with), text.Text(query));
+}
+
+bool IsPlainKey(const arrow::DataType& type) {
+  const std::optional<KeyType> key = KeyTypeOf(type);
+  return key && key->family != KeyType::kUnordered && key->family != KeyType::kInterval;
+}
+
+/// Nothing where the rows cannot stand in for the query.
+std::optional<arrow::RecordBatchVector> ReadKeys(Cursor& cursor) {
+  const arrow::Schema& schema = *cursor.schema();
+  if (schema.num_fields() != 1 || !IsPlainKey(*schema.field(0)->type())) return std::nullopt;
+  arrow::RecordBatchVector keys;
+  int64_t count = 0;
+  int64_t bytes = 0;
+  while (count <= kMostKeys && bytes <= kMostKeyBytes) {
+    const auto batch = cursor.NextBatch();
+    if (!batch.ok()) return std::nullopt;
+    // A bare NULL compares with any type, and comes out as an INTEGER.
+    if (!*batch) {
+      return count > 0 || schema.field(0)->type()->id() != arrow::Type::INT32 ? std::optional(keys)
+                                                                              : std::nullopt;
+    }
+    count += (*batch)->num_rows() - (*batch)->column(0)->null_count();
+    bytes += arrow::util::TotalBufferSize(**batch);
+    keys.push_back(*batch);
+  }
+  return std::nullopt;
+}
+
+arrow::Result<std::shared_ptr<const Table>> KeyTable(const arrow::Schema& schema,
+                                                     const arrow::RecordBatchVector& keys) {
+  ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable({schema.field(0)->WithName("key")}, {}, {}));
+  ARROW_ASSIGN_OR_RAISE(const auto empty, MakeMemoryTable(std::move(definition)));
+  return empty->Apply({.append = keys, .borrowed = true});
+}
+
+/// The count that a number's key stands for. Not for kUnsignedWide.
+Int128 CountOf(std::string_view key, const KeyType& type) {
+  const bool is_signed = type.form == KeyType::kWord || type.form == KeyType::kWide;
+  const uint64_t high = LoadWord(key.data()) ^ (is_signed ? kSignBit : 0);
+  if (type.is_word()) return is_signed ? Int128{static_cast<int64_t>(high)} : Int128{high};
+  return static_cast<Int128>(UInt128{high} << 64 | LoadWord(key.substr(sizeof(high)).data()));
+}
+
+}  // namespace
+
+arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
+                                            const QueryStarter& start) {
+  QueryText text(sql);
+  const auto odd_view = [](const auto& entry) {
+    return MayCompareOddly(QueryText(entry.second->view_query));
+  };
+  for (int i = 0; i < text.size(); ++i) {
+    const std::optional<KeySubquery> found = KeySubqueryAt(text, i);
+    if (!found) continue;
+    if (MayCompareOddly(text) || std::ranges::any_of(execution.catalog().entries, odd_view)) break;
+    const std::optional<std::string> query = StandingAlone(text, found->query);
+    if (!query) continue;
+    // One that refers to the outer query fails to bind.
+    const auto cursor = start(*query);
+    std::optional<arrow::RecordBatchVector> keys = cursor.ok() ? ReadKeys(**cursor) : std::nullopt;
+    if (execution.cancelled()) return Cancelled();
+    if (!keys) continue;
+
+    ARROW_ASSIGN_OR_RAISE(auto table, KeyTable(*(*cursor)->schema(), *keys));
+    const std::string column = text.Text(found->column);
+    i = found->query.end;
+    text.Replace({found->column.begin, i + 1},
+                 fmt::format("({0} IN (FROM {1}) AND {2}({0}, {3}))", column,
+                             execution.AddSource({.table = std::move(table)}), kKeysFunction,
+                             execution.AddKeys(*std::move(keys))));
+  }
+  return std::move(text).Edited();
+}
+
+Predicate IsAmongKeys(FieldRef field, const KeyType& type, const arrow::RecordBatchVector& keys) {
+  std::vector<Key> wanted;
+  for (const auto& batch : keys) {
+    const KeyType given = KeyTypeOf(*batch->column(0)->type()).value_or(KeyType{});
+    // DuckDB compares a signed with an unsigned HUGEINT, or decimals that are too long, as doubles.
+    const bool whole_numbers = given.family == KeyType::kNumber &&
+                               type.family == KeyType::kNumber && given.scale == 0 &&
+                               type.scale == 0 && given.form != KeyType::kUnsignedWide &&
+                               type.form != KeyType::kUnsignedWide;
+    if (!given.SameKeys(type) && !whole_numbers) return Predicate::Unknown();
+    const ColumnView values(*batch->column_data(0));
+    KeyBuffer buffer;
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      if (values.IsNull(row)) continue;
+      const std::string_view key = values.KeyAt(row, buffer);
+      if (given.SameKeys(type)) {
+        wanted.emplace_back(key);
+      } else if (std::optional<Key> own = CountKey(CountOf(key, given), type)) {
+        wanted.push_back(*std::move(own));
+      }
+    }
+  }
+  return Predicate::Estimate(
+      wanted.empty() ? Predicate::False() : Predicate::In(field, std::move(wanted)),
+      Predicate::True());
+}
+
+}  // namespace hayfork

@@ -1,0 +1,36 @@
+// DuckDB runs `column IN (SELECT ...)` as a join, and tells a scan nothing of the keys. So a
+// subquery that can stand alone is run first, once, and its rows take its place:
+//
+//   (column IN (FROM keys) AND hayfork_keys(column, n))
+//
+// The function is true of every value. It is there for the scan, which reads it as "is one of those
+// keys", as the conjunction allows.
+
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/result.h>
+
+#include "sql/cursor.h"
+#include "sql/execution.h"
+
+namespace hayfork {
+
+inline constexpr std::string_view kKeysFunction = "hayfork_keys";
+
+/// Starts a query, whose rows have stored types.
+using QueryStarter = std::function<arrow::Result<std::unique_ptr<Cursor>>(const std::string&)>;
+
+/// On any doubt or error a subquery stays as it is.
+arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
+                                            const QueryStarter& start);
+
+/// That `field`, of `type`, holds one of the values in the one column of `keys`. Unknown unless
+/// SQL compares the two types exactly.
+Predicate IsAmongKeys(FieldRef field, const KeyType& type, const arrow::RecordBatchVector& keys);
+
+}  // namespace hayfork

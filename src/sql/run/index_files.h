@@ -1,0 +1,24 @@
+// Statements about the indexes of a table of files.
+
+#pragma once
+
+#include <arrow/result.h>
+
+#include "sql/catalog_tables.h"
+#include "sql/engine.h"
+#include "sql/parse/ast.h"
+
+namespace hayfork {
+
+arrow::Status AddFileIndexes(Engine& engine, Execution& execution, const FileSource& source,
+                             const ast::AddIndex& add);
+arrow::Status DropFileIndex(Engine& engine, Execution& execution, const FileSource& source,
+                            const ast::DropIndex& drop);
+
+/// One row, which counts what was done.
+RowsResult RunUpdateIndexes(Engine& engine, Execution& execution, const ast::UpdateIndexes& update);
+/// Fails with the problems that it finds.
+arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
+                               const ast::VerifyIndexes& verify);
+
+}  // namespace hayfork

@@ -1,0 +1,121 @@
+#include "table/files/file_columns.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include <arrow/api.h>
+#include <arrow/compute/cast.h>
+#include <arrow/util/utf8.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "io/partitions.h"
+#include "predicate/sql_type.h"
+#include "table/definition.h"
+#include "table/files/file_source.h"
+#include "table/files/widen.h"
+#include "table/stored_type.h"
+
+namespace hayfork {
+namespace {
+
+/// A column's type in one file.
+struct TypeUse {
+  std::shared_ptr<arrow::DataType> type;
+  const std::string* path = nullptr;
+};
+
+arrow::Status Conflict(const std::string& column, std::span<const TypeUse> earlier,
+                       const TypeUse& use) {
+  const auto clashes = [&](const TypeUse& each) { return !CommonType(each.type, use.type); };
+  const auto found = std::ranges::find_if(earlier, clashes);
+  const TypeUse& other = found != earlier.end() ? *found : earlier.back();
+  const auto name = [](const TypeUse& each) {
+    return SqlTypeName(*StoredType(each.type).ValueOr(each.type));
+  };
+  return Invalid("column \"{}\" is {} in \"{}\" but {} in \"{}\", and no type holds both", column,
+                 name(other), *other.path, name(use), *use.path);
+}
+
+arrow::Result<std::shared_ptr<arrow::Array>> CastThroughText(
+    const arrow::Array& values, const std::shared_ptr<arrow::DataType>& type) {
+  ARROW_ASSIGN_OR_RAISE(const auto text, arrow::compute::Cast(values, arrow::utf8()));
+  return arrow::compute::Cast(*text, type);
+}
+
+}  // namespace
+
+arrow::Result<FileColumns> FileColumns::Unite(std::span<const SchemaUse> schemas,
+                                              const std::vector<std::string>* only) {
+  FileColumns united;
+  std::unordered_map<std::string, size_t> numbers;
+  std::vector<std::vector<TypeUse>> uses;
+  for (const auto& [schema, path] : schemas) {
+    const arrow::Schema& own = *schema->arrow_schema();
+    ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector named, At(Quote(path, '"'), ColumnsFor(own)));
+    std::vector<int>& places = united.places_.emplace_back();
+    for (int place = 0; place < own.num_fields(); ++place) {
+      const std::string& name = named[place]->name();
+      const auto same = [&](const std::string& wanted) { return SameName(wanted, name); };
+      if (only != nullptr && std::ranges::none_of(*only, same)) continue;
+      // Unlike its stored type, this tells a column of nothing but NULL, which fits any other.
+      ARROW_ASSIGN_OR_RAISE(const auto type, ResultType(own.field(place)->type(), "UTC"));
+      const size_t column = numbers.try_emplace(AsciiLower(name), uses.size()).first->second;
+      if (column == uses.size()) {
+        uses.emplace_back();
+        united.fields_.push_back(arrow::field(name, type));
+      }
+      std::shared_ptr<arrow::Field>& field = united.fields_[column];
+      const auto common = CommonType(field->type(), type);
+      if (!common) return Conflict(name, uses[column], {type, &path});
+      if (common != field->type()) field = field->WithType(common);
+      uses[column].push_back({type, &path});
+      places.resize(std::max(places.size(), column + 1), kAbsent);
+      places[column] = place;
+    }
+  }
+  for (std::shared_ptr<arrow::Field>& field : united.fields_) {
+    ARROW_ASSIGN_OR_RAISE(const auto stored, StoredType(field->type()));
+    field = field->WithType(stored);
+  }
+  united.path_values_.resize(united.fields_.size());
+  return united;
+}
+
+int FileColumns::Find(std::string_view name) const {
+  const auto found = std::ranges::find_if(
+      fields_, [&](const auto& field) { return SameName(field->name(), name); });
+  return found == fields_.end() ? kAbsent : static_cast<int>(found - fields_.begin());
+}
+
+arrow::Status FileColumns::AddPartitions(std::span<const FileInfo> files, std::string_view root) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<PartitionColumn> partitions, FindPartitions(files, root));
+  for (const auto& [field, values] : partitions) {
+    if (const int column = Find(field->name()); column != kAbsent) {
+      path_values_[column] = CastThroughText(*values, fields_[column]->type()).ValueOr(nullptr);
+    } else {
+      fields_.push_back(field->WithNullable(true));
+      path_values_.push_back(values);
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status FileColumns::AddFilename(std::span<const FileInfo> files, std::string_view base) {
+  if (Find(kFilenameColumn) != kAbsent) return arrow::Status::OK();
+  arrow::util::InitializeUTF8();
+  arrow::StringBuilder names;
+  for (const FileInfo& file : files) {
+    std::string_view name = file.path;
+    if (name.starts_with(base)) name.remove_prefix(base.size());
+    if (!arrow::util::ValidateUTF8(name)) {
+      return Invalid("the name of \"{}\" is not UTF-8, so it cannot be a filename", file.path);
+    }
+    ARROW_RETURN_NOT_OK(names.Append(name));
+  }
+  fields_.push_back(arrow::field(std::string(kFilenameColumn), arrow::utf8()));
+  adds_filename_ = true;
+  return names.Finish().Value(&path_values_.emplace_back());
+}
+
+}  // namespace hayfork

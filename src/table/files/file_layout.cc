@@ -1,0 +1,182 @@
+#include "table/files/file_layout.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "base/names.h"
+#include "base/parallel.h"
+
+namespace hayfork {
+namespace {
+
+/// Reading this many footers is worth a second thread.
+constexpr int64_t kManyFooters = 16;
+
+}  // namespace
+
+arrow::Result<std::shared_ptr<const FileLayout>> FileLayout::Make(
+    std::shared_ptr<FileSystem> storage, std::vector<FileInfo> files,
+    const std::optional<IndexHome>& home, std::shared_ptr<Suspects> suspects,
+    const ReadContext& context) {
+  auto layout = std::make_shared<FileLayout>();
+  layout->storage_ = std::move(storage);
+  layout->suspects_ = std::move(suspects);
+  layout->files_ = std::move(files);
+  for (const FileInfo& file : layout->files_) {
+    const auto suspicion = layout->suspects_->Find(file);
+    layout->suspicions_.push_back(suspicion ? suspicion->number : 0);
+  }
+  if (home) ARROW_RETURN_NOT_OK(layout->Cover(*home, context));
+  ARROW_RETURN_NOT_OK(layout->NumberRows(context));
+  return layout;
+}
+
+arrow::Status FileLayout::Cover(const IndexHome& home, const ReadContext& context) {
+  const IndexPlace& place = home.place;
+  index_digest_ = DigestListing(place.files);
+  ARROW_ASSIGN_OR_RAISE(indexes_,
+                        IndexFolder::Open(home.storage, place.path, place.files, context));
+  std::vector<FileInfo> disguised;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    const auto suspicion = suspicions_[i] != 0 ? suspects_->Find(files_[i]) : std::nullopt;
+    if (!suspicion || suspicion->indexes != index_digest_) continue;
+    if (disguised.empty()) disguised = files_;
+    disguised[i].identity = MakeIdentity({});
+  }
+  return indexes_->Cover(place.data_root, disguised.empty() ? files_ : disguised, context)
+      .Value(&coverage_);
+}
+
+arrow::Status FileLayout::NumberRows(const ReadContext& context) {
+  // Many files share a schema's bytes, at one address.
+  std::unordered_map<const char*, std::shared_ptr<const FileSchema>> parsed;
+  std::vector<std::shared_ptr<const FileSchema>> schemas(files_.size());
+  std::vector<std::vector<int64_t>> group_rows(files_.size());
+  std::vector<size_t> unknown;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    if (const std::optional<KnownFile> known = coverage_ ? coverage_->file(i) : std::nullopt) {
+      const auto [entry, fresh] = parsed.try_emplace(std::to_address(known->schema.begin()));
+      if (fresh) entry->second = FileSchema::Parse(known->schema).ValueOr(nullptr);
+      schemas[i] = entry->second;
+      group_rows[i].assign(known->row_groups.begin(), known->row_groups.end());
+    }
+    if (!schemas[i]) unknown.push_back(i);
+  }
+
+  const auto read_footer = [&](int64_t task) -> arrow::Status {
+    const size_t file = unknown[task];
+    ARROW_RETURN_NOT_OK(context.CheckCancelled());
+    ARROW_ASSIGN_OR_RAISE(const auto read, FooterOf(file, context));
+    schemas[file] = read->footer.schema;
+    group_rows[file].clear();
+    for (const RowGroupMap& map : read->footer.row_groups) group_rows[file].push_back(map.rows());
+    return arrow::Status::OK();
+  };
+  const int64_t count = std::ssize(unknown);
+  ARROW_RETURN_NOT_OK(storage_->is_remote() || count < kManyFooters
+                          ? ForEachConcurrently(*storage_, count, read_footer)
+                          : ParallelFor(count, CoreCount(), read_footer));
+
+  std::unordered_map<std::string_view, size_t> numbers;
+  for (size_t i = 0; i < files_.size(); ++i) {
+    if (i > 0 && schemas[i] == schemas[i - 1]) {
+      schema_numbers_.push_back(schema_numbers_.back());
+    } else {
+      const auto [entry, fresh] = numbers.try_emplace(schemas[i]->Serialize(), schemas_.size());
+      if (fresh) schemas_.push_back({schemas[i], files_[i].path});
+      schema_numbers_.push_back(entry->second);
+    }
+    const RowId first = row_count();
+    for (size_t number = 0; number < group_rows[i].size(); ++number) {
+      RowRange rows{row_count()};
+      if (__builtin_add_overflow(rows.begin, group_rows[i][number], &rows.end)) {
+        return Invalid("\"{}\" claims more rows than a table can have", files_[i].path);
+      }
+      if (rows.size() > 0) groups_.push_back({i, number, rows});
+    }
+    file_rows_.push_back({first, row_count()});
+  }
+  return arrow::Status::OK();
+}
+
+size_t FileLayout::GroupOf(RowId row) const {
+  const auto ends = [](const Group& group) { return group.rows.end; };
+  return std::ranges::upper_bound(groups_, row, {}, ends) - groups_.begin();
+}
+
+std::string FileLayout::CacheKey(std::string_view kind, size_t file, size_t number) const {
+  return fmt::format("{} {} {} {} {}{}", kind, fmt::ptr(storage_.get()), number, suspicions_[file],
+                     files_[file].identity, files_[file].path);
+}
+
+arrow::Result<std::shared_ptr<InputFile>> FileLayout::Open(size_t file, std::string version,
+                                                           const ReadContext& context) const {
+  FileInfo listed = files_[file];
+  listed.version = std::move(version);
+  return Watch(file, storage_->Open(listed, context.counters));
+}
+
+arrow::Result<std::shared_ptr<const FileLayout::VersionedFooter>> FileLayout::FooterOf(
+    size_t file, const ReadContext& context) const {
+  std::string key = CacheKey("footer", file);
+  if (auto cached = context.cache.Find<VersionedFooter>(key)) return cached;
+  ARROW_ASSIGN_OR_RAISE(const auto input, Open(file, "", context));
+  ARROW_ASSIGN_OR_RAISE(Footer footer, Watch(file, ReadFooter(*input, context)));
+  int64_t bytes = sizeof(VersionedFooter);
+  for (const RowGroupMap& map : footer.row_groups) bytes += map.memory_bytes();
+  auto read = std::make_shared<const VersionedFooter>(
+      VersionedFooter{std::move(footer), input->info().version});
+  context.cache.Insert(std::move(key), read, bytes);
+  return read;
+}
+
+arrow::Result<std::shared_ptr<const FileLayout::Mapped>> FileLayout::MapFromFooter(
+    const Group& group, const ReadContext& context) const {
+  ARROW_ASSIGN_OR_RAISE(const auto read, FooterOf(group.file, context));
+  const Footer& footer = read->footer;
+  if (group.number >= footer.row_groups.size() ||
+      footer.row_groups[group.number].rows() != group.rows.size() ||
+      footer.schema->Serialize() != schemas_[schema_of(group.file)].schema->Serialize()) {
+    return Watch<std::shared_ptr<const Mapped>>(group.file, ChangedFile(files_[group.file].path));
+  }
+  return std::make_shared<const Mapped>(Mapped{footer.row_groups[group.number], read->version});
+}
+
+arrow::Result<std::vector<std::shared_ptr<const FileLayout::Mapped>>> FileLayout::Map(
+    std::span<const size_t> groups, const ReadContext& context) const {
+  std::vector<std::shared_ptr<const Mapped>> maps(groups.size());
+  std::vector<RowGroupRef> wanted;
+  std::vector<size_t> places;
+  for (size_t i = 0; i < groups.size(); ++i) {
+    const Group& group = groups_[groups[i]];
+    if (!coverage_ || !coverage_->file(group.file)) continue;
+    maps[i] = context.cache.Find<Mapped>(CacheKey("map", group.file, group.number));
+    if (maps[i]) continue;
+    wanted.push_back({group.file, group.number});
+    places.push_back(i);
+  }
+  if (!wanted.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const auto stored, coverage_->ReadMaps(wanted, context));
+    for (size_t i = 0; i < wanted.size(); ++i) {
+      if (!stored[i]) continue;
+      // A map of a later release is no fault: the footer serves instead.
+      const arrow::Result<RowGroupMap> map = RowGroupMap::Parse(stored[i]->map);
+      if (!map.ok() || map->rows() != groups_[groups[places[i]]].rows.size()) continue;
+      maps[places[i]] = std::make_shared<const Mapped>(Mapped{*map, stored[i]->version});
+      context.cache.Insert(CacheKey("map", wanted[i].file, wanted[i].row_group), maps[places[i]],
+                           map->memory_bytes());
+    }
+  }
+
+  places.clear();
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (!maps[i]) places.push_back(i);
+  }
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(*storage_, std::ssize(places), [&](int64_t task) {
+    return MapFromFooter(groups_[groups[places[task]]], context).Value(&maps[places[task]]);
+  }));
+  return maps;
+}
+
+}  // namespace hayfork

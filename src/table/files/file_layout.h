@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "index/pack/index_folder.h"
+#include "parquet/footer.h"
+#include "table/files/file_columns.h"
+#include "table/files/index_search.h"
+#include "table/files/suspects.h"
+
+namespace hayfork {
+
+/// One listing of Parquet files: their schemas, and their rows numbered in the listing's order.
+/// What packs know of a file comes from them, and the rest from its footer. Immutable; any thread
+/// may use it.
+class FileLayout {
+ public:
+  /// A row group that has rows.
+  struct Group {
+    size_t file = 0;
+    size_t number = 0;  ///< within the file
+    RowRange rows;
+  };
+
+  /// What it takes to read a row group.
+  struct Mapped {
+    RowGroupMap map;
+    /// Of the file that the map describes.
+    std::string version;
+  };
+
+  struct VersionedFooter {
+    Footer footer;
+    std::string version;
+  };
+
+  static arrow::Result<std::shared_ptr<const FileLayout>> Make(std::shared_ptr<FileSystem> storage,
+                                                               std::vector<FileInfo> files,
+                                                               const std::optional<IndexHome>& home,
+                                                               std::shared_ptr<Suspects> suspects,
+                                                               const ReadContext& context);
+
+  FileSystem& storage() const { return *storage_; }
+  std::span<const FileInfo> files() const { return files_; }
+  /// For each file.
+  std::span<const RowRange> file_rows() const { return file_rows_; }
+  RowId row_count() const { return groups_.empty() ? 0 : groups_.back().rows.end; }
+
+  /// Each distinct one.
+  std::span<const SchemaUse> schemas() const { return schemas_; }
+  size_t schema_of(size_t file) const { return schema_numbers_[file]; }
+
+  std::span<const Group> groups() const { return groups_; }
+  size_t GroupOf(RowId row) const;
+
+  /// Null when the table has no folder of indexes.
+  const IndexFolder* indexes() const { return indexes_.get(); }
+  const Coverage* coverage() const { return coverage_.get(); }
+
+  /// One for each of `groups`, from the cache or in one round trip, unless a pack is damaged.
+  arrow::Result<std::vector<std::shared_ptr<const Mapped>>> Map(std::span<const size_t> groups,
+                                                                const ReadContext& context) const;
+  arrow::Result<std::shared_ptr<const VersionedFooter>> FooterOf(size_t file,
+                                                                 const ReadContext& context) const;
+  /// `version` may be empty.
+  arrow::Result<std::shared_ptr<InputFile>> Open(size_t file, std::string version,
+                                                 const ReadContext& context) const;
+
+  /// Passes on the outcome of reading a file, and takes note if that has changed.
+  template <typename T>
+  arrow::Result<T> Watch(size_t file, arrow::Result<T> outcome) const {
+    if (IsChangedFile(outcome.status())) suspects_->Add(files_[file], index_digest_);
+    return outcome;
+  }
+
+ private:
+  arrow::Status Cover(const IndexHome& home, const ReadContext& context);
+  arrow::Status NumberRows(const ReadContext& context);
+  std::string CacheKey(std::string_view kind, size_t file, size_t number = 0) const;
+  arrow::Result<std::shared_ptr<const Mapped>> MapFromFooter(const Group& group,
+                                                             const ReadContext& context) const;
+
+  std::shared_ptr<FileSystem> storage_;
+  std::shared_ptr<Suspects> suspects_;
+  std::vector<FileInfo> files_;
+  /// For each file, its Suspicion::number or 0.
+  std::vector<uint64_t> suspicions_;
+  std::vector<RowRange> file_rows_;
+  std::vector<size_t> schema_numbers_;
+  std::vector<SchemaUse> schemas_;
+  std::vector<Group> groups_;
+  ListingDigest index_digest_{};
+  std::shared_ptr<const IndexFolder> indexes_;
+  std::shared_ptr<const Coverage> coverage_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/s3_options.h"
+
+namespace hayfork {
+
+inline constexpr std::string_view kFilenameColumn = "filename";
+
+/// Which Parquet files make a table, and how they are read.
+struct FileSource {
+  /// Files, folders and globs, as they were written. At least one.
+  std::vector<std::string> paths;
+  S3Options s3;
+  /// Picks a folder's files. When empty, Parquet's usual names do.
+  std::string extension;
+  /// Where the indexes lie. When empty, beside the data.
+  std::string index_dir;
+  bool hive_partitioning = true;
+  /// Adds kFilenameColumn, unless the files or partitions have a column of that name.
+  bool with_filename = false;
+
+  bool operator==(const FileSource&) const = default;
+
+  /// For people.
+  std::string Name() const {
+    return paths.size() == 1 ? paths[0]
+                             : paths[0] + " and " + std::to_string(paths.size() - 1) + " more";
+  }
+};
+
+}  // namespace hayfork

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include <arrow/result.h>
+
+#include "io/file_set.h"
+#include "io/read_context.h"
+#include "io/storage.h"
+#include "table/files/files_table.h"
+
+namespace hayfork {
+
+inline constexpr int64_t kDefaultCacheBytes = int64_t{256} << 20;
+
+/// What a database's tables of files share. Any thread may use it.
+class FileStore : public std::enable_shared_from_this<FileStore> {
+ public:
+  using Warner = std::function<void(const std::string&)>;
+
+  explicit FileStore(Warner on_warning = {}) : on_warning_(std::move(on_warning)) {}
+
+  Storage& storage() { return storage_; }
+  Cache& cache() { return cache_; }
+  const std::shared_ptr<Suspects>& suspects() const { return suspects_; }
+
+  /// With counters of its own. It keeps the store alive.
+  std::shared_ptr<const ReadContext> NewContext(std::function<bool()> is_cancelled);
+
+  /// The source's files and indexes as they are now, or were at most `trust` ago. Beyond the
+  /// listing, a table that has not changed costs next to nothing.
+  arrow::Result<std::shared_ptr<const FilesTable>> Open(const FileSource& source,
+                                                        std::chrono::duration<double> trust,
+                                                        const ReadContext& context);
+
+  /// For after a change to some indexes: no listing so far is trusted.
+  void DistrustListings();
+
+  struct Listing {
+    std::shared_ptr<FileSystem> storage;
+    FileSet data;
+    std::optional<IndexHome> indexes;
+  };
+
+  /// On S3, both are listed in the same round trip.
+  arrow::Result<Listing> List(const FileSource& source, IoCounters& counters,
+                              bool allow_empty = false);
+
+ private:
+  struct Trusted {
+    std::shared_ptr<const FilesTable> table;
+    std::chrono::steady_clock::time_point listed;
+    uint64_t suspects = 0;
+  };
+
+  arrow::Result<std::shared_ptr<const FilesTable>> OpenListed(const FileSource& source,
+                                                              std::string key,
+                                                              const ReadContext& context);
+
+  const Warner on_warning_;
+  Storage storage_;
+  Cache cache_{kDefaultCacheBytes};
+  const std::shared_ptr<Suspects> suspects_ = std::make_shared<Suspects>();
+  std::mutex mutex_;  // guards the rest
+  std::map<std::string, Trusted> trusted_;
+};
+
+}  // namespace hayfork

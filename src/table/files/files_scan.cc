@@ -1,0 +1,250 @@
+#include "table/files/files_scan.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "base/parallel.h"
+#include "table/files/group_reader.h"
+
+namespace hayfork {
+namespace {
+
+constexpr int64_t kMostRemoteGroups = 64;
+constexpr int64_t kMostRemoteRows = int64_t{1} << 19;
+/// Below this, the columns that a filter might spare cost less than a second read.
+constexpr int64_t kLeastRowsToFilter = 256;
+constexpr int64_t kLeastRemoteRowsToFilter = 32768;
+
+/// A selection's rows in one row group, counted from its first.
+struct GroupRows {
+  size_t group = 0;
+  RowSet rows;
+};
+
+std::vector<GroupRows> ByGroup(const FileLayout& layout, const RowSet& rows) {
+  std::vector<GroupRows> pieces;
+  RowRange bounds;
+  for (RowRange range : rows.ranges()) {
+    while (range.size() > 0) {
+      if (range.begin >= bounds.end) {
+        pieces.push_back({layout.GroupOf(range.begin)});
+        bounds = layout.groups()[pieces.back().group].rows;
+      }
+      const RowId end = std::min(range.end, bounds.end);
+      pieces.back().rows.Add({range.begin - bounds.begin, end - bounds.begin});
+      range.begin = end;
+    }
+  }
+  return pieces;
+}
+
+void AddShifted(const RowSet& rows, RowId shift, RowSet* out) {
+  for (RowRange range : rows.ranges()) out->Add({range.begin + shift, range.end + shift});
+}
+
+/// The inverse of FragmentRows.
+int64_t FragmentOf(int64_t rows, int64_t fragment_rows, RowId row) {
+  const int64_t count = CountFragments(rows, fragment_rows);
+  const int64_t size = rows / count;
+  const int64_t longer = rows % count;
+  return row < longer * (size + 1) ? row / (size + 1) : (row - longer) / size;
+}
+
+int64_t CountFragmentsRead(const FileRows& source, const GroupRows& piece) {
+  const int64_t rows = source.layout->groups()[piece.group].rows.size();
+  int64_t count = 0;
+  int64_t next = 0;
+  for (RowRange range : piece.rows.ranges()) {
+    const int64_t first = std::max(next, FragmentOf(rows, source.fragment_rows, range.begin));
+    next = FragmentOf(rows, source.fragment_rows, range.end - 1) + 1;
+    count += next - first;
+  }
+  return count;
+}
+
+/// Without `needs_files`, no column will be read from them.
+arrow::Result<std::vector<OpenGroup>> OpenGroups(const FileRows& source,
+                                                 std::span<const GroupRows> pieces,
+                                                 bool needs_files, ReadOptions options,
+                                                 const ReadContext& context) {
+  const FileLayout& layout = *source.layout;
+  options.remote = layout.storage().is_remote();
+  std::vector<size_t> numbers(pieces.size());
+  std::ranges::transform(pieces, numbers.begin(), &GroupRows::group);
+  std::vector<std::shared_ptr<const FileLayout::Mapped>> maps(pieces.size());
+  if (needs_files) {
+    ARROW_ASSIGN_OR_RAISE(maps, layout.Map(numbers, context));
+  }
+  std::vector<OpenGroup> groups;
+  groups.reserve(pieces.size());
+  for (size_t i = 0; i < pieces.size(); ++i) {
+    groups.push_back({layout, source.columns, layout.groups()[numbers[i]], std::move(maps[i]),
+                      options, context});
+  }
+  return groups;
+}
+
+class FilesPartReader final : public PartReader {
+ public:
+  FilesPartReader(const FileRows& source, const RowSet& part, const ScanRequest& request)
+      : source_(source), request_(request), pieces_(ByGroup(*source.layout, part)) {}
+
+  arrow::Result<std::optional<ScannedRows>> Next() override {
+    if (started_.empty()) return Start();
+    for (; current_ < started_.size(); ++current_) {
+      auto& [reader, ahead] = started_[current_];
+      if (!ahead && !reader->done()) {
+        ARROW_ASSIGN_OR_RAISE(ahead, reader->Next());
+      }
+      if (ahead) {
+        ScannedRows scanned{.batches = {std::move(ahead->values)}};
+        AddShifted(ahead->rows, groups_[current_].group.rows.begin, &scanned.rows);
+        ahead.reset();
+        return scanned;
+      }
+      reader.reset();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Started {
+    std::optional<GroupReader> reader;
+    std::optional<GroupReader::Batch> ahead;
+  };
+
+  /// Reads each row group's first batch, so that their requests wait side by side.
+  arrow::Result<std::optional<ScannedRows>> Start() {
+    const ReadOptions options{.parallel = request_.spare_cores && pieces_.size() == 1,
+                              .dictionaries = true};
+    ARROW_ASSIGN_OR_RAISE(groups_, OpenGroups(source_, pieces_, !request_.columns.empty(), options,
+                                              *request_.context));
+    started_ = std::vector<Started>(pieces_.size());
+    ARROW_RETURN_NOT_OK(ForEachConcurrently(source_.layout->storage(), std::ssize(pieces_),
+                                            [this](int64_t i) { return StartGroup(i); }));
+    ScannedRows begun;
+    for (const GroupRows& piece : pieces_) {
+      begun.rows_read += piece.rows.CountRows();
+      begun.fragments_read += CountFragmentsRead(source_, piece);
+    }
+    return begun;
+  }
+
+  arrow::Status StartGroup(size_t i) {
+    std::optional<RowSet> passed;
+    if (ShouldFilter(groups_[i], pieces_[i].rows.CountRows())) {
+      ARROW_ASSIGN_OR_RAISE(passed, FilterGroup(groups_[i], pieces_[i].rows, request_.filter));
+      request_.wasted_filters = passed ? 0 : request_.wasted_filters + 1;
+    }
+    GroupReader& reader =
+        started_[i].reader.emplace(groups_[i], passed.value_or(pieces_[i].rows), request_.columns);
+    return reader.done() ? arrow::Status::OK() : reader.Next().Value(&started_[i].ahead);
+  }
+
+  bool ShouldFilter(const OpenGroup& group, int64_t rows) const {
+    const std::vector<int>& tested = request_.filter.columns();
+    if (tested.empty() || request_.columns.empty() ||
+        rows < (group.options.remote ? kLeastRemoteRowsToFilter : kLeastRowsToFilter)) {
+      return false;
+    }
+    int64_t tested_bytes = 0;
+    int64_t other_bytes = 0;
+    for (int column : tested) tested_bytes += group.BytesOf(column);
+    for (int column : request_.columns) {
+      if (!std::ranges::binary_search(tested, column)) other_bytes += group.BytesOf(column);
+    }
+    if (tested_bytes == 0 || other_bytes <= tested_bytes / 4) return false;
+    // After failures, it is tried on ever fewer row groups.
+    const auto wasted = static_cast<uint64_t>(request_.wasted_filters.load());
+    if (wasted == 0 || std::has_single_bit(wasted)) return true;
+    ++request_.wasted_filters;
+    return false;
+  }
+
+  const FileRows& source_;
+  const ScanRequest& request_;
+  const std::vector<GroupRows> pieces_;
+  // One of each for a piece.
+  std::vector<OpenGroup> groups_;
+  std::vector<Started> started_;
+  size_t current_ = 0;
+};
+
+/// `values`, which has `columns`, under the numbers of a table of `width` columns.
+std::shared_ptr<const Fragment> Spread(const arrow::RecordBatch& values,
+                                       std::span<const int> columns, size_t width) {
+  arrow::FieldVector fields(width, arrow::field("", arrow::null()));
+  arrow::ArrayVector arrays(width, std::make_shared<arrow::NullArray>(values.num_rows()));
+  for (int i = 0; i < values.num_columns(); ++i) {
+    fields[columns[i]] = values.schema()->field(i);
+    arrays[columns[i]] = values.column(i);
+  }
+  return std::make_shared<const Fragment>(arrow::RecordBatch::Make(
+      arrow::schema(std::move(fields)), values.num_rows(), std::move(arrays)));
+}
+
+}  // namespace
+
+std::vector<RowSet> SplitFileRows(const FileLayout& layout, const RowSet& rows) {
+  const int64_t most_groups = layout.storage().is_remote() ? kMostRemoteGroups : 1;
+  std::vector<RowSet> parts;
+  int64_t part_groups = most_groups;
+  int64_t part_rows = 0;
+  for (const GroupRows& piece : ByGroup(layout, rows)) {
+    if (part_groups == most_groups || part_rows >= kMostRemoteRows) {
+      parts.emplace_back();
+      part_groups = part_rows = 0;
+    }
+    AddShifted(piece.rows, layout.groups()[piece.group].rows.begin, &parts.back());
+    ++part_groups;
+    part_rows += piece.rows.CountRows();
+  }
+  return parts;
+}
+
+std::unique_ptr<PartReader> ScanFileRows(const FileRows& source, const RowSet& part,
+                                         const ScanRequest& request) {
+  return std::make_unique<FilesPartReader>(source, part, request);
+}
+
+arrow::Result<FetchedRows> FetchFileRows(const FileRows& source, std::span<const RowId> rows,
+                                         std::span<const int> columns, const ReadContext& context) {
+  RowSet selection;
+  for (RowId row : rows) selection.Add({row, row + 1});
+  const std::vector<GroupRows> pieces = ByGroup(*source.layout, selection);
+  const int64_t count = std::ssize(pieces);
+  ARROW_ASSIGN_OR_RAISE(std::vector<OpenGroup> groups,
+                        OpenGroups(source, pieces, true, {.parallel = count == 1}, context));
+
+  std::vector<std::vector<std::shared_ptr<const Fragment>>> decoded(count);
+  const auto read = [&](int64_t i) -> arrow::Status {
+    for (GroupReader reader(groups[i], pieces[i].rows, columns); !reader.done();) {
+      ARROW_ASSIGN_OR_RAISE(const GroupReader::Batch batch, reader.Next());
+      decoded[i].push_back(Spread(*batch.values, columns, source.columns.fields().size()));
+    }
+    groups[i].file.reset();
+    return arrow::Status::OK();
+  };
+  FileSystem& storage = source.layout->storage();
+  ARROW_RETURN_NOT_OK(storage.is_remote() ? ForEachConcurrently(storage, count, read)
+                                          : ParallelFor(count, CoreCount(), read));
+
+  FetchedRows fetched;
+  fetched.rows.reserve(rows.size());
+  for (int64_t i = 0; i < count; ++i) {
+    fetched.fragments_read += CountFragmentsRead(source, pieces[i]);
+    for (std::shared_ptr<const Fragment>& fragment : decoded[i]) {
+      const auto ordinal = static_cast<int32_t>(fetched.decoded.size());
+      for (int32_t row = 0; row < fragment->num_rows(); ++row) {
+        fetched.rows.push_back({fragment.get(), row, ordinal});
+      }
+      fetched.decoded.push_back(std::move(fragment));
+    }
+  }
+  return fetched;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,114 @@
+#include "table/files/files_table.h"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "index/kind.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+constexpr std::string_view kFilesAreReadOnly = "Hayfork never writes to the files that it reads";
+
+/// What to take off files' paths, so that they are relative if the table's was.
+arrow::Result<std::string> FilenameBase(const std::string& written) {
+  if (written.starts_with('/') || written.starts_with('~') || !SchemeOf(written).empty()) return "";
+  ARROW_ASSIGN_OR_RAISE(const std::string here, NormalizePath("."));
+  return JoinPath(here, "");
+}
+
+}  // namespace
+
+arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
+                                                 const FileColumns& columns) {
+  const TableDefinition table{.schema = arrow::schema(columns.fields())};
+  ARROW_ASSIGN_OR_RAISE(const IndexKind* kind, FindIndexKind(index.kind));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int> places, table.Columns(index.columns));
+  for (int column : places) {
+    if (!columns.path_values(column)) continue;
+    return Invalid("column \"{}\" comes from the files' paths, which prune without an index",
+                   columns.fields()[column]->name());
+  }
+  return DefineIndex(index.name, *kind, *table.schema, places, false, index.parameters);
+}
+
+arrow::Result<std::shared_ptr<const FilesTable>> FilesTable::Make(
+    const FileSource& source, std::string_view root, std::shared_ptr<const FileLayout> layout) {
+  ARROW_ASSIGN_OR_RAISE(FileColumns columns, FileColumns::Unite(layout->schemas()));
+  if (source.hive_partitioning) ARROW_RETURN_NOT_OK(columns.AddPartitions(layout->files(), root));
+  if (source.with_filename) {
+    ARROW_ASSIGN_OR_RAISE(const std::string base, FilenameBase(source.paths[0]));
+    ARROW_RETURN_NOT_OK(columns.AddFilename(layout->files(), base));
+  }
+  if (columns.fields().empty()) return Invalid("\"{}\" has no columns", source.Name());
+  ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(columns.fields(), {}, {}));
+  definition.read_only_reason = kFilesAreReadOnly;
+  definition.fragment_rows = kDefaultFragmentRows;
+
+  auto table = std::make_shared<FilesTable>();
+  table->rows_ = {std::move(layout), std::move(columns)};
+  table->AttachIndexes(&definition);
+  table->rows_.fragment_rows = definition.fragment_rows;
+  for (const FileLayout::Group& group : table->layout().groups()) {
+    table->fragment_count_ += CountFragments(group.rows.size(), definition.fragment_rows);
+  }
+  table->definition_ = std::make_shared<const TableDefinition>(std::move(definition));
+  return table;
+}
+
+void FilesTable::AttachIndexes(TableDefinition* definition) {
+  if (layout().indexes() == nullptr) return;
+  for (const StoredIndex& stored : layout().indexes()->definitions()) {
+    // Some of a folder's files may lack a column that others are indexed on.
+    arrow::Result<IndexDefinition> defined = DefineStoredIndex(stored, columns());
+    if (!defined.ok()) continue;
+    if (indexes_.empty()) definition->fragment_rows = stored.fragment_rows;
+    const auto& index = definition->indexes.emplace_back(
+        std::make_shared<const IndexDefinition>(*std::move(defined)));
+    coverage_.push_back(layout().coverage()->MakeIndex(stored, *index, layout().file_rows()));
+    indexes_.push_back({index, coverage_.back().index});
+  }
+}
+
+RowSet FilesTable::Narrow(const RowMatcher& filter) const {
+  std::map<int, ColumnView> views;
+  for (int column : filter.columns()) {
+    const std::shared_ptr<arrow::Array>& values = columns().path_values(column);
+    if (!values) continue;
+    // Where a path has no value, the file may have one.
+    bool in_files = false;
+    for (size_t i = 0; values->null_count() > 0 && i < layout().schemas().size(); ++i) {
+      in_files |= columns().PlaceIn(i, column) != FileColumns::kAbsent;
+    }
+    if (!in_files) views.try_emplace(column, *values->data());
+  }
+  if (views.empty()) return RowSet({0, row_limit()});
+
+  std::vector<int32_t> files(layout().files().size());
+  std::iota(files.begin(), files.end(), 0);
+  filter.Keep(
+      [&](const FieldRef& field) {
+        const auto found = views.find(field.column);
+        return found == views.end() ? nullptr : &found->second;
+      },
+      &files);
+  RowSet rows;
+  for (int32_t file : files) rows.Add(layout().file_rows()[file]);
+  return rows;
+}
+
+arrow::Result<std::shared_ptr<const Table>> FilesTable::Apply(const Change& /*change*/) const {
+  return Invalid("{}", kFilesAreReadOnly);
+}
+
+arrow::Result<std::shared_ptr<const Table>> FilesTable::Reindex(
+    TableDefinition /*definition*/) const {
+  return Invalid("the indexes of files are changed in their folder, not in one listing");
+}
+
+}  // namespace hayfork

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "table/files/file_source.h"
+#include "table/files/files_scan.h"
+#include "table/table.h"
+
+namespace hayfork {
+
+/// One listing of other people's Parquet files, with the indexes that lay beside it.
+class FilesTable final : public Table {
+ public:
+  /// `root` is as in FileSet. Reads nothing.
+  static arrow::Result<std::shared_ptr<const FilesTable>> Make(
+      const FileSource& source, std::string_view root, std::shared_ptr<const FileLayout> layout);
+
+  const FileLayout& layout() const { return *rows_.layout; }
+  const FileColumns& columns() const { return rows_.columns; }
+  /// In the order of indexes().
+  std::span<const CoveredIndex> coverage() const { return coverage_; }
+
+  const std::shared_ptr<const TableDefinition>& definition() const override { return definition_; }
+  std::span<const TableIndex> indexes() const override { return indexes_; }
+  RowId row_limit() const override { return layout().row_count(); }
+  int64_t live_rows() const override { return row_limit(); }
+  int64_t fragment_count() const override { return fragment_count_; }
+  bool IsLive(RowId /*row*/) const override { return true; }
+  bool lies_in_memory() const override { return false; }
+
+  RowSet Narrow(const RowMatcher& filter) const override;
+  std::vector<RowSet> Split(const RowSet& rows) const override {
+    return SplitFileRows(layout(), rows);
+  }
+  std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override {
+    return ScanFileRows(rows_, part, request);
+  }
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> columns,
+                                   const ReadContext* context) const override {
+    return FetchFileRows(rows_, rows, columns, *context);
+  }
+
+  arrow::Result<std::shared_ptr<const Table>> Apply(const Change& change) const override;
+  arrow::Result<std::shared_ptr<const Table>> Reindex(TableDefinition definition) const override;
+
+ private:
+  void AttachIndexes(TableDefinition* definition);
+
+  FileRows rows_;
+  std::shared_ptr<const TableDefinition> definition_;
+  std::vector<TableIndex> indexes_;
+  std::vector<CoveredIndex> coverage_;
+  int64_t fragment_count_ = 0;
+};
+
+/// A stored index as it applies to these columns.
+arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
+                                                 const FileColumns& columns);
+
+}  // namespace hayfork

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "parquet/read_rows.h"
+#include "predicate/row_matcher.h"
+#include "table/files/file_layout.h"
+
+namespace hayfork {
+
+/// One row group of a table of files, as the table's columns. What it is given must outlive it.
+struct OpenGroup {
+  const FileLayout& layout;
+  const FileColumns& columns;
+  const FileLayout::Group& group;
+  std::shared_ptr<const FileLayout::Mapped> mapped;
+  ReadOptions options;
+  const ReadContext& context;
+  /// Opened by the first read that needs it.
+  std::shared_ptr<InputFile> file;
+
+  const FileSchema& schema() const {
+    return *layout.schemas()[layout.schema_of(group.file)].schema;
+  }
+  /// The column's place in the file, or FileColumns::kAbsent if its values do not come from there.
+  int PlaceOf(int column) const;
+  /// What the column takes in the file, decompressed.
+  int64_t BytesOf(int column) const;
+};
+
+/// Streams some columns of some rows of one row group. For one thread at a time.
+class GroupReader {
+ public:
+  /// `rows` counts from the row group's first row, as do a batch's.
+  GroupReader(OpenGroup& group, RowSet rows, std::span<const int> columns);
+
+  struct Batch {
+    RowSet rows;
+    std::shared_ptr<arrow::RecordBatch> values;
+  };
+
+  bool done() const { return rows_left_ == 0; }
+  /// Not once it is done.
+  arrow::Result<Batch> Next();
+
+ private:
+  arrow::Result<RowGroupReader::Batch> Decode();
+  arrow::Result<std::shared_ptr<arrow::Array>> Repeat(int column, int64_t count) const;
+  RowSet TakeRows(int64_t count);
+
+  OpenGroup& group_;
+  RowSet rows_;
+  std::span<const int> columns_;
+  /// Of those columns that come from the file.
+  std::vector<int> places_;
+  std::unique_ptr<RowGroupReader> stream_;
+  int64_t rows_left_;
+  size_t next_range_ = 0;
+  RowId next_row_ = 0;
+};
+
+/// Those of `rows` that may pass `filter`, by reading only the columns that it tests. Nothing,
+/// after little work, when so many pass that a second read would not pay.
+arrow::Result<std::optional<RowSet>> FilterGroup(OpenGroup& group, const RowSet& rows,
+                                                 const RowMatcher& filter);
+
+}  // namespace hayfork

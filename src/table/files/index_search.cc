@@ -1,0 +1,90 @@
+#include "table/files/index_search.h"
+
+#include <utility>
+
+#include "base/error.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+using FoundHome = arrow::Result<std::optional<IndexHome>>;
+
+std::string FolderNameFor(std::string_view data_root) {
+  return std::string(BaseName(data_root)).append(kIndexFolderSuffix);
+}
+
+/// For `root` and each folder above it, nearest first.
+std::vector<IndexPlace> PlacesUnder(const std::string& index_dir, std::string_view root) {
+  const bool is_place = index_dir.ends_with(kIndexFolderSuffix);
+  std::vector<IndexPlace> places;
+  for (std::string_view data = root; !data.empty(); data = ParentPath(data)) {
+    const std::string name = FolderNameFor(data);
+    if (is_place && name == BaseName(index_dir)) return {{index_dir, std::string(data)}};
+    places.push_back({JoinPath(index_dir, name), std::string(data)});
+  }
+  if (is_place) return {{index_dir, std::string(root)}};
+  return places;
+}
+
+FoundHome FindUnderIndexDir(Storage& storage, const FileSource& source, std::string_view root,
+                            IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(source.index_dir));
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(index_dir, source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, PlacesUnder(index_dir, root), counters));
+  if (!place) return std::nullopt;
+  return IndexHome{std::move(files), *std::move(place)};
+}
+
+FoundHome FindBeside(Storage& storage, const FileSource& source, std::string_view root,
+                     IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, IndexPlaces(root), counters));
+  if (!place) return std::nullopt;
+  return IndexHome{std::move(files), *std::move(place)};
+}
+
+/// Beside a partition, an index folder would lie inside the table, where other readers trip on it.
+std::string_view AbovePartitions(std::string_view root) {
+  while (BaseName(root).find('=') != std::string_view::npos &&
+         !ParentPath(ParentPath(root)).empty()) {
+    root = ParentPath(root);
+  }
+  return root;
+}
+
+}  // namespace
+
+FoundHome FindIndexHome(Storage& storage, const FileSource& source, std::string_view root,
+                        IoCounters& counters) {
+  if (!source.index_dir.empty()) {
+    FoundHome found = FindUnderIndexDir(storage, source, root, counters);
+    if (!found.ok() || *found) return found;
+  }
+  return FindBeside(storage, source, root, counters);
+}
+
+arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& source,
+                                         std::string_view root, IoCounters& counters) {
+  const bool beside = source.index_dir.empty();
+  ARROW_ASSIGN_OR_RAISE(std::optional<IndexHome> found,
+                        (beside ? FindBeside : FindUnderIndexDir)(storage, source, root, counters));
+  if (found) return *std::move(found);
+  if (root == kS3Scheme) return Invalid("files in several buckets cannot share an index");
+
+  std::vector<IndexPlace> places = IndexPlaces(AbovePartitions(root));
+  if (!beside) {
+    ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(source.index_dir));
+    places = PlacesUnder(index_dir, AbovePartitions(root));
+  }
+  if (places.empty()) {
+    return Invalid(
+        "there is no room for indexes beside \"{}\"; name a place with --index-dir or SET "
+        "index_dir",
+        root);
+  }
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(places[0].path, source.s3));
+  return IndexHome{std::move(files), std::move(places[0])};
+}
+
+}  // namespace hayfork
