@@ -41,8 +41,6 @@ class Database:
 
     def __init__(self, native: _native.Connection) -> None:
         self._native = native
-        #: A cursor has run a write since the last commit.
-        self._wrote = False
 
     def sql(
         self, query: str, parameters: Parameters | None = None, *, stream: bool = False
@@ -55,8 +53,6 @@ class Database:
             stream: Compute the rows as they are read, so that they need not fit in memory. They
                 can then be read once, and an error can arise while reading.
         """
-        if not isinstance(query, str):
-            raise ProgrammingError(f"a statement is a str, not a {type(query).__name__}")
         if stream:
             return StreamingResult(self._native.stream(query, parameters))
         return Result(self._native.sql(query, parameters))
@@ -73,8 +69,8 @@ class Database:
     ) -> Table:
         """Makes a memory table of `data`, or fails and changes nothing.
 
-        The table shares the data's memory where Arrow can. Writes to the table leave the data
-        alone, and so do changes to a DataFrame the table; a NumPy array must not be changed.
+        The table shares the data's memory where Arrow can. Even so, a DataFrame and its table
+        change apart. A NumPy array that was shared must not be changed.
 
         Args:
             name: `table` or `schema.table`.
@@ -114,13 +110,12 @@ class Database:
     def commit(self) -> None:
         """Has nothing to do, since each statement commits by itself."""
         self._native.check_open()
-        self._wrote = False
+        self._native.take_wrote()
 
     def rollback(self) -> None:
-        """Raises if a cursor has written since the last `commit`, as that cannot be undone."""
+        """Raises if a statement has written since the last `commit`, as that cannot be undone."""
         self._native.check_open()
-        if self._wrote:
-            self._wrote = False
+        if self._native.take_wrote():
             raise NotSupportedError("there are no transactions: each write has been committed")
 
     def __enter__(self) -> Self:

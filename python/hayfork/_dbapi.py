@@ -80,7 +80,6 @@ class Cursor:
             self._result, self.rowcount = result, result._rows.size()
         else:
             self.rowcount = result.rows_changed
-            self.connection._wrote = True
         return self
 
     def executemany(self, operation: str, seq_of_parameters: Iterable[Parameters]) -> Self:

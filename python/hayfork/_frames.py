@@ -39,7 +39,12 @@ def _from_pandas(frame: "pd.DataFrame", major_version: int) -> tuple[pa.Table, o
     held = frame.copy(deep=major_version < 3)
     levels = [name for name in held.index.names if name is not None and name not in held.columns]
     flat = held.reset_index(levels) if levels else held
-    columns = [pa.array(flat.iloc[:, i], from_pandas=True) for i in range(flat.shape[1])]
+    columns = []
+    for name, values in flat.items():
+        try:
+            columns.append(pa.array(values, from_pandas=True))
+        except (pa.ArrowException, OverflowError) as error:
+            raise DataError(f'column "{name}" does not convert to Arrow: {error}') from error
     return pa.Table.from_arrays(columns, [str(name) for name in flat.columns]), (held, flat)
 
 

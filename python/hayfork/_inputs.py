@@ -12,6 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from hayfork import _frames
 from hayfork.errors import DataError, ProgrammingError
 
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
@@ -84,9 +85,9 @@ def _parameter(value: Any) -> object:
         return nanos[0]
     if _is_numpy(value, "generic") or (_is_numpy(value, "ndarray") and value.ndim == 0):
         return _parameter(value.item())
-    if isinstance(value, Sequence | Set) and not isinstance(value, bytes | memoryview):
-        return _list_scalar(column(value))
-    if hasattr(value, "__array__") or hasattr(value, "__arrow_c_stream__"):
+    if isinstance(value, bytes | bytearray | memoryview):
+        return pa.scalar(bytes(value))
+    if isinstance(value, Sequence | Set) or _is_array(value):
         return _list_scalar(column(value))
     return pa.scalar(value)
 
@@ -114,6 +115,12 @@ def _is_numpy(value: object, name: str) -> bool:
     return "numpy" in sys.modules and isinstance(value, getattr(sys.modules["numpy"], name))
 
 
+def _is_array(value: object) -> bool:
+    return any(
+        hasattr(value, name) for name in ("__array__", "__arrow_c_array__", "__arrow_c_stream__")
+    )
+
+
 def _is_missing(value: object) -> bool:
     pandas = sys.modules.get("pandas")
     return pandas is not None and (value is pandas.NA or value is pandas.NaT)
@@ -121,13 +128,11 @@ def _is_missing(value: object) -> bool:
 
 def column(values: Any) -> pa.Array:
     """One array, from a list or from any library's array or series."""
+    if not _is_array(values):
+        return _from_list(list(values))
     if not isinstance(values, pa.Array | pa.ChunkedArray):
-        if hasattr(values, "__arrow_c_stream__"):
-            values = pa.chunked_array(values)
-        elif hasattr(values, "__array__") or hasattr(values, "__arrow_c_array__"):
-            values = pa.array(values)
-        else:
-            values = _from_list(values if isinstance(values, list) else list(values))
+        streams = hasattr(values, "__arrow_c_stream__")
+        values = pa.chunked_array(values) if streams else pa.array(values)
     return values.combine_chunks() if isinstance(values, pa.ChunkedArray) else values
 
 
@@ -143,10 +148,6 @@ def _from_list(values: list[Any]) -> pa.Array:
 
 def key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
     """The keys as an array for each of their columns, and the columns' names if they have any."""
-    if isinstance(keys, str | bytes) or not (
-        isinstance(keys, Iterable) or hasattr(keys, "__arrow_c_array__")
-    ):
-        raise ProgrammingError("keys come as a list or an array; for one key write [key]")
     try:
         return _key_columns(keys)
     except _CONVERSION_ERRORS as error:
@@ -154,21 +155,24 @@ def key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
 
 
 def _key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
+    if isinstance(keys, list):
+        if not keys or not isinstance(keys[0], (tuple, list)):
+            return [], [_from_list(keys)]
+        if any(not isinstance(key, tuple | list) or len(key) != len(keys[0]) for key in keys):
+            raise ValueError(f"each must have {len(keys[0])} values, as the first has")
+        return [], [_from_list(list(values)) for values in zip(*keys, strict=True)]
     if isinstance(keys, Mapping):
         return list(keys), [column(values) for values in keys.values()]
-    if isinstance(keys, pa.Table | pa.RecordBatch):
-        return keys.column_names, [column(values) for values in keys.columns]
     if hasattr(keys, "columns"):
-        return list(keys.columns), [column(keys[name]) for name in keys.columns]
+        table, _ = _frames.to_table(keys)
+        return table.column_names, [column(values) for values in table.columns]
     if getattr(keys, "ndim", 1) == 2:
         return [], [column(values) for values in keys.T]
-    if not any(hasattr(keys, name) for name in ("__array__", "__arrow_c_array__")):
-        keys = keys if isinstance(keys, list) else list(keys)
-        if keys and isinstance(keys[0], tuple | list):
-            if any(not isinstance(key, tuple | list) or len(key) != len(keys[0]) for key in keys):
-                raise ValueError(f"each must have {len(keys[0])} values, as the first has")
-            return [], [_from_list(list(values)) for values in zip(*keys, strict=True)]
-    return [], [column(keys)]
+    if _is_array(keys) and getattr(keys, "ndim", 1) == 1:
+        return [], [column(keys)]
+    if not isinstance(keys, Iterable) or isinstance(keys, str | bytes):
+        raise ProgrammingError("keys come as a list or an array; for one key write [key]")
+    return _key_columns(list(keys))
 
 
 def time_zone(name: str) -> datetime.tzinfo:

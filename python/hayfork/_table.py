@@ -1,7 +1,7 @@
 """One table: lookups by key, and its indexes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
@@ -17,7 +17,13 @@ Columns = str | Sequence[str]
 
 
 def column_list(columns: Columns | None) -> list[str]:
-    names = [columns] if isinstance(columns, str) else list(columns or ())
+    if columns is None:
+        return []
+    names = (
+        list(columns)
+        if isinstance(columns, Iterable) and not isinstance(columns, str)
+        else [columns]
+    )
     if not all(isinstance(name, str) for name in names):
         raise ProgrammingError(f"columns go by their names, not by {columns!r}")
     return names
@@ -49,6 +55,8 @@ class Table:
             not database._native.has_table(name)
             and (any(c in name for c in "/*?") or name.endswith(".parquet") or os.path.exists(name))
         )
+        if self._is_path and database._native.has_table(self.name):
+            self.name = f"./{self.name}"  # or SQL would take the table
         self._sql = _text_sql(self.name) if self._is_path else _native.table_sql(self.name)
         if not self._is_path:
             self.indexes()  # raises for an unknown name
@@ -83,11 +91,11 @@ class Table:
         if absent not in ("skip", "null"):
             raise ProgrammingError(f'absent is "skip" or "null", not {absent!r}')
         names, arrays = _inputs.key_columns(keys)
-        key = column_list(on) or column_list(names)
-        if set(key) <= set(names) and names:
-            arrays = [arrays[names.index(name)] for name in key]
+        key = column_list(names if on is None else on)
+        if names:
+            arrays = [arrays[_place(name, names)] for name in key]
         rows, places = self._database._native.lookup(
-            self.name, key, arrays, column_list(columns), absent == "null"
+            self.name, self._is_path, key, arrays, column_list(columns), absent == "null"
         )
         return rows if places is None else rows.take(places)
 
@@ -129,16 +137,25 @@ class Table:
         """Removes an index."""
         self._database.sql(f"ALTER TABLE {self._sql} DROP INDEX {_name_sql(name)}")
 
-    def update_indexes(self) -> Result:
-        """Indexes the files that are new or changed. Until then, queries scan those."""
-        return self._database.sql(f"ALTER TABLE {self._sql} UPDATE INDEXES")
+    def update_indexes(self) -> list[dict[str, Any]]:
+        """Indexes the files that are new or changed, which queries would otherwise scan.
 
-    def verify_indexes(self) -> Result:
-        """Checks the indexes of files against the data."""
-        return self._database.sql(f"ALTER TABLE {self._sql} VERIFY INDEXES")
+        Returns the rows of `ALTER TABLE ... UPDATE INDEXES`, as dicts.
+        """
+        return _dicts(self._database.sql(f"ALTER TABLE {self._sql} UPDATE INDEXES"))
+
+    def verify_indexes(self) -> None:
+        """Checks the indexes of files against the data, and raises if they are damaged."""
+        self._database.sql(f"ALTER TABLE {self._sql} VERIFY INDEXES")
 
     def __repr__(self) -> str:
         return f"<hayfork.Table {self.name!r}>"
+
+
+def _place(name: str, names: list[str]) -> int:
+    if name not in names:
+        raise ProgrammingError(f"the keys have no column {name!r}, only {names}")
+    return names.index(name)
 
 
 def _dicts(result: Result) -> list[dict[str, Any]]:

@@ -1,5 +1,7 @@
 #include "connection.h"
 
+#include <nanobind/stl/string_view.h>
+
 #include <utility>
 
 #include <arrow/api.h>
@@ -12,6 +14,23 @@
 
 namespace hayfork::python {
 namespace {
+
+std::string_view StatementText(nb::handle query) {
+  if (!PyUnicode_Check(query.ptr())) {
+    Raise("ProgrammingError",
+          fmt::format("a statement is a str, not a {}", Py_TYPE(query.ptr())->tp_name));
+  }
+  std::string_view text;
+  if (!nb::try_cast(query, text)) {
+    Raise("ProgrammingError", "the statement holds a lone surrogate, which UTF-8 cannot express");
+  }
+  return text;
+}
+
+template <typename Result>
+bool Wrote(const Result& result, bool used_session_state) {
+  return used_session_state ? result.rows_changed() > 0 : result.schema()->num_fields() == 0;
+}
 
 /// A table, and a Python object that must live as long as its buffers are used.
 struct Loan {
@@ -67,23 +86,6 @@ arrow::Result<std::shared_ptr<arrow::Array>> PlacesWithAbsent(
 
 }  // namespace
 
-void PendingWarnings::Add(const std::string& message) {
-  const std::scoped_lock lock(mutex_);
-  messages_.push_back(message);
-  any_ = true;
-}
-
-void PendingWarnings::Flush() {
-  if (!any_) return;
-  std::vector<std::string> messages;
-  {
-    const std::scoped_lock lock(mutex_);
-    messages.swap(messages_);
-    any_ = false;
-  }
-  for (const std::string& message : messages) Warn(message);
-}
-
 Connection::Connection(const std::string& pod) : state_(Connect(pod)) { warnings_->Flush(); }
 
 std::shared_ptr<Connection::State> Connection::Connect(const std::string& pod) const {
@@ -100,7 +102,8 @@ std::shared_ptr<Connection::State> Connection::Open() const {
   return state;
 }
 
-Rows Connection::Sql(std::string_view sql, nb::handle parameters) const {
+Rows Connection::Sql(nb::handle query, nb::handle parameters) {
+  const std::string_view sql = StatementText(query);
   const std::vector<Value> values = BindParameters(sql, parameters);
   SessionPool::Lease lease = Open()->sessions->Borrow();
   // A lookup is over sooner than another thread could start on it.
@@ -111,16 +114,19 @@ Rows Connection::Sql(std::string_view sql, nb::handle parameters) const {
   };
   arrow::Result<Rows> rows =
       found ? Rows::Collect(std::move(found)) : Interruptibly(run, [&] { lease.Cancel(); });
+  if (rows.ok() && Wrote(*rows, lease.used_session_state())) wrote_ = true;
   warnings_->Flush();
   return OrRaise(std::move(rows));
 }
 
-std::unique_ptr<Stream> Connection::StreamSql(std::string_view sql, nb::handle parameters) const {
+std::unique_ptr<Stream> Connection::StreamSql(nb::handle query, nb::handle parameters) {
+  const std::string_view sql = StatementText(query);
   const std::vector<Value> values = BindParameters(sql, parameters);
   SessionPool::Lease lease = Open()->sessions->Borrow();
   std::unique_ptr<Cursor> cursor =
       OrRaise(Interruptibly([&] { return lease.Run(sql, values); }, [&] { lease.Cancel(); }));
-  auto stream = std::make_unique<Stream>(std::move(lease), std::move(cursor));
+  if (Wrote(*cursor, lease.used_session_state())) wrote_ = true;
+  auto stream = std::make_unique<Stream>(std::move(lease), std::move(cursor), warnings_);
   warnings_->Flush();
   return stream;
 }
@@ -134,7 +140,8 @@ void Connection::Register(const std::string& name, nb::handle table, nb::object 
   if (!owner.is_none()) data = TiedTable(std::make_shared<Loan>(std::move(data), std::move(owner)));
   LoadOptions options{.replace = replace};
   options.table.primary_key = std::move(primary_key);
-  options.table.fragment_rows = fragment_rows.value_or(state->sessions->settings().fragment_rows);
+  options.table.fragment_rows = fragment_rows.value_or(
+      state->sessions->settings().fragment_rows.value_or(options.table.fragment_rows));
   for (const IndexFields& fields : indexes) {
     const auto& [columns, kind, unique, index_name, parameters] = fields;
     options.table.indexes.push_back({columns, kind, unique, index_name, parameters});
@@ -152,22 +159,25 @@ bool Connection::HasTable(std::string_view name) const {
   return catalog->Find(OrRaise(ParseTableName(name))) != nullptr;
 }
 
-nb::tuple Connection::Lookup(const std::string& name, std::vector<std::string> key_columns,
-                             const nb::list& keys, std::vector<std::string> columns,
-                             bool keep_absent) const {
+nb::tuple Connection::Lookup(const std::string& name, bool is_path,
+                             std::vector<std::string> key_columns, const nb::list& keys,
+                             std::vector<std::string> columns, bool keep_absent) const {
   const std::shared_ptr<State> state = Open();
   KeyLookup lookup{.key_columns = std::move(key_columns), .columns = std::move(columns)};
   for (const nb::handle array : keys) {
     lookup.keys.push_back(OrRaise(arrow::py::unwrap_array(array.ptr())));
   }
-  const KeyedRows found = OrRaise(Unlocked([&]() -> arrow::Result<KeyedRows> {
-    ARROW_ASSIGN_OR_RAISE(const TableName parsed, ParseTableName(name));
-    const auto catalog = Internals::EngineOf(state->database)->catalog.Pin();
-    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(parsed));
-    return At(fmt::format("table \"{}\"", entry->name.ToString()),
-              LookUpKeys(*entry->table, lookup, state->sessions->settings().time_zone));
-  }));
+  const TableName table =
+      is_path ? TableName{.name = name, .is_text = true} : OrRaise(ParseTableName(name));
+  const auto catalog = Internals::EngineOf(state->database)->catalog.Pin();
+  const CatalogEntry* entry = catalog->Find(table);
+  SessionPool::Lease lease = state->sessions->Borrow();
+  const auto look_up = [&] { return lease.LookUp(table, lookup); };
+  auto outcome = entry != nullptr && !entry->files
+                     ? Unlocked(look_up)
+                     : Interruptibly(look_up, [&] { lease.Cancel(); });
   warnings_->Flush();
+  const KeyedRows found = OrRaise(std::move(outcome));
   nb::object places = nb::none();
   if (keep_absent) {
     const auto array = OrRaise(PlacesWithAbsent(found.keys, lookup.keys[0]->length()));

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 #include "engine/session_pool.h"
@@ -15,18 +14,6 @@
 #include "rows.h"
 
 namespace hayfork::python {
-
-/// The warnings of a database's threads, kept until one that has the GIL can raise them.
-class PendingWarnings {
- public:
-  void Add(const std::string& message);
-  void Flush();
-
- private:
-  std::atomic<bool> any_ = false;
-  std::mutex mutex_;
-  std::vector<std::string> messages_;
-};
 
 /// What lies behind hayfork.Database. Call it with the GIL, from any thread.
 class Connection {
@@ -37,8 +24,8 @@ class Connection {
 
   explicit Connection(const std::string& pod);
 
-  Rows Sql(std::string_view sql, nb::handle parameters) const;
-  std::unique_ptr<Stream> StreamSql(std::string_view sql, nb::handle parameters) const;
+  Rows Sql(nb::handle query, nb::handle parameters);
+  std::unique_ptr<Stream> StreamSql(nb::handle query, nb::handle parameters);
 
   /// `owner` is kept for as long as any of the table's buffers is in use.
   void Register(const std::string& name, nb::handle table, nb::object owner,
@@ -50,8 +37,11 @@ class Connection {
 
   /// Returns the rows found. With `keep_absent`, also the places to take from them so that each
   /// key has a row, NULL for an absent one.
-  nb::tuple Lookup(const std::string& name, std::vector<std::string> key_columns,
+  nb::tuple Lookup(const std::string& name, bool is_path, std::vector<std::string> key_columns,
                    const nb::list& keys, std::vector<std::string> columns, bool keep_absent) const;
+
+  /// Whether a statement has written since the last call.
+  bool TakeWrote() { return std::exchange(wrote_, false); }
 
   void Cancel() const;
   /// Statements that are running go on to their end.
@@ -69,6 +59,7 @@ class Connection {
 
   const std::shared_ptr<PendingWarnings> warnings_ = std::make_shared<PendingWarnings>();
   ProcessBound<State> state_;
+  bool wrote_ = false;
 };
 
 }  // namespace hayfork::python

@@ -39,6 +39,14 @@ nb::object MessageText(std::string_view message) {
   return Owned(PyUnicode_DecodeUTF8(message.data(), std::ssize(message), "backslashreplace"));
 }
 
+void Warn(std::string_view message) {
+  constexpr int kCallerOfPackage = 2;
+  const nb::object type = nb::module_::import_("hayfork.errors").attr("Warning");
+  if (PyErr_WarnFormat(type.ptr(), kCallerOfPackage, "%U", MessageText(message).ptr()) != 0) {
+    nb::raise_python_error();
+  }
+}
+
 }  // namespace
 
 void Raise(const char* kind, std::string_view message) {
@@ -49,12 +57,21 @@ void Raise(const char* kind, std::string_view message) {
 
 void Raise(const arrow::Status& status) { Raise(KindOf(status), status.message()); }
 
-void Warn(std::string_view message) {
-  constexpr int kCallerOfPackage = 2;
-  const nb::object type = nb::module_::import_("hayfork.errors").attr("Warning");
-  if (PyErr_WarnFormat(type.ptr(), kCallerOfPackage, "%U", MessageText(message).ptr()) != 0) {
-    nb::raise_python_error();
+void PendingWarnings::Add(const std::string& message) {
+  const std::scoped_lock lock(mutex_);
+  messages_.push_back(message);
+  any_ = true;
+}
+
+void PendingWarnings::Flush() {
+  if (!any_) return;
+  std::vector<std::string> messages;
+  {
+    const std::scoped_lock lock(mutex_);
+    messages.swap(messages_);
+    any_ = false;
   }
+  for (const std::string& message : messages) Warn(message);
 }
 
 }  // namespace hayfork::python

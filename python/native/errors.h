@@ -4,8 +4,12 @@
 
 #include <nanobind/nanobind.h>
 
+#include <atomic>
+#include <mutex>
+#include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -17,8 +21,19 @@ namespace nb = nanobind;
 [[noreturn]] void Raise(const char* kind, std::string_view message);
 [[noreturn]] void Raise(const arrow::Status& status);
 
-/// Raises a hayfork.Warning as Python's filters say.
-void Warn(std::string_view message);
+/// The warnings of a database's threads, kept until one that has the GIL can raise them.
+class PendingWarnings {
+ public:
+  /// Needs no GIL.
+  void Add(const std::string& message);
+  /// Raises each as a hayfork.Warning, as Python's filters say.
+  void Flush();
+
+ private:
+  std::atomic<bool> any_ = false;
+  std::mutex mutex_;
+  std::vector<std::string> messages_;
+};
 
 inline void OrRaise(const arrow::Status& status) {
   if (!status.ok()) Raise(status);

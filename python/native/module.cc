@@ -61,12 +61,13 @@ void Bind(nb::module_& module) {
 
   nb::class_<Connection>(module, "Connection")
       .def(nb::init<const std::string&>())
-      .def("sql", &Connection::Sql, nb::arg(), nb::arg().none())
-      .def("stream", &Connection::StreamSql, nb::arg(), nb::arg().none())
+      .def("sql", &Connection::Sql, nb::arg().none(), nb::arg().none())
+      .def("stream", &Connection::StreamSql, nb::arg().none(), nb::arg().none())
       .def("register", &Connection::Register, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
            nb::arg(), nb::arg().none(), nb::arg())
       .def("has_table", &Connection::HasTable)
       .def("lookup", &Connection::Lookup)
+      .def("take_wrote", &Connection::TakeWrote)
       .def("cancel", &Connection::Cancel)
       .def("check_open", &Connection::CheckOpen)
       .def("close", &Connection::Close);

@@ -98,9 +98,11 @@ std::shared_ptr<arrow::Table> Rows::Table() const {
   return OrRaise(size_ < kRowsWorthUnlocking ? gather() : Unlocked(gather));
 }
 
-Stream::Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor)
+Stream::Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor,
+               std::shared_ptr<PendingWarnings> warnings)
     : schema_(cursor->schema()),
       rows_changed_(cursor->rows_changed()),
+      warnings_(std::move(warnings)),
       state_(std::shared_ptr<State>(new State{std::move(lease), std::move(cursor)})) {}
 
 Stats Stream::stats() const {
@@ -115,6 +117,8 @@ Stats Stream::stats() const {
 std::optional<Rows> Stream::Next() {
   std::shared_ptr<State> state = state_.Get();
   if (state) {
+    // Before the read, since a warning may raise, and must not lose a batch.
+    warnings_->Flush();
     const auto read = [&] {
       const std::scoped_lock lock(state->mutex);
       return state->cursor->NextBatch();
@@ -128,12 +132,17 @@ std::optional<Rows> Stream::Next() {
     const arrow::Status status = interrupted_ ? Cancelled() : batch.status();
     if (status.ok() && *batch) return Rows(schema_, {*batch});
     End(status);
+    warnings_->Flush();
   }
+  if (closed_) Raise("InterfaceError", "the result is closed");
   OrRaise(end_);
   return std::nullopt;
 }
 
-void Stream::Close() { End(Invalid("the result is closed")); }
+void Stream::Close() {
+  closed_ = true;
+  End(arrow::Status::OK());
+}
 
 void Stream::End(const arrow::Status& status) {
   if (!state_.usable()) return;

@@ -51,7 +51,8 @@ class Rows {
 /// A statement whose rows are computed as they are read.
 class Stream {
  public:
-  Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor);
+  Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor,
+         std::shared_ptr<PendingWarnings> warnings);
 
   std::shared_ptr<arrow::Schema> schema() const { return schema_; }
   int64_t rows_changed() const { return rows_changed_; }
@@ -72,11 +73,13 @@ class Stream {
 
   std::shared_ptr<arrow::Schema> schema_;
   int64_t rows_changed_;
+  std::shared_ptr<PendingWarnings> warnings_;
   std::atomic<bool> interrupted_ = false;
   ProcessBound<State> state_;
   /// Once `state_` is gone.
   Stats final_stats_;
   arrow::Status end_;
+  bool closed_ = false;
 };
 
 }  // namespace hayfork::python

@@ -1,6 +1,7 @@
 #include "engine/key_lookup.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <numeric>
 
@@ -60,11 +61,10 @@ class KeyParts {
     const KeyType wanted = *KeyTypeOf(*column.type());
     const std::optional<KeyType> given = KeyTypeOf(*stored);
     if (given && given->SameKeys(wanted)) return Borrow(std::move(keys));
-    if (arrow::is_integer(stored->id()) &&
-        (wanted.family == KeyType::kNumber || wanted.family == KeyType::kFloat)) {
-      return EncodeIntegers(*keys, given->form == KeyType::kUnsignedWord, column);
-    }
-    if (given && given->family == wanted.family) {
+    const bool exact_numbers = given && given->family == KeyType::kNumber;
+    if (exact_numbers && (wanted.family == KeyType::kNumber || wanted.family == KeyType::kFloat)) {
+      if (EncodeNumbers(*keys, *given, wanted)) return arrow::Status::OK();
+    } else if (given && given->family == wanted.family) {
       const auto cast = arrow::compute::Cast(*keys, column.type());
       if (cast.ok()) return Borrow(*cast);
     }
@@ -94,20 +94,33 @@ class KeyParts {
     return arrow::Status::OK();
   }
 
-  arrow::Status EncodeIntegers(const arrow::Array& keys, bool is_unsigned,
-                               const arrow::Field& column) {
+  /// A number that a column of integers or decimals cannot hold is in none of its rows. One that a
+  /// float cannot hold might be, once rounded; then this returns false.
+  bool EncodeNumbers(const arrow::Array& keys, const KeyType& given, const KeyType& wanted) {
+    if (given.form == KeyType::kUnsignedWide) return false;
     buffers_.resize(parts_.size());
     const ColumnView view(*keys.data());
     for (int64_t i = 0; i < keys.length(); ++i) {
       if (view.IsNull(i)) continue;
-      const uint64_t word = view.Word(i);
-      const Value value = is_unsigned ? Value(word) : Value(static_cast<int64_t>(word ^ kSignBit));
-      ARROW_ASSIGN_OR_RAISE(const std::optional<Key> key, LookupKey(value, column));
-      if (!key) continue;
-      std::ranges::copy(*key, buffers_[i].begin());
-      parts_[i] = std::string_view(buffers_[i].data(), key->size());
+      Int128 digits = 0;
+      if (given.form == KeyType::kWide) {
+        std::memcpy(&digits, view.Stored(i), sizeof(digits));
+      } else if (given.form == KeyType::kWord) {
+        digits = static_cast<int64_t>(view.Word(i) ^ kSignBit);
+      } else {
+        digits = view.Word(i);
+      }
+      auto scale = given.scale;
+      for (; scale > 0 && digits % 10 == 0; --scale) digits /= 10;
+      const std::optional<Key> key = NumberKey(digits, scale, wanted);
+      if (key) {
+        std::ranges::copy(*key, buffers_[i].begin());
+        parts_[i] = std::string_view(buffers_[i].data(), key->size());
+      } else if (wanted.family == KeyType::kFloat) {
+        return false;
+      }
     }
-    return arrow::Status::OK();
+    return true;
   }
 
   std::shared_ptr<arrow::Array> keys_;
@@ -120,6 +133,8 @@ arrow::Result<std::vector<KeyParts>> EncodeKeys(const Table& table, const TableI
                                                 const std::vector<int>& given,
                                                 const arrow::ArrayVector& keys) {
   const std::vector<int> columns = ColumnsOf(*index.definition);
+  // An empty list does not show how many columns its keys would have.
+  if (keys.size() == 1 && keys[0]->length() == 0) return std::vector<KeyParts>(columns.size());
   if (keys.size() != columns.size()) {
     return Invalid("the key has {} columns, but the keys given have {}", columns.size(),
                    keys.size());

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/error.h"
 #include "sql/lexer.h"
 
 namespace hayfork {
@@ -77,6 +78,30 @@ SqlSession::CursorResult SessionPool::Lease::Run(std::string_view sql,
   member_->delegated = true;
   return pool_->RunOnKeeper(sql, parameters);
 }
+
+arrow::Result<KeyedRows> SessionPool::Lease::LookUp(const TableName& name,
+                                                    const KeyLookup& lookup) {
+  KeyedRows found;
+  const auto attempt =
+      [&](const std::shared_ptr<Execution>& execution) -> SqlSession::CursorResult {
+    std::shared_ptr<const Table> table;
+    if (const std::optional<FileSource> files = execution->FindFiles(name)) {
+      ARROW_ASSIGN_OR_RAISE(table, execution->OpenFiles(*files));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(name));
+      table = entry->table;
+    }
+    auto rows =
+        LookUpKeys(*table, lookup, execution->settings().time_zone, execution->ContextFor(*table));
+    ARROW_RETURN_NOT_OK(At(fmt::format("table \"{}\"", name.ToString()), rows.status()));
+    found = std::move(rows).ValueUnsafe();
+    return nullptr;
+  };
+  ARROW_RETURN_NOT_OK(member_->session.Execute({}, Stopwatch(), attempt));
+  return found;
+}
+
+bool SessionPool::Lease::used_session_state() const { return member_->delegated; }
 
 void SessionPool::Lease::Cancel() {
   (member_->delegated ? pool_->keeper_ : member_->session).Cancel();

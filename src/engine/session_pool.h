@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/key_lookup.h"
 #include "sql/sql_session.h"
 
 namespace hayfork {
@@ -24,9 +25,15 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
     Lease(Lease&&) noexcept = default;
     ~Lease();
 
-    /// Runs the statement if the lookup lane takes it, and otherwise returns null.
+    /// Runs the statement if it is a key lookup in memory, and otherwise returns null.
     SqlSession::CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters);
     SqlSession::CursorResult Run(std::string_view sql, std::span<const Value> parameters);
+
+    /// In a table of the database, or in files by their path.
+    arrow::Result<KeyedRows> LookUp(const TableName& name, const KeyLookup& lookup);
+
+    /// Whether the statement that ran was one of SET, PREPARE and their like.
+    bool used_session_state() const;
 
     /// Any thread may call this one.
     void Cancel();

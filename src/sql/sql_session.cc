@@ -148,9 +148,9 @@ class SqlSession::Runner {
   ExecutionPtr execution_;
 };
 
-template <typename Attempt>
-SqlSession::CursorResult SqlSession::Execute(std::span<const Value> parameters,
-                                             const Stopwatch& started, Attempt attempt) {
+SqlSession::CursorResult SqlSession::Execute(
+    std::span<const Value> parameters, const Stopwatch& started,
+    const std::function<CursorResult(const ExecutionPtr&)>& attempt) {
   constexpr int kMostAttempts = 4;
   const Suspects& suspects = *engine_->files->suspects();
   try {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -61,9 +62,9 @@ class SqlSession {
                              const Stopwatch& started);
 
   /// Runs `attempt` in an execution of its own, and again if it met a file that had changed.
-  template <typename Attempt>
-  CursorResult Execute(std::span<const Value> parameters, const Stopwatch& started,
-                       Attempt attempt);
+  CursorResult Execute(
+      std::span<const Value> parameters, const Stopwatch& started,
+      const std::function<CursorResult(const std::shared_ptr<Execution>&)>& attempt);
   CursorResult RunParsed(const ParsedStatement& parsed,
                          const std::shared_ptr<Execution>& execution);
   std::shared_ptr<Execution> Begin(std::span<const Value> parameters, const Stopwatch& started);
