@@ -14,6 +14,7 @@ from pathlib import Path
 
 import polars as pl
 import pyarrow.parquet as pq
+import python_orders
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 CORES = len(os.sched_getaffinity(0))
@@ -72,6 +73,17 @@ TABLES = {
         Row("in_list_text", "`order_id IN` 1,000 keys, new text", "µs", min_speedup=5),
         Row("in_list_prepared", "`order_id IN` 1,000 keys, prepared", "µs"),
         Row("group_by", "`sum(amount) GROUP BY status`", "ms", min_speedup=0.5),
+    ],
+    "python": [
+        *(
+            Row(f"{name}_tuples", f"`{test}`, to tuples", "µs", min_speedup=1)
+            for name, test in python_orders.LOOKUPS.items()
+        ),
+        *(
+            Row(f"{name}_arrow", f"`{test}`, to Arrow", "µs", min_speedup=20)
+            for name, test in python_orders.LOOKUPS.items()
+        ),
+        Row("batch_arrow", "`Table.lookup` of 1,000 keys, to Arrow", "µs"),
     ],
     "load": [
         Row("load_peak", "Peak memory, with four indexes", "MB", max_share=1.5),
@@ -139,6 +151,8 @@ def measure(part: str, rows: int) -> list[Figure]:
     orders = orders_file(rows)
     if part == "orders":
         return run_program("orders", orders) + polars_group_by(orders)
+    if part == "python":
+        return [Figure(*each) for each in python_orders.measure(orders)]
     return measure_load(orders)
 
 
