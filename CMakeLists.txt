@@ -14,15 +14,14 @@ endif()
 # Programs too, so that they can use the library's precompiled header.
 add_compile_options(-fPIC)
 
+option(HAYFORK_BUILD_PYTHON "Build the Python package, for HAYFORK_PYTHON" OFF)
+option(HAYFORK_BUILD_TESTS "Build the tests and the benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(HAYFORK_FETCH_DUCKDB "Without DUCKDB_ROOT, fetch DuckDB into the build folder" OFF)
+option(HAYFORK_INSTALL "Build the shared library, and offer cmake --install" ${PROJECT_IS_TOP_LEVEL})
+
 include(cmake/Arrow.cmake)
+include(cmake/SystemPackages.cmake)
 include(cmake/DuckDB.cmake)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(Threads REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(utf8proc REQUIRED IMPORTED_TARGET libutf8proc)
-pkg_check_modules(libedit REQUIRED IMPORTED_TARGET libedit)
 
 # GCC 12 reports overlaps and overflows inside std::string and std::variant that cannot happen.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers
@@ -80,12 +79,15 @@ hayfork_compile_by_folder(hayfork_program)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
-option(HAYFORK_BUILD_PYTHON "Build the Python package, for HAYFORK_PYTHON" OFF)
+if(HAYFORK_INSTALL)
+  include(cmake/Install.cmake)
+endif()
+
 if(HAYFORK_BUILD_PYTHON)
   add_subdirectory(python)
 endif()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(HAYFORK_BUILD_TESTS)
   find_package(GTest QUIET)
   if(GTest_FOUND)
     enable_testing()

@@ -17,15 +17,19 @@ export CCACHE_SLOPPINESS := pch_defines,time_macros,include_file_mtime,include_f
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
-.PHONY: all demo test test-asan test-tsan bench lint format setup setup-dev clean
+.PHONY: all demo wheel test test-install test-install-source test-asan test-tsan
+.PHONY: bench lint format setup setup-dev clean
 
 all: setup
 	cmake --preset release >/dev/null
-	cmake --build --preset release --target hayfork_program hayfork_python
+	cmake --build --preset release --target hayfork_program hayfork_python hayfork_shared
 	@$(LINK_PACKAGE)
 
 demo: all
 	build/bin/hayfork demo
+
+wheel: all setup-dev
+	scripts/wheel.sh
 
 test: setup-dev
 	cmake --preset release >/dev/null
@@ -35,6 +39,13 @@ test: setup-dev
 	$(VENV)/python scripts/fold_table.py --check
 	$(VENV)/pytest -q
 
+# Each installs into a new environment outside the checkout, and runs the examples there.
+test-install: wheel
+	$(VENV)/pytest -q tests/install -m 'not compiles'
+
+test-install-source: setup-dev
+	$(VENV)/pytest -q tests/install -m compiles
+
 test-asan test-tsan: test-%: setup-dev
 	cmake --preset $* >/dev/null
 	cmake --build --preset $*
@@ -42,8 +53,8 @@ test-asan test-tsan: test-%: setup-dev
 
 bench: setup-dev
 	cmake --preset release >/dev/null
-	cmake --build --preset release --target hayfork_program hayfork_bench
-	$(VENV)/python bench/run.py $(BENCH_ARGS)
+	cmake --build --preset release --target hayfork_program hayfork_bench hayfork_python
+	PYTHONPATH=build/python $(VENV)/python bench/run.py $(BENCH_ARGS)
 
 lint: setup-dev
 	$(VENV)/clang-format --dry-run --Werror $(CXX_FILES)
@@ -78,6 +89,6 @@ $(VENV)/pip:
 	micromamba create --yes --quiet --prefix $(CURDIR)/.deps/minio --channel conda-forge minio-server
 
 clean:
-	rm -rf build
+	rm -rf build dist
 
 .PRECIOUS: $(VENV)/pip

@@ -1,7 +1,12 @@
 # Defines hayfork::arrow: Arrow 27 with Parquet and S3, from the pyarrow wheel that HAYFORK_PYTHON imports,
 # or else from an installed Arrow.
 
-set(HAYFORK_PYTHON "${PROJECT_SOURCE_DIR}/.venv/bin/python"
+if(SKBUILD)  # pip is building
+  set(default_python "${Python_EXECUTABLE}")
+else()
+  set(default_python "${PROJECT_SOURCE_DIR}/.venv/bin/python")
+endif()
+set(HAYFORK_PYTHON "${default_python}"
     CACHE FILEPATH "A Python whose pyarrow supplies Arrow; empty for an installed Arrow")
 
 add_library(hayfork::arrow INTERFACE IMPORTED)

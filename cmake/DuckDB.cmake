@@ -4,6 +4,14 @@
 if(NOT DUCKDB_ROOT)
   set(DUCKDB_ROOT "$ENV{DUCKDB_ROOT}")
 endif()
+if(NOT DUCKDB_ROOT AND HAYFORK_FETCH_DUCKDB)
+  set(DUCKDB_ROOT "${PROJECT_BINARY_DIR}/duckdb")
+  if(NOT EXISTS "${DUCKDB_ROOT}/lib/libduckdb.so")
+    execute_process(
+      COMMAND "${HAYFORK_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/fetch_duckdb.py" "${DUCKDB_ROOT}"
+      COMMAND_ERROR_IS_FATAL ANY)
+  endif()
+endif()
 if(NOT DUCKDB_ROOT)
   set(DUCKDB_ROOT "${PROJECT_SOURCE_DIR}/.deps/duckdb")
 endif()

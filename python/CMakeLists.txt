@@ -1,11 +1,6 @@
-# Lays the package out in build/python/, where it can be imported, and installs it as the components
-# `python` and `python_duckdb`.
+# Lays the package out in build/python/, where it can be imported, and installs the native files as
+# the component `python`. DuckDB is a component apart, since `make wheel` leaves it to auditwheel.
 
-set(Python_EXECUTABLE "${HAYFORK_PYTHON}")
-find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
-if(NOT Python_Development.Module_FOUND)
-  message(FATAL_ERROR "Python's headers are missing. On Debian: sudo apt-get install python3-dev")
-endif()
 execute_process(COMMAND "${HAYFORK_PYTHON}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_dir OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 if(NOT nanobind_dir OR NOT HAYFORK_PYARROW_DIR)
@@ -43,4 +38,6 @@ endforeach()
 
 install(TARGETS hayfork_python LIBRARY DESTINATION hayfork COMPONENT python EXCLUDE_FROM_ALL)
 install(TARGETS hayfork_python_program RUNTIME DESTINATION hayfork/bin COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES _hayfork_program.py DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES "${DUCKDB_LIBRARY}" DESTINATION hayfork COMPONENT python_duckdb EXCLUDE_FROM_ALL)
+include("${PROJECT_SOURCE_DIR}/cmake/Licenses.cmake")
