@@ -42,8 +42,9 @@ std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows
     }
     lists.emplace_back(shortest->keys);
   }
-  if (table_rows < limits.min_table_rows)
+  if (table_rows < limits.min_table_rows) {
     return "the table has fewer rows than hash_index_min_rows";
+  }
   return CombineKeys(lists, parts) ? "" : "the lists combine into too many keys";
 }
 

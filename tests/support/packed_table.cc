@@ -52,8 +52,9 @@ std::string MadeUpFiles::MapOf(const FileInfo& file, size_t row_group) {
 
 arrow::Result<const MadeUpFiles::File*> MadeUpFiles::Find(const FileInfo& file) const {
   const auto found = files_.find(file.path);
-  if (found == files_.end() || found->second.identity != file.identity)
+  if (found == files_.end() || found->second.identity != file.identity) {
     return ChangedFile(file.path);
+  }
   return &found->second;
 }
 
@@ -95,8 +96,9 @@ arrow::Status MadeUpFiles::ReadRowGroup(const FileInfo& file, const FileDescript
   if (before_read) ARROW_RETURN_NOT_OK(before_read(file));
   ARROW_ASSIGN_OR_RAISE(const File* found, Find(file));
   std::vector<int> places;
-  for (const std::string& name : columns)
+  for (const std::string& name : columns) {
     places.push_back(found->rows->schema()->GetFieldIndex(name));
+  }
   ARROW_ASSIGN_OR_RAISE(auto rows, found->rows->SelectColumns(places));
   rows = rows->Slice(static_cast<int64_t>(row_group) * found->group_rows,
                      description.row_groups[row_group]);

@@ -136,9 +136,17 @@ class FilterAudit final : public SectionAudit {
 
   arrow::Status Open() {
     ARROW_ASSIGN_OR_RAISE(matrices_, DecodeMatrices(section_.head));
+    std::map<int, std::vector<bool>> has_filter;
     for (const Matrix& matrix : matrices_) {
+      if (!format_.IsTag(matrix.of.tag)) return Damaged("it has filters of another kind");
       ARROW_ASSIGN_OR_RAISE(members_.emplace_back(),
                             MatrixReader(section_, matrix, 0).ReadMembers());
+      std::vector<bool>& has =
+          has_filter.try_emplace(matrix.of.tag, section_.fragments).first->second;
+      for (const uint32_t fragment : members_.back().fragments) {
+        if (has[fragment]) return Damaged("a fragment has two filters for one purpose");
+        has[fragment] = true;
+      }
     }
     return arrow::Status::OK();
   }
@@ -154,8 +162,9 @@ class FilterAudit final : public SectionAudit {
       const std::vector<uint32_t>& fragments = members_[i].fragments;
       std::vector<uint64_t> wanted((matrix.width + 63) / 64);
       for (int64_t column = 0; column < matrix.width; ++column) {
-        if (HoldsFragment(parts, fragments[column]))
+        if (HoldsFragment(parts, fragments[column])) {
           wanted[column / 64] |= uint64_t{1} << column % 64;
+        }
       }
       MatrixReader reader(section_, matrix, kMostAheadBytes);
       for (uint64_t row = 0; row < matrix.of.shape.bits; ++row) {

@@ -16,7 +16,7 @@ class FilterMaker {
  public:
   virtual ~FilterMaker() = default;
 
-  /// It fills `given`, each of which has bits, or without any chooses its own.
+  /// It fills `given`, which have bits and different tags, or without any chooses its own.
   virtual void Begin(int64_t rows, std::vector<LooseFilter> given) = 0;
   virtual void Add(const ColumnView& column, RowRange rows) = 0;
   virtual std::vector<LooseFilter> End() = 0;
@@ -32,6 +32,7 @@ class FilterFormat : public SectionFormat {
                                                          const Section& section) const final;
 
   virtual std::unique_ptr<FilterMaker> MakeFilterMaker(const SectionPlan& plan) const = 0;
+  virtual bool IsTag(int tag) const = 0;
 
  protected:
   /// Those with bits, in the heads that can be read.

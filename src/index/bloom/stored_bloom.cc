@@ -50,6 +50,8 @@ class StoredBloomFormat final : public FilterFormat {
     return std::make_unique<KeyFilterMaker>(KeyFilterRate(*plan.definition, plan.table_fragments));
   }
 
+  bool IsTag(int tag) const override { return tag == 0; }
+
   PreparedQuery Prepare(const IndexDefinition& definition, Conjunction conditions,
                         const ProbeLimits&, int64_t) const override {
     std::vector<FilterTest> tests;

@@ -6,7 +6,7 @@
 namespace hayfork::packs {
 namespace {
 
-/// A posting takes under 30 bytes, so the offsets within a segment fit in 24 bits.
+/// A posting takes under 30 bytes, so the offsets within a segment fit below a hash.
 constexpr size_t kSegmentBlocks = 2048;
 
 /// The Rice parameter for numbers with this sum.

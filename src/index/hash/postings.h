@@ -23,9 +23,9 @@
 
 namespace hayfork::packs {
 
-/// How many of a hash's top bits are kept. Among a billion keys, one lookup in a thousand meets
+/// How many of a hash's top bits are kept. Among a billion keys, one lookup in 70 also meets
 /// another key's rows.
-inline constexpr int kStoredHashBits = 40;
+inline constexpr int kStoredHashBits = 36;
 inline constexpr int kBelowHashBits = 64 - kStoredHashBits;
 inline constexpr size_t kBlockPostings = 256;
 

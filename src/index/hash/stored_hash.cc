@@ -32,7 +32,7 @@ void ForEachStoredHash(std::span<const ColumnView> columns, RowRange rows, Visit
 
 /// Sorts words that ascend in their low bits already.
 void SortByStoredHash(std::vector<uint64_t>& words) {
-  constexpr int kDigitBits = 10;
+  constexpr int kDigitBits = kStoredHashBits / 4;
   if (words.size() < 1024) return static_cast<void>(std::ranges::sort(words));
   std::vector<uint64_t> sorted(words.size());
   for (int shift = kBelowHashBits; shift < 64; shift += kDigitBits) {

@@ -59,8 +59,9 @@ std::string_view GramPlan::FindNeedles(const Condition& condition,
                                        std::vector<NeedleGrams>* needles) const {
   std::span<const std::string> texts = condition.keys;
   if (condition.test == Condition::kContains) {
-    if (condition.ignore_case && !fold)
+    if (condition.ignore_case && !fold) {
       return "it is case-sensitive, and the condition ignores case";
+    }
     texts = {&condition.needle, 1};
   } else if (condition.test != Condition::kIn) {
     return "it serves only =, IN and patterns that require some text";

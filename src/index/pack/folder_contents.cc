@@ -92,8 +92,9 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
     if (info.type == FileInfo::kFolder) continue;
     if (!name) {
       const std::string_view other = RelativePath(folder, info.path);
-      if (other.starts_with(".hayfork-") && other.ends_with(".tmp"))
+      if (other.starts_with(".hayfork-") && other.ends_with(".tmp")) {
         contents.scraps.push_back(info);
+      }
       continue;
     }
     if (name->role == FileName::kDefinition) contents.listed_ids.insert(name->id);

@@ -46,7 +46,7 @@ struct UpdateProgress {
 struct UpdateOptions {
   /// Apart from the listing, and from what the source holds for each thread.
   int64_t memory_bytes = int64_t{1} << 30;
-  /// 0 for all cores.
+  /// 0 for all cores. No more are used than one for each 32 MiB of memory.
   int threads = 0;
   /// How long a pack stays after another has replaced it, for readers that listed it.
   std::chrono::milliseconds grace_period = std::chrono::minutes(10);
@@ -60,7 +60,8 @@ struct UpdateOptions {
   /// file's sake, and grant no grace period.
   bool purge = false;
 
-  /// About how much data is indexed between two commits. 0 for 256 MiB a thread.
+  /// About how much data is indexed between two commits. 0 for 256 MiB a thread, up to
+  /// `memory_bytes`.
   int64_t commit_bytes = 0;
   /// Merging makes no pack larger than this.
   int64_t max_pack_bytes = int64_t{16} << 30;
@@ -75,10 +76,11 @@ struct UpdateOptions {
 struct UpdateSummary {
   int64_t files_indexed = 0;
   int64_t rows_indexed = 0;
-  /// Copied or touched, and recognised by their content.
+  /// Copied or touched, and recognised by their path and content.
   int64_t files_adopted = 0;
   /// Gone or changed, and taken out of the packs.
   int64_t files_forgotten = 0;
+  /// This and the next two count only packs that readers see.
   int64_t packs_written = 0;
   /// Replaced by one of those written.
   int64_t packs_merged = 0;

@@ -134,7 +134,7 @@ class SectionFormat {
  public:
   virtual ~SectionFormat() = default;
 
-  /// Of the sections that it writes, and the highest that it reads.
+  /// Of the sections that it writes and reads. Others are passed over.
   virtual int version() const = 0;
 
   virtual std::unique_ptr<SectionBuilder> MakeBuilder(const SectionPlan& plan) const = 0;

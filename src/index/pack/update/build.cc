@@ -127,8 +127,9 @@ class PackBuild {
         fragments += CountFragments(group.rows(), index->stored.fragment_rows);
         bytes += group.bytes;
       }
-      if (bytes > 0)
+      if (bytes > 0) {
         fragments = static_cast<int64_t>(Int128{fragments} * order_.table_bytes / bytes);
+      }
       plans_.push_back({&index->definition, fragments, ScratchBytes(job_, order_.indexes)});
     }
   }

@@ -21,7 +21,10 @@ UpdateOptions WithDefaults(UpdateOptions options) {
   if (options.threads <= 0) options.threads = CoreCount();
   options.threads = static_cast<int>(
       std::clamp<int64_t>(options.memory_bytes / kLeastThreadBytes, 1, options.threads));
-  if (options.commit_bytes <= 0) options.commit_bytes = int64_t{options.threads} << 28;
+  if (options.commit_bytes <= 0) {
+    // The indexes of as much data as there is memory seldom need to be spilled.
+    options.commit_bytes = std::min(int64_t{options.threads} << 28, options.memory_bytes);
+  }
   if (options.purge) options.grace_period = {};
   if (!options.clock) {
     options.clock = [] {
@@ -111,8 +114,9 @@ arrow::Status RemoveSpentDrops(Job& job, const FolderContents& contents) {
   std::set<std::string> in_use;
   for (const auto* packs : {&contents.packs, &contents.replaced}) {
     for (const Pack& pack : *packs) {
-      for (const SectionEntry& section : pack.head().sections)
+      for (const SectionEntry& section : pack.head().sections) {
         in_use.insert(section.label.index_id);
+      }
     }
   }
   for (const std::string& id : contents.dropped_ids) {

@@ -123,8 +123,9 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
     return check_packs_ && !checked_.contains(pack.pack.head().id);
   };
   int64_t bytes = 0;
-  for (const SurveyedPack& pack : survey.packs)
+  for (const SurveyedPack& pack : survey.packs) {
     bytes += needs_check(pack) ? pack.pack.info().size : 0;
+  }
   job_.BeginStage(UpdateProgress::kChecking, bytes);
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(survey.packs), job_.threads(), [&](int64_t i) {
     SurveyedPack& pack = survey.packs[i];

@@ -178,8 +178,9 @@ class Update {
     for (const auto* packs : {&contents.packs, &contents.replaced}) {
       for (const Pack& pack : *packs) {
         const PackHead& head = pack.head();
-        if (has_had_grace(head.committed_ms))
+        if (has_had_grace(head.committed_ms)) {
           expired.insert(head.replaces.begin(), head.replaces.end());
+        }
       }
     }
     bool removed = false;
@@ -190,8 +191,9 @@ class Update {
     }
     for (const SurveyedPack& pack : survey.packs) {
       if (!pack.is_idle() || pack.is_newer) continue;
-      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms)))
+      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms))) {
         continue;
+      }
       CountFiles(pack);
       ARROW_RETURN_NOT_OK(RemovePack(pack.pack.info().path));
       removed = true;

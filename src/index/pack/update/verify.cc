@@ -98,8 +98,9 @@ class PackCheck {
   arrow::Status SumData() {
     std::vector<std::pair<const UnchangedFile*, size_t>> groups;
     for (const UnchangedFile& file : files_) {
-      for (size_t i = 0; i < layout_->GroupsOf(file.number).size(); ++i)
+      for (size_t i = 0; i < layout_->GroupsOf(file.number).size(); ++i) {
         groups.emplace_back(&file, i);
+      }
     }
     job_.BeginStage(UpdateProgress::kIndexing, FileBytes());
     return ParallelFor(std::ssize(groups), job_.threads(),
