@@ -63,7 +63,8 @@ class PackedIndex final : public Index {
       if (too_many) return arrow::Status::OK();
       ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> count,
                             Ask(shares_[i], *prepared.query, limits, reach, &answers[i]));
-      if (!count || (finds_rows() && (found += *count) > limits.max_rows)) too_many = true;
+      if (!count || (finds_rows() && found.fetch_add(*count) + *count > limits.max_rows))
+        too_many = true;
       return arrow::Status::OK();
     };
     ARROW_RETURN_NOT_OK(ForEachLoad(shares_.front().pack.storage(), shares_.size(), ask));

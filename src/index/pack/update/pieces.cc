@@ -15,8 +15,9 @@ PieceStore::~PieceStore() {
 arrow::Result<Piece> PieceStore::Keep(std::string bytes) {
   const int64_t size = std::ssize(bytes);
   const int64_t memory = job_.options().memory_bytes;
+  const int64_t held = held_bytes_.fetch_add(size) + size;
   // A small piece would need as much memory for being read back.
-  if ((held_bytes_ += size) <= memory / 4 || size <= std::min<int64_t>(memory / 256, 16 << 10)) {
+  if (held <= memory / 4 || size <= std::min<int64_t>(memory / 256, 16 << 10)) {
     bytes.shrink_to_fit();
     return Piece{std::move(bytes)};
   }
