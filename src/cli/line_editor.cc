@@ -93,6 +93,8 @@ LineEditor& LineEditor::Of(EditLine* editor) {
 LineEditor::Input LineEditor::Read(std::string prompt) {
   prompt_ = std::move(prompt);
   interrupted_ = false;
+  // libedit would show the prompt first, and lose a Ctrl-D that answers it at once.
+  el_set(editor_, EL_PREP_TERM, 1);
   int count = 0;
   const char* line = el_gets(editor_, &count);
   if (line != nullptr && !interrupted_) return {Input::kLine, line};

@@ -7,6 +7,8 @@ import select
 import stat
 import struct
 import termios
+import time
+from pathlib import Path
 
 import pytest
 
@@ -39,6 +41,20 @@ class Terminal:
             self.unread += os.read(self.screen, 65536)
         before, _, self.unread = self.unread.partition(text.encode())
         return before.decode() + text
+
+    def wait_until_busy(self):
+        """Drops what is shown until the program has worked for a while."""
+
+        def ticks():
+            fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+            return int(fields[11]) + int(fields[12])
+
+        enough = ticks() + os.sysconf("SC_CLK_TCK") // 5
+        deadline = time.monotonic() + self.timeout
+        while ticks() < enough:
+            assert time.monotonic() < deadline, "the program stays idle"
+            if self.has_output(0.02):
+                os.read(self.screen, 65536)
 
     def send(self, keys):
         os.write(self.screen, keys.encode())
@@ -128,13 +144,11 @@ def test_ctrl_c_drops_the_statement_being_typed(shell):
     ],
 )
 def test_ctrl_c_cancels_the_query(shell, query):
-    shell.type(f"SELECT 1; {query};\n", until="1 row in ")
-    shell.expect("\n")
+    shell.type("SELECT 1;\n")
+    shell.send(f"{query};\n")
     # A Ctrl-C that comes before the query has started has nothing to cancel.
+    shell.wait_until_busy()
     shell.send(CTRL_C)
-    while not shell.has_output(0.2) or b"error" not in (shown := os.read(shell.screen, 65536)):
-        shell.send(CTRL_C)
-    shell.unread = shown
     assert "cancelled" in shell.expect(PROMPT)
     assert "| 5 |" in shell.type("SELECT 5 n;\n", until=" row in ")
 
