@@ -51,7 +51,7 @@ test-asan test-tsan: test-%: setup-dev
 	cmake --build --preset $*
 	ctest --preset $* -j $(JOBS)
 
-bench: setup-dev
+bench: setup-dev .venv/requirements-bench.txt
 	cmake --preset release >/dev/null
 	cmake --build --preset release --target hayfork_program hayfork_bench hayfork_python
 	PYTHONPATH=build/python $(VENV)/python bench/run.py $(BENCH_ARGS)

@@ -29,7 +29,7 @@ def open_hayfork(folder: Path) -> Ask:
 def open_duckdb(folder: Path) -> Ask:
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.execute("SET parquet_metadata_cache = true; SET async_threads = 0")
-    return lambda sql: db.execute(sql.format(quoted(folder / "*.parquet"))).to_arrow_table()
+    return lambda sql: db.sql(sql.format(quoted(folder / "*.parquet"))).to_arrow_table()
 
 
 def open_polars(folder: Path) -> Ask:

@@ -60,7 +60,9 @@ def queries(events: list[Event]) -> dict[str, Callable[[], str]]:
     return {
         "trace": lambda: f"{where}trace_id = {trace()}",
         "trace_absent": lambda: f"{where}trace_id = {trace()[::-1]}",
-        "trace_list": lambda: f"{where}trace_id IN ({', '.join(trace() for _ in range(LIST_KEYS))})",
+        "trace_list": lambda: (
+            f"{where}trace_id IN ({', '.join(trace() for _ in range(LIST_KEYS))})"
+        ),
         "user": lambda: f"{where}user_id = {events.pop()['user_id']}",
         "substring": lambda: f"{where}message LIKE '%{request()}%'",
         "minute": minute,

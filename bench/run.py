@@ -12,6 +12,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import events
+import events_s3
 import polars as pl
 import pyarrow.parquet as pq
 import python_orders
@@ -46,6 +48,21 @@ class Row:
 
 
 TABLES = {
+    "events": [
+        Row("trace", "`trace_id =`", "ms", min_speedup=10),
+        Row("trace_absent", "The same, absent", "ms", min_speedup=100),
+        Row("trace_list", "`trace_id IN` 100 ids", "ms", min_speedup=1),
+        Row("user", "`user_id =`", "ms", min_speedup=3),
+        Row("substring", "`message LIKE` 16 hex digits", "ms", min_speedup=20),
+        Row("minute", "`count(*), sum(level)` over a minute", "ms", min_speedup=1),
+        Row("services", "`GROUP BY service`", "ms", min_speedup=0.5),
+        Row("index_time", "Building four indexes", "s", min_speedup=1),
+        Row("index_bytes", "Their size", "MB", max_share=0.25),
+    ],
+    "s3": [
+        Row("s3_warm", "`trace_id =`, in a running process", "ms"),
+        Row("s3_cold", "The same, with the start of a process", "ms"),
+    ],
     "hash": [
         Row("hash_batch", "Present keys, in batches", "ns", min_speedup=2),
         Row("hash_single", "Present keys, one a call", "ns", min_speedup=0.8),
@@ -151,6 +168,9 @@ def measure(part: str, rows: int) -> list[Figure]:
     orders = orders_file(rows)
     if part == "orders":
         return run_program("orders", orders) + polars_group_by(orders)
+    if part in ("events", "s3"):
+        module = events if part == "events" else events_s3
+        return [Figure(*each) for each in module.measure(orders.with_name("events"))]
     if part == "python":
         return [Figure(*each) for each in python_orders.measure(orders)]
     return measure_load(orders)

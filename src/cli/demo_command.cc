@@ -1,5 +1,7 @@
 #include "cli/demo_command.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -10,36 +12,33 @@
 #include <arrow/api.h>
 
 #include "base/error.h"
-#include "base/names.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "engine/internals.h"
 #include "engine/sample_data.h"
+#include "io/path.h"
 
 namespace hayfork {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
-/// Each {} is a path.
+constexpr std::string_view kEventIndexes =
+    "ADD INDEX USING hash ON (trace_id), ADD INDEX USING bloom_filter ON (user_id), "
+    "ADD INDEX USING bloom_ngram_filter ON (message), ADD INDEX USING min_max ON (ts)";
+constexpr std::string_view kEventCommand =
+    "hayfork index add events/ --hash trace_id --bloom user_id --ngram message --min-max ts";
+
 constexpr std::string_view kPod = R"(datasets:
   - name: orders
-    from: {}
+    from: file:orders.parquet
     acceleration:
       primary_key: order_id
       indexes:
         email: unique
         (region, seq): unique
         customer_id: enabled
-  - name: events
-    from: {}
-    acceleration:
-      indexes:
-        trace_id: hash
-        user_id: bloom_filter
-        message: bloom_ngram_filter
-        ts: min_max
 )";
 
 struct Lookup {
@@ -51,22 +50,25 @@ struct Lookup {
   std::string_view probe;
 };
 
-constexpr auto kLookups = std::to_array<Lookup>({
+constexpr auto kEventLookups = std::to_array<Lookup>({
+    {"One trace", "'events/'", "SELECT * FROM 'events/' WHERE trace_id = '{}'", "trace_id"},
+    {"One user's events, through a Bloom filter", "'events/'",
+     "SELECT * FROM 'events/' WHERE user_id = {}", "user_id"},
+    {"A request id inside a message, through n-grams", "'events/'",
+     "SELECT * FROM 'events/' WHERE message LIKE '%{}%'",
+     "substr(split_part(message, '=', 2), 1, 16)"},
+    {"One minute, through minimums and maximums", "'events/'",
+     "SELECT count(*), sum(level) FROM 'events/' WHERE ts >= '{}' AND ts < '{}'",
+     "date_trunc('minute', ts), date_trunc('minute', ts) + INTERVAL 1 MINUTE"},
+});
+
+constexpr auto kOrderLookups = std::to_array<Lookup>({
     {"One order, by primary key", "orders", "SELECT * FROM orders WHERE order_id = {}", "order_id"},
     {"One order, by a unique column", "orders", "SELECT * FROM orders WHERE email = '{}'", "email"},
     {"One order, by a key of two columns", "orders",
      "SELECT * FROM orders WHERE region = '{}' AND seq = {}", "region, seq"},
     {"One customer's orders", "orders", "SELECT * FROM orders WHERE customer_id = {}",
      "customer_id"},
-    {"One trace", "events", "SELECT * FROM events WHERE trace_id = '{}'", "trace_id"},
-    {"One user's events, through a Bloom filter", "events",
-     "SELECT * FROM events WHERE user_id = {}", "user_id"},
-    {"A request id inside a message, through n-grams", "events",
-     "SELECT * FROM events WHERE message LIKE '%{}%'",
-     "substr(split_part(message, '=', 2), 1, 16)"},
-    {"One minute, through minimums and maximums", "events",
-     "SELECT count(*), sum(level) FROM events WHERE ts >= '{}' AND ts < '{}'",
-     "date_trunc('minute', ts), date_trunc('minute', ts) + INTERVAL 1 MINUTE"},
 });
 
 using Rows = std::vector<std::vector<std::string>>;
@@ -122,14 +124,29 @@ class Demo {
   Demo(int64_t rows, Output& output) : rows_(rows), output_(output) {}
 
   arrow::Status Run() {
-    ARROW_ASSIGN_OR_RAISE(const Database database, GenerateAndLoad());
-    Session indexed = database.Connect();
-    Session plain = database.Connect();
-    ARROW_RETURN_NOT_OK(plain.Sql("SET use_indexes = false"));
+    const char* parent = std::getenv("TMPDIR");
+    if (parent == nullptr || *parent == '\0') parent = "/tmp";
+    ARROW_ASSIGN_OR_RAISE(std::string path,
+                          NormalizePath(fmt::format("{}/hayfork-demo-XXXXXX", parent)));
+    if (mkdtemp(path.data()) == nullptr) {
+      return Invalid("cannot make a folder in \"{}\": {}", parent,
+                     std::generic_category().message(errno));
+    }
+    const TemporaryPath folder(path);
+    if (chdir(path.c_str()) != 0) return Invalid("cannot enter \"{}\"", path);
+
+    const Clock::time_point start = Clock::now();
+    ShowProgress({"writing Parquet files"});
+    ARROW_RETURN_NOT_OK(WriteOrders(path + "/orders.parquet", rows_));
+    ARROW_RETURN_NOT_OK(WriteEvents(path + "/events", rows_));
+    ClearProgress();
     ARROW_RETURN_NOT_OK(
-        Say(fmt::format("Each time is the median of {} lookups, of different values.\n", kRuns)));
-    for (const Lookup& lookup : kLookups) ARROW_RETURN_NOT_OK(Compare(lookup, indexed, plain));
-    return Say("\nTo query your own files, write such a pod and run: hayfork sql --pod FILE\n");
+        Say(fmt::format("Wrote {0} events and {0} orders as Parquet in {1}.\nEach time below is "
+                        "the median of {2} lookups, of different values.\n",
+                        FormatCount(rows_), FormatDuration(MicrosecondsSince(start)), kRuns)));
+    ARROW_RETURN_NOT_OK(ShowFilesInPlace());
+    ARROW_RETURN_NOT_OK(ShowTableInMemory());
+    return Say("\nFor your own files, start with: hayfork advise FOLDER\n");
   }
 
  private:
@@ -140,35 +157,38 @@ class Demo {
     return output_.Flush();
   }
 
-  arrow::Result<Database> GenerateAndLoad() {
-    const char* parent = std::getenv("TMPDIR");
-    if (parent == nullptr || *parent == '\0') parent = "/tmp";
-    std::string path = fmt::format("{}/hayfork-demo-XXXXXX", parent);
-    if (mkdtemp(path.data()) == nullptr) {
-      return Invalid("cannot make a folder in \"{}\": {}", parent,
-                     std::generic_category().message(errno));
-    }
-    const TemporaryPath folder(path);
-
-    Clock::time_point start = Clock::now();
-    ShowProgress({"writing Parquet files"});
-    ARROW_RETURN_NOT_OK(WriteOrders(path + "/orders.parquet", rows_));
-    ARROW_RETURN_NOT_OK(WriteEvents(path + "/events", rows_));
+  arrow::Status ShowFilesInPlace() {
     ARROW_RETURN_NOT_OK(
-        Say(fmt::format("Wrote {0} orders and {0} events as Parquet in {1}. The spicepod:\n\n{2}\n",
-                        FormatCount(rows_), FormatDuration(MicrosecondsSince(start)),
-                        Fill(kPod, {"file:orders.parquet", "file:events/"}))));
+        Say(fmt::format("\n== Events, indexed where they lie ==\n\n{}\n", kEventCommand)));
+    ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase(""));
+    const Clock::time_point start = Clock::now();
+    ARROW_RETURN_NOT_OK(
+        database.Connect().Sql(fmt::format("ALTER TABLE 'events/' {}", kEventIndexes)));
+    ClearProgress();
+    ARROW_RETURN_NOT_OK(
+        Say(fmt::format("Built in {}.\n", FormatDuration(MicrosecondsSince(start)))));
+    return CompareAll(database, kEventLookups);
+  }
 
-    // Relative paths could find the user's own files in the working directory.
-    ARROW_ASSIGN_OR_RAISE(const auto pod, Output::Open(path + "/spicepod.yaml"));
-    ARROW_RETURN_NOT_OK(pod->Write(Fill(kPod, {Quote("file:" + path + "/orders.parquet", '\''),
-                                               Quote("file:" + path + "/events", '\'')})));
+  arrow::Status ShowTableInMemory() {
+    ARROW_RETURN_NOT_OK(
+        Say(fmt::format("\n== Orders, loaded into memory by a spicepod ==\n\n{}\n", kPod)));
+    ARROW_ASSIGN_OR_RAISE(const auto pod, Output::Open("spicepod.yaml"));
+    ARROW_RETURN_NOT_OK(pod->Write(kPod));
     ARROW_RETURN_NOT_OK(pod->Commit());
-    start = Clock::now();
-    ARROW_ASSIGN_OR_RAISE(Database database, OpenDatabase(path));
-    ARROW_RETURN_NOT_OK(Say(fmt::format("Loaded both tables and built their indexes in {}.\n",
-                                        FormatDuration(MicrosecondsSince(start)))));
-    return database;
+    const Clock::time_point start = Clock::now();
+    ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase("spicepod.yaml"));
+    ARROW_RETURN_NOT_OK(
+        Say(fmt::format("Loaded and indexed in {}.\n", FormatDuration(MicrosecondsSince(start)))));
+    return CompareAll(database, kOrderLookups);
+  }
+
+  arrow::Status CompareAll(const Database& database, std::span<const Lookup> lookups) {
+    Session indexed = database.Connect();
+    Session plain = database.Connect();
+    ARROW_RETURN_NOT_OK(plain.Sql("SET use_indexes = false"));
+    for (const Lookup& lookup : lookups) ARROW_RETURN_NOT_OK(Compare(lookup, indexed, plain));
+    return arrow::Status::OK();
   }
 
   /// Shows the last run's query and work, with the median time.
