@@ -15,6 +15,8 @@ file(GLOB nanobind_licenses "${nanobind_DIR}/../../nanobind-*.dist-info/licenses
 foreach(file IN LISTS nanobind_licenses)
   hayfork_install_license(nanobind "${file}")
 endforeach()
+# nanobind's hash map has its licence only at the head of its source.
+hayfork_install_license(robin-map "${nanobind_DIR}/../ext/robin_map/include/tsl/robin_growth_policy.h")
 
 foreach(name bsd cli11 edit fmt md utf8proc xxhash yaml-cpp)
   hayfork_install_license(${name} /usr/share/doc/lib${name}-dev/copyright)

@@ -11,6 +11,8 @@ from hayfork.errors import DataError
 _MOST_ROWS = 20
 _MOST_CHARACTERS = 60
 _GAP = "…"
+# The columns of EXPLAIN and of SHOW CREATE TABLE, which are shown in full.
+_REPORTS = ([("explain", "VARCHAR")], [("sql", "VARCHAR")])
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Preview:
         def row(tag: str, line: list[str]) -> str:
             sides = ("right" if numeric else "left" for numeric in self.numeric)
             cells = (
-                f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+                f'<{tag} style="text-align: {side}; white-space: pre">{html.escape(cell)}</{tag}>'
                 for cell, side in zip(line, sides, strict=True)
             )
             return f"<tr>{''.join(cells)}</tr>"
@@ -69,7 +71,10 @@ def preview(source: _native.Rows | _native.Stream) -> Preview:
     else:
         size, half = source.size(), _MOST_ROWS // 2
         footer = _count(size)
-        if size <= _MOST_ROWS:
+        if columns in _REPORTS:
+            texts = (str(text) for (text,) in source.tuples(0, size))
+            rows = [[_escaped(line)] for text in texts for line in text.split("\n")]
+        elif size <= _MOST_ROWS:
             rows = [_row(source, i) for i in range(size)]
         else:
             rows = [_row(source, i) for i in (*range(half), *range(size - half, size))]
@@ -107,7 +112,11 @@ def _row(source: _native.Rows, i: int) -> list[str]:
 def _cell(value: object) -> str:
     text = "NULL" if value is None else str(value)
     cut = text if len(text) <= _MOST_CHARACTERS else text[: _MOST_CHARACTERS - 1] + _GAP
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in cut)
+    return _escaped(cut)
+
+
+def _escaped(text: str) -> str:
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
 
 
 def _width(text: str) -> int:

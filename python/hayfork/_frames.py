@@ -28,7 +28,7 @@ def to_table(data: Any) -> tuple[pa.Table, object]:
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
         raise DataError(f"the data does not convert to Arrow: {error}") from error
     raise ProgrammingError(
-        f"a {type(data).__name__} cannot be registered; give a pandas DataFrame, a dict of "
+        f"this {type(data).__name__} cannot be registered; give a pandas DataFrame, a dict of "
         "columns, or a table with the Arrow PyCapsule interface, as pyarrow's and Polars' have"
     )
 

@@ -18,6 +18,8 @@ from hayfork.errors import DataError, ProgrammingError
 _CONVERSION_ERRORS = (pa.ArrowException, OverflowError, TypeError, ValueError)
 _SQL_DIGITS = 38
 _WIDE_INTEGER = pa.decimal128(_SQL_DIGITS, 0)
+_MOMENT_ARRAYS = (pa.Date32Array, pa.TimestampArray)
+_NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
 # Saying the type spares pyarrow its inference.
 _SCALAR_TYPES = {
     bytes: pa.binary(),
@@ -61,6 +63,8 @@ def parameter(value: object) -> object:
 def _parameter(value: Any) -> object:
     if known := _SCALAR_TYPES.get(type(value)):
         return pa.scalar(value, known)
+    if type(value) is datetime.datetime:
+        return pa.scalar(value, _NAIVE if value.utcoffset() is None else _ZONED)
     if isinstance(value, pa.Scalar):
         return value
     if isinstance(value, enum.Enum):
@@ -81,8 +85,8 @@ def _parameter(value: Any) -> object:
         return pa.scalar(value.bytes, pa.uuid())
     if isinstance(value, datetime.time) and value.tzinfo is not None:
         raise ValueError("give a time with a zone as text, and cast it to TIMETZ")
-    if isinstance(value, datetime.datetime | datetime.timedelta) and (nanos := _nanos(value)):
-        return nanos[0]
+    if isinstance(value, datetime.datetime):  # one of pandas', which may have nanoseconds
+        return _from_list([value])[0]
     if _is_numpy(value, "generic") or (_is_numpy(value, "ndarray") and value.ndim == 0):
         return _parameter(value.item())
     if isinstance(value, bytes | bytearray | memoryview):
@@ -90,13 +94,6 @@ def _parameter(value: Any) -> object:
     if isinstance(value, Sequence | Set) or _is_array(value):
         return _list_scalar(column(value))
     return pa.scalar(value)
-
-
-def _nanos(value: Any) -> pa.Array | None:
-    """A pandas value that is finer than Python's, which pyarrow would round."""
-    if getattr(value, "nanosecond", 0):
-        return pa.array([value.value], pa.timestamp("ns", "UTC" if value.tzinfo else None))
-    return None
 
 
 def _integer(value: int) -> object:
@@ -138,12 +135,27 @@ def column(values: Any) -> pa.Array:
 
 def _from_list(values: list[Any]) -> pa.Array:
     try:
-        return pa.array(values)
+        array = pa.array(values)
     except (OverflowError, pa.ArrowInvalid):
         if not all(value is None or isinstance(value, int) for value in values):
             raise
-    unsigned = all(value is None or 0 <= value < 2**64 for value in values)
-    return pa.array(values, pa.uint64() if unsigned else _WIDE_INTEGER)
+        unsigned = all(value is None or 0 <= value < 2**64 for value in values)
+        return pa.array(values, pa.uint64() if unsigned else _WIDE_INTEGER)
+    return _moments(values, array) if isinstance(array, _MOMENT_ARRAYS) else array
+
+
+def _moments(values: list[Any], array: pa.Array) -> pa.Array:
+    """pyarrow goes by the first value, and drops the others' times, zones and nanoseconds."""
+    kinds = {
+        (isinstance(value, datetime.datetime), getattr(value, "tzinfo", None) is None)
+        for value in values
+        if isinstance(value, datetime.date)
+    }
+    if len(kinds) > 1:
+        raise ValueError("dates, naive datetimes and those with a zone cannot be mixed")
+    if any(getattr(value, "nanosecond", 0) for value in values):
+        return pa.array(values, pa.timestamp("ns", array.type.tz))
+    return array
 
 
 def key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
@@ -164,7 +176,9 @@ def _key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
     if isinstance(keys, Mapping):
         return list(keys), [column(values) for values in keys.values()]
     if hasattr(keys, "columns"):
-        table, _ = _frames.to_table(keys)
+        # A pandas index is no part of the keys.
+        frame = keys.reset_index(drop=True) if hasattr(keys, "reset_index") else keys
+        table, _ = _frames.to_table(frame)
         return table.column_names, [column(values) for values in table.columns]
     if getattr(keys, "ndim", 1) == 2:
         return [], [column(values) for values in keys.T]

@@ -43,9 +43,13 @@ Settings SessionPool::settings() const {
 }
 
 void SessionPool::Cancel() {
-  keeper_.Cancel();
-  const std::scoped_lock lock(mutex_);
-  for (const auto& member : members_) member->session.Cancel();
+  std::vector<SqlSession*> sessions = {&keeper_};
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& member : members_) sessions.push_back(&member->session);
+  }
+  // Outside the lock, since it may free a table, and so call back into the program that lent it.
+  for (SqlSession* session : sessions) session->Cancel();
 }
 
 SqlSession::CursorResult SessionPool::RunOnKeeper(std::string_view sql,

@@ -85,9 +85,10 @@ def test_a_damaged_index_warns_and_changes_no_answer(db, folder, stream):
     pack = max(Path("logs.hayfork").rglob("*"), key=lambda path: path.stat().st_size)
     pack.write_bytes(bytes(pack.stat().st_size))
     with hayfork.connect() as later:
-        with pytest.warns(hayfork.Warning, match=pack.name):
+        with pytest.warns(hayfork.Warning) as caught:
             result = later.sql("SELECT trace FROM 'logs/' WHERE id = 8", stream=stream)
             assert result.fetchall() == [("t4",)]
+        assert any(pack.name in str(each.message) for each in caught)
         with warnings.catch_warnings(), pytest.raises(hayfork.DatabaseError):
             warnings.simplefilter("ignore", hayfork.Warning)
             later.table("logs/").verify_indexes()

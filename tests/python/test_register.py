@@ -109,7 +109,7 @@ def test_a_name_is_replaced_only_on_request(db):
 @pytest.mark.parametrize(
     ("data", "options", "error", "message"),
     [
-        ("orders.parquet", {}, hayfork.ProgrammingError, "a str cannot be registered"),
+        ("orders.parquet", {}, hayfork.ProgrammingError, "this str cannot be registered"),
         ({"a": [1], "b": [1, 2]}, {}, hayfork.DataError, "length"),
         (pd.DataFrame({"mixed": [1, "x"]}), {}, hayfork.DataError, "mixed"),
         (DATA, {"primary_key": "name"}, hayfork.IntegrityError, "NULL"),

@@ -169,3 +169,9 @@ def test_the_display_of_much_is_short(db, monkeypatch):
 
 def test_the_display_shows_what_python_cannot_hold(db):
     assert "20000-01-01" in repr(db.sql("SELECT DATE '20000-01-01' AS d"))
+
+
+@pytest.mark.parametrize("sql", [f"EXPLAIN {LOOKUP} ORDER BY 2", "SHOW CREATE TABLE orders"])
+def test_the_display_of_a_report_is_whole(db, orders, sql):
+    result = db.sql(sql)
+    assert repr(result).splitlines()[3:-1] == [line.rstrip() for (line,) in result]

@@ -22,6 +22,7 @@ CONTAINERS = {
     "pandas": pd.Series,
     "pandas index": pd.Index,
     "polars": pl.Series,
+    "indexed frame": lambda keys: pd.DataFrame({"id": keys}).rename_axis("place"),
     "frame": lambda keys: pl.DataFrame({"id": keys}),
 }
 
@@ -51,6 +52,17 @@ def test_a_repeated_key_gives_all_its_rows(orders):
 def test_a_number_that_the_column_cannot_hold_is_absent(orders):
     keys = [Decimal("3.00"), Decimal("3.01"), Decimal(2**64 + 3), Decimal("-3")]
     assert orders.lookup(keys, absent="null")["id"].to_pylist() == [3, None, None, None]
+
+
+def test_moments_in_a_list_lose_nothing(db):
+    midnight = pd.Timestamp("2020-01-01")
+    later = midnight + pd.Timedelta(1, "ns")
+    data = {"at": pa.array([midnight, later], pa.timestamp("ns")), "n": [1, 2]}
+    table = db.register("t", data, primary_key="at")
+    assert table.lookup([midnight, later])["n"].to_pylist() == [1, 2]
+    for keys in ([midnight.date(), later], [midnight, midnight.tz_localize("Asia/Tokyo")]):
+        with pytest.raises(hayfork.DataError, match="mixed"):
+            table.lookup(keys)
 
 
 def test_a_result_serves_as_keys(db, orders):
