@@ -5,6 +5,7 @@ API's sources on PyPI; npm and pip fetch them from whichever registry the user h
 """
 
 import hashlib
+import os
 import platform
 import shutil
 import subprocess
@@ -46,7 +47,10 @@ def fetch(command: list[str], sha256: str, files: dict[str, str], root: Path) ->
                 if member.name in files and (content := tar.extractfile(member)):
                     target = root / files[member.name] / Path(member.name).name
                     target.parent.mkdir(parents=True, exist_ok=True)
-                    target.write_bytes(content.read())
+                    # Writing in place would crash the programs that have the library loaded.
+                    partial = target.with_name(f"{target.name}.{os.getpid()}.partial")
+                    partial.write_bytes(content.read())
+                    partial.replace(target)
 
 
 def main() -> None:
