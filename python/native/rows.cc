@@ -103,7 +103,7 @@ Stream::Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor,
     : schema_(cursor->schema()),
       rows_changed_(cursor->rows_changed()),
       warnings_(std::move(warnings)),
-      state_(std::shared_ptr<State>(new State{std::move(lease), std::move(cursor)})) {}
+      state_(std::make_shared<State>(std::move(lease), std::move(cursor))) {}
 
 Stats Stream::stats() const {
   const std::shared_ptr<State> state = state_.Get();
