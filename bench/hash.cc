@@ -81,7 +81,7 @@ arrow::Result<uint64_t> FindInBatches(const Source& index, const Probes& probes)
 uint64_t FindOneByOne(const HashIndex& index, const Probes& probes) {
   uint64_t sum = 0;
   for (int64_t key : probes.keys()) {
-    if (const auto row = index.Find(key)) sum += Ordinal(*row);
+    if (const auto row = index.Find(key); row.ok() && *row) sum += Ordinal(**row);
   }
   return sum;
 }
@@ -124,7 +124,7 @@ Peer MakePeer(const std::string& name, const arrow::Table& table, const Probes& 
 arrow::Status RaceBuilds(const arrow::Table& table, const std::vector<Peer>& peers) {
   std::optional<HashIndex> index;
   const auto build = [&]() -> arrow::Result<uint64_t> {
-    ARROW_ASSIGN_OR_RAISE(index, HashIndex::Build(table, {"key"}));
+    ARROW_ASSIGN_OR_RAISE(index, HashIndex::Build(table, {"key"}, {.unique = true}));
     return index->num_rows();
   };
   Race race{.measure = "hash_build", .rounds = kBuildRounds, .operations = table.num_rows()};
@@ -215,9 +215,9 @@ arrow::Status RunHash(int64_t rows) {
                           KeyBatch(first, std::min(kBatchRows, rows - first)));
   }
   ARROW_ASSIGN_OR_RAISE(auto table, arrow::Table::FromRecordBatches(batches));
-  ARROW_ASSIGN_OR_RAISE(HashIndex index, HashIndex::Build(*table, {"key"}));
+  ARROW_ASSIGN_OR_RAISE(HashIndex index, HashIndex::Build(*table, {"key"}, {.unique = true}));
   ARROW_ASSIGN_OR_RAISE(HashIndex filtered,
-                        HashIndex::Build(*table, {"key"}, {.bloom_filter = true}));
+                        HashIndex::Build(*table, {"key"}, {.unique = true, .bloom_filter = true}));
   Report("hash_bytes", "Hayfork",
          static_cast<double>(index.memory_bytes()) / static_cast<double>(rows));
 

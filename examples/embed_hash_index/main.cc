@@ -24,10 +24,12 @@ arrow::Result<std::shared_ptr<arrow::Table>> MakeOrders(int64_t rows) {
 
 arrow::Status Run() {
   ARROW_ASSIGN_OR_RAISE(const auto orders, MakeOrders(100'000));
-  ARROW_ASSIGN_OR_RAISE(const auto index, hayfork::HashIndex::Build(*orders, {"order_id"}));
+  ARROW_ASSIGN_OR_RAISE(const auto index,
+                        hayfork::HashIndex::Build(*orders, {"order_id"}, {.unique = true}));
 
   for (const int64_t key : {700, 701}) {
-    if (const std::optional<hayfork::RowLocation> at = index.Find(key)) {
+    ARROW_ASSIGN_OR_RAISE(const std::optional<hayfork::RowLocation> at, index.Find(key));
+    if (at) {
       ARROW_ASSIGN_OR_RAISE(const auto email, index.batch(*at)->column(1)->GetScalar(at->row));
       std::cout << key << ": " << email->ToString() << "\n";
     } else {

@@ -2,16 +2,15 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
 #include "hayfork/session.h"
+#include "hayfork/table_options.h"
 
 namespace hayfork {
 
@@ -33,24 +32,6 @@ struct DatabaseOptions {
   /// Both are optional. They may be called from any thread, one call at a time.
   std::function<void(const std::string&)> on_warning;
   std::function<void(const Progress&)> on_progress;
-};
-
-/// An index to create. docs/indexes.md lists the kinds and their parameters.
-struct IndexOptions {
-  std::vector<std::string> columns;
-  std::string kind = "hash";
-  bool unique = false;
-  /// When empty, the columns and the kind joined by "_".
-  std::string name;
-  std::map<std::string, std::string> parameters;
-};
-
-struct TableOptions {
-  /// Gets a unique hash index, named "primary_key", and may hold no NULL.
-  std::vector<std::string> primary_key;
-  std::vector<IndexOptions> indexes;
-  /// The most rows in a fragment, which is the unit that a skip index keeps or drops.
-  int64_t fragment_rows = 8192;
 };
 
 /// A set of tables. Copies refer to the same set, and any thread may use one.

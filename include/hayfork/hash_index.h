@@ -35,7 +35,7 @@ struct KeyMatches {
 
 struct HashIndexOptions {
   /// Refuse a key that is already there. Keys with a NULL never conflict.
-  bool unique = true;
+  bool unique = false;
   /// Ask a Bloom filter before the table, for 1.25 more bytes a key. It pays when most keys looked
   /// for are absent, and the filter fits in a cache that the table does not.
   bool bloom_filter = false;
@@ -73,22 +73,25 @@ class HashIndex {
   /// Hides rows from lookups, and frees their keys for reuse. Their memory stays.
   arrow::Result<HashIndex> Erase(std::span<const RowLocation> rows) const;
 
-  /// The oldest row with this key, on an index of one integer column. A date, time or timestamp
-  /// is found by its count of units. On any other index nothing is found.
+  /// The oldest row with this key, on an index of one column. A date, time or timestamp is found by
+  /// its count of units. A key of another kind than the column is an error, as in FindAll.
   template <std::integral T>
-  std::optional<RowLocation> Find(T key) const {
-    if constexpr (std::same_as<T, bool>) {
-      return FindValue(key);
-    } else {
-      if (!std::in_range<int64_t>(key)) return FindValue(key);
-      const auto [place, row] = FindInteger(static_cast<int64_t>(key));
-      if (row < 0) return std::nullopt;
-      return RowLocation{static_cast<uint32_t>(place), static_cast<uint32_t>(place >> 32),
-                         static_cast<uint32_t>(row)};
+  arrow::Result<std::optional<RowLocation>> Find(T key) const {
+    if constexpr (!std::same_as<T, bool>) {
+      if (std::in_range<int64_t>(key)) [[likely]] {
+        const auto [place, row] = FindInteger(static_cast<int64_t>(key));
+        if (row >= 0) [[likely]] {
+          return std::optional(RowLocation{static_cast<uint32_t>(place),
+                                           static_cast<uint32_t>(place >> 32),
+                                           static_cast<uint32_t>(row)});
+        }
+        if (row != PackedLocation::kOtherType) return std::optional<RowLocation>();
+      }
     }
+    return FindValue(key);
   }
-  /// The same, on an index of one text or binary column.
-  std::optional<RowLocation> Find(std::string_view key) const;
+  /// The same, for text or bytes.
+  arrow::Result<std::optional<RowLocation>> Find(std::string_view key) const;
 
   /// Every row with this key, oldest first. `key` has a value for each key column; one of
   /// another kind than its column, such as text for a number, is an error.
@@ -111,6 +114,9 @@ class HashIndex {
   struct State;
   /// Returns in two registers, where an optional RowLocation would go through memory.
   struct PackedLocation {
+    /// As `row`: the key column holds no plain integers, so FindValue must decide.
+    static constexpr int64_t kOtherType = -2;
+
     uint64_t partition_and_batch = 0;
     int64_t row = -1;
   };
@@ -118,7 +124,7 @@ class HashIndex {
   explicit HashIndex(std::shared_ptr<const State> state);
 
   PackedLocation FindInteger(int64_t key) const;
-  std::optional<RowLocation> FindValue(const Value& key) const;
+  arrow::Result<std::optional<RowLocation>> FindValue(const Value& key) const;
 
   std::shared_ptr<const State> state_;
 };

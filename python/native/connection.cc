@@ -140,8 +140,8 @@ void Connection::Register(const std::string& name, nb::handle table, nb::object 
   if (!owner.is_none()) data = TiedTable(std::make_shared<Loan>(std::move(data), std::move(owner)));
   LoadOptions options{.replace = replace};
   options.table.primary_key = std::move(primary_key);
-  options.table.fragment_rows = fragment_rows.value_or(
-      state->sessions->settings().fragment_rows.value_or(options.table.fragment_rows));
+  options.table.fragment_rows =
+      fragment_rows ? fragment_rows : state->sessions->settings().fragment_rows;
   for (const IndexFields& fields : indexes) {
     const auto& [columns, kind, unique, index_name, parameters] = fields;
     options.table.indexes.push_back({columns, kind, unique, index_name, parameters});

@@ -1,5 +1,6 @@
 #include "catalog/catalog.h"
 
+#include <chrono>
 #include <utility>
 #include <vector>
 
@@ -37,18 +38,42 @@ std::shared_ptr<const CatalogSnapshot> Catalog::Pin() const {
   return current_;
 }
 
-std::shared_ptr<std::mutex> Catalog::TurnOf(const std::string& key) {
-  const std::scoped_lock lock(commit_mutex_);
-  std::erase_if(turns_, [](const auto& turn) { return turn.second.expired(); });
-  std::shared_ptr<std::mutex> turn = turns_[key].lock();
-  if (!turn) turns_[key] = turn = std::make_shared<std::mutex>();
-  return turn;
-}
+class Catalog::Turn {
+ public:
+  Turn(Catalog& catalog, const std::string& key, const std::function<bool()>& cancelled)
+      : catalog_(catalog), key_(key) {
+    constexpr std::chrono::milliseconds kCancelCheck(20);
+    std::unique_lock lock(catalog_.commit_mutex_);
+    while (catalog_.writing_.contains(key_)) {
+      if (cancelled()) return;
+      catalog_.turn_ended_.wait_for(lock, kCancelCheck);
+    }
+    catalog_.writing_.insert(key_);
+    taken_ = true;
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
 
-arrow::Status Catalog::Write(const TableName& name, const Writer& write) {
+  ~Turn() {
+    if (!taken_) return;
+    const std::scoped_lock lock(catalog_.commit_mutex_);
+    catalog_.writing_.erase(key_);
+    catalog_.turn_ended_.notify_all();
+  }
+
+  bool taken() const { return taken_; }
+
+ private:
+  Catalog& catalog_;
+  const std::string& key_;
+  bool taken_ = false;
+};
+
+arrow::Status Catalog::Write(const TableName& name, const std::function<bool()>& cancelled,
+                             const Writer& write) {
   const std::string key = name.Key();
-  const std::shared_ptr<std::mutex> turn = TurnOf(key);
-  const std::scoped_lock my_turn(*turn);
+  const Turn turn(*this, key, cancelled);
+  if (!turn.taken()) return Cancelled();
   // Held to the end, so that what the write replaces is freed outside the locks that others need.
   const std::shared_ptr<const CatalogSnapshot> read = Pin();
   ARROW_ASSIGN_OR_RAISE(std::shared_ptr<const CatalogEntry> entry, write(read));

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -15,17 +18,32 @@
 
 namespace hayfork {
 
+/// A table or view that a view reads, with the columns that it had when the view was made.
+struct ViewInput {
+  TableName name;
+  std::shared_ptr<arrow::Schema> columns;
+};
+
 /// A table at one version, or a view.
 struct CatalogEntry {
   TableName name;
   /// Null for a view.
   std::shared_ptr<const Table> table;
+  /// With a schema before each table's name, so that it means the same inside any query.
   std::string view_query;
   /// A view's columns when it was made.
   std::shared_ptr<arrow::Schema> view_schema;
   /// For files that are read in place. Each statement lists them anew, so `table` is only how they
   /// once were.
   std::optional<FileSource> files;
+  /// A view's query as it was written.
+  std::string view_text;
+  /// Those that it reads through other views, too.
+  std::vector<ViewInput> view_inputs;
+
+  const std::shared_ptr<arrow::Schema>& columns() const {
+    return table ? table->definition()->schema : view_schema;
+  }
 };
 
 /// Every table and view at one moment. A statement pins one, and so reads one snapshot of all.
@@ -51,14 +69,18 @@ class Catalog {
   std::shared_ptr<const CatalogSnapshot> Pin() const;
 
   /// Runs `write` on the newest snapshot and commits its result, unless it fails. Writers of one
-  /// name take turns, each from its first read to its commit, so that no update is lost.
-  arrow::Status Write(const TableName& name, const Writer& write);
+  /// name take turns, each from its first read to its commit, so that no update is lost. One that
+  /// waits for its turn gives up once `cancelled` is true.
+  arrow::Status Write(const TableName& name, const std::function<bool()>& cancelled,
+                      const Writer& write);
 
  private:
-  std::shared_ptr<std::mutex> TurnOf(const std::string& key);
+  class Turn;
 
-  std::mutex commit_mutex_;  // guards turns_, and orders commits
-  std::map<std::string, std::weak_ptr<std::mutex>> turns_;
+  std::mutex commit_mutex_;  // guards writing_, and orders commits
+  /// The keys of the names whose turn is taken.
+  std::set<std::string> writing_;
+  std::condition_variable turn_ended_;
   mutable std::mutex pin_mutex_;  // held only to copy or swap current_
   std::shared_ptr<const CatalogSnapshot> current_ = std::make_shared<CatalogSnapshot>();
 };

@@ -1,4 +1,7 @@
+#include <algorithm>
+
 #include <arrow/api.h>
+#include <arrow/extension_type.h>
 #include <arrow/util/byte_size.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
@@ -22,6 +25,15 @@ arrow::Status Catching(const Work& work) {
   }
 }
 
+/// Types such as TIMETZ and BIT reach Arrow as DuckDB's own bytes, which mean nothing to a reader.
+bool HasOpaqueBytes(const arrow::DataType& type) {
+  if (type.id() == arrow::Type::EXTENSION) {
+    return static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.opaque";
+  }
+  return std::ranges::any_of(type.fields(),
+                             [](const auto& field) { return HasOpaqueBytes(*field->type()); });
+}
+
 class ParquetWriter final : public ResultWriter {
  public:
   explicit ParquetWriter(WriterContext context) : context_(std::move(context)) {}
@@ -40,7 +52,8 @@ class ParquetWriter final : public ResultWriter {
       auto field = context_.schema->field(i)->WithName(names[i]);
       std::shared_ptr<parquet::SchemaDescriptor> converted;
       const arrow::Schema alone({field});
-      if (!parquet::arrow::ToParquetSchema(&alone, *properties, &converted).ok()) {
+      if (HasOpaqueBytes(*field->type()) ||
+          !parquet::arrow::ToParquetSchema(&alone, *properties, &converted).ok()) {
         PrintNote(fmt::format("warning: column \"{}\" is written as text, as Parquet lacks {}",
                               names[i], SqlTypeName(*field->type())));
         field = arrow::field(names[i], arrow::utf8());

@@ -5,6 +5,7 @@
 
 #include <arrow/api.h>
 
+#include "base/out_of_memory.h"
 #include "engine/internals.h"
 #include "pod/pod.h"
 #include "sql/run/definitions.h"
@@ -67,7 +68,7 @@ void Serialise(const std::shared_ptr<std::mutex>& mutex, std::function<void(Argu
 
 Database::Database(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
-arrow::Result<Database> Database::Open(DatabaseOptions options) {
+arrow::Result<Database> Database::Open(DatabaseOptions options) try {
   const auto mutex = std::make_shared<std::mutex>();
   Serialise(mutex, &options.on_warning);
   Serialise(mutex, &options.on_progress);
@@ -75,20 +76,26 @@ arrow::Result<Database> Database::Open(DatabaseOptions options) {
   const DatabaseOptions& kept = database.engine_->options;
   if (!kept.pod.empty()) ARROW_RETURN_NOT_OK(LoadPod(kept, database));
   return database;
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 Session Database::Connect() const { return Session(std::make_shared<SqlSession>(engine_)); }
 
 arrow::Status Database::Register(std::string_view name, const arrow::Table& data,
-                                 const TableOptions& options) const {
+                                 const TableOptions& options) const try {
   ARROW_RETURN_NOT_OK(data.Validate());
   arrow::TableBatchReader reader(data);
   return Register(name, reader, options);
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 arrow::Status Database::Register(std::string_view name, arrow::RecordBatchReader& data,
-                                 const TableOptions& options) const {
+                                 const TableOptions& options) const try {
   return Internals::Load(*this, name, data, {.table = options});
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 arrow::Status Internals::Load(const Database& database, std::string_view name,

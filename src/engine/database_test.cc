@@ -2,6 +2,7 @@
 
 #include <arrow/extension/bool8.h>
 #include <arrow/extension_type.h>
+#include <fmt/format.h>
 
 #include "engine/internals.h"
 #include "sql/keywords.h"
@@ -36,6 +37,19 @@ class DatabaseTest : public testing::Test {
   Database database_ = Must(Database::Open());
   Session session_ = database_.Connect();
 };
+
+TEST_F(DatabaseTest, RunningOutOfMemoryIsAnError) {
+  struct Starved final : arrow::RecordBatchReader {
+    std::shared_ptr<arrow::Schema> schema() const override {
+      return arrow::schema({arrow::field("x", arrow::int32())});
+    }
+    arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>*) override {
+      throw std::bad_alloc();
+    }
+  } rows;
+  EXPECT_TRUE(database_.Register("t", rows).IsOutOfMemory());
+  Must(session_.Sql("CREATE TABLE t (x INT)"));  // The name and its turn are free.
+}
 
 TEST_F(DatabaseTest, RegisteringCopiesNothing) {
   const auto texts = ArrayOf(arrow::large_utf8(), R"(["first", "second"])");

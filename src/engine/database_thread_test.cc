@@ -33,7 +33,7 @@ TEST(Threads, ReadersOfAHashIndexSeeTheirOwnVersion) {
       lock.unlock();
       Must(version.FindBatch(all->columns(), &matches));
       ASSERT_EQ(std::ssize(matches.rows), version.num_rows());
-      ASSERT_EQ(version.Find(version.num_rows()), std::nullopt);
+      ASSERT_EQ(Must(version.Find(version.num_rows())), std::nullopt);
     } while (!stop.stop_requested());
   });
   HashIndex version = Must(HashIndex::Build(
@@ -52,6 +52,30 @@ TEST(Threads, AParallelBuildFindsEveryRow) {
   KeyMatches matches;
   Must(index.FindBatch({keys->column(0)->Slice(0, 20000)}, &matches));
   EXPECT_EQ(matches.rows.size(), 50000U);
+}
+
+TEST(Threads, AWriterThatWaitsForItsTurnCanBeCancelled) {
+  // Register reads its rows in the name's turn, which this holds until the other writer gives up.
+  struct Holder final : arrow::RecordBatchReader {
+    explicit Holder(Session session) : other(std::move(session)) {}
+    std::shared_ptr<arrow::Schema> schema() const override { return Keys(0, 1, 1)->schema(); }
+    arrow::Status ReadNext(std::shared_ptr<arrow::RecordBatch>* batch) override {
+      const std::jthread canceller([&](const std::stop_token& stop) {
+        for (; !stop.stop_requested(); std::this_thread::yield()) other.Cancel();
+      });
+      waited = other.Sql("DROP TABLE t").status();
+      batch->reset();
+      return arrow::Status::OK();
+    }
+
+    Session other;
+    arrow::Status waited;
+  };
+  const Database database = Must(Database::Open());
+  Holder holder(database.Connect());
+  Must(database.Register("t", holder));
+  EXPECT_TRUE(holder.waited.IsCancelled()) << holder.waited;
+  EXPECT_EQ(OneNumber(holder.other, "SELECT count(*) FROM t"), 0);
 }
 
 TEST(Threads, NoUpdateIsLostAndNoKeyGoesMissing) {

@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 
 #include "base/error.h"
+#include "base/out_of_memory.h"
 #include "predicate/sql_type.h"
 #include "sql/cursor.h"
 #include "table/gather.h"
@@ -66,16 +67,24 @@ int64_t QueryResult::rows_changed() const { return cursor_->rows_changed(); }
 
 Stats QueryResult::stats() const { return cursor_->stats(); }
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> QueryResult::NextBatch() {
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> QueryResult::NextBatch() try {
   return cursor_->NextBatch();
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
-arrow::Result<std::shared_ptr<arrow::Table>> QueryResult::ToArrow() {
+arrow::Result<std::shared_ptr<arrow::Table>> QueryResult::ToArrow() try {
   ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, ReadAll(*cursor_));
   return arrow::Table::FromRecordBatches(schema(), batches);
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
-arrow::Result<bool> QueryResult::NextRow() { return cursor_->NextRow(); }
+arrow::Result<bool> QueryResult::NextRow() try {
+  return cursor_->NextRow();
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
+}
 
 arrow::Result<bool> QueryResult::IsNull(int column) const {
   const Cell cell(*cursor_, column);
@@ -130,7 +139,7 @@ arrow::Result<std::string_view> QueryResult::GetString(int column) const {
   return cell.Error("text or bytes");
 }
 
-arrow::Result<std::shared_ptr<arrow::Scalar>> QueryResult::GetScalar(int column) const {
+arrow::Result<std::shared_ptr<arrow::Scalar>> QueryResult::GetScalar(int column) const try {
   const Cell cell(*cursor_, column);
   if (!cell.exists()) return cell.Error("");
   const std::shared_ptr<arrow::DataType>& type = schema()->field(column)->type();
@@ -139,6 +148,8 @@ arrow::Result<std::shared_ptr<arrow::Scalar>> QueryResult::GetScalar(int column)
   ARROW_ASSIGN_OR_RAISE(const auto one,
                         GatherColumn({&row, 1}, cursor_->FragmentColumn(column), type));
   return one->GetScalar(0);
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 }  // namespace hayfork

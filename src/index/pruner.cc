@@ -1,6 +1,7 @@
 #include "index/pruner.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -8,6 +9,8 @@
 
 namespace hayfork {
 namespace {
+
+constexpr std::string_view kFewRowsLeft = "another index had left only a few rows";
 
 bool Covers(const TableIndex& index, const Condition& condition) {
   const std::vector<FieldRef>& fields = index.definition->fields;
@@ -22,12 +25,17 @@ bool Mentions(const Predicate& predicate, const TableIndex& index) {
 
 class Pruner {
  public:
-  Pruner(std::span<const TableIndex> indexes, const ProbeLimits& limits)
-      : indexes_(indexes), limits_(limits), uses_(indexes.size()), order_(indexes.size()) {
+  Pruner(std::span<const TableIndex> indexes, const ProbeLimits& limits, const PruneHints& hints)
+      : indexes_(indexes),
+        limits_(limits),
+        hints_(hints),
+        uses_(indexes.size()),
+        order_(indexes.size()) {
     // An index that finds single rows goes first: it often leaves nothing for the others to do.
     std::iota(order_.begin(), order_.end(), 0);
-    std::ranges::stable_partition(
-        order_, [&](size_t i) { return indexes[i].definition->kind->finds_rows; });
+    std::ranges::stable_sort(order_, std::greater(), [&](size_t i) {
+      return std::pair(indexes[i].definition->kind->finds_rows, indexes[i].definition->unique);
+    });
   }
 
   /// The rows on which a widened predicate may be true, or nothing for "any".
@@ -54,6 +62,7 @@ class Pruner {
     const auto narrow = [&rows](std::optional<RowSet> found) {
       if (found) rows = rows ? rows->Intersect(*found) : std::move(*found);
     };
+    bool few = false;
     for (size_t i : order_) {
       const auto covered = [&](const Condition* own) { return Covers(indexes_[i], *own); };
       if (std::none_of(holding_.begin() + inherited, holding_.end(), covered)) continue;
@@ -61,11 +70,23 @@ class Pruner {
         uses_[i].reason = "another index had ruled out every row";
         continue;
       }
+      if (few) {
+        uses_[i].reason = kFewRowsLeft;
+        continue;
+      }
       ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> found, Probe(i));
       narrow(std::move(found));
+      few =
+          rows && indexes_[i].definition->kind->finds_rows && rows->CountRows() <= hints_.few_rows;
     }
     for (const Predicate& term : terms) {
       if (term.kind != Predicate::kOr || (rows && rows->empty())) continue;
+      if (few) {
+        for (size_t i : order_) {
+          if (Mentions(term, indexes_[i])) uses_[i].reason = kFewRowsLeft;
+        }
+        continue;
+      }
       ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> found, SelectAny(term.children));
       narrow(std::move(found));
     }
@@ -99,7 +120,17 @@ class Pruner {
   }
 
   arrow::Result<std::optional<RowSet>> Probe(size_t i) {
-    ARROW_ASSIGN_OR_RAISE(Verdict verdict, indexes_[i].index->Probe(holding_, limits_));
+    const DeadRows* dead = indexes_[i].definition->kind->finds_rows ? hints_.dead : nullptr;
+    ProbeLimits limits = limits_;
+    limits.max_rows = WithRoomForDead(limits_.max_rows, dead);
+    ARROW_ASSIGN_OR_RAISE(Verdict verdict, indexes_[i].index->Probe(holding_, limits));
+    if (verdict.rows && dead != nullptr) {
+      RowSet live;
+      for (RowRange range : verdict.rows->ranges()) dead->AddLive(range, &live);
+      verdict = live.CountRows() <= limits_.max_rows
+                    ? Verdict{std::move(live)}
+                    : Verdict::Declined("it selects so many rows that a scan is quicker");
+    }
     if (verdict.rows) {
       uses_[i].rows_kept = uses_[i].rows_kept.value_or(0) + verdict.rows->CountRows();
     } else {
@@ -110,6 +141,7 @@ class Pruner {
 
   std::span<const TableIndex> indexes_;
   const ProbeLimits& limits_;
+  const PruneHints& hints_;
   std::vector<IndexUse> uses_;
   std::vector<size_t> order_;
   /// The conditions of the ANDs above the node in hand, so that a key of several columns is
@@ -120,8 +152,9 @@ class Pruner {
 }  // namespace
 
 arrow::Result<Pruning> Prune(const Predicate& predicate, std::span<const TableIndex> indexes,
-                             int64_t row_count, const ProbeLimits& limits) {
-  Pruner pruner(indexes, limits);
+                             int64_t row_count, const ProbeLimits& limits,
+                             const PruneHints& hints) {
+  Pruner pruner(indexes, limits, hints);
   ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, pruner.Select(Widen(predicate)));
   Pruning pruning{rows ? std::move(*rows) : RowSet({0, row_count})};
   for (size_t i = 0; i < indexes.size(); ++i) {

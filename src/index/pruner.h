@@ -2,6 +2,8 @@
 
 #pragma once
 
+#include <algorithm>
+#include <limits>
 #include <span>
 #include <string>
 #include <string_view>
@@ -9,6 +11,7 @@
 
 #include <arrow/result.h>
 
+#include "index/dead_rows.h"
 #include "index/index.h"
 
 namespace hayfork {
@@ -28,8 +31,24 @@ struct Pruning {
   std::vector<IndexUse> uses;
 };
 
+/// What a table knows that helps to spend less on its indexes.
+struct PruneHints {
+  /// Once an index that finds single rows has left no more than these, no other is probed.
+  int64_t few_rows = 0;
+  /// They do not count towards the limit of an index that finds single rows. May be null.
+  const DeadRows* dead = nullptr;
+};
+
+/// How many entries a probe may visit to find `max_rows` live ones, as an index keeps those of dead
+/// rows. Passing over one costs little, but not nothing.
+inline int64_t WithRoomForDead(int64_t max_rows, const DeadRows* dead) {
+  if (dead == nullptr || max_rows > std::numeric_limits<int64_t>::max() / 8) return max_rows;
+  return max_rows + std::min(dead->count(), std::max<int64_t>(65536, 4 * max_rows));
+}
+
 /// Narrows rows 0 to `row_count` down to those that `indexes` cannot rule out.
 arrow::Result<Pruning> Prune(const Predicate& predicate, std::span<const TableIndex> indexes,
-                             int64_t row_count, const ProbeLimits& limits);
+                             int64_t row_count, const ProbeLimits& limits,
+                             const PruneHints& hints = {});
 
 }  // namespace hayfork

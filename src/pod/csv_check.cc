@@ -25,6 +25,15 @@ bool StartsWithShortDate(std::string_view value) {
   return true;
 }
 
+constexpr size_t kLongIntegerDigits = 16;
+
+bool StartsWithLongInteger(std::string_view value) {
+  if (value.starts_with('-') || value.starts_with('+')) value.remove_prefix(1);
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  return value.size() >= kLongIntegerDigits &&
+         std::ranges::all_of(value.substr(0, kLongIntegerDigits), is_digit);
+}
+
 class CsvScanner {
  public:
   CsvScanner(char delimiter, char quote, char escape)
@@ -93,7 +102,10 @@ class CsvScanner {
   }
 
   void EndValue() {
-    shape_.has_short_dates |= StartsWithShortDate({head_.data(), std::exchange(head_size_, 0)});
+    const std::string_view head(head_.data(), std::exchange(head_size_, 0));
+    shape_.has_short_dates |= StartsWithShortDate(head);
+    shape_.has_quoted_empties |= state_ == kAfterQuote && head.empty();
+    shape_.has_long_integers |= StartsWithLongInteger(head);
     state_ = kValueStart;
   }
 
@@ -119,7 +131,7 @@ class CsvScanner {
   const char escape_;
   State state_ = kValueStart;
   /// The start of the current value.
-  std::array<char, 12> head_{};
+  std::array<char, 1 + kLongIntegerDigits> head_{};
   size_t head_size_ = 0;
   char previous_ = '\0';
   unsigned line_ends_ = 0;

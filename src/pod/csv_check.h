@@ -20,6 +20,10 @@ struct CsvShape {
   bool mixed_line_ends = false;
   /// Some value is like 31-12-23, which DuckDB would take for a date in the year 31.
   bool has_short_dates = false;
+  /// Some value may be `""`.
+  bool has_quoted_empties = false;
+  /// Some value starts with more digits than a DOUBLE is sure to keep.
+  bool has_long_integers = false;
 };
 
 char CsvDelimiter(const DatasetFiles& source);

@@ -90,7 +90,7 @@ class PodLoader {
 
   /// Reads local files with DuckDB.
   arrow::Status LoadByQuery(const DatasetSpec& dataset, const DatasetFiles& source) {
-    ARROW_ASSIGN_OR_RAISE(std::string query, SourceQuery(source));
+    ARROW_ASSIGN_OR_RAISE(std::string query, SourceQuery(source, session_));
     if (!dataset.accelerated) return At(source.root, CreateView(dataset.name, query));
     if (!dataset.refresh_sql.empty()) query = RefreshQuery(dataset, query);
     return At(source.root,

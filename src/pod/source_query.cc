@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "pod/csv_check.h"
+#include "pod/faithful_csv.h"
 #include "predicate/sql_type.h"
 
 namespace hayfork {
@@ -33,10 +34,11 @@ std::string CompressionOption(const DatasetFiles& source, const std::vector<File
   return first == FileCompression::kGzip ? "compression = 'gzip'" : "compression = 'zstd'";
 }
 
-/// Checks `files`, and drops those without a row, to which DuckDB would give a column.
-arrow::Result<std::string> CsvOptions(const DatasetFiles& source, std::vector<FileInfo>& files) {
+/// Checks `files`, and drops those without a row, to which DuckDB would give a column. `all`
+/// gets what they have between them.
+arrow::Result<std::string> CsvOptions(const DatasetFiles& source, std::vector<FileInfo>& files,
+                                      CsvShape& all) {
   constexpr int64_t kUsualRowLimit = 2'000'000;
-  CsvShape all;
   std::vector<FileInfo> filled;
   for (const FileInfo& file : files) {
     ARROW_ASSIGN_OR_RAISE(const CsvShape shape, CheckCsv(source, file));
@@ -50,6 +52,8 @@ arrow::Result<std::string> CsvOptions(const DatasetFiles& source, std::vector<Fi
     all.longest_row_bytes = std::max(all.longest_row_bytes, shape.longest_row_bytes);
     all.mixed_line_ends |= shape.mixed_line_ends;
     all.has_short_dates |= shape.has_short_dates;
+    all.has_quoted_empties |= shape.has_quoted_empties;
+    all.has_long_integers |= shape.has_long_integers;
   }
   files = std::move(filled);
   const CsvDialect& csv = source.spec.csv;
@@ -88,21 +92,25 @@ arrow::Result<std::string> PartitionOptions(const DatasetFiles& source) {
 
 }  // namespace
 
-arrow::Result<std::string> SourceQuery(const DatasetFiles& source) {
+arrow::Result<std::string> SourceQuery(const DatasetFiles& source, Session& session) {
   std::vector<FileInfo> files = source.files;
   ARROW_ASSIGN_OR_RAISE(std::string options, PartitionOptions(source));
   std::erase_if(files, [](const FileInfo& file) { return file.size == 0; });
   const bool is_csv = source.format == FileFormat::kCsv || source.format == FileFormat::kTsv;
+  CsvShape shape;
   ARROW_ASSIGN_OR_RAISE(const std::string own,
-                        is_csv ? CsvOptions(source, files) : JsonOptions(source));
+                        is_csv ? CsvOptions(source, files, shape) : JsonOptions(source));
   if (files.empty()) return Invalid("\"{}\" is empty, so its columns are unknown", source.root);
   options += fmt::format(", {}, {}", own, CompressionOption(source, files));
   std::vector<std::string> patterns;
   patterns.reserve(files.size());
   for (const FileInfo& file : files) patterns.push_back(FilePattern(file.path));
-  return fmt::format("SELECT * FROM {}([{}], union_by_name = {}, {})",
-                     is_csv ? "read_csv" : "read_json", fmt::join(patterns, ", "), files.size() > 1,
-                     options);
+  const std::string arguments = fmt::format("[{}], union_by_name = {}, {}",
+                                            fmt::join(patterns, ", "), files.size() > 1, options);
+  if (shape.has_quoted_empties || shape.has_long_integers) {
+    return At(source.root, FaithfulCsvQuery(arguments, session));
+  }
+  return fmt::format("SELECT * FROM {}({})", is_csv ? "read_csv" : "read_json", arguments);
 }
 
 }  // namespace hayfork

@@ -100,6 +100,14 @@ void RegexLiterals::Repeat(int min, std::optional<int> max) {
   }
 }
 
+Predicate RegexLiterals::RequiredStart(FieldRef field) const {
+  if (std::ranges::any_of(heads_, &std::string::empty)) return Predicate::True();
+  std::vector<Predicate> choices;
+  choices.reserve(heads_.size());
+  for (const std::string& head : heads_) choices.push_back(Predicate::StartsWith(field, head));
+  return Predicate::Or(std::move(choices));
+}
+
 Predicate RegexLiterals::Required(FieldRef field, bool ignore_case) const {
   Predicate required = Predicate::True();
   RequireOneOf(heads_, &required.children);

@@ -31,6 +31,9 @@ class RegexLiterals {
   /// Without `max`, any number of times from `min`.
   void Repeat(int min, std::optional<int> max);
 
+  /// True of any text that starts with a match.
+  Predicate RequiredStart(FieldRef field) const;
+
   /// True of any text that holds a match.
   Predicate Required(FieldRef field, bool ignore_case) const;
 

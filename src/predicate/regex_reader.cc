@@ -31,12 +31,13 @@ RegexLiterals Character(int32_t point) { return RegexLiterals::OneOf({Encode(poi
 /// Recursive descent. A failure empties the input, which ends every loop.
 class Reader {
  public:
-  explicit Reader(std::string_view pattern) : rest_(pattern) {}
+  explicit Reader(std::string_view pattern)
+      : rest_(pattern), anchored_(pattern.starts_with('^') || pattern.starts_with("\\A")) {}
 
   std::optional<RegexReading> Read() {
     RegexLiterals literals = Alternation(0);
     if (failed_ || !rest_.empty()) return std::nullopt;
-    return RegexReading{std::move(literals), ignores_case_};
+    return RegexReading{std::move(literals), ignores_case_, anchored_};
   }
 
  private:
@@ -191,6 +192,7 @@ class Reader {
     if (const std::optional<Count> count = TakeCount()) {
       const int most = count->max.value_or(count->min);
       if (items.empty() || most < count->min || most > kMaxRepeat) return Fail();
+      if (depth == 0 && items.size() == 1) anchored_ = false;
       items.back().Repeat(count->min, count->max);
       Take("?");
       if (TakeCount()) Fail();
@@ -217,10 +219,12 @@ class Reader {
       branches.push_back(RegexLiterals::Empty());
       for (RegexLiterals& item : items) branches.back().Append(std::move(item));
     } while (Take("|"));
+    if (depth == 0 && branches.size() > 1) anchored_ = false;
     return RegexLiterals::Either(std::move(branches));
   }
 
   std::string_view rest_;
+  bool anchored_;
   bool failed_ = false;
   bool ignores_case_ = false;
 };

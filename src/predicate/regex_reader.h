@@ -11,6 +11,8 @@ struct RegexReading {
   RegexLiterals literals;
   /// Whether any part may ignore case. Taking all of it to do so only widens the result.
   bool ignores_case = false;
+  /// Every match starts where the text does, unless an option makes "^" match after a newline.
+  bool anchored = false;
 };
 
 /// Reads RE2's syntax. Nothing for a pattern that is unfamiliar, malformed, huge or deeply nested.

@@ -92,8 +92,13 @@ Predicate RegexPredicate(FieldRef field, std::string_view pattern, std::string_v
   }
   const std::optional<RegexReading> reading = ReadRegex(pattern);
   if (!reading) return Predicate::Unknown();
-  return MatchRequiring(field,
-                        reading->literals.Required(field, ignore_case || reading->ignores_case));
+  const bool any_case = ignore_case || reading->ignores_case;
+  Predicate required = reading->literals.Required(field, any_case);
+  if (reading->anchored && !any_case && options.find_first_of("mnp") == std::string_view::npos) {
+    Predicate start = reading->literals.RequiredStart(field);
+    if (!start.is_true()) required.children.push_back(std::move(start));
+  }
+  return MatchRequiring(field, std::move(required));
 }
 
 }  // namespace hayfork

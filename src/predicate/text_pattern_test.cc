@@ -66,7 +66,11 @@ TEST(TextPattern, NegationKeepsEveryTextThatMayFailAndNoNull) {
 TEST(RegexPredicate, FindsRequiredLiterals) {
   const std::pair<const char*, const char*> cases[] = {
       {"colou?r", "(colour | color)"},
-      {"^time(out|d out)\\b.*db", "((timeout | timed out) & db)"},
+      {"^time(out|d out)\\b.*db",
+       "((timeout | timed out) & db & ((^timeout & timeout) | (^timed out & timed out)))"},
+      {"^*ab", "ab"},
+      {"^ab|cd", "(ab | cd)"},
+      {"(?m)^ab", "ab"},
       {"ab+c", "(ab & bc)"},
       {"a東*b京{0,2}c", "(a & b & c)"},
       {"x(ab){2}y{2,}?z", "(xababyy & yyz)"},

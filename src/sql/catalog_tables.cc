@@ -64,6 +64,22 @@ std::string ParameterList(const IndexParameters& parameters) {
   return fmt::format("{}", fmt::join(pairs, ", "));
 }
 
+/// Text that WITH takes. What the index chose, and no one could have asked for, is a comment.
+std::string ParametersInForce(const TableDefinition& table, const TableIndex& index) {
+  const IndexDefinition& definition = *index.definition;
+  IndexParameters settable;
+  IndexParameters chosen;
+  for (const auto& parameter : index.index->parameters()) {
+    const bool valid = DefineIndex(definition.name, *definition.kind, *table.schema,
+                                   ColumnsOf(definition), definition.unique, {parameter})
+                           .ok();
+    (valid ? settable : chosen).insert(parameter);
+  }
+  if (chosen.empty()) return ParameterList(settable);
+  return fmt::format("{}{}/* chosen: {} */", ParameterList(settable), settable.empty() ? "" : " ",
+                     ParameterList(chosen));
+}
+
 std::string QualifiedName(const TableName& name) {
   const bool plain = SameName(name.schema, kDefaultSchema);
   return (plain ? "" : QuoteIfNeeded(name.schema) + ".") + QuoteIfNeeded(name.name);
@@ -118,7 +134,7 @@ Row IndexRow(const std::string& name, const Table& table, const TableIndex& inde
           definition.kind->name,
           ColumnNames(*table.definition(), ColumnsOf(definition)),
           definition.unique,
-          TextOrNull(ParameterList(index.index->parameters())),
+          TextOrNull(ParametersInForce(*table.definition(), index)),
           index.index->size_bytes()};
 }
 
@@ -176,7 +192,7 @@ RowsResult CreateStatementOf(const CatalogEntry& entry) {
   }
   const std::string sql = entry.table ? CreateTable(entry.name, *entry.table->definition())
                                       : fmt::format("CREATE VIEW {} AS {};",
-                                                    QualifiedName(entry.name), entry.view_query);
+                                                    QualifiedName(entry.name), entry.view_text);
   return TextRows("sql", {&sql, 1});
 }
 
@@ -196,7 +212,7 @@ RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
     const TableDefinition* table = entry->table ? entry->table->definition().get() : nullptr;
-    const arrow::Schema& schema = table != nullptr ? *table->schema : *entry->view_schema;
+    const arrow::Schema& schema = *entry->columns();
     for (int i = 0; i < schema.num_fields(); ++i) {
       const arrow::Field& column = *schema.field(i);
       rows.push_back({kCatalogName, entry->name.schema, entry->name.name, column.name(), i + 1,

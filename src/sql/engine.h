@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "hayfork/database.h"
 #include "sql/duck/duck.h"
 
 namespace hayfork {

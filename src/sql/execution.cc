@@ -10,9 +10,7 @@
 #include "table/memory/memory_table.h"
 
 namespace hayfork {
-namespace {
 
-/// Whether DuckDB reads files of this name itself.
 bool IsDuckFormat(std::string_view path) {
   const std::string name = AsciiLower(path);
   constexpr std::string_view kEndings[] = {".csv", ".tsv", ".json", ".jsonl", ".ndjson",
@@ -20,7 +18,11 @@ bool IsDuckFormat(std::string_view path) {
   return std::ranges::any_of(kEndings, [&](auto ending) { return name.ends_with(ending); });
 }
 
-}  // namespace
+std::shared_ptr<Execution> Execution::Aside() const {
+  auto aside = std::make_shared<Execution>(catalog_, files_, settings_, parameters_, started_);
+  aside->cancelled_ = cancelled_;
+  return aside;
+}
 
 std::optional<FileSource> Execution::FindFiles(const TableName& name) const {
   if (const CatalogEntry* entry = catalog_->Find(name)) return entry->files;
@@ -45,7 +47,7 @@ FileSource Execution::WithSettings(FileSource source) const {
 }
 
 std::shared_ptr<const ReadContext> Execution::NewContext() const {
-  return files_->NewContext([flag = cancelled_] { return flag->load(); });
+  return files_->NewContext(CancelCheck());
 }
 
 arrow::Result<std::shared_ptr<const FilesTable>> Execution::OpenFiles(const FileSource& source) {

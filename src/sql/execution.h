@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -22,6 +23,9 @@ namespace hayfork {
 inline constexpr std::string_view kInputTable = "hayfork_internal.input";
 /// The last column of an UPDATE's or a DELETE's input.
 inline constexpr std::string_view kRowNumberColumn = "hayfork row number";
+
+/// Whether DuckDB reads files of this name itself.
+bool IsDuckFormat(std::string_view path);
 
 /// What a name in a query stands for.
 struct Source {
@@ -52,6 +56,9 @@ class Execution {
         settings_(std::move(settings)),
         parameters_(std::move(parameters)),
         started_(started) {}
+
+  /// One that sees the same and is cancelled with this one, for work that is not to be reported.
+  std::shared_ptr<Execution> Aside() const;
 
   const CatalogSnapshot& catalog() const { return *catalog_; }
   const Settings& settings() const { return settings_; }
@@ -96,6 +103,10 @@ class Execution {
 
   void Cancel() { *cancelled_ = true; }
   bool cancelled() const { return *cancelled_; }
+  /// Asks `cancelled`, and may outlive the execution.
+  std::function<bool()> CancelCheck() const {
+    return [flag = cancelled_] { return flag->load(); };
+  }
 
  private:
   struct Opened {
@@ -112,7 +123,7 @@ class Execution {
   Stopwatch started_;
   std::optional<Source> input_;
   /// Shared with the contexts of its reads.
-  const std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();
+  std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();
   mutable std::mutex mutex_;  // guards the rest
   std::vector<std::string> paths_;
   std::vector<Opened> opened_;

@@ -1,5 +1,6 @@
 #include "sql/sql_session.h"
 
+#include <algorithm>
 #include <utility>
 
 #include <arrow/api.h>
@@ -8,10 +9,35 @@
 #include "sql/run/explain.h"
 #include "sql/run/index_files.h"
 #include "sql/run/set.h"
+#include "sql/run/show.h"
 #include "sql/run/writes.h"
 #include "table/memory/memory_table.h"
 
 namespace hayfork {
+
+namespace {
+
+/// The arguments, in the order of the statement's `parameters`.
+arrow::Result<std::vector<std::string>> InOrder(const ast::Execute& execute,
+                                                const std::vector<std::string>& parameters) {
+  if (execute.argument_names.empty()) return execute.arguments;
+  std::vector<std::string> ordered(parameters.size());
+  for (size_t i = 0; i < execute.arguments.size(); ++i) {
+    const std::string& name = execute.argument_names[i];
+    const auto found =
+        std::ranges::find_if(parameters, [&](const auto& each) { return SameName(each, name); });
+    if (found == parameters.end()) return Invalid("the statement has no parameter ${}", name);
+    std::string& place = ordered[found - parameters.begin()];
+    if (!place.empty()) return Invalid("parameter ${} is given twice", name);
+    place = execute.arguments[i];
+  }
+  for (size_t i = 0; i < ordered.size(); ++i) {
+    if (ordered[i].empty()) return Invalid("parameter ${} is given no value", parameters[i]);
+  }
+  return ordered;
+}
+
+}  // namespace
 
 /// Runs a statement that the lookup lane did not take.
 class SqlSession::Runner {
@@ -30,7 +56,7 @@ class SqlSession::Runner {
   CursorResult operator()(const ast::CreateView& s) {
     return Done(RunCreateView(engine_, execution_, s));
   }
-  CursorResult operator()(const ast::Drop& s) { return Done(RunDrop(engine_, s)); }
+  CursorResult operator()(const ast::Drop& s) { return Done(RunDrop(engine_, *execution_, s)); }
   CursorResult operator()(const ast::AddIndex& s) {
     return Done(RunAddIndex(engine_, *execution_, s));
   }
@@ -51,34 +77,14 @@ class SqlSession::Runner {
   }
   CursorResult operator()(const ast::ShowTables&) { return Rows(ListTables(catalog())); }
 
-  CursorResult operator()(const ast::ShowIndexes& show) {
-    if (const auto files = show.table ? execution_->FindFiles(*show.table) : std::nullopt) {
-      ARROW_ASSIGN_OR_RAISE(const auto table, execution_->OpenFiles(*files));
-      return Rows(ListFileIndexes(show.table->ToString(), *table));
-    }
-    const CatalogEntry* only = nullptr;
-    if (show.table) {
-      ARROW_ASSIGN_OR_RAISE(only, catalog().GetTable(*show.table));
-    }
-    std::vector<CatalogEntry> tables;
-    for (const auto& [key, entry] : catalog().entries) {
-      if (!entry->table || (only != nullptr && entry.get() != only)) continue;
-      tables.push_back(*entry);
-      if (!entry->files) continue;
-      ARROW_ASSIGN_OR_RAISE(tables.back().table, execution_->OpenFiles(*entry->files));
-    }
-    return Rows(ListIndexes(tables));
+  CursorResult operator()(const ast::ShowIndexes& s) {
+    return Rows(RunShowIndexes(*execution_, s));
   }
-
-  CursorResult operator()(const ast::ShowCreate& show) {
-    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog().Get(show.name));
-    return Rows(CreateStatementOf(*entry));
-  }
+  CursorResult operator()(const ast::ShowCreate& s) { return Rows(RunShowCreate(*execution_, s)); }
 
   CursorResult operator()(const ast::Describe& describe) {
-    ARROW_ASSIGN_OR_RAISE(const std::optional<Source> source, execution_->Resolve(describe.name));
-    if (source && source->table) return Rows(DescribeTable(*source->table->definition()));
-    return engine_.duck.Query(execution_, describe.sql);
+    ARROW_ASSIGN_OR_RAISE(const auto rows, RunDescribe(*execution_, describe));
+    return rows ? Rows(rows) : engine_.duck.Query(execution_, describe.sql);
   }
 
   CursorResult operator()(const ast::Explain& explain) {
@@ -103,9 +109,11 @@ class SqlSession::Runner {
     ARROW_ASSIGN_OR_RAISE(const auto statement, Prepared(execute.name));
     std::vector<Value> arguments;
     if (!execute.arguments.empty()) {
+      ARROW_ASSIGN_OR_RAISE(const auto ordered, InOrder(execute, statement->parsed.parameters));
       ARROW_ASSIGN_OR_RAISE(
           const auto cursor,
-          engine_.duck.Query(execution_, "SELECT " + execute.arguments, {.generated = true}));
+          engine_.duck.Query(execution_, fmt::format("SELECT ({})", fmt::join(ordered, "), (")),
+                             {.same_types = true, .generated = true}));
       ARROW_ASSIGN_OR_RAISE(const auto rows, ReadAll(*cursor));
       if (rows.empty() || rows[0]->num_rows() != 1) return Invalid("an argument must be one value");
       for (const auto& column : rows[0]->columns()) {

@@ -88,9 +88,10 @@ arrow::Result<TableDefinition> DefineTable(const arrow::FieldVector& columns,
                                            std::vector<std::string> defaults,
                                            const TableOptions& options) {
   if (columns.empty()) return Invalid("a table needs a column");
-  if (options.fragment_rows < 1 || options.fragment_rows > kMaxFragmentRows) {
-    return Invalid("fragment_rows must be from 1 to {}, not {}", kMaxFragmentRows,
-                   options.fragment_rows);
+  constexpr int64_t kUsualFragmentRows = 8192;
+  const int64_t fragment_rows = options.fragment_rows.value_or(kUsualFragmentRows);
+  if (fragment_rows < 1 || fragment_rows > kMaxFragmentRows) {
+    return Invalid("fragment_rows must be from 1 to {}, not {}", kMaxFragmentRows, fragment_rows);
   }
   std::unordered_set<std::string> names;
   for (const auto& column : columns) {
@@ -101,7 +102,7 @@ arrow::Result<TableDefinition> DefineTable(const arrow::FieldVector& columns,
   defaults.resize(columns.size());
   TableDefinition table{.schema = arrow::schema(columns),
                         .defaults = std::move(defaults),
-                        .fragment_rows = options.fragment_rows};
+                        .fragment_rows = fragment_rows};
   if (!options.primary_key.empty()) {
     ARROW_RETURN_NOT_OK(At("primary key", AddPrimaryKey(options.primary_key, &table)));
   }

@@ -10,7 +10,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "hayfork/database.h"
+#include "hayfork/table_options.h"
 #include "index/index.h"
 
 namespace hayfork {

@@ -68,7 +68,8 @@ arrow::Result<std::shared_ptr<TableScan>> TableScan::Plan(
     const ProbeLimits limits =
         settings.LimitsFor(source, CountKeys(filter.predicate), scan->context_.get());
     ARROW_ASSIGN_OR_RAISE(const Pruning pruning,
-                          Prune(filter.predicate, source.indexes(), source.row_limit(), limits));
+                          Prune(filter.predicate, source.indexes(), source.row_limit(), limits,
+                                {settings.FewRows(source), source.dead_rows()}));
     rows = rows.Intersect(pruning.rows);
     scan->NoteUses(pruning, filter, "the filter tests an expression that it cannot judge");
   }

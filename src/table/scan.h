@@ -24,6 +24,11 @@ struct ScanSettings {
 
   /// For a probe with this many keys.
   ProbeLimits LimitsFor(const Table& table, int64_t keys, const ReadContext* context) const;
+  /// So few that reading them costs no more than asking another index would.
+  int64_t FewRows(const Table& table) const {
+    if (force_indexes) return 0;
+    return table.lies_in_memory() ? 32 : 2;
+  }
 };
 
 /// The filter on one read of a table.

@@ -12,6 +12,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "index/dead_rows.h"
 #include "index/fragment.h"
 #include "index/index.h"
 #include "predicate/row_matcher.h"
@@ -87,6 +88,8 @@ class Table {
   virtual int64_t live_rows() const = 0;
   virtual int64_t fragment_count() const = 0;
   virtual bool IsLive(RowId row) const = 0;
+  /// Null when every row is live.
+  virtual const DeadRows* dead_rows() const { return nullptr; }
 
   /// Otherwise reads and probes need a ReadContext.
   virtual bool lies_in_memory() const = 0;

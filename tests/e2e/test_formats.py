@@ -87,6 +87,14 @@ def test_parquet_takes_repeated_names_and_types_that_it_lacks(hayfork):
     assert table.to_pylist() == [{"a": Decimal("1.50"), "a_1": "2 days"}]
 
 
+def test_parquet_gets_text_for_types_that_only_duckdb_could_read(hayfork):
+    query = "SELECT TIMETZ '12:00:00+05' t, ['101'::BIT] b, 10::BIGNUM n, 7::UHUGEINT u"
+    done = hayfork.run("sql", query, "--output", "out.parquet")
+    assert done.stderr.count("written as text") == 4
+    table = pq.read_table(hayfork.folder / "out.parquet")
+    assert table.to_pylist() == [{"t": "12:00:00+05", "b": "[101]", "n": "10", "u": "7"}]
+
+
 def test_table_aligns_by_display_width_and_escapes_controls(hayfork):
     query = "FROM (VALUES (1, '東京'), (200, chr(27) || chr(10)), (NULL, 'é')) v(n, s)"
     assert hayfork.sql(query).splitlines() == [

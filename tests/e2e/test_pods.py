@@ -157,6 +157,22 @@ def test_text_files(hayfork, case, enabled):
     assert hayfork.rows(hayfork.pod(name, params, enabled=enabled), "FROM t") == rows
 
 
+@either_way
+def test_a_quoted_empty_value_is_text_only_among_text(hayfork, enabled):
+    hayfork.write("d/1.csv", 'v,n,it\'s\n"",1,true\n,"",""\n')
+    hayfork.write("d/2.csv", "v\nx\n")
+    rows = hayfork.rows(hayfork.pod("d", enabled=enabled), "FROM t")
+    assert rows == [("", 1, True), (None, None, None), ("x", None, None)]
+
+
+@either_way
+def test_a_csv_column_stays_text_rather_than_round_an_integer(hayfork, enabled):
+    odd, even = 2**53 + 1, 2**53
+    hayfork.write("t.csv", f"a,b,c\n0.1,0.1,1\n{odd},{even},{odd}\n")
+    rows = hayfork.rows(hayfork.pod("t.csv", enabled=enabled), "FROM t")
+    assert rows == [("0.1", 0.1, 1), (str(odd), even, odd)]
+
+
 def test_a_folder_of_text_files_picked_by_extension(hayfork):
     for name, text in {
         "1.log": "a\n1\n",

@@ -115,7 +115,7 @@ class Scenario {
       elements += fmt::format(", PRIMARY KEY ({})", fmt::join(options.primary_key, ", "));
     }
     ARROW_RETURN_NOT_OK(Ours(fmt::format("CREATE TABLE t ({}) WITH (FRAGMENT_ROWS = {})", elements,
-                                         options.fragment_rows)));
+                                         *options.fragment_rows)));
     for (const IndexOptions& index : options.indexes) ARROW_RETURN_NOT_OK(Ours(AddIndexSql(index)));
     if (rows.empty()) return arrow::Status::OK();
     ARROW_RETURN_NOT_OK(Ours("INSERT INTO t " + ValuesSql(rows)));

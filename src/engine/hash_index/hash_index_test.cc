@@ -25,7 +25,8 @@ std::shared_ptr<arrow::RecordBatch> Keys(const std::shared_ptr<arrow::Array>& ke
 }
 
 arrow::Result<HashIndex> IndexOf(const std::shared_ptr<arrow::Array>& keys,
-                                 const HashIndexOptions& options = {.min_rows = 0}) {
+                                 const HashIndexOptions& options = {.unique = true,
+                                                                    .min_rows = 0}) {
   return HashIndex::Build(*Keys(keys)->schema(), {{Keys(keys)}}, {"k"}, options);
 }
 
@@ -48,7 +49,7 @@ void ExpectAgrees(const HashIndex& index, const Model& model, int64_t key_range)
     const auto rows = found == model.end() ? std::vector<RowLocation>() : found->second;
     expected.keys.insert(expected.keys.end(), rows.size(), i);
     expected.rows.insert(expected.rows.end(), rows.begin(), rows.end());
-    ASSERT_EQ(index.Find(probes[i]), rows.empty() ? std::nullopt : std::optional(rows[0]));
+    ASSERT_EQ(Must(index.Find(probes[i])), rows.empty() ? std::nullopt : std::optional(rows[0]));
   }
   KeyMatches matches;
   Must(index.FindBatch({Numbers(probes)}, &matches));
@@ -115,10 +116,18 @@ TEST(HashIndex, TwoFuturesOfOneVersionStayApart) {
   const HashIndex base = Must(IndexOf(Numbers({1})));
   const HashIndex left = Must(base.Append(Keys(Numbers({2, 3}))));
   const HashIndex right = Must(base.Append(Keys(Numbers({3, 4})), 1));
-  EXPECT_EQ(left.Find(3), (RowLocation{0, 1, 1}));
-  EXPECT_EQ(right.Find(3), (RowLocation{1, 0, 0}));
-  EXPECT_FALSE(left.Find(4) || right.Find(2) || base.Find(3));
-  EXPECT_TRUE(right.batch(*right.Find(4))->Equals(*Keys(Numbers({3, 4}))));
+  EXPECT_EQ(Must(left.Find(3)), (RowLocation{0, 1, 1}));
+  EXPECT_EQ(Must(right.Find(3)), (RowLocation{1, 0, 0}));
+  EXPECT_FALSE(Must(left.Find(4)) || Must(right.Find(2)) || Must(base.Find(3)));
+  EXPECT_TRUE(right.batch(*Must(right.Find(4)))->Equals(*Keys(Numbers({3, 4}))));
+}
+
+TEST(HashIndex, TextIsNoKeyOfANumber) {
+  EXPECT_THAT(ErrorOf(Must(IndexOf(Numbers({1}))).Find("1")), HasSubstr("does not convert"));
+}
+
+TEST(HashIndex, KeysMayRepeatByDefault) {
+  EXPECT_EQ(Must(Must(IndexOf(Numbers({1, 1}), {})).FindAll({1})).size(), 2U);
 }
 
 TEST(HashIndex, FindsEveryScalarTypeInASlice) {
@@ -156,9 +165,9 @@ TEST(HashIndex, ChunksMayDifferInEncoding) {
   const auto coded = Keys(ArrayOf(arrow::dictionary(arrow::int8(), arrow::utf8()), R"(["yak"])"));
   const HashIndex index =
       Must(HashIndex::Build(*plain->schema(), {{plain}, {coded}}, {"k"}, {.min_rows = 0}));
-  EXPECT_EQ(index.Find("yak"), (RowLocation{1, 0, 0}));
-  EXPECT_EQ(index.Find("dog"), std::nullopt);
-  EXPECT_EQ(index.Find(1), std::nullopt);
+  EXPECT_EQ(Must(index.Find("yak")), (RowLocation{1, 0, 0}));
+  EXPECT_EQ(Must(index.Find("dog")), std::nullopt);
+  EXPECT_THAT(ErrorOf(index.Find(1)), HasSubstr("does not convert"));
 }
 
 TEST(HashIndex, KeysAreEqualAsInSql) {
@@ -166,7 +175,7 @@ TEST(HashIndex, KeysAreEqualAsInSql) {
   EXPECT_THAT(RowsFound(floats, {ArrayOf(arrow::float32(), "[NaN, 0.0]")}), ElementsAre(1, 0));
   const HashIndex narrow = Must(IndexOf(ArrayOf(arrow::int8(), "[1, -1]")));
   EXPECT_THAT(RowsFound(narrow, {Numbers({257, -1})}), ElementsAre(1));
-  EXPECT_EQ(narrow.Find(UINT64_MAX), std::nullopt);
+  EXPECT_EQ(Must(narrow.Find(UINT64_MAX)), std::nullopt);
   EXPECT_THAT(Must(narrow.FindAll({nullptr})), IsEmpty());
 }
 
@@ -174,7 +183,7 @@ TEST(HashIndex, KeyPartsDoNotRunTogether) {
   const auto batch = BatchOf({{"a", ArrayOf(arrow::utf8(), R"(["ab", "a", "a", "a"])")},
                               {"b", ArrayOf(arrow::utf8(), R"(["c", "bc", null, null])")}});
   const HashIndex index = Must(HashIndex::Build(*Must(arrow::Table::FromRecordBatches({batch})),
-                                                {"a", "b"}, {.min_rows = 0}));
+                                                {"a", "b"}, {.unique = true, .min_rows = 0}));
   EXPECT_THAT(Must(index.FindAll({"a", "bc"})), ElementsAre(RowLocation{0, 0, 1}));
   EXPECT_THAT(RowsFound(index, batch->columns()), ElementsAre(0, 1));
 }

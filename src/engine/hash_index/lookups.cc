@@ -3,6 +3,7 @@
 #include <arrow/compute/cast.h>
 
 #include "base/error.h"
+#include "base/out_of_memory.h"
 #include "engine/hash_index/state.h"
 #include "index/hash/batch_lookup.h"
 #include "predicate/value_key.h"
@@ -76,8 +77,7 @@ void HashIndex::State::Find(const Fragment& probes, KeyMatches* matches) const {
   }
 }
 
-[[gnu::noinline]] HashIndex::PackedLocation HashIndex::State::FindAnyInteger(
-    int64_t value, const HashIndex& index) const {
+[[gnu::noinline]] HashIndex::PackedLocation HashIndex::State::FindAnyInteger(int64_t value) const {
   const KeyType& type = key_types[0];
   const bool counts = type.family == KeyType::kNumber ? type.scale == 0 : type.counts_time();
   const uint64_t word = SignedWord(value);
@@ -86,8 +86,8 @@ void HashIndex::State::Find(const Fragment& probes, KeyMatches* matches) const {
     found = FindFirst(HashWord(word), [word](RowRef row) {
       return row.fragment->column(0).Word(row.offset) == word;
     });
-  } else if (key_types.size() == 1) {
-    found = index.FindValue(value);
+  } else {
+    return {.row = PackedLocation::kOtherType};
   }
   if (!found) return {};
   return {found->partition | uint64_t{found->batch} << 32, found->row};
@@ -109,23 +109,26 @@ HashIndex::PackedLocation HashIndex::FindInteger(int64_t key) const {
       }
     }
   }
-  return state.FindAnyInteger(key, *this);
+  return state.FindAnyInteger(key);
 }
 
-std::optional<RowLocation> HashIndex::Find(std::string_view key) const {
+arrow::Result<std::optional<RowLocation>> HashIndex::Find(std::string_view key) const {
   if (state_->key_types.size() != 1 || state_->key_types[0].form != KeyType::kBytes) {
-    return std::nullopt;
+    return FindValue(key);
   }
   return state_->FindFirst(
       HashKey(key), [key](RowRef row) { return row.fragment->column(0).Bytes(row.offset) == key; });
 }
 
-std::optional<RowLocation> HashIndex::FindValue(const Value& key) const {
-  const auto rows = FindAll({key});
-  return rows.ok() && !rows->empty() ? std::optional(rows->front()) : std::nullopt;
+arrow::Result<std::optional<RowLocation>> HashIndex::FindValue(const Value& key) const try {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<RowLocation> rows, FindAll({key}));
+  return rows.empty() ? std::nullopt : std::optional(rows.front());
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
-arrow::Result<std::vector<RowLocation>> HashIndex::FindAll(const std::vector<Value>& key) const {
+arrow::Result<std::vector<RowLocation>> HashIndex::FindAll(const std::vector<Value>& key) const
+    try {
   const State& state = *state_;
   if (key.size() != state.key_types.size()) {
     return Invalid("the key has {} columns, but {} values were given", state.key_types.size(),
@@ -144,9 +147,11 @@ arrow::Result<std::vector<RowLocation>> HashIndex::FindAll(const std::vector<Val
       KeyColumns::Hash(parts), [&](RowRef row) { return state.key.Equal(row, parts); },
       [&](RowRef row) { rows.push_back(state.LocationOf(row)); });
   return rows;
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
-arrow::Status HashIndex::FindBatch(const arrow::ArrayVector& keys, KeyMatches* matches) const {
+arrow::Status HashIndex::FindBatch(const arrow::ArrayVector& keys, KeyMatches* matches) const try {
   const State& state = *state_;
   if (keys.size() != state.key_types.size()) {
     return Invalid("the key has {} columns, but {} arrays were given", state.key_types.size(),
@@ -169,6 +174,8 @@ arrow::Status HashIndex::FindBatch(const arrow::ArrayVector& keys, KeyMatches* m
   state.Find(Fragment(arrow::RecordBatch::Make(state.key_schema, keys[0]->length(), columns)),
              matches);
   return arrow::Status::OK();
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 }  // namespace hayfork

@@ -100,7 +100,7 @@ struct HashIndex::State {
   void Find(const Fragment& probes, KeyMatches* matches) const;
   template <typename Keys>
   void FindBlocks(const Fragment& probes, Keys keys, HashBlock& block, KeyMatches* matches) const;
-  PackedLocation FindAnyInteger(int64_t value, const HashIndex& index) const;
+  PackedLocation FindAnyInteger(int64_t value) const;
 
   /// Whether arrays of `type` hold keys of key column `i`.
   bool Fits(size_t i, const arrow::DataType& type) const;

@@ -5,6 +5,7 @@
 #include <arrow/table.h>
 
 #include "base/error.h"
+#include "base/out_of_memory.h"
 #include "base/parallel.h"
 #include "engine/hash_index/state.h"
 #include "index/repeats.h"
@@ -88,7 +89,7 @@ HashIndex::HashIndex(std::shared_ptr<const State> state) : state_(std::move(stat
 arrow::Result<HashIndex> HashIndex::Build(const arrow::Schema& schema,
                                           const std::vector<arrow::RecordBatchVector>& partitions,
                                           const std::vector<std::string>& key_columns,
-                                          const HashIndexOptions& options) {
+                                          const HashIndexOptions& options) try {
   if (key_columns.empty()) return Invalid("a hash index needs a key column");
   auto state = std::make_shared<State>(
       State{.key = KeyColumns(FirstColumns(key_columns.size())), .options = options});
@@ -117,17 +118,21 @@ arrow::Result<HashIndex> HashIndex::Build(const arrow::Schema& schema,
     ARROW_RETURN_NOT_OK(state->CheckRepeats(0));
   }
   return HashIndex(std::move(state));
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 arrow::Result<HashIndex> HashIndex::Build(const arrow::Table& table,
                                           const std::vector<std::string>& key_columns,
-                                          const HashIndexOptions& options) {
+                                          const HashIndexOptions& options) try {
   ARROW_ASSIGN_OR_RAISE(auto batches, arrow::TableBatchReader(table).ToRecordBatches());
   return Build(*table.schema(), {std::move(batches)}, key_columns, options);
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 arrow::Result<HashIndex> HashIndex::Append(const std::shared_ptr<arrow::RecordBatch>& batch,
-                                           uint32_t partition) const {
+                                           uint32_t partition) const try {
   if (partition > state_->partitions.size()) {
     return Invalid("there is no partition {}; the next new one is {}", partition,
                    state_->partitions.size());
@@ -147,9 +152,11 @@ arrow::Result<HashIndex> HashIndex::Append(const std::shared_ptr<arrow::RecordBa
   }
   ARROW_RETURN_NOT_OK(next->UpdateTable());
   return HashIndex(std::move(next));
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
-arrow::Result<HashIndex> HashIndex::Erase(std::span<const RowLocation> rows) const {
+arrow::Result<HashIndex> HashIndex::Erase(std::span<const RowLocation> rows) const try {
   std::vector<RowId> ids;
   for (const RowLocation& at : rows) {
     const State::Source* source = state_->SourceOf(at);
@@ -162,6 +169,8 @@ arrow::Result<HashIndex> HashIndex::Erase(std::span<const RowLocation> rows) con
   next->dead.Add(ids);
   next->integers = {};
   return HashIndex(std::move(next));
+} catch (const std::bad_alloc&) {
+  return OutOfMemory();
 }
 
 std::shared_ptr<arrow::RecordBatch> HashIndex::batch(const RowLocation& location) const {

@@ -6,9 +6,10 @@
 #include <arrow/c/bridge.h>
 
 #include "sql/duck/arguments.h"
+#include "sql/duck/export_checks.h"
 #include "sql/duck/instance.h"
-#include "sql/rewrite/file_references.h"
 #include "sql/rewrite/key_subqueries.h"
+#include "sql/rewrite/names.h"
 #include "table/conform.h"
 #include "table/stored_type.h"
 
@@ -17,13 +18,6 @@ namespace {
 
 /// Few enough that a batch of long strings stays under Arrow's 2 GiB.
 constexpr duck::idx_t kBatchRows = 16384;
-
-/// Drops the excerpt of the query with which DuckDB ends a message.
-arrow::Status WithoutExcerpt(const arrow::Status& status) {
-  if (status.ok()) return status;
-  std::string message = status.message().substr(0, status.message().rfind("\n\nLINE "));
-  return status.WithMessage(message);
-}
 
 class DuckCursor final : public BatchCursor {
  public:
@@ -86,6 +80,7 @@ class DuckCursor final : public BatchCursor {
     ARROW_ASSIGN_OR_RAISE(exported_schema_, arrow::ImportSchema(&exported));
     arrow::FieldVector fields;
     for (const auto& field : exported_schema_->fields()) {
+      if (options_.same_types) ARROW_RETURN_NOT_OK(CheckKeepsType(*field));
       ARROW_ASSIGN_OR_RAISE(auto type,
                             options_.stored_types
                                 ? StoredType(field->type())
@@ -98,6 +93,7 @@ class DuckCursor final : public BatchCursor {
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Import(ArrowArray& array) const {
     ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(&array, exported_schema_));
+    ARROW_RETURN_NOT_OK(CheckIntervals(*batch));
     return Conform(*batch, schema_);
   }
 
@@ -139,7 +135,7 @@ arrow::Result<std::shared_ptr<DuckInstance>> Duck::Instance() {
 
 arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Execution>& execution,
                                                    const std::string& sql, DuckOptions options) {
-  ARROW_ASSIGN_OR_RAISE(std::string rewritten, NameFileTables(*execution, sql));
+  ARROW_ASSIGN_OR_RAISE(std::string rewritten, RewriteNames(*execution, sql));
   if (execution->settings().scan.use_indexes) {
     const auto start = [&](const std::string& subquery) {
       return Query(execution, subquery, {.stored_types = true});
@@ -183,11 +179,26 @@ arrow::Result<arrow::RecordBatchVector> Duck::Fetch(const std::shared_ptr<Execut
 
 arrow::Result<std::shared_ptr<arrow::Schema>> Duck::Columns(
     const std::shared_ptr<Execution>& execution, std::string_view query) {
-  ARROW_ASSIGN_OR_RAISE(const std::string named, NameFileTables(*execution, query));
+  ARROW_ASSIGN_OR_RAISE(const std::string named, RewriteNames(*execution, query));
   ARROW_ASSIGN_OR_RAISE(const auto cursor,
                         Start(execution, fmt::format("SELECT * FROM ({}) LIMIT 0", named),
                               {.stored_types = true, .generated = true}));
   return cursor->schema();
+}
+
+arrow::Result<std::shared_ptr<arrow::Schema>> Duck::ViewColumns(
+    const std::shared_ptr<Execution>& execution, const std::string& query) {
+  ARROW_ASSIGN_OR_RAISE(auto columns, Columns(execution, query));
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
+  ARROW_ASSIGN_OR_RAISE(const std::string named, RewriteNames(*execution, query));
+  ARROW_RETURN_NOT_OK(Guarded([&] {
+    const DuckInstance::Lease lease = instance->Connect(execution);
+    if (lease->connection.ParseSQL(named).Next().GetStatementType() != duck::StatementType::MULTI) {
+      return arrow::Status::OK();
+    }
+    return Invalid("a view's PIVOT must list its columns, as in ON x IN (1, 2)");
+  }));
+  return columns;
 }
 
 arrow::Status Duck::CheckSyntax(const std::string& sql) {

@@ -20,6 +20,8 @@ class DuckInstance;
 struct DuckOptions {
   /// Give stored types, for a table, rather than result types, for a user.
   bool stored_types = false;
+  /// Refuse a column that would not come back from Arrow with its SQL type.
+  bool same_types = false;
   /// Hayfork wrote the text around the user's, so errors do not quote it.
   bool generated = false;
 };
@@ -39,6 +41,10 @@ class Duck {
   /// The columns that a query would give, in stored types. Reads no rows.
   arrow::Result<std::shared_ptr<arrow::Schema>> Columns(const std::shared_ptr<Execution>& execution,
                                                         std::string_view query);
+
+  /// The same, and an error for a query that cannot be a view.
+  arrow::Result<std::shared_ptr<arrow::Schema>> ViewColumns(
+      const std::shared_ptr<Execution>& execution, const std::string& query);
 
   arrow::Status CheckSyntax(const std::string& sql);
 

@@ -29,6 +29,13 @@ auto Guarded(Call call) -> decltype(call()) {
   }
 }
 
+/// Drops the excerpt of the query with which DuckDB ends a message.
+inline arrow::Status WithoutExcerpt(const arrow::Status& status) {
+  if (status.ok()) return status;
+  std::string message = status.message().substr(0, status.message().rfind("\n\nLINE "));
+  return status.WithMessage(message);
+}
+
 /// For callbacks, whose exceptions become the query's error.
 inline void OrThrow(const arrow::Status& status) {
   if (!status.ok()) throw duck::InvalidInputException(status.message(), status.message());

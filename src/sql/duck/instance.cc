@@ -75,6 +75,7 @@ void DuckInstance::Release(DuckConnection* connection) {
   const std::scoped_lock lock(mutex_);
   for (int64_t ticket : std::exchange(connection->tickets, {})) tickets_.erase(ticket);
   connection->views_expanded = 0;
+  connection->tries_view = false;
   execution = std::move(connection->execution);
 }
 

@@ -18,6 +18,8 @@ struct DuckConnection {
   /// The tickets that the present query's tables were given.
   std::vector<int64_t> tickets;
   int views_expanded = 0;
+  /// Its query is a view's, bound alone to see whether it still can be.
+  bool tries_view = false;
   std::string time_zone = "UTC";
   duck::Connection connection;
 };

@@ -5,7 +5,8 @@
 #include "base/names.h"
 #include "sql/duck/chunk_reader.h"
 #include "sql/duck/filters.h"
-#include "sql/rewrite/file_references.h"
+#include "sql/rewrite/names.h"
+#include "sql/rewrite/qualified_names.h"
 
 namespace hayfork {
 namespace {
@@ -125,9 +126,25 @@ struct Replacer {
   DuckInstance* instance;
 };
 
-/// Only a name with a dot or a slash can be a file's.
+/// Only a name with a dot or a slash can be a file's, as `a.csv` is without quotes too.
 bool MayBeFile(const duck::QualifiedName& name) {
-  return name.GetPartCount() > 1 || name.GetName().find_first_of("./") != std::string_view::npos;
+  return name.GetName().find_first_of("./") != std::string_view::npos ||
+         (name.GetPartCount() > 1 && IsDuckFormat(fmt::format(".{}", name.GetName())));
+}
+
+/// Inside a query, a view would take a column that its tables have lost from the query around it.
+/// So once they have changed, it must first bind alone.
+void CheckView(const DuckConnection& connection, DuckInstance& instance, const CatalogEntry& view) {
+  if (connection.tries_view || !InputsChanged(connection.execution->catalog(), view)) return;
+  const DuckInstance::Lease alone = instance.Connect(connection.execution->Aside());
+  alone->tries_view = true;
+  const std::string sql = OrThrow(RewriteNames(*alone->execution, view.view_query));
+  const arrow::Status bound = Guarded([&] {
+    alone->connection.Bind(alone->connection.ParseSQL(sql).Next());
+    return arrow::Status::OK();
+  });
+  OrThrow(At(fmt::format("view \"{}\" no longer fits its tables", view.name.ToString()),
+             WithoutExcerpt(bound)));
 }
 
 void Replace(duck::ReplacementScan::Input& input) {
@@ -149,7 +166,8 @@ void Replace(duck::ReplacementScan::Input& input) {
     input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
                                           instance->Issue(*connection, std::move(*source))));
   } else if (++connection->views_expanded <= kMaxViewExpansions) {
-    input.SetSubquery(OrThrow(NameFileTables(*connection->execution, source->view_query)));
+    CheckView(*connection, *instance, *OrThrow(connection->execution->catalog().Get(name)));
+    input.SetSubquery(OrThrow(RewriteNames(*connection->execution, source->view_query)));
   } else {
     OrThrow(Invalid("the query uses views more than {} times", kMaxViewExpansions));
   }

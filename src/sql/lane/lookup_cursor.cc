@@ -39,7 +39,9 @@ Stats LookupCursor::stats() const {
   const auto& [entry, context] = rows_.source;
   const Table& table = *entry->table;
   ScanStats scan = UnreadStats(entry->name.ToString(), table, context.get());
-  if (rows_.used_index) scan.indexes.push_back(table.indexes()[rows_.plan->index].definition->name);
+  if (rows_.probe != nullptr) {
+    scan.indexes.push_back(table.indexes()[rows_.probe->index].definition->name);
+  }
   scan.rows_read = rows_.rows_read;
   scan.fragments_read = rows_.found.fragments_read;
   return {rows_.elapsed_us, Lane::kLookup, {std::move(scan)}};

@@ -22,7 +22,8 @@ struct LookupRows {
   FetchedRows found;
   /// The rows that were tested.
   int64_t rows_read = 0;
-  bool used_index = false;
+  /// The plan's probe that found them; null if all rows were compared.
+  const LookupPlan::Probe* probe = nullptr;
   double elapsed_us = 0;
 };
 

@@ -64,28 +64,27 @@ arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(CachedLookup& lookup, con
   if (!limit || !MakeKeys(lookup, text, parameters)) return nullptr;
 
   const ProbeLimits limits = settings.scan.LimitsFor(table, std::ssize(text.arguments), context);
-  const bool use_index = table.row_limit() >= limits.min_table_rows;
-  candidates_.clear();
-  if (use_index) {
-    ARROW_ASSIGN_OR_RAISE(const bool found, context == nullptr
-                                                ? ProbeIndex(*lookup.plan, table, limits.max_rows)
-                                                : ProbeStoredIndex(*lookup.plan, table, limits));
-    if (!found) return nullptr;
+  const LookupPlan::Probe* probe = nullptr;
+  if (table.row_limit() >= limits.min_table_rows) {
+    ARROW_ASSIGN_OR_RAISE(
+        probe, FindCandidates(*lookup.plan, table, limits, settings.scan.FewRows(table)));
+    if (probe == nullptr) return nullptr;
   } else {
     if (table.row_limit() > kMaxUnindexedRows) return nullptr;
     candidates_.resize(table.row_limit());
     std::iota(candidates_.begin(), candidates_.end(), 0);
-  }
-  if (table.live_rows() < table.row_limit()) {
     std::erase_if(candidates_, [&](RowId row) { return !table.IsLive(row); });
   }
 
   LookupRows rows{.source = std::move(source),
                   .plan = lookup.plan,
                   .rows_read = std::ssize(candidates_),
-                  .used_index = use_index};
+                  .probe = probe};
   ARROW_ASSIGN_OR_RAISE(rows.found, table.Fetch(candidates_, lookup.plan->columns_read, context));
-  KeepMatching(lookup, use_index && context == nullptr, &rows.found.rows);
+  // FindRows has compared the key in each row.
+  std::span<const size_t> passed;
+  if (probe != nullptr && context == nullptr) passed = probe->key_tests;
+  KeepMatching(lookup, passed, &rows.found.rows);
   if (std::ssize(rows.found.rows) > *limit) rows.found.rows.resize(*limit);
   rows.elapsed_us = started.elapsed_us();
   return std::make_unique<LookupCursor>(std::move(rows));
@@ -107,48 +106,76 @@ bool LookupLane::MakeKeys(const CachedLookup& lookup, const LookupText& text,
   return true;
 }
 
-arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan& plan, const Table& table,
+arrow::Result<const LookupPlan::Probe*> LookupLane::FindCandidates(const LookupPlan& plan,
+                                                                   const Table& table,
+                                                                   ProbeLimits limits,
+                                                                   int64_t few_rows) {
+  const bool stored = limits.context != nullptr;
+  if (stored) limits.max_rows = kMaxDecodedRows;
+  const LookupPlan::Probe* best = nullptr;
+  for (const LookupPlan::Probe& probe : plan.probes) {
+    ARROW_ASSIGN_OR_RAISE(const bool found, stored ? ProbeStoredIndex(plan, probe, table, limits)
+                                                   : ProbeIndex(probe, table, limits.max_rows));
+    if (!found) continue;
+    best = &probe;
+    if (std::ssize(candidates_) <= few_rows) break;
+    limits.max_rows = std::ssize(candidates_) - 1;
+  }
+  return best;
+}
+
+arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan::Probe& probe, const Table& table,
                                            int64_t max_rows) {
   key_lists_.clear();
   parts_.clear();
   matches_.clear();
-  for (size_t test : plan.key_tests) key_lists_.emplace_back(keys_[test]);
+  for (size_t test : probe.key_tests) key_lists_.emplace_back(keys_[test]);
   if (!CombineKeys(key_lists_, &parts_)) return false;
-  const KeyFinder& finder = *table.indexes()[plan.index].index->key_finder();
-  ARROW_ASSIGN_OR_RAISE(const bool complete, finder.FindRows(parts_, max_rows, &matches_));
+  const KeyFinder& finder = *table.indexes()[probe.index].index->key_finder();
+  const DeadRows* dead = table.dead_rows();
+  ARROW_ASSIGN_OR_RAISE(const bool complete,
+                        finder.FindRows(parts_, WithRoomForDead(max_rows, dead), &matches_));
+  if (!complete) return false;
+  if (dead != nullptr) {
+    std::erase_if(matches_, [dead](const KeyMatch& match) { return dead->Contains(match.row); });
+    if (std::ssize(matches_) > max_rows) return false;
+  }
+  candidates_.clear();
   for (const KeyMatch& match : matches_) candidates_.push_back(match.row);
-  if (parts_.size() > plan.key_tests.size()) {  // several keys, of which some may be the same
+  if (parts_.size() > probe.key_tests.size()) {  // several keys, of which some may be the same
     std::ranges::sort(candidates_);
     candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
-  }
-  return complete;
-}
-
-arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan, const Table& table,
-                                                 ProbeLimits limits) {
-  std::vector<Predicate> tests;
-  tests.reserve(plan.key_tests.size());
-  std::vector<const Condition*> conditions;
-  for (size_t test : plan.key_tests) {
-    tests.push_back(Predicate::In({plan.tests[test].column}, keys_[test]));
-    conditions.push_back(&tests.back().condition);
-  }
-  limits.max_rows = kMaxDecodedRows;
-  ARROW_ASSIGN_OR_RAISE(const Verdict verdict,
-                        table.indexes()[plan.index].index->Probe(conditions, limits));
-  if (!verdict.rows || verdict.rows->CountRows() > kMaxDecodedRows) return false;
-  for (RowRange range : verdict.rows->ranges()) {
-    for (RowId row = range.begin; row < range.end; ++row) candidates_.push_back(row);
   }
   return true;
 }
 
-void LookupLane::KeepMatching(const CachedLookup& lookup, bool keys_match,
+arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan,
+                                                 const LookupPlan::Probe& probe, const Table& table,
+                                                 const ProbeLimits& limits) {
+  std::vector<Predicate> tests;
+  tests.reserve(probe.key_tests.size());
+  std::vector<const Condition*> conditions;
+  for (size_t test : probe.key_tests) {
+    tests.push_back(Predicate::In({plan.tests[test].column}, keys_[test]));
+    conditions.push_back(&tests.back().condition);
+  }
+  ARROW_ASSIGN_OR_RAISE(const Verdict verdict,
+                        table.indexes()[probe.index].index->Probe(conditions, limits));
+  if (!verdict.rows || verdict.rows->CountRows() > limits.max_rows) return false;
+  candidates_.clear();
+  for (RowRange range : verdict.rows->ranges()) {
+    for (RowId row = range.begin; row < range.end; ++row) {
+      if (table.IsLive(row)) candidates_.push_back(row);
+    }
+  }
+  return true;
+}
+
+void LookupLane::KeepMatching(const CachedLookup& lookup, std::span<const size_t> passed,
                               std::vector<RowRef>* rows) {
   const LookupPlan& plan = *lookup.plan;
   for (size_t i = 0; i < plan.tests.size(); ++i) {
-    // FindRows has compared the key in each row.
-    if (keys_match && std::ranges::find(plan.key_tests, i) != plan.key_tests.end()) continue;
+    if (std::ranges::find(passed, i) != passed.end()) continue;
     std::ranges::sort(keys_[i]);
     std::erase_if(*rows, [&](RowRef row) {
       const ColumnView& column = row.fragment->column(plan.tests[i].column);

@@ -15,6 +15,7 @@
 #include <arrow/result.h>
 
 #include "catalog/catalog.h"
+#include "hayfork/value.h"
 #include "sql/lane/lookup_cursor.h"
 #include "sql/lane/lookup_text.h"
 #include "sql/settings.h"
@@ -44,10 +45,18 @@ class LookupLane {
  private:
   bool MakeKeys(const CachedLookup& lookup, const LookupText& text,
                 std::span<const Value> parameters);
-  arrow::Result<bool> ProbeIndex(const LookupPlan& plan, const Table& table, int64_t max_rows);
-  arrow::Result<bool> ProbeStoredIndex(const LookupPlan& plan, const Table& table,
-                                       ProbeLimits limits);
-  void KeepMatching(const CachedLookup& lookup, bool keys_match, std::vector<RowRef>* rows);
+  /// Fills `candidates_` from the index that finds the fewest rows, or the first to find `few_rows`
+  /// at most. Null when all find too many.
+  arrow::Result<const LookupPlan::Probe*> FindCandidates(const LookupPlan& plan, const Table& table,
+                                                         ProbeLimits limits, int64_t few_rows);
+  // These two replace `candidates_`, or else return false and leave them.
+  arrow::Result<bool> ProbeIndex(const LookupPlan::Probe& probe, const Table& table,
+                                 int64_t max_rows);
+  arrow::Result<bool> ProbeStoredIndex(const LookupPlan& plan, const LookupPlan::Probe& probe,
+                                       const Table& table, const ProbeLimits& limits);
+  /// Skips the tests in `passed`.
+  void KeepMatching(const CachedLookup& lookup, std::span<const size_t> passed,
+                    std::vector<RowRef>* rows);
 
   std::unordered_map<std::string, std::shared_ptr<CachedLookup>> cache_;
 

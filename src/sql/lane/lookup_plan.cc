@@ -1,6 +1,7 @@
 #include "sql/lane/lookup_plan.h"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include <arrow/type.h>
@@ -63,19 +64,17 @@ std::optional<std::vector<size_t>> KeyTests(const LookupShape& shape, const Look
   return tests;
 }
 
-/// Prefers a unique index, and then one of more columns.
-bool ChooseIndex(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
-  const auto rank = [&](size_t i) {
-    return std::tuple(table.indexes[i]->unique, table.indexes[i]->fields.size());
-  };
+/// Unique indexes come first, and then those of more columns.
+bool PlanProbes(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
   for (size_t i = 0; i < table.indexes.size(); ++i) {
     if (!table.indexes[i]->kind->finds_rows) continue;
     std::optional<std::vector<size_t>> tests = KeyTests(shape, *plan, *table.indexes[i]);
-    if (!tests || (!plan->key_tests.empty() && rank(i) <= rank(plan->index))) continue;
-    plan->index = i;
-    plan->key_tests = std::move(*tests);
+    if (tests) plan->probes.push_back({i, std::move(*tests)});
   }
-  return !plan->key_tests.empty();
+  std::ranges::stable_sort(plan->probes, std::greater(), [&](const LookupPlan::Probe& probe) {
+    return std::tuple(table.indexes[probe.index]->unique, probe.key_tests.size());
+  });
+  return !plan->probes.empty();
 }
 
 }  // namespace
@@ -83,7 +82,7 @@ bool ChooseIndex(const LookupShape& shape, const TableDefinition& table, LookupP
 std::shared_ptr<const LookupPlan> PlanLookup(const LookupShape& shape, const TableDefinition& table,
                                              const std::string& time_zone) {
   auto plan = std::make_shared<LookupPlan>();
-  if (!PlanTests(shape, table, plan.get()) || !ChooseIndex(shape, table, plan.get()) ||
+  if (!PlanTests(shape, table, plan.get()) || !PlanProbes(shape, table, plan.get()) ||
       !PlanOutputs(shape, table, time_zone, plan.get())) {
     return nullptr;
   }

@@ -18,6 +18,11 @@ struct LookupPlan {
     int column = 0;
     KeyType type;
   };
+  /// An index to probe, by its place in the table, and the test that pins each of its fields.
+  struct Probe {
+    size_t index = 0;
+    std::vector<size_t> key_tests;
+  };
 
   std::shared_ptr<arrow::Schema> schema;
   std::vector<int> outputs;
@@ -25,9 +30,8 @@ struct LookupPlan {
   std::vector<Test> tests;
   /// The outputs and the tested columns.
   std::vector<int> columns_read;
-  /// The index to probe, by its place in the table, and the test that pins each of its fields.
-  size_t index = 0;
-  std::vector<size_t> key_tests;
+  /// Those that could serve, the likeliest to find few rows first. Never empty.
+  std::vector<Probe> probes;
 };
 
 /// Null when no index finds rows by the pinned columns, or when DuckDB should decide.

@@ -115,6 +115,9 @@ struct Insert {
   /// Either VALUES, or a query. DEFAULT VALUES is one row of no cells.
   std::vector<std::vector<Cell>> values;
   std::string query;
+  /// What stands around the VALUES: brackets, ORDER BY and LIMIT.
+  std::string before_values;
+  std::string after_values;
 };
 
 /// The rows that an UPDATE or a DELETE acts on.
@@ -165,8 +168,10 @@ struct Prepare {
 
 struct Execute {
   std::string name;
-  /// Expressions, with commas between them.
-  std::string arguments;
+  /// Expressions.
+  std::vector<std::string> arguments;
+  /// One for each argument, or none.
+  std::vector<std::string> argument_names;
 };
 
 struct Deallocate {

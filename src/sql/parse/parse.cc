@@ -146,6 +146,21 @@ arrow::Result<ast::Statement> ParseCopy(TokenReader& in) {
   return ast::Export{TakeRest(in)};
 }
 
+arrow::Status ParseArguments(TokenReader& in, ast::Execute* execute) {
+  while (!in.Peek().Is(")")) {
+    TokenReader ahead = in;
+    if (ahead.Take().is_name() && (ahead.Accept({":", "="}) || ahead.Accept("=>"))) {
+      execute->argument_names.push_back(in.Peek().Unquoted());
+      in = ahead;
+    }
+    ARROW_ASSIGN_OR_RAISE(execute->arguments.emplace_back(), in.Text("an argument", {","}));
+    if (!in.Accept(",")) break;
+  }
+  const size_t named = execute->argument_names.size();
+  if (named == 0 || named == execute->arguments.size()) return arrow::Status::OK();
+  return Invalid("EXECUTE takes a name for every argument, or for none");
+}
+
 arrow::Result<ast::Statement> ParsePrepared(TokenReader& in) {
   const Token& verb = in.Take();
   if (verb.Is("DEALLOCATE")) in.Accept("PREPARE");
@@ -158,7 +173,7 @@ arrow::Result<ast::Statement> ParsePrepared(TokenReader& in) {
   }
   ast::Execute execute{.name = std::move(name)};
   if (in.Accept("(")) {
-    execute.arguments = TakeRest(in);
+    ARROW_RETURN_NOT_OK(ParseArguments(in, &execute));
     ARROW_RETURN_NOT_OK(in.Expect(")"));
   }
   return execute;
@@ -203,7 +218,8 @@ arrow::Result<ParsedStatement> ParseStatement(std::string_view sql) {
   ARROW_ASSIGN_OR_RAISE(std::vector<Token> tokens, StatementTokens(sql));
   ParameterNumbering parameters;
   ARROW_ASSIGN_OR_RAISE(const std::string rewritten, Rewrite(sql, tokens, &parameters));
-  if (rewritten != sql) {
+  // What is prepared is parsed again, and must keep its parameters' names until then.
+  if (rewritten != sql && !tokens[0].Is("PREPARE")) {
     ARROW_ASSIGN_OR_RAISE(tokens, StatementTokens(rewritten));
   }
   TokenReader in(tokens);

@@ -46,18 +46,34 @@ bool AtOnConflict(const TokenReader& in) {
          (in.Peek(2).Is("DO") || in.Peek(2).Is("("));
 }
 
+/// Takes what may follow VALUES that lie in `depth` brackets. False if the source goes on.
+bool TakeValuesEnd(TokenReader& in, size_t depth) {
+  for (;; --depth) {
+    if (in.AtAny({"ORDER", "LIMIT", "OFFSET", "FETCH"})) in.TakeUntil({"ON", "RETURNING"});
+    if (depth == 0) return in.AtEnd() || in.AtAny({"ON", "RETURNING"});
+    if (!in.Accept(")")) return false;
+  }
+}
+
 arrow::Status ParseSource(TokenReader& in, ast::Insert* insert) {
   if (in.Accept({"DEFAULT", "VALUES"})) {
     insert->values.emplace_back();
     return arrow::Status::OK();
   }
   const TokenReader start = in;
+  size_t depth = 0;
+  while (in.Accept("(")) ++depth;
   if (in.Accept("VALUES")) {
     ARROW_RETURN_NOT_OK(ParseValues(in, insert));
-    if (in.AtEnd() || in.AtAny({"ON", "RETURNING"})) return arrow::Status::OK();
+    const Token* after = &in.Peek();
+    if (TakeValuesEnd(in, depth)) {
+      insert->before_values.assign(depth, '(');
+      insert->after_values = TextOf({after, &in.Peek()});
+      return arrow::Status::OK();
+    }
     insert->values.clear();  // They begin a longer query.
-    in = start;
   }
+  in = start;
   const Token* first = &in.Peek();
   in.TakeUntil({"ON", "RETURNING"});
   while (in.Peek().Is("ON") && !AtOnConflict(in)) {  // a join's
@@ -122,7 +138,10 @@ arrow::Status ParseFilter(TokenReader& in, std::string_view join_keyword, ast::T
                           in.Text("a table", {"WHERE", "RETURNING", "LIMIT", "ORDER", "UNION"}));
   }
   if (in.Accept("WHERE")) {
-    ARROW_ASSIGN_OR_RAISE(target->where, in.Text("a condition", {"RETURNING"}));
+    ARROW_ASSIGN_OR_RAISE(target->where, in.Text("a condition", {"RETURNING", "LIMIT", "ORDER"}));
+  }
+  if (in.AtAny({"LIMIT", "ORDER"})) {
+    return Invalid("UPDATE and DELETE take no ORDER BY or LIMIT; pick the keys in a subquery");
   }
   return NoReturning(in);
 }
@@ -132,6 +151,8 @@ arrow::Result<ast::Statement> ParseUpdate(TokenReader& in, std::string with) {
   ARROW_ASSIGN_OR_RAISE(update.target, ParseTarget(in, std::move(with)));
   ARROW_RETURN_NOT_OK(in.Expect("SET"));
   do {
+    if (in.Peek().Is("("))
+      return Invalid("SET (a, b) = ... is not supported; write SET a = ..., b = ...");
     auto& [column, cell] = update.assignments.emplace_back();
     ARROW_ASSIGN_OR_RAISE(column, in.Name("a column's name"));
     ARROW_RETURN_NOT_OK(in.Expect("="));

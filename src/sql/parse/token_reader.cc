@@ -59,7 +59,8 @@ std::span<const Token> TokenReader::TakeUntil(Words stops) {
   const size_t begin = at_;
   for (int depth = 0; !AtEnd(); ++at_) {
     const bool in_operator = at_ > begin && tokens_[at_ - 1].Is("DISTINCT") && Peek().Is("FROM");
-    if (depth == 0 && AtAny(stops) && !in_operator) break;
+    const bool in_name = at_ > begin && tokens_[at_ - 1].Is(".");
+    if (depth == 0 && AtAny(stops) && !in_operator && !in_name) break;
     depth += BracketStep(Peek());
     if (depth < 0) break;
   }

@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "predicate/sql_type.h"
 
 namespace hayfork {
@@ -32,8 +33,10 @@ arrow::Result<arrow::FieldVector> Resolve(Duck& duck, const std::shared_ptr<Exec
                         duck.Fetch(execution, fmt::format("SELECT {}", fmt::join(checks, ", "))));
   for (int i = 0; i < std::ssize(columns); ++i) {
     if (!static_cast<const arrow::BooleanArray&>(*same[0]->column(i)).Value(0)) {
+      // A VARIANT comes back as a struct of its encoded bytes, which is no use to anyone.
+      const bool variant = AsciiLower(columns[i].type).find("variant") != std::string::npos;
       return Invalid("the type {} is not supported in a table; use {}", columns[i].type,
-                     SqlTypeName(*fields[i]->type()));
+                     variant ? "JSON" : SqlTypeName(*fields[i]->type()));
     }
   }
   return fields;

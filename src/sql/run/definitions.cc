@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "index/kind.h"
+#include "sql/rewrite/qualified_names.h"
 #include "sql/run/declared_columns.h"
 #include "sql/run/index_files.h"
 #include "table/memory/memory_table.h"
@@ -21,7 +22,10 @@ using TablePtr = std::shared_ptr<const Table>;
 /// DuckDB looks among its own views before it asks Hayfork, so their names cannot be ours.
 arrow::Status CheckName(Engine& engine, const TableName& name) {
   const std::string schema = AsciiLower(name.schema);
-  if (schema == kInternalSchema || schema == "information_schema" || schema == "pg_catalog") {
+  if (schema == kInternalSchema || schema == "information_schema") {  // The parser makes them one.
+    return Invalid("the schema names information_schema and {} are reserved", kInternalSchema);
+  }
+  if (schema == "pg_catalog") {
     return Invalid("the schema name \"{}\" is reserved", name.schema);
   }
   const std::string lower = AsciiLower(name.name);
@@ -41,26 +45,27 @@ arrow::Status Create(Engine& engine, const ExecutionPtr& execution, const TableN
                      ast::IfExists if_exists, bool view,
                      const std::function<arrow::Result<CatalogEntry>()>& make) {
   ARROW_RETURN_NOT_OK(CheckName(engine, name));
-  return engine.catalog.Write(name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
-    if (const CatalogEntry* held = catalog->Find(name)) {
-      if (if_exists == ast::IfExists::kKeep) return catalog->entries.at(name.Key());
-      if (if_exists == ast::IfExists::kFail || view != (held->table == nullptr)) {
-        return Invalid("{} \"{}\" already exists", held->table ? "table" : "view", name.ToString());
-      }
-    }
-    execution->Repin(catalog);
-    ARROW_ASSIGN_OR_RAISE(CatalogEntry entry, make());
-    if (execution->cancelled()) return Cancelled();
-    return std::make_shared<const CatalogEntry>(std::move(entry));
-  });
+  return engine.catalog.Write(
+      name, execution->CancelCheck(), [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+        if (const CatalogEntry* held = catalog->Find(name)) {
+          if (if_exists == ast::IfExists::kKeep) return catalog->entries.at(name.Key());
+          if (if_exists == ast::IfExists::kFail || view != (held->table == nullptr)) {
+            return Invalid("{} \"{}\" already exists", held->table ? "table" : "view",
+                           name.ToString());
+          }
+        }
+        execution->Repin(catalog);
+        ARROW_ASSIGN_OR_RAISE(CatalogEntry entry, make());
+        if (execution->cancelled()) return Cancelled();
+        return std::make_shared<const CatalogEntry>(std::move(entry));
+      });
 }
 
 arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
                                   const ast::CreateTable& create) {
   const TableOptions options{
       create.primary_key, create.indexes,
-      create.fragment_rows.value_or(
-          execution->settings().fragment_rows.value_or(TableOptions().fragment_rows))};
+      create.fragment_rows ? create.fragment_rows : execution->settings().fragment_rows};
   if (create.query.empty()) {
     std::vector<std::string> defaults(create.columns.size());
     std::ranges::transform(create.columns, defaults.begin(), &ast::Column::default_value);
@@ -69,8 +74,9 @@ arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
     ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(columns, std::move(defaults), options));
     return MakeMemoryTable(std::move(definition));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto cursor,
-                        engine.duck.Query(execution, create.query, {.stored_types = true}));
+  ARROW_ASSIGN_OR_RAISE(
+      const auto cursor,
+      engine.duck.Query(execution, create.query, {.stored_types = true, .same_types = true}));
   ARROW_ASSIGN_OR_RAISE(const auto columns, ColumnsFor(*cursor->schema()));
   ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(columns, {}, options));
   ARROW_ASSIGN_OR_RAISE(const TablePtr empty, MakeMemoryTable(std::move(definition)));
@@ -81,16 +87,17 @@ arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
 /// Commits a change to a table's indexes. `edit` returns false when there is nothing to do.
 arrow::Status EditIndexes(Engine& engine, const TableName& name, const Execution& execution,
                           const std::function<arrow::Result<bool>(TableDefinition*)>& edit) {
-  return engine.catalog.Write(name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
-    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name));
-    TableDefinition definition = *entry->table->definition();
-    ARROW_ASSIGN_OR_RAISE(const bool changed, AtTable(name, edit(&definition)));
-    if (!changed) return catalog->entries.at(name.Key());
-    ARROW_ASSIGN_OR_RAISE(TablePtr table,
-                          AtTable(name, entry->table->Reindex(std::move(definition))));
-    if (execution.cancelled()) return Cancelled();
-    return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
-  });
+  return engine.catalog.Write(
+      name, execution.CancelCheck(), [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+        ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name));
+        TableDefinition definition = *entry->table->definition();
+        ARROW_ASSIGN_OR_RAISE(const bool changed, AtTable(name, edit(&definition)));
+        if (!changed) return catalog->entries.at(name.Key());
+        ARROW_ASSIGN_OR_RAISE(TablePtr table,
+                              AtTable(name, entry->table->Reindex(std::move(definition))));
+        if (execution.cancelled()) return Cancelled();
+        return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
+      });
 }
 
 arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
@@ -145,16 +152,21 @@ arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
     auto others = std::make_shared<CatalogSnapshot>(execution->catalog());
     others->entries.erase(create.name.Key());
     execution->Repin(std::move(others));
-    ARROW_ASSIGN_OR_RAISE(auto schema, At(fmt::format("view \"{}\"", create.name.ToString()),
-                                          engine.duck.Columns(execution, create.query)));
-    return CatalogEntry{create.name, nullptr, create.query, std::move(schema)};
+    CatalogEntry view{.name = create.name, .view_text = create.query};
+    view.view_query =
+        QualifyTables(execution->catalog(), create.name.schema, create.query, &view.view_inputs);
+    ARROW_ASSIGN_OR_RAISE(view.view_schema,
+                          At(fmt::format("view \"{}\"", create.name.ToString()),
+                             engine.duck.ViewColumns(execution, view.view_query)));
+    return view;
   };
   return Create(engine, execution, create.name, create.if_exists, true, make);
 }
 
-arrow::Status RunDrop(Engine& engine, const ast::Drop& drop) {
+arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Drop& drop) {
   return engine.catalog.Write(
-      drop.name, [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
+      drop.name, execution.CancelCheck(),
+      [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
         if (drop.if_exists && catalog->Find(drop.name) == nullptr) return EntryPtr();
         ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->Get(drop.name));
         if (drop.view == (entry->table == nullptr)) return EntryPtr();

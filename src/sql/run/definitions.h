@@ -19,7 +19,7 @@ arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execut
                                       const ast::CreateTable& create);
 arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
                             const ast::CreateView& create);
-arrow::Status RunDrop(Engine& engine, const ast::Drop& drop);
+arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Drop& drop);
 arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add);
 arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop);
 

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "predicate/sql_type.h"
+#include "sql/run/target_rows.h"
 #include "table/changes.h"
 
 namespace hayfork {
@@ -23,7 +24,6 @@ arrow::Result<int64_t> Write(Engine& engine, const ExecutionPtr& execution, cons
     const std::string& read_only = entry->table->definition()->read_only_reason;
     if (!read_only.empty()) return AtTable(name, Invalid("{}", read_only));
     execution->Repin(catalog);
-    execution->SetInput({entry->name.ToString(), entry->table, "", /*with_row_numbers=*/true});
     ARROW_ASSIGN_OR_RAISE(const Change change, AtTable(name, plan(*entry->table)));
     ARROW_ASSIGN_OR_RAISE(auto table, AtTable(name, entry->table->Apply(change)));
     if (execution->cancelled()) return Cancelled();
@@ -31,7 +31,7 @@ arrow::Result<int64_t> Write(Engine& engine, const ExecutionPtr& execution, cons
     rows = std::max(rows, std::ssize(change.erase));
     return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
   };
-  ARROW_RETURN_NOT_OK(engine.catalog.Write(name, write));
+  ARROW_RETURN_NOT_OK(engine.catalog.Write(name, execution->CancelCheck(), write));
   return rows;
 }
 
@@ -63,16 +63,17 @@ arrow::Result<std::string> ValuesQuery(const TableDefinition& table, const ast::
       kinds[i] = kinds[i] == Cell::kNull ? cells[i].kind : Cell::kExpression;
     }
   }
-  std::string sql = "VALUES ";
+  std::string sql = insert.before_values + "VALUES ";
   for (const std::vector<Cell>& cells : insert.values) {
     for (size_t i = 0; i < cells.size(); ++i) {
-      const bool uniform = kinds[i] != Cell::kExpression && kinds[i] != Cell::kDefault;
+      const bool uniform = kinds[i] != Cell::kExpression && kinds[i] != Cell::kDefault &&
+                           insert.after_values.empty();
       sql += i == 0 ? "(" : ", ";
       sql += uniform ? cells[i].sql : Assigned(table, columns[i], cells[i]);
     }
     sql += &cells == &insert.values.back() ? ")" : "), ";
   }
-  return sql;
+  return sql + " " + insert.after_values;
 }
 
 /// The table's columns that the statement's values go to, in their order.
@@ -136,19 +137,6 @@ arrow::Result<Change> PlanInsert(Engine& engine, const ExecutionPtr& execution, 
   return PlanInsertOrIgnore(table, unique, rows);
 }
 
-/// For each row that the target picks: `values`, and then the row's number.
-arrow::Result<arrow::RecordBatchVector> FetchTarget(Engine& engine, const ExecutionPtr& execution,
-                                                    const ast::Target& target,
-                                                    std::vector<std::string> values) {
-  const std::string alias = Quote(target.alias, '"');
-  values.push_back(alias + "." + Quote(kRowNumberColumn, '"'));
-  return engine.duck.Fetch(
-      execution,
-      fmt::format("{} SELECT {} FROM {} AS {}{}{} WHERE ({})", target.with, fmt::join(values, ", "),
-                  kInputTable, alias, target.joined.empty() ? "" : ", ", target.joined,
-                  target.where.empty() ? "true" : target.where));
-}
-
 }  // namespace
 
 arrow::Result<int64_t> RunInsert(Engine& engine, const ExecutionPtr& execution,
@@ -170,7 +158,7 @@ arrow::Result<int64_t> RunUpdate(Engine& engine, const ExecutionPtr& execution,
       values[i] = Assigned(definition, columns[i], update.assignments[i].second);
     }
     ARROW_ASSIGN_OR_RAISE(const auto rows,
-                          FetchTarget(engine, execution, update.target, std::move(values)));
+                          FetchTarget(engine.duck, execution, update.target, values));
     return PlanUpdate(table, rows, columns);
   };
   return Write(engine, execution, update.target.table, plan);
@@ -179,7 +167,7 @@ arrow::Result<int64_t> RunUpdate(Engine& engine, const ExecutionPtr& execution,
 arrow::Result<int64_t> RunDelete(Engine& engine, const ExecutionPtr& execution,
                                  const ast::Delete& erase) {
   return Write(engine, execution, erase.target.table, [&](const Table&) -> arrow::Result<Change> {
-    ARROW_ASSIGN_OR_RAISE(const auto rows, FetchTarget(engine, execution, erase.target, {}));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, FetchTarget(engine.duck, execution, erase.target, {}));
     return PlanDelete(rows);
   });
 }

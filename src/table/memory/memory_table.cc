@@ -43,6 +43,9 @@ class MemoryTable final : public Table {
   int64_t live_rows() const override { return rows_.live_rows(); }
   int64_t fragment_count() const override { return static_cast<int64_t>(rows_.fragments().size()); }
   bool IsLive(RowId row) const override { return !rows_.dead().Contains(row); }
+  const DeadRows* dead_rows() const override {
+    return rows_.dead().count() > 0 ? &rows_.dead() : nullptr;
+  }
   bool lies_in_memory() const override { return true; }
 
   std::vector<RowSet> Split(const RowSet& rows) const override {

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace hayfork {
+
+/// An index to create. docs/indexes.md lists the kinds and their parameters.
+struct IndexOptions {
+  std::vector<std::string> columns;
+  std::string kind = "hash";
+  bool unique = false;
+  /// When empty, the columns and the kind joined by "_".
+  std::string name;
+  std::map<std::string, std::string> parameters;
+};
+
+struct TableOptions {
+  /// Gets a unique hash index, named "primary_key", and may hold no NULL.
+  std::vector<std::string> primary_key;
+  std::vector<IndexOptions> indexes;
+  /// The most rows in a fragment, which is the unit that a skip index keeps or drops.
+  /// When absent, Hayfork chooses.
+  std::optional<int64_t> fragment_rows;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,101 @@
+#include "sql/rewrite/qualified_names.h"
+
+#include <algorithm>
+#include <map>
+
+#include <arrow/type.h>
+
+#include "sql/rewrite/table_references.h"
+
+namespace hayfork {
+namespace {
+
+void AddViewInput(const ViewInput& input, std::vector<ViewInput>* inputs) {
+  const auto same = [&](const ViewInput& held) { return held.name.Key() == input.name.Key(); };
+  if (std::ranges::none_of(*inputs, same)) inputs->push_back(input);
+}
+
+/// Each `[hayfork.]schema.table` that a dot follows.
+std::vector<QueryText::Span> FindQualifiers(const QueryText& text) {
+  std::vector<QueryText::Span> qualifiers;
+  for (int i = 0; i < text.size(); ++i) {
+    const auto is_part = [&](int at) { return text[at].is_name() && text[at + 1].Is("."); };
+    if (!is_part(i) || !is_part(i + 2) || text[i - 1].Is(".")) continue;
+    qualifiers.push_back({i, text.Names(i, "hayfork") && is_part(i + 4) ? i + 5 : i + 3});
+  }
+  return qualifiers;
+}
+
+/// Whether something else than `references` may go by their table's name.
+bool HasRival(const QueryText& text, const std::vector<TableReference>& references) {
+  for (int i = 0; i < text.size(); ++i) {
+    if (!text.Names(i, references[0].name.name) || text[i + 1].Is(".")) continue;
+    const auto own = [&](const TableReference& each) { return each.span.Contains(i); };
+    if (std::ranges::none_of(references, own)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& schema,
+                          std::string_view query, std::vector<ViewInput>* inputs) {
+  QueryText text(query);
+  for (const TableReference& reference : FindTableReferences(text)) {
+    const CatalogEntry* entry =
+        reference.has_schema ? nullptr : catalog.Find({schema, reference.name.name});
+    if (entry == nullptr) entry = catalog.Find(reference.name);
+    if (entry == nullptr) continue;
+    AddViewInput({entry->name, entry->columns()}, inputs);
+    for (const ViewInput& input : entry->view_inputs) AddViewInput(input, inputs);
+    if (reference.has_schema) continue;
+    text.Replace(reference.span,
+                 Quote(entry->name.schema, '"') + "." + Quote(reference.name.name, '"'));
+  }
+  return std::move(text).Edited();
+}
+
+bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view) {
+  return std::ranges::any_of(view.view_inputs, [&](const ViewInput& input) {
+    const CatalogEntry* entry = catalog.Find(input.name);
+    return entry == nullptr || !entry->columns()->Equals(*input.columns);
+  });
+}
+
+std::string ShortenColumnNames(std::string_view sql) {
+  QueryText text(sql);
+  const std::vector<QueryText::Span> qualifiers = FindQualifiers(text);
+  if (qualifiers.empty()) return std::string(sql);
+
+  struct NamedTable {
+    std::vector<TableReference> references;
+    std::vector<QueryText::Span> qualifiers;
+  };
+  std::map<std::string, NamedTable> tables;
+  const std::vector<TableReference> references = FindTableReferences(text);
+  for (const TableReference& reference : references) {
+    if (!reference.has_alias) tables[reference.name.Key()].references.push_back(reference);
+  }
+  for (const QueryText::Span span : qualifiers) {
+    const auto inside = [&](const TableReference& each) { return each.span.Contains(span.begin); };
+    const TableName name{text[span.end - 3].Unquoted(), text[span.end - 1].Unquoted()};
+    const auto table = tables.find(name.Key());
+    if (table != tables.end() && std::ranges::none_of(references, inside)) {
+      table->second.qualifiers.push_back(span);
+    }
+  }
+  for (const auto& [key, table] : tables) {
+    if (table.qualifiers.empty()) continue;
+    const TableName& name = table.references[0].name;
+    const bool rival = HasRival(text, table.references);
+    const std::string alias = Quote(rival ? name.schema + "." + name.name : name.name, '"');
+    for (const QueryText::Span span : table.qualifiers) text.Replace(span, alias);
+    if (!rival) continue;
+    for (const TableReference& each : table.references) {
+      text.Replace({each.span.end, each.span.end}, "AS " + alias);
+    }
+  }
+  return std::move(text).Edited();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,35 @@
+#include "sql/run/show.h"
+
+namespace hayfork {
+
+RowsResult RunShowIndexes(Execution& execution, const ast::ShowIndexes& show) {
+  if (const auto files = show.table ? execution.FindFiles(*show.table) : std::nullopt) {
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution.OpenFiles(*files));
+    return ListFileIndexes(show.table->ToString(), *table);
+  }
+  const CatalogEntry* only = nullptr;
+  if (show.table) {
+    ARROW_ASSIGN_OR_RAISE(only, execution.catalog().GetTable(*show.table));
+  }
+  std::vector<CatalogEntry> tables;
+  for (const auto& [key, entry] : execution.catalog().entries) {
+    if (!entry->table || (only != nullptr && entry.get() != only)) continue;
+    tables.push_back(*entry);
+    if (!entry->files) continue;
+    ARROW_ASSIGN_OR_RAISE(tables.back().table, execution.OpenFiles(*entry->files));
+  }
+  return ListIndexes(tables);
+}
+
+RowsResult RunShowCreate(const Execution& execution, const ast::ShowCreate& show) {
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution.catalog().Get(show.name));
+  return CreateStatementOf(*entry);
+}
+
+RowsResult RunDescribe(Execution& execution, const ast::Describe& describe) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Source> source, execution.Resolve(describe.name));
+  if (!source || !source->table) return nullptr;
+  return DescribeTable(*source->table->definition());
+}
+
+}  // namespace hayfork

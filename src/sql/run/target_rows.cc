@@ -1,0 +1,117 @@
+#include "sql/run/target_rows.h"
+
+#include <algorithm>
+
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+#include "sql/rewrite/qualified_names.h"
+#include "sql/rewrite/table_references.h"
+
+namespace hayfork {
+namespace {
+
+/// Whether token `i` stands for all columns, as a `*` that multiplies or is counted does not.
+bool IsStar(const QueryText& text, int i) {
+  return text[i].Is("*") && (i == 0 || text.IsAny(i - 1, {"(", "[", ",", "."})) &&
+         !(text[i - 2].Is("count") && text[i - 1].Is("("));
+}
+
+/// What an expression may hold in a SELECT, but not here; or "". Its subqueries may hold anything.
+std::string_view FindRefused(std::string_view expression) {
+  const QueryText text(expression);
+  for (int i = 0; i < text.size(); ++i) {
+    if (text[i].Is("SELECT") ||
+        (text[i - 1].Is("(") && text.IsAny(i, {"FROM", "WITH", "PIVOT", "UNPIVOT"}))) {
+      while (i < text.size() && BracketStep(text[i]) >= 0) i = text.After(i);
+      continue;
+    }
+    const auto calls = [&](std::string_view name) {
+      return text.Names(i, name) && text[i + 1].Is("(");
+    };
+    if (IsStar(text, i) || calls("COLUMNS")) return "* or COLUMNS; name the columns";
+    if (text[i].kind == Token::kSymbol && text[i].text.ends_with('#')) {
+      return "a column's position; name the column";
+    }
+    if (calls("OVER")) return "a window function; put it in a subquery";
+    if (calls("unnest") || calls("unlist") || calls("generate_subscripts") ||
+        calls("regexp_split_to_table")) {
+      return "unnest; put it in a subquery";
+    }
+  }
+  return "";
+}
+
+/// Whether the query may take the table's columns all together, as `to_json(t)` and `t.*` do.
+bool MayReadWholeRow(const QueryText& text, int alias_at, const TableDefinition& table) {
+  const std::string alias = text[alias_at].Unquoted();
+  const bool means_column = table.FindColumn(alias).has_value();
+  const std::vector<TableReference> references = FindTableReferences(text);
+  for (int i = 0; i < text.size(); ++i) {
+    if (i == alias_at || !text.Names(i, alias)) continue;
+    if (text[i + 1].Is(".")) {
+      // `t.f()` is a call of f(t).
+      if (text[i + 2].is_name() && !text[i + 3].Is("(")) continue;
+      return true;
+    }
+    const auto here = [&](const TableReference& each) { return each.span.Contains(i); };
+    if (!means_column && !text[i - 1].Is("AS") && std::ranges::none_of(references, here))
+      return true;
+  }
+  return false;
+}
+
+/// Takes the row number out of DuckDB's advice.
+arrow::Status WithoutRowNumber(const arrow::Status& status) {
+  std::string message = status.message();
+  const std::string column = Quote(kRowNumberColumn, '"');
+  if (message.find(column + " must appear in the GROUP BY") != std::string::npos) {
+    return Invalid("UPDATE cannot use an aggregate; put it in a subquery");
+  }
+  for (const std::string& mention :
+       {column + ", ", ", " + column, "\nCandidate bindings: " + column}) {
+    if (const size_t at = message.find(mention); at != std::string::npos)
+      message.erase(at, mention.size());
+  }
+  return status.WithMessage(message);
+}
+
+}  // namespace
+
+arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
+                                                    const std::shared_ptr<Execution>& execution,
+                                                    const ast::Target& target,
+                                                    std::vector<std::string> values) {
+  const std::string where = target.where.empty() ? "true" : target.where;
+  const std::string_view refused =
+      FindRefused(fmt::format("{}, {}", where, fmt::join(values, ", ")));
+  if (!refused.empty()) return Invalid("UPDATE and DELETE cannot use {}", refused);
+
+  // First under the table's own name, by which its columns may be qualified.
+  const std::string number = Quote(kRowNumberColumn, '"');
+  values.push_back(number);
+  const std::string sql = ShortenColumnNames(
+      fmt::format("{} SELECT {} FROM {}.{}{}{}{} WHERE ({})", target.with, fmt::join(values, ", "),
+                  Quote(target.table.schema, '"'), Quote(target.table.name, '"'),
+                  target.alias == target.table.name ? "" : " AS " + Quote(target.alias, '"'),
+                  target.joined.empty() ? "" : ", ", target.joined, where));
+  QueryText text(sql);
+  int from = 0;
+  while (!text[from].Is("FROM") || text[from - 1].text != number) from = text.After(from);
+  const int alias_at = text[from + 4].Is("AS") ? from + 5 : from + 3;
+
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(target.table));
+  execution->SetInput({entry->name.ToString(), entry->table, "", /*with_row_numbers=*/true});
+  std::string source = fmt::format("{} AS {}", kInputTable, text[alias_at].text);
+  if (MayReadWholeRow(text, alias_at, *entry->table->definition())) {
+    // Two reads of one version have the same order. No index can serve them.
+    source = fmt::format("(FROM {}) AS {} POSITIONAL JOIN (SELECT {} FROM {})",
+                         execution->AddSource({.table = entry->table}), text[alias_at].text, number,
+                         kInputTable);
+  }
+  text.Replace({from + 1, alias_at + 1}, std::move(source));
+  auto rows = duck.Fetch(execution, std::move(text).Edited());
+  return rows.ok() ? rows : WithoutRowNumber(rows.status());
+}
+
+}  // namespace hayfork
