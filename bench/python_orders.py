@@ -6,6 +6,7 @@ import sqlite3
 import statistics
 import sys
 import time
+import warnings
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -137,7 +138,8 @@ def race_lookup(db: Databases, name: str, test: str) -> Iterator[Timing]:
         f"{name}_arrow",
         {
             "Hayfork": lambda keys: [ours.sql(sql, key).to_arrow() for key in keys],
-            "DuckDB": lambda keys: [duck.execute(sql, key).to_arrow_table() for key in keys],
+            "DuckDB execute": lambda keys: [duck.execute(sql, k).to_arrow_table() for k in keys],
+            "DuckDB sql": lambda keys: [duck.sql(sql, params=k).to_arrow_table() for k in keys],
         },
         lambda: draw(20),
     )
@@ -160,6 +162,8 @@ def race_batch(db: Databases) -> Iterator[Timing]:
 
 
 def measure(orders: Path) -> list[Timing]:
+    # DuckDB advises against one of its two ways to Arrow. Both are measured.
+    warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
     db = load(orders)
     timings = [each for name, test in LOOKUPS.items() for each in race_lookup(db, name, test)]
     return [*timings, *race_batch(db)]
