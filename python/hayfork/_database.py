@@ -78,7 +78,8 @@ class Database:
                 interface. A pandas index becomes a column if it has a name.
             primary_key: Columns that get a unique hash index, and may hold no NULL.
             indexes: From a column, or a tuple of them, to "unique", an index kind, or a list of
-                those: `{"email": "unique", ("a", "b"): "hash", "ts": "min_max"}`.
+                those: `{"email": "unique", ("a", "b"): "hash", "ts": "min_max"}`. As in a
+                spicepod, "enabled" means "hash", and "(a, b)" means ("a", "b").
             fragment_rows: The most rows in the unit that a skip index keeps or drops.
             replace: Take the place of a table of that name, rather than fail.
         """

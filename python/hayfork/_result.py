@@ -114,9 +114,7 @@ class Result:
 
     def to_polars(self) -> "pl.DataFrame":
         """The rows as a Polars DataFrame."""
-        import polars as pl
-
-        return pl.DataFrame(_frames.for_frames(self.to_arrow()))
+        return _frames.to_polars(self.to_arrow())
 
     def __arrow_c_schema__(self) -> object:
         return self.schema.__arrow_c_schema__()

@@ -1,7 +1,8 @@
 """One table: lookups by key, and its indexes."""
 
+import functools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 import pyarrow as pa
@@ -94,9 +95,17 @@ class Table:
         key = column_list(names if on is None else on)
         if names:
             arrays = [arrays[_place(name, names)] for name in key]
-        rows, places = self._database._native.lookup(
-            self.name, self._is_path, key, arrays, column_list(columns), absent == "null"
-        )
+        find = functools.partial(self._database._native.lookup, self.name, self._is_path, key)
+        wanted = column_list(columns)
+        try:
+            rows, places = find(arrays, wanted, absent == "null")
+        except ProgrammingError:
+            exact = [i for i in range(len(arrays)) if _needs_exact_keys(find, arrays, i)]
+            if not exact:
+                raise
+            for i in exact:
+                arrays[i] = _inputs.exact_keys(arrays[i])
+            rows, places = find(arrays, wanted, absent == "null")
         return rows if places is None else rows.take(places)
 
     def indexes(self) -> list[dict[str, Any]]:
@@ -110,7 +119,7 @@ class Table:
         *,
         name: str | None = None,
         unique: bool = False,
-        **parameters: bool | float | str,
+        parameters: Mapping[str, bool | float | str] | None = None,
     ) -> str:
         """Builds an index over the rows that are there, and returns its name.
 
@@ -119,11 +128,14 @@ class Table:
             kind: "hash", "bloom_filter", "bloom_ngram_filter" or "min_max".
             name: By default the columns and the kind, joined by "_".
             unique: Refuse rows that repeat a key.
-            parameters: The kind's own, such as `ngram_size=4`.
+            parameters: The kind's own, such as `{"ngram_size": 4}`.
         """
         names = column_list(columns)
         if not names:
             raise ProgrammingError("an index needs a column")
+        parameters = {} if parameters is None else parameters
+        if not isinstance(parameters, Mapping) or not all(isinstance(p, str) for p in parameters):
+            raise ProgrammingError('parameters come as a dict by name, such as {"ngram_size": 4}')
         name = "_".join([*names, kind.lower()]) if name is None else name
         options = ", ".join(_parameter_sql(*each) for each in parameters.items())
         self._database.sql(
@@ -150,6 +162,21 @@ class Table:
 
     def __repr__(self) -> str:
         return f"<hayfork.Table {self.name!r}>"
+
+
+def _needs_exact_keys(find: Callable[..., object], arrays: list[pa.Array], place: int) -> bool:
+    """Whether floats are given for a column that refuses them, but takes integers."""
+
+    def takes(kind: pa.DataType) -> bool:
+        probe = [pa.array([0], kind) if i == place else pa.nulls(1) for i in range(len(arrays))]
+        try:
+            find(probe, [], False)
+        except ProgrammingError:
+            return False
+        return True
+
+    floats = pa.types.is_floating(arrays[place].type)
+    return floats and not takes(pa.float64()) and takes(pa.int64())
 
 
 def _place(name: str, names: list[str]) -> int:

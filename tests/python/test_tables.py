@@ -120,7 +120,9 @@ def test_key_types(db, sql, key):
         (3, {}, r"write \[key\]"),
         ("u1@example.com", {"on": "email"}, r"write \[key\]"),
         (["3"], {}, "VARCHAR do not convert exactly to BIGINT"),
-        ([3.5], {}, "DOUBLE do not convert exactly to BIGINT"),
+        ([3.5], {"on": "email"}, "DOUBLE do not convert exactly to VARCHAR"),
+        (pd.Series([2**53 + 1, None]), {}, "lost digits"),
+        ([Decimal.from_float(2.4)], {}, "over 38 digits"),
         ([3, "a"], {}, "one type"),
         ([(3, 1)], {}, "has 1 columns"),
         ([(3, 1), (3,)], {}, "2 values"),
@@ -149,15 +151,21 @@ def test_a_lookup_never_guesses_its_key(db):
 def test_indexes_come_and_go(db):
     odd = 'it\'s "odd"; --'
     table = db.register(odd, {odd: ["disk full", "fine"]}, fragment_rows=1)
-    name = table.add_index(odd, "bloom_ngram_filter", ngram_size=4, case_sensitive=True)
+    name = table.add_index(
+        odd, "bloom_ngram_filter", parameters={"ngram_size": 4, "case_sensitive": True}
+    )
     (index,) = db.table(odd).indexes()
     assert index["index_name"] == name == f"{odd}_bloom_ngram_filter"
     assert "ngram_size = 4" in index["parameters"]
-    table.add_index(odd, "bloom_filter", name="b", false_positive_probability=1e-5)
+    table.add_index(odd, "bloom_filter", name="b", parameters={"false_positive_probability": 1e-5})
     table.drop_index(name)
     assert [each["index_name"] for each in table.indexes()] == ["b"]
     with pytest.raises(hayfork.ProgrammingError, match="ngram_size"):
-        table.add_index(odd, "bloom_ngram_filter", ngram_size="4); DROP TABLE t; --")
+        table.add_index(
+            odd, "bloom_ngram_filter", parameters={"ngram_size": "4); DROP TABLE t; --"}
+        )
+    with pytest.raises(hayfork.ProgrammingError, match="as a dict"):
+        table.add_index(odd, "bloom_ngram_filter", parameters=[4])
 
 
 def test_a_unique_index_is_enforced(db, orders):
