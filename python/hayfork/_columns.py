@@ -91,17 +91,19 @@ def chunks(
 
 def from_list(values: list[Any], *, from_pandas: bool = False, rounds: bool = False) -> pa.Array:
     """The options are those of `column`."""
-    if set(map(type, values)) <= _PLAIN:
+    types = set(map(type, values))
+    if types <= _PLAIN or types <= {_NONE, datetime.date}:
         return _inferred(values, from_pandas)
-    values = [plain(value) for value in values]
+    if any(each.__module__ not in ("builtins", "datetime", "decimal") for each in types):
+        values = [plain(value) for value in values]
     if from_pandas:
         values = [None if isinstance(v, float) and math.isnan(v) else v for v in values]
     present = [value for value in values if value is not None]
     if not present:
         return pa.nulls(len(values))
-    if any(isinstance(value, datetime.date) for value in present):
+    if all(isinstance(value, datetime.date) for value in present):
         return _moments(values)
-    if any(isinstance(value, decimal.Decimal) for value in present) and rounds:
+    if rounds and any(isinstance(value, decimal.Decimal) for value in present):
         return _decimals(values)
     if all(isinstance(v, datetime.timedelta) or is_numpy(v, "timedelta64") for v in present):
         intervals = [None if value is None else _interval(value) for value in values]
@@ -110,7 +112,17 @@ def from_list(values: list[Any], *, from_pandas: bool = False, rounds: bool = Fa
         return _structs(values, from_pandas=from_pandas, rounds=rounds)
     if all(map(_is_list, present)) and not all(map(_is_numeric_array, present)):
         return _lists(values, from_pandas=from_pandas, rounds=rounds)
+    if any(isinstance(v, datetime.date | datetime.time | datetime.timedelta) for v in present):
+        _check_times(present)
     return _inferred(values, from_pandas)
+
+
+def _check_times(present: list[Any]) -> None:
+    """pyarrow would take an integer for a count of time, and would drop a time's zone."""
+    if not all(isinstance(value, datetime.time) for value in present):
+        raise ValueError("dates, times and intervals cannot be mixed with other values")
+    if any(value.tzinfo is not None for value in present):
+        raise ValueError("give a time with a zone as text, and cast it to TIMETZ")
 
 
 def _inferred(values: list[Any], from_pandas: bool) -> pa.Array:

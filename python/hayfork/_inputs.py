@@ -18,7 +18,7 @@ from hayfork._columns import CONVERSION_ERRORS, SQL_DIGITS, WIDE_INTEGER, column
 from hayfork.errors import DataError, ProgrammingError
 
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
-_AS_IN_A_LIST = (datetime.datetime, datetime.timedelta, decimal.Decimal, dict)
+_AS_IN_A_LIST = (datetime.datetime, datetime.time, datetime.timedelta, decimal.Decimal, dict)
 # Saying the type spares pyarrow its inference.
 _SCALAR_TYPES = {
     bytes: pa.binary(),
@@ -82,8 +82,6 @@ def _parameter(value: Any) -> object:
         return _integer(int(value))
     if isinstance(value, uuid.UUID):
         return pa.scalar(value.bytes, pa.uuid())
-    if isinstance(value, datetime.time) and value.tzinfo is not None:
-        raise ValueError("give a time with a zone as text, and cast it to TIMETZ")
     if is_numpy(value, "generic") and not is_numpy(value.item(), "generic"):
         return _parameter(value.item())
     if isinstance(value, bytes | bytearray | memoryview):

@@ -63,7 +63,18 @@ def test_a_missing_value_is_null(db, orders, missing):
 
 
 @pytest.mark.parametrize(
-    "value", [np.clongdouble(1), Decimal("1E+400"), Decimal("1E-400"), [MIXED], {1: 2}]
+    "value",
+    [
+        np.clongdouble(1),
+        Decimal("1E+400"),
+        Decimal("1E-400"),
+        [MIXED],
+        {1: 2},
+        dt.time(1, tzinfo=dt.UTC),
+        [dt.time(1, tzinfo=dt.UTC)],
+        [dt.date.min, 5],
+        [dt.timedelta(1), 5],
+    ],
 )
 def test_a_parameter_that_would_change(db, value):
     with pytest.raises(hayfork.DataError):
