@@ -1,0 +1,43 @@
+"""Columns that come from paths, in the places where they could change an answer."""
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.fixture
+def twins(hayfork):
+    """Two files with the same row."""
+    for name in "ab":
+        pq.write_table(pa.table({"x": [1], "y": [2]}), hayfork.write(f"t/{name}.parquet", ""))
+
+
+@pytest.mark.usefixtures("twins")
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("SELECT DISTINCT * EXCLUDE (x) FROM 't/' WHERE filename > ''", [(2,)]),
+        ("SELECT DISTINCT * EXCLUDE x FROM 't/' WHERE filename > ''", [(2,)]),
+        ("SELECT DISTINCT * EXCLUDE (filename) FROM 't/' WHERE filename > ''", [(1, 2)]),
+        ("SELECT DISTINCT ON (x) * FROM 't/' WHERE filename > ''", [(1, 2)]),
+        ("SELECT max(COLUMNS(*)), count(*) AS n FROM 't/' WHERE filename > ''", [(1, 2, 2)]),
+        ("FROM 't/' WHERE filename = 't/a.parquet'", [(1, 2)]),
+        ("SELECT DISTINCT * FROM 't/' a JOIN 't/' b USING (x, y) WHERE a.filename < b.filename", [(1, 2)]),
+        ("SELECT DISTINCT COLUMNS('.*') FROM 't/' WHERE EXISTS (SELECT filename FROM 't/')", [(1, 2)]),
+    ],
+)
+def test_a_star_leaves_out_filename(hayfork, query, rows):
+    assert hayfork.rows(query) == rows
+
+
+def test_a_partition_that_its_column_cannot_hold_leaves_the_files_own_value(hayfork):
+    for folder, day in {"day=1": 7, "day=unknown": 8}.items():
+        pq.write_table(pa.table({"day": [day]}), hayfork.write(f"t/{folder}/a.parquet", ""))
+    assert hayfork.rows("SELECT day FROM 't/' ORDER BY 1") == [(1,), (8,)]
+    assert hayfork.rows("SELECT day FROM 't/' WHERE day = 8") == [(8,)]
+
+
+@pytest.mark.usefixtures("twins")
+def test_running_a_subquery_first_changes_no_column_name(hayfork):
+    query = "SELECT (SELECT count(*) FROM 't/' WHERE x IN (SELECT 1))"
+    assert hayfork.sql(query) == hayfork.sql(f"SET use_indexes = false; {query}")
