@@ -22,8 +22,14 @@ def twins(hayfork):
         ("SELECT DISTINCT ON (x) * FROM 't/' WHERE filename > ''", [(1, 2)]),
         ("SELECT max(COLUMNS(*)), count(*) AS n FROM 't/' WHERE filename > ''", [(1, 2, 2)]),
         ("FROM 't/' WHERE filename = 't/a.parquet'", [(1, 2)]),
-        ("SELECT DISTINCT * FROM 't/' a JOIN 't/' b USING (x, y) WHERE a.filename < b.filename", [(1, 2)]),
-        ("SELECT DISTINCT COLUMNS('.*') FROM 't/' WHERE EXISTS (SELECT filename FROM 't/')", [(1, 2)]),
+        (
+            "SELECT DISTINCT * FROM 't/' a JOIN 't/' b USING (x, y) WHERE a.filename < b.filename",
+            [(1, 2)],
+        ),
+        (
+            "SELECT DISTINCT COLUMNS('.*') FROM 't/' WHERE EXISTS (SELECT filename FROM 't/')",
+            [(1, 2)],
+        ),
     ],
 )
 def test_a_star_leaves_out_filename(hayfork, query, rows):

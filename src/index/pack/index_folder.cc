@@ -30,4 +30,15 @@ arrow::Result<std::shared_ptr<const Coverage>> IndexFolder::Cover(
   return Coverage::Make(*contents_, root, files, context);
 }
 
+arrow::Result<std::set<std::string>> IndexFolder::KnownPaths(const ReadContext& context) const {
+  std::set<std::string> paths;
+  for (const packs::Pack& pack : contents_->packs) {
+    auto names = pack.ReadNames(context);
+    if (packs::IsUnusable(names.status())) continue;
+    ARROW_RETURN_NOT_OK(names);
+    for (packs::NamedFile& file : *names) paths.insert(std::move(file.path));
+  }
+  return paths;
+}
+
 }  // namespace hayfork

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -44,6 +45,9 @@ class IndexFolder {
   arrow::Result<std::shared_ptr<const Coverage>> Cover(std::string_view root,
                                                        std::span<const FileInfo> files,
                                                        const ReadContext& context) const;
+
+  /// The paths, from the data's root, of the files that the packs know, changed since or not.
+  arrow::Result<std::set<std::string>> KnownPaths(const ReadContext& context) const;
 
  private:
   std::shared_ptr<const packs::FolderContents> contents_;

@@ -33,6 +33,9 @@ struct IndexedData {
   /// All that lie under it, in any order: one that is left out is forgotten.
   std::span<const FileInfo> files;
   PackSource& source;
+  /// The index folder, by path, as it was before `files` were listed. Other packs may know newer
+  /// files, and are left alone. When null, the update's own first listing stands in.
+  const std::vector<FileInfo>* folder_before = nullptr;
 };
 
 struct UpdateProgress {

@@ -1,6 +1,7 @@
 #include "sql/rewrite/file_references.h"
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -36,6 +37,7 @@ class FileTableNamer {
         ARROW_RETURN_NOT_OK(Name(*std::move(reference)));
       }
     }
+    for (const auto& [star, columns] : left_out_) Exclude(star, columns);
     return arrow::Status::OK();
   }
 
@@ -124,24 +126,48 @@ class FileTableNamer {
     for (int i = select.begin; i < select.end; ++i) {
       if (text_.IsAny(i, {"read_parquet", "parquet_scan"})) i = text_.After(i + 1);
       if (!text_.Names(i, kFilenameColumn) || text_[i - 1].Is("AS")) continue;
-      if (!text_[i - 1].Is(".") || text_.Names(i - 2, alias)) return true;
+      const bool own = text_.SelectAround(text_.ClauseOf(i)).begin == select.begin;
+      if (text_[i - 1].Is(".") ? text_.Names(i - 2, alias) : own) return true;
     }
     return false;
   }
 
-  void LeaveOutOfStars(QueryText::Span select, const std::string& alias) {
-    for (int i = select.begin; i < select.end; i = text_.After(i)) {
-      const bool star = text_.IsAny(i - 1, {"SELECT", "DISTINCT", "ALL", ","}) ||
-                        (text_[i - 1].Is(".") && text_.Names(i - 2, alias));
-      // A star takes one EXCLUDE.
-      if (!text_[i].Is("*") || !star || text_[i + 1].Is("EXCLUDE") ||
-          std::ranges::count(stars_, i) > 0) {
-        continue;
+  bool IsStarOver(int i, const std::string& alias) const {
+    if (!text_[i].Is("*")) return false;
+    if (text_[i - 1].Is(".")) return text_.Names(i - 2, alias);
+    if (text_[i - 1].Is(")")) return text_[text_.Before(i - 1)].Is("ON");
+    return text_.IsAny(i - 1, {"SELECT", "DISTINCT", "ALL", ","}) || text_[i - 2].Is("COLUMNS");
+  }
+
+  void LeaveOutOfStars(QueryText::Span select, int table, const std::string& alias) {
+    const std::string column = fmt::format("{}.{}", Quote(alias, '"'), kFilenameColumn);
+    bool has_list = false;
+    for (int i = select.begin; i < select.end; i = text_.After(i))
+      has_list |= text_[i].Is("SELECT");
+    const int from = text_.ClauseOf(table);
+    if (!has_list && text_[from].Is("FROM")) left_out_[from].push_back(column);
+    for (int i = select.begin; i < select.end; ++i) {
+      if (IsStarOver(i, alias) && text_.SelectAround(text_.ClauseOf(i)).begin == select.begin) {
+        left_out_[i].push_back(column);
       }
-      stars_.push_back(i);
-      text_.Replace({i + 1, i + 1},
-                    fmt::format("EXCLUDE ({}.{})", Quote(alias, '"'), kFilenameColumn));
     }
+  }
+
+  /// `at` is a star, or a FROM that implies one.
+  void Exclude(int at, const std::vector<std::string>& columns) {
+    const std::string list = fmt::format("{}", fmt::join(columns, ", "));
+    if (text_[at].Is("FROM"))
+      return text_.Replace({at, at + 1}, fmt::format("SELECT * EXCLUDE ({}) FROM", list));
+    if (!text_[at + 1].Is("EXCLUDE"))
+      return text_.Replace({at + 1, at + 1}, fmt::format("EXCLUDE ({})", list));
+    QueryText::Span own{at + 2, text_.After(at + 2)};
+    while (text_[own.end].Is(".")) own.end += 2;
+    for (int i = own.begin; i < own.end; ++i) {
+      if (text_.Names(i, kFilenameColumn)) return;
+    }
+    const int bracket = text_[own.begin].Is("(") ? 1 : 0;
+    text_.Replace(
+        own, fmt::format("({}, {})", list, text_.Text({own.begin + bracket, own.end - bracket})));
   }
 
   arrow::Status Name(FileReference reference) {
@@ -156,7 +182,7 @@ class FileTableNamer {
 
     source.with_filename |= asked;
     ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
-    if (asked && table->columns().adds_filename()) LeaveOutOfStars(select, alias);
+    if (asked && table->columns().adds_filename()) LeaveOutOfStars(select, span.begin, alias);
     std::string name = execution_.AddSource({source.Name(), table});
     if (text_.IsAny(span.begin - 1, {"DESCRIBE", "SUMMARIZE"})) {
       name = "FROM " + name;
@@ -177,7 +203,8 @@ class FileTableNamer {
 
   Execution& execution_;
   QueryText& text_;
-  std::vector<int> stars_;
+  /// What each star must leave out.
+  std::map<int, std::vector<std::string>> left_out_;
 };
 
 }  // namespace

@@ -68,6 +68,10 @@ std::optional<KeySubquery> KeySubqueryAt(const QueryText& text, int open) {
     if (BracketStep(text[at]) > 0 && !text.IsAny(at - 1, {"WHERE", "AND", "("}))
       return std::nullopt;
   }
+  // In a select list, the new text would become a column's name.
+  for (int outer = clause; outer >= 0; outer = text.ClauseOf(text.SelectAround(outer).begin - 1)) {
+    if (text[outer].Is("SELECT")) return std::nullopt;
+  }
   return KeySubquery{column, {open + 1, close}};
 }
 

@@ -37,10 +37,16 @@ arrow::Status Conflict(const std::string& column, std::span<const TypeUse> earli
                  name(other), *other.path, name(use), *use.path);
 }
 
+/// NULL where `type` cannot hold a value.
 arrow::Result<std::shared_ptr<arrow::Array>> CastThroughText(
     const arrow::Array& values, const std::shared_ptr<arrow::DataType>& type) {
   ARROW_ASSIGN_OR_RAISE(const auto text, arrow::compute::Cast(values, arrow::utf8()));
-  return arrow::compute::Cast(*text, type);
+  if (auto all = arrow::compute::Cast(*text, type); all.ok()) return all;
+  ARROW_ASSIGN_OR_RAISE(const auto null, arrow::MakeArrayOfNull(type, 1));
+  arrow::ArrayVector each;
+  for (int64_t i = 0; i < text->length(); ++i)
+    each.push_back(arrow::compute::Cast(*text->Slice(i, 1), type).ValueOr(null));
+  return arrow::Concatenate(each);
 }
 
 }  // namespace
@@ -92,7 +98,8 @@ arrow::Status FileColumns::AddPartitions(std::span<const FileInfo> files, std::s
   ARROW_ASSIGN_OR_RAISE(const std::vector<PartitionColumn> partitions, FindPartitions(files, root));
   for (const auto& [field, values] : partitions) {
     if (const int column = Find(field->name()); column != kAbsent) {
-      path_values_[column] = CastThroughText(*values, fields_[column]->type()).ValueOr(nullptr);
+      ARROW_ASSIGN_OR_RAISE(path_values_[column],
+                            CastThroughText(*values, fields_[column]->type()));
     } else {
       fields_.push_back(field->WithNullable(true));
       path_values_.push_back(values);

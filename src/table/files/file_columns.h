@@ -32,8 +32,8 @@ class FileColumns {
   static arrow::Result<FileColumns> Unite(std::span<const SchemaUse> schemas,
                                           const std::vector<std::string>* only = nullptr);
 
-  /// A partition that is also a column of the files takes that column's place and type, where its
-  /// values can.
+  /// A partition that is also a column of the files takes that column's place and type. A value
+  /// that the type cannot hold counts as NULL.
   arrow::Status AddPartitions(std::span<const FileInfo> files, std::string_view root);
   /// `base` is taken off the paths that start with it.
   arrow::Status AddFilename(std::span<const FileInfo> files, std::string_view base);

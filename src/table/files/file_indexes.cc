@@ -52,10 +52,9 @@ FileIndexes::FileIndexes(FileStore& store, const FileSource& source, UpdateOptio
   options_.memory_bytes -= cache_.budget_bytes() + options_.memory_bytes / kDecodingShare;
 }
 
-arrow::Result<FileStore::Listing> FileIndexes::ListIndexed() {
-  // Packs must be able to forget a table's last file.
+arrow::Result<FileStore::Listing> FileIndexes::ListIndexed(bool allow_empty) {
   ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing,
-                        store_.List(source_, context_.counters, /*allow_empty=*/true));
+                        store_.List(source_, context_.counters, allow_empty));
   if (listing.indexes) return listing;
   return arrow::Status::KeyError(
       fmt::format("\"{}\" has no indexes; hayfork index add makes some", source_.Name()));
@@ -80,15 +79,19 @@ arrow::Result<std::vector<FileInfo>> FileIndexes::WithOtherIndexedFiles(
 
   ARROW_ASSIGN_OR_RAISE(const auto folder,
                         IndexFolder::Open(storage, place.path, place.files, quiet_));
-  ARROW_ASSIGN_OR_RAISE(const auto coverage, folder->Cover(place.data_root, others, quiet_));
-  for (size_t i = 0; i < others.size(); ++i) {
-    if (coverage->file(i)) files.push_back(others[i]);
+  ARROW_ASSIGN_OR_RAISE(const std::set<std::string> known, folder->KnownPaths(quiet_));
+  const size_t root_bytes = JoinPath(place.data_root, "").size();
+  for (const FileInfo& other : others) {
+    if (known.contains(other.path.substr(root_bytes))) files.push_back(other);
   }
   std::ranges::sort(files, {}, &FileInfo::path);
   return files;
 }
 
-arrow::Status FileIndexes::Run(const FileStore::Listing& listing, const Job& job) {
+arrow::Status FileIndexes::Run(const Job& job) {
+  // A folder without files is more likely a missing mount than a reason to forget them all.
+  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing before, ListIndexed(/*allow_empty=*/false));
+  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing, ListIndexed(/*allow_empty=*/false));
   const auto& [storage, place] = *listing.indexes;
   ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> files, WithOtherIndexedFiles(listing));
   options_.rehash_files |= std::ranges::any_of(
@@ -102,8 +105,8 @@ arrow::Status FileIndexes::Run(const FileStore::Listing& listing, const Job& job
   }
   ARROW_ASSIGN_OR_RAISE(const FileColumns columns, FileColumns::Unite(layout->schemas(), &indexed));
   ParquetSource parquet(*layout, columns, context_);
-  const arrow::Status status =
-      job({storage, place.path}, {place.data_root, layout->files(), parquet});
+  const arrow::Status status = job({storage, place.path}, {place.data_root, layout->files(),
+                                                           parquet, &before.indexes->place.files});
   store_.DistrustListings();
   return status;
 }
@@ -128,21 +131,26 @@ arrow::Result<UpdateSummary> FileIndexes::Add(std::span<const NewIndex> indexes,
     added.push_back(std::move(stored));
   }
   const auto& [storage, place] = *listing.indexes;
+  if (!source_.index_dir.empty())
+    ARROW_RETURN_NOT_OK(MarkDataRoot(*listing.indexes, context_.counters));
   ARROW_RETURN_NOT_OK(AddIndexes({storage, place.path}, std::move(added), quiet_, options_));
   return Update();
 }
 
 arrow::Result<UpdateSummary> FileIndexes::Update() {
-  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing, ListIndexed());
   UpdateSummary summary;
-  ARROW_RETURN_NOT_OK(Run(listing, [&](const IndexLocation& location, const IndexedData& data) {
-    return UpdateIndexes(location, data, context_, options_).Value(&summary);
-  }));
+  ARROW_RETURN_NOT_OK(
+      Run([&](const IndexLocation& location, const IndexedData& data) -> arrow::Status {
+        ARROW_ASSIGN_OR_RAISE(summary, UpdateIndexes(location, data, context_, options_));
+        if (!options_.rehash_files) return arrow::Status::OK();
+        for (const FileInfo& file : data.files) store_.suspects()->NoteMended(file);
+        return arrow::Status::OK();
+      }));
   return summary;
 }
 
 arrow::Status FileIndexes::Drop(std::string_view name) {
-  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing, ListIndexed());
+  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing, ListIndexed(/*allow_empty=*/true));
   const auto& [storage, place] = *listing.indexes;
   const arrow::Status status = DropIndex({storage, place.path}, name, context_);
   store_.DistrustListings();
@@ -150,9 +158,8 @@ arrow::Status FileIndexes::Drop(std::string_view name) {
 }
 
 arrow::Result<std::vector<std::string>> FileIndexes::Verify() {
-  ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing, ListIndexed());
   std::vector<std::string> problems;
-  ARROW_RETURN_NOT_OK(Run(listing, [&](const IndexLocation& location, const IndexedData& data) {
+  ARROW_RETURN_NOT_OK(Run([&](const IndexLocation& location, const IndexedData& data) {
     return VerifyIndexes(location, data, context_, options_).Value(&problems);
   }));
   return problems;

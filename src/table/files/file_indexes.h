@@ -33,9 +33,9 @@ class FileIndexes {
  private:
   using Job = std::function<arrow::Status(const IndexLocation&, const IndexedData&)>;
 
-  arrow::Result<FileStore::Listing> ListIndexed();
+  arrow::Result<FileStore::Listing> ListIndexed(bool allow_empty);
   arrow::Result<std::vector<FileInfo>> WithOtherIndexedFiles(const FileStore::Listing& listing);
-  arrow::Status Run(const FileStore::Listing& listing, const Job& job);
+  arrow::Status Run(const Job& job);
 
   FileStore& store_;
   const FileSource& source_;

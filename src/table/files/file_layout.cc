@@ -6,6 +6,7 @@
 
 #include "base/names.h"
 #include "base/parallel.h"
+#include "io/digest.h"
 
 namespace hayfork {
 namespace {
@@ -34,13 +35,12 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileLayout::Make(
 
 arrow::Status FileLayout::Cover(const IndexHome& home, const ReadContext& context) {
   const IndexPlace& place = home.place;
-  index_digest_ = DigestListing(place.files);
   ARROW_ASSIGN_OR_RAISE(indexes_,
                         IndexFolder::Open(home.storage, place.path, place.files, context));
   std::vector<FileInfo> disguised;
   for (size_t i = 0; i < files_.size(); ++i) {
     const auto suspicion = suspicions_[i] != 0 ? suspects_->Find(files_[i]) : std::nullopt;
-    if (!suspicion || suspicion->indexes != index_digest_) continue;
+    if (!suspicion || suspicion->mended) continue;
     if (disguised.empty()) disguised = files_;
     disguised[i].identity = MakeIdentity({});
   }

@@ -76,7 +76,7 @@ class FileLayout {
   /// Passes on the outcome of reading a file, and takes note if that has changed.
   template <typename T>
   arrow::Result<T> Watch(size_t file, arrow::Result<T> outcome) const {
-    if (IsChangedFile(outcome.status())) suspects_->Add(files_[file], index_digest_);
+    if (IsChangedFile(outcome.status())) suspects_->Add(files_[file]);
     return outcome;
   }
 
@@ -96,7 +96,6 @@ class FileLayout {
   std::vector<size_t> schema_numbers_;
   std::vector<SchemaUse> schemas_;
   std::vector<Group> groups_;
-  ListingDigest index_digest_{};
   std::shared_ptr<const IndexFolder> indexes_;
   std::shared_ptr<const Coverage> coverage_;
 };

@@ -1,8 +1,10 @@
 #include "table/files/index_search.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/error.h"
+#include "io/digest.h"
 #include "io/path.h"
 
 namespace hayfork {
@@ -27,21 +29,9 @@ std::vector<IndexPlace> PlacesUnder(const std::string& index_dir, std::string_vi
   return places;
 }
 
-FoundHome FindUnderIndexDir(Storage& storage, const FileSource& source, std::string_view root,
-                            IoCounters& counters) {
-  ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(source.index_dir));
-  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(index_dir, source.s3));
-  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, PlacesUnder(index_dir, root), counters));
-  if (!place) return std::nullopt;
-  return IndexHome{std::move(files), *std::move(place)};
-}
-
-FoundHome FindBeside(Storage& storage, const FileSource& source, std::string_view root,
-                     IoCounters& counters) {
-  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(source.paths[0], source.s3));
-  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, IndexPlaces(root), counters));
-  if (!place) return std::nullopt;
-  return IndexHome{std::move(files), *std::move(place)};
+std::string MarkOf(const IndexPlace& place) {
+  return JoinPath(place.path,
+                  fmt::format("{:016x}.root", static_cast<uint64_t>(DigestText(place.data_root))));
 }
 
 /// Beside a partition, an index folder would lie inside the table, where other readers trip on it.
@@ -53,6 +43,27 @@ std::string_view AbovePartitions(std::string_view root) {
   return root;
 }
 
+FoundHome FindUnderIndexDir(Storage& storage, const FileSource& source, std::string_view root,
+                            IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(source.index_dir));
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(index_dir, source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, PlacesUnder(index_dir, root), counters));
+  if (!place) return std::nullopt;
+  if (place->path != index_dir && !IsWithin(place->data_root, AbovePartitions(root)) &&
+      std::ranges::count(place->files, MarkOf(*place), &FileInfo::path) == 0) {
+    return std::nullopt;
+  }
+  return IndexHome{std::move(files), *std::move(place)};
+}
+
+FoundHome FindBeside(Storage& storage, const FileSource& source, std::string_view root,
+                     IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, IndexPlaces(root), counters));
+  if (!place) return std::nullopt;
+  return IndexHome{std::move(files), *std::move(place)};
+}
+
 }  // namespace
 
 FoundHome FindIndexHome(Storage& storage, const FileSource& source, std::string_view root,
@@ -62,6 +73,12 @@ FoundHome FindIndexHome(Storage& storage, const FileSource& source, std::string_
     if (!found.ok() || *found) return found;
   }
   return FindBeside(storage, source, root, counters);
+}
+
+arrow::Status MarkDataRoot(const IndexHome& home, IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const auto mark, home.storage->Create(MarkOf(home.place), counters));
+  ARROW_RETURN_NOT_OK(mark->Write(home.place.data_root));
+  return mark->Commit();
 }
 
 arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& source,

@@ -28,4 +28,8 @@ arrow::Result<std::optional<IndexHome>> FindIndexHome(Storage& storage, const Fi
 arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& source,
                                          std::string_view root, IoCounters& counters);
 
+/// Under an index_dir, folders go by their data's last name, which a folder above some other table
+/// may share. So one serves the subfolders only of the data that this has named in it.
+arrow::Status MarkDataRoot(const IndexHome& home, IoCounters& counters);
+
 }  // namespace hayfork

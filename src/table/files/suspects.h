@@ -8,7 +8,6 @@
 #include <string>
 #include <utility>
 
-#include "io/digest.h"
 #include "io/file_system.h"
 
 namespace hayfork {
@@ -21,15 +20,21 @@ class Suspects {
   struct Suspicion {
     /// What count() became.
     uint64_t number = 0;
-    /// Of the index folder at the time. A later update may have mended it.
-    ListingDigest indexes{};
+    /// Its indexes have been checked against its content since.
+    bool mended = false;
   };
 
-  void Add(const FileInfo& file, const ListingDigest& indexes) {
+  void Add(const FileInfo& file) {
     const std::scoped_lock lock(mutex_);
     // One that is forgotten is caught again.
     if (files_.size() >= kMostFiles) files_.clear();
-    files_[{file.path, file.identity}] = {++count_, indexes};
+    files_[{file.path, file.identity}] = {++count_};
+  }
+
+  void NoteMended(const FileInfo& file) {
+    const std::scoped_lock lock(mutex_);
+    const auto found = files_.find({file.path, file.identity});
+    if (found != files_.end() && !found->second.mended) found->second = {++count_, true};
   }
 
   std::optional<Suspicion> Find(const FileInfo& file) const {
@@ -39,7 +44,8 @@ class Suspects {
     return found == files_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  /// How often a file has been caught. A statement that fails while this grows is worth a rerun.
+  /// How often a file has been caught or mended. A statement that fails while this grows is worth a
+  /// rerun.
   uint64_t count() const { return count_; }
 
  private:

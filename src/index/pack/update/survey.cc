@@ -50,10 +50,11 @@ int64_t SurveyedPack::LiveBytes() const {
                               std::max<int64_t>(layout->rows() + std::ssize(files), 1));
 }
 
-Surveyor::Surveyor(Job& job, const DataListing& listing, PackSource& source)
+Surveyor::Surveyor(Job& job, const DataListing& listing, const IndexedData& data)
     : job_(job),
       listing_(listing),
-      source_(source),
+      source_(data.source),
+      folder_before_(data.folder_before),
       check_packs_(job.options().check_packs),
       contents_(listing.size()) {}
 
@@ -104,20 +105,28 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
     survey.damaged.push_back(path);
     return arrow::Status::OK();
   };
+  const auto was_there = [this](const FileInfo& info) {
+    return first_ && (folder_before_ == nullptr ||
+                      std::ranges::binary_search(*folder_before_, info.path, {}, &FileInfo::path));
+  };
   for (const Pack& pack : contents.packs) survey.packs.push_back({pack});
   for (const FileInfo& info : contents.drafts) {
     const arrow::Result<Pack> draft = job_.OpenDraft(info);
     if (draft.ok()) {
       // A later one belongs to an update that is still running.
-      if (first_ || known_.contains(draft->head().id)) survey.packs.push_back({*draft, true});
+      if (was_there(info) || known_.contains(draft->head().id))
+        survey.packs.push_back({*draft, true});
     } else if (IsDamaged(draft.status()) || !IsUnusable(draft.status())) {
       ARROW_RETURN_NOT_OK(note_damage(info.path, draft.status()));
     }
   }
-  if (std::exchange(first_, false)) {
-    for (const SurveyedPack& pack : survey.packs) known_.insert(pack.pack.head().id);
-    for (const Pack& pack : contents.replaced) known_.insert(pack.head().id);
+  for (const SurveyedPack& pack : survey.packs) {
+    if (was_there(pack.pack.info())) known_.insert(pack.pack.head().id);
   }
+  for (const Pack& pack : contents.replaced) {
+    if (was_there(pack.info())) known_.insert(pack.head().id);
+  }
+  first_ = false;
 
   const auto needs_check = [&](const SurveyedPack& pack) {
     return check_packs_ && !checked_.contains(pack.pack.head().id);
@@ -204,7 +213,7 @@ arrow::Status Surveyor::MatchFiles(Survey& survey) {
   return arrow::Status::OK();
 }
 
-// Only under its old path: a partition's values, which may be indexed, come from the path.
+// Only under its old path, or every new file of a familiar size would be hashed in vain.
 arrow::Status Surveyor::AdoptFiles(Survey& survey) {
   struct Candidate {
     size_t pack = 0;

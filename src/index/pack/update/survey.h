@@ -71,7 +71,7 @@ struct Survey {
 /// Surveys a folder again and again during one update, without repeating the costly parts.
 class Surveyor {
  public:
-  Surveyor(Job& job, const DataListing& listing, PackSource& source);
+  Surveyor(Job& job, const DataListing& listing, const IndexedData& data);
 
   arrow::Result<Survey> Run();
 
@@ -99,6 +99,7 @@ class Surveyor {
   Job& job_;
   const DataListing& listing_;
   PackSource& source_;
+  const std::vector<FileInfo>* folder_before_;
   bool check_packs_;
   bool first_ = true;
   /// The ids of the packs that were there at first, or that this update wrote.

@@ -34,7 +34,7 @@ struct FileBatch {
 class Update {
  public:
   Update(Job& job, const IndexedData& data)
-      : job_(job), source_(data.source), listing_(data), surveyor_(job, listing_, data.source) {}
+      : job_(job), source_(data.source), listing_(data), surveyor_(job, listing_, data) {}
 
   arrow::Result<UpdateSummary> Run() {
     arrow::Status setback = Invalid("its packs keep changing");
