@@ -75,6 +75,10 @@ class PathColumn {
         scalars.push_back(arrow::MakeScalar(value.text));
         continue;
       }
+      if (value.text == "NULL") {  // as older releases of DuckDB write it
+        scalars.push_back(arrow::MakeNullScalar(type));
+        continue;
+      }
       auto parsed = arrow::Scalar::Parse(type, value.text);
       if (!parsed.ok() || (*parsed)->ToString() != value.text) break;
       scalars.push_back(*std::move(parsed));

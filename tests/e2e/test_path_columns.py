@@ -47,3 +47,20 @@ def test_a_partition_that_its_column_cannot_hold_leaves_the_files_own_value(hayf
 def test_running_a_subquery_first_changes_no_column_name(hayfork):
     query = "SELECT (SELECT count(*) FROM 't/' WHERE x IN (SELECT 1))"
     assert hayfork.sql(query) == hayfork.sql(f"SET use_indexes = false; {query}")
+
+
+def test_a_subquery_sees_a_common_table_that_it_names_in_text(hayfork):
+    script = """CREATE TABLE k AS SELECT 1 x; CREATE TABLE t AS FROM range(10) r(id);
+        WITH k AS (SELECT 9 x) SELECT id FROM t WHERE id IN (FROM query('from k'))"""
+    assert hayfork.rows(script) == [(9,)]
+
+
+def test_null_among_numbered_partitions_is_null(hayfork):
+    for value in ["NULL", "9", "10"]:
+        pq.write_table(pa.table({"x": [1]}), hayfork.write(f"t/d={value}/a.parquet", ""))
+    assert hayfork.rows("SELECT max(d), count(d) FROM 't/'") == [(10, 2)]
+
+
+@pytest.mark.usefixtures("twins")
+def test_a_files_stem_qualifies_its_columns(hayfork):
+    assert hayfork.rows("SELECT a.y FROM 't/a.parquet'") == [(2,)]

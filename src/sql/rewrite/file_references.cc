@@ -132,6 +132,13 @@ class FileTableNamer {
     return false;
   }
 
+  bool Qualifies(const std::string& alias) const {
+    for (int i = 0; i < text_.size(); ++i) {
+      if (text_.Names(i, alias) && text_[i + 1].Is(".")) return true;
+    }
+    return false;
+  }
+
   bool IsStarOver(int i, const std::string& alias) const {
     if (!text_[i].Is("*")) return false;
     if (text_[i - 1].Is(".")) return text_.Names(i - 2, alias);
@@ -178,7 +185,7 @@ class FileTableNamer {
                                                                                : "read_parquet");
     const QueryText::Span select = text_.SelectAround(span.begin);
     const bool asked = !source.with_filename && AsksForFilename(select, alias);
-    if (is_path && !asked) return arrow::Status::OK();
+    if (is_path && !asked && (given_alias || !Qualifies(alias))) return arrow::Status::OK();
 
     source.with_filename |= asked;
     ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));

@@ -26,10 +26,13 @@ struct KeySubquery {
   Span query;
 };
 
-/// What Arrow cannot carry, and so the rows of a subquery would lose.
-bool MayCompareOddly(const QueryText& text) {
+/// What Arrow cannot carry, and so the rows of a subquery would lose; and SQL within text, which
+/// may name a common table unseen.
+bool DefiesRewriting(const QueryText& text) {
   for (int i = 0; i < text.size(); ++i) {
     if (text.IsAny(i, {"COLLATE", "ENUM"})) return true;
+    if ((text.Names(i, "query") || text.Names(i, "query_table")) && text[i + 1].Is("("))
+      return true;
   }
   return false;
 }
@@ -155,12 +158,12 @@ arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_vi
                                             const QueryStarter& start) {
   QueryText text(sql);
   const auto odd_view = [](const auto& entry) {
-    return MayCompareOddly(QueryText(entry.second->view_query));
+    return DefiesRewriting(QueryText(entry.second->view_query));
   };
   for (int i = 0; i < text.size(); ++i) {
     const std::optional<KeySubquery> found = KeySubqueryAt(text, i);
     if (!found) continue;
-    if (MayCompareOddly(text) || std::ranges::any_of(execution.catalog().entries, odd_view)) break;
+    if (DefiesRewriting(text) || std::ranges::any_of(execution.catalog().entries, odd_view)) break;
     const std::optional<std::string> query = StandingAlone(text, found->query);
     if (!query) continue;
     // One that refers to the outer query fails to bind.
