@@ -71,9 +71,7 @@ SessionPool::Lease::~Lease() {
 
 SqlSession::CursorResult SessionPool::Lease::TryLookup(std::string_view sql,
                                                        std::span<const Value> parameters) {
-  SqlSession& session = member_->session;
-  const Stopwatch started;
-  return session.LookUpInMemory(session.Recognise(sql), session.text_, parameters, started);
+  return member_->session.TryQuickLookup(sql, parameters);
 }
 
 SqlSession::CursorResult SessionPool::Lease::Run(std::string_view sql,

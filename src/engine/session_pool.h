@@ -25,7 +25,7 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
     Lease(Lease&&) noexcept = default;
     ~Lease();
 
-    /// Runs the statement if it is a key lookup in memory, and otherwise returns null.
+    /// As SqlSession::TryQuickLookup.
     SqlSession::CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters);
     SqlSession::CursorResult Run(std::string_view sql, std::span<const Value> parameters);
 

@@ -47,7 +47,8 @@ FileSource Execution::WithSettings(FileSource source) const {
 }
 
 std::shared_ptr<const ReadContext> Execution::NewContext() const {
-  return files_->NewContext(CancelCheck());
+  if (!deadline_) return files_->NewContext(CancelCheck());
+  return files_->NewContext([end = *deadline_] { return std::chrono::steady_clock::now() > end; });
 }
 
 arrow::Result<std::shared_ptr<const FilesTable>> Execution::OpenFiles(const FileSource& source) {

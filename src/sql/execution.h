@@ -68,6 +68,10 @@ class Execution {
 
   /// For a write, which sees the tables as they are once it is its turn.
   void Repin(std::shared_ptr<const CatalogSnapshot> catalog) { catalog_ = std::move(catalog); }
+  /// Reads of storage are cancelled then, and not by Cancel.
+  void StopReadingAfter(std::chrono::milliseconds time) {
+    deadline_ = std::chrono::steady_clock::now() + time;
+  }
   void SetInput(Source source) { input_ = std::move(source); }
 
   /// Nothing for a name that is not Hayfork's, such as a CSV file's.
@@ -121,6 +125,7 @@ class Execution {
   Settings settings_;
   std::vector<Value> parameters_;
   Stopwatch started_;
+  std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::optional<Source> input_;
   /// Shared with the contexts of its reads.
   std::shared_ptr<std::atomic<bool>> cancelled_ = std::make_shared<std::atomic<bool>>();

@@ -5,6 +5,7 @@
 
 #include <arrow/api.h>
 
+#include "io/path.h"
 #include "sql/catalog_tables.h"
 #include "sql/run/explain.h"
 #include "sql/run/index_files.h"
@@ -211,6 +212,23 @@ arrow::Result<std::shared_ptr<Statement>> SqlSession::Prepare(std::string_view s
   if (query != nullptr && !statement->lookup)
     ARROW_RETURN_NOT_OK(engine_->duck.CheckSyntax(query->sql));
   return statement;
+}
+
+SqlSession::CursorResult SqlSession::TryQuickLookup(std::string_view sql,
+                                                    std::span<const Value> parameters) {
+  constexpr std::chrono::milliseconds kPatience{200};
+  const Stopwatch started;
+  CachedLookup* lookup = Recognise(sql);
+  if (lookup == nullptr) return nullptr;
+  if (CursorResult found = LookUpInMemory(lookup, text_, parameters, started);
+      !found.ok() || *found)
+    return found;
+  const ExecutionPtr execution = Begin(parameters, started);
+  const std::optional<FileSource> files = execution->FindFiles(lookup->shape.table);
+  if (!files || IsS3Path(files->paths[0]) || IsS3Path(execution->WithSettings(*files).index_dir))
+    return nullptr;
+  execution->StopReadingAfter(kPatience);
+  return LookUpInFiles(lookup, text_, *execution, started).ValueOr(nullptr);
 }
 
 CachedLookup* SqlSession::Recognise(std::string_view sql) {

@@ -39,6 +39,10 @@ class SqlSession {
   CursorResult Run(Statement& statement, std::span<const Value> parameters);
   arrow::Result<std::shared_ptr<Statement>> Prepare(std::string_view sql);
 
+  /// Runs a key lookup that will be over before anyone could wish to cancel it. Gives null for any
+  /// other statement, and for one that turns out slow or fails in storage.
+  CursorResult TryQuickLookup(std::string_view sql, std::span<const Value> parameters);
+
   /// Any thread may call this one.
   void Cancel();
 

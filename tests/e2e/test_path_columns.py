@@ -21,6 +21,7 @@ def twins(hayfork):
         ("SELECT DISTINCT * EXCLUDE (filename) FROM 't/' WHERE filename > ''", [(1, 2)]),
         ("SELECT DISTINCT ON (x) * FROM 't/' WHERE filename > ''", [(1, 2)]),
         ("SELECT max(COLUMNS(*)), count(*) AS n FROM 't/' WHERE filename > ''", [(1, 2, 2)]),
+        ("SELECT max(filename) FROM read_parquet('t/', filename := true)", [("t/b.parquet",)]),
         ("FROM 't/' WHERE filename = 't/a.parquet'", [(1, 2)]),
         (
             "SELECT DISTINCT * FROM 't/' a JOIN 't/' b USING (x, y) WHERE a.filename < b.filename",

@@ -82,15 +82,18 @@ class FileTableNamer {
 
   /// A call with other options, or with expressions, stays DuckDB's.
   bool ReadOptions(int at, FileSource* source) const {
-    for (; text_[at].Is(","); at += 4) {
-      const bool on = text_.IsAny(at + 3, {"true"}) || text_[at + 3].text == "1";
-      const bool off = text_.IsAny(at + 3, {"false"}) || text_[at + 3].text == "0";
-      if (!text_.IsAny(at + 2, {"=", ":=", "=>"}) || on == off) return false;
-      if (text_[at + 1].Is(kFilenameColumn)) {
+    while (text_[at].Is(",")) {
+      const Token& name = text_[at + 1];
+      at += text_[at + 2].Is(":") ? 4 : 3;
+      if (!text_.IsAny(at - 1, {"=", "=>"})) return false;
+      const Token& value = text_[at++];
+      const bool on = value.Is("true") || value.text == "1";
+      if (!on && !value.Is("false") && value.text != "0") return false;
+      if (name.Is(kFilenameColumn)) {
         source->with_filename = on;
-      } else if (text_[at + 1].Is("hive_partitioning")) {
+      } else if (name.Is("hive_partitioning")) {
         source->hive_partitioning = on;
-      } else if (!text_[at + 1].Is("union_by_name")) {
+      } else if (!name.Is("union_by_name")) {
         return false;
       }
     }
