@@ -178,6 +178,8 @@ arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Dro
 arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add) {
   if (const auto files = execution.FindFiles(add.table))
     return AddFileIndexes(engine, execution, *files, add);
+  if (add.table.is_text && execution.catalog().Find(add.table) == nullptr)
+    return Invalid("cannot index \"{}\": only Parquet files have indexes", add.table.name);
   return EditIndexes(engine, add.table, execution,
                      [&](TableDefinition* table) -> arrow::Result<bool> {
                        const size_t before = table->indexes.size();
