@@ -22,6 +22,7 @@ namespace {
 /// A column's type in one file.
 struct TypeUse {
   std::shared_ptr<arrow::DataType> type;
+  std::shared_ptr<arrow::DataType> stored;
   const std::string* path = nullptr;
 };
 
@@ -30,11 +31,8 @@ arrow::Status Conflict(const std::string& column, std::span<const TypeUse> earli
   const auto clashes = [&](const TypeUse& each) { return !CommonType(each.type, use.type); };
   const auto found = std::ranges::find_if(earlier, clashes);
   const TypeUse& other = found != earlier.end() ? *found : earlier.back();
-  const auto name = [](const TypeUse& each) {
-    return SqlTypeName(*StoredType(each.type).ValueOr(each.type));
-  };
   return Invalid("column \"{}\" is {} in \"{}\" but {} in \"{}\", and no type holds both", column,
-                 name(other), *other.path, name(use), *use.path);
+                 SqlTypeName(*other.stored), *other.path, SqlTypeName(*use.stored), *use.path);
 }
 
 /// NULL where `type` cannot hold a value.
@@ -66,6 +64,7 @@ arrow::Result<FileColumns> FileColumns::Unite(std::span<const SchemaUse> schemas
       if (only != nullptr && std::ranges::none_of(*only, same)) continue;
       // Unlike its stored type, this tells a column of nothing but NULL, which fits any other.
       ARROW_ASSIGN_OR_RAISE(const auto type, ResultType(own.field(place)->type(), "UTC"));
+      ARROW_ASSIGN_OR_RAISE(const auto stored, StoredType(own.field(place)->type()));
       const size_t column = numbers.try_emplace(AsciiLower(name), uses.size()).first->second;
       if (column == uses.size()) {
         uses.emplace_back();
@@ -73,15 +72,20 @@ arrow::Result<FileColumns> FileColumns::Unite(std::span<const SchemaUse> schemas
       }
       std::shared_ptr<arrow::Field>& field = united.fields_[column];
       const auto common = CommonType(field->type(), type);
-      if (!common) return Conflict(name, uses[column], {type, &path});
+      if (!common) return Conflict(name, uses[column], {type, stored, &path});
       if (common != field->type()) field = field->WithType(common);
-      uses[column].push_back({type, &path});
+      uses[column].push_back({type, stored, &path});
       places.resize(std::max(places.size(), column + 1), kAbsent);
       places[column] = place;
     }
   }
-  for (std::shared_ptr<arrow::Field>& field : united.fields_) {
-    ARROW_ASSIGN_OR_RAISE(const auto stored, StoredType(field->type()));
+  for (size_t column = 0; column < uses.size(); ++column) {
+    std::shared_ptr<arrow::Field>& field = united.fields_[column];
+    // A result type would turn HUGEINT into a decimal, which has a digit less.
+    const std::shared_ptr<arrow::DataType>& first = uses[column][0].stored;
+    const bool agree = std::ranges::all_of(
+        uses[column], [&](const TypeUse& use) { return use.stored->Equals(first); });
+    ARROW_ASSIGN_OR_RAISE(const auto stored, StoredType(agree ? first : field->type()));
     field = field->WithType(stored);
   }
   united.path_values_.resize(united.fields_.size());

@@ -94,7 +94,7 @@ bool IsJson(const arrow::DataType& type) {
          static_cast<const arrow::ExtensionType&>(type).extension_name() == "arrow.json";
 }
 
-/// `array` is of a stored type.
+/// `array` is of a result type.
 arrow::Result<ArrayPtr> Convert(const ArrayPtr& array, const TypePtr& type) {
   if (array->type()->Equals(type)) return array;
   if (array->null_count() == array->length()) return arrow::MakeArrayOfNull(type, array->length());
@@ -163,8 +163,10 @@ TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
 arrow::Result<ArrayPtr> WidenArray(const ArrayPtr& array, const TypePtr& type) {
   if (StoresInPlace(*array->type(), *type)) return array;
   ARROW_ASSIGN_OR_RAISE(const TypePtr own, StoredType(array->type()));
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr stored, Conform(array, own));
-  return Convert(stored, type);
+  if (own->Equals(type)) return Conform(array, type);
+  ARROW_ASSIGN_OR_RAISE(const TypePtr plain, ResultType(array->type(), "UTC"));
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr conformed, Conform(array, plain));
+  return Convert(conformed, type);
 }
 
 }  // namespace hayfork
