@@ -5,7 +5,8 @@
 #include <optional>
 #include <utility>
 
-#include <fmt/format.h>
+#include <arrow/scalar.h>
+#include <fmt/ranges.h>
 
 #include "io/path.h"
 #include "sql/keywords.h"
@@ -32,6 +33,7 @@ class FileTableNamer {
       const bool may_start = token.kind == Token::kString || token.Is("[") ||
                              text_.IsAny(i, {"read_parquet", "parquet_scan"});
       if (!may_start || !StartsTable(i)) continue;
+      last_table_ = i;
       if (token.kind == Token::kString) execution_.NotePath(token.Unquoted());
       if (std::optional<FileReference> reference = Read(i)) {
         ARROW_RETURN_NOT_OK(Name(*std::move(reference)));
@@ -42,16 +44,32 @@ class FileTableNamer {
   }
 
  private:
+  bool FollowsVerb(int i) const {
+    return text_.IsAny(i - 1, {"DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"});
+  }
+
   bool StartsTable(int i) const {
-    if (text_.IsAny(i - 1, {"JOIN", "DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"})) return true;
+    if (FollowsVerb(i)) return true;
+    if (text_[i - 1].Is("(") && !HoldsJoin(i - 1)) return false;
+    while (text_[i - 1].Is("(")) --i;
+    if (text_[i - 1].Is("JOIN")) return true;
     if (text_[i - 1].Is(",")) {
       // Within a list of values, each string but the first is passed over at once.
-      if (text_[i - 2].kind == Token::kString && text_[i - 3].Is(",")) return false;
+      if (text_[i - 2].kind == Token::kString && text_[i - 3].Is(",") && last_table_ != i - 2) {
+        return false;
+      }
       int at = i - 1;
       while (at >= 0 && BracketStep(text_[at]) <= 0 && !text_[at].Is("FROM")) at = text_.Before(at);
       return text_[at].Is("FROM") && text_.ClauseOf(i) == at && OpensFromClause(at);
     }
     return text_[i - 1].Is("FROM") && text_.ClauseOf(i) == i - 1 && OpensFromClause(i - 1);
+  }
+
+  bool HoldsJoin(int open) const {
+    for (int i = open + 1; i < text_.After(open) - 1; i = text_.After(i)) {
+      if (text_[i].Is("JOIN")) return true;
+    }
+    return false;
   }
 
   /// As the FROM of `trim('a' FROM 'b')` does not.
@@ -65,8 +83,12 @@ class FileTableNamer {
     if (token.kind != Token::kParameter) return std::nullopt;
     const Value& value =
         execution_.parameters().at(std::stoul(std::string(token.text.substr(1))) - 1);
-    const auto* text = std::get_if<std::string>(&value.content());
-    return text != nullptr ? std::optional(*text) : std::nullopt;
+    if (const auto* text = std::get_if<std::string>(&value.content())) return *text;
+    const auto* scalar = std::get_if<std::shared_ptr<arrow::Scalar>>(&value.content());
+    if (scalar == nullptr || !(*scalar)->is_valid) return std::nullopt;
+    const arrow::Type::type type = (*scalar)->type->id();
+    if (!arrow::is_string(type) && type != arrow::Type::STRING_VIEW) return std::nullopt;
+    return std::string(static_cast<const arrow::BaseBinaryScalar&>(**scalar).view());
   }
 
   /// One path, or a list of them.
@@ -183,10 +205,13 @@ class FileTableNamer {
   arrow::Status Name(FileReference reference) {
     auto& [source, span, is_path] = reference;
     const std::optional<std::string> given_alias = AliasAt(span.end);
-    const std::string alias = given_alias.value_or(is_path ? StemOf(source.paths[0])
+    const std::string alias = given_alias.value_or(is_path ? StemOf(text_[span.begin].Unquoted())
                                                    : text_[span.begin].Is("[") ? "files"
                                                                                : "read_parquet");
-    const QueryText::Span select = text_.SelectAround(span.begin);
+    // From the clause's keyword, since a join may stand in brackets.
+    const int clause = text_.ClauseOf(span.begin);
+    const QueryText::Span select =
+        text_.SelectAround(FollowsVerb(span.begin) || clause < 0 ? span.begin : clause);
     const bool asked = !source.with_filename && AsksForFilename(select, alias);
     if (is_path && !asked && (given_alias || !Qualifies(alias))) return arrow::Status::OK();
 
@@ -213,6 +238,7 @@ class FileTableNamer {
 
   Execution& execution_;
   QueryText& text_;
+  int last_table_ = -1;
   /// What each star must leave out.
   std::map<int, std::vector<std::string>> left_out_;
 };
