@@ -96,6 +96,15 @@ TEST(Runner, ChecksWorkWhereItHasMeaning) {
   EXPECT_EQ(Failures("work at defaults\n\n" + text, "default").size(), 1);
 }
 
+TEST(Runner, ReadsFilesOnlyWhereTheConfigurationSaysSo) {
+  const std::string text =
+      "statement ok\nCREATE TABLE t AS SELECT 7 AS x\n\nquery requests>=1\nFROM t\n----\n7";
+  for (const Configuration& configuration : Matrix()) {
+    EXPECT_EQ(Failures(text, configuration.name.c_str()).empty(), configuration.files.has_value())
+        << configuration.name;
+  }
+}
+
 TEST(Runner, RefusesMalformedFiles) {
   EXPECT_THAT(ErrorOf(Parse("# nothing")), HasSubstr("no record"));
   EXPECT_THAT(ErrorOf(Parse("\nquery\nSELECT 1")), HasSubstr("line 2"));

@@ -28,6 +28,16 @@ std::span<const Configuration> Matrix() {
       {.name = "two_row_fragments",
        .setup = {force, "SET fragment_rows = 2"},
        .ignored_figures = {"fragments", "fragments_read", "rows_read"}},
+      {.name = "files", .setup = {force}, .files = FileCuts{.groups_per_file = 3}},
+      {.name = "files_two_row_fragments",
+       .setup = {force, "SET fragment_rows = 2"},
+       .files = FileCuts{.fragments_per_group = 3, .groups_per_file = 2},
+       .ignored_figures = {"fragments", "fragments_read", "rows_read"}},
+      {.name = "files_constant_hash",
+       .setup = {force},
+       .constant_hash = true,
+       .files = FileCuts{.fragments_per_group = 2, .groups_per_file = 2},
+       .ignored_figures = {"fragments", "fragments_read", "rows_read"}},
   };
   return matrix;
 }

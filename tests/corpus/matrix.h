@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -11,12 +12,20 @@
 
 namespace hayfork::corpus {
 
+/// How a table is cut up when it is copied to Parquet files.
+struct FileCuts {
+  int fragments_per_group = 1;
+  int groups_per_file = 1;
+};
+
 /// Answers are the same under every configuration. Only the work differs.
 struct Configuration {
   std::string name;
   /// Statements that start each session.
   std::vector<std::string> setup;
   bool constant_hash = false;
+  /// When set, queries read copies of the tables in the files store.
+  std::optional<FileCuts> files;
   /// The figures that mean something else here, so that a file's assertions on them do not apply.
   std::set<std::string> ignored_figures;
   /// Lifts `ignored_figures` for a file that says "work at defaults".

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "corpus/file_copies.h"
 #include "hayfork/database.h"
 #include "predicate/sql_type.h"
 #include "support/answer.h"
@@ -25,6 +26,7 @@ std::string Figure(const Answer& answer, const std::string& name) {
     counts["fragments_read"] += scan.fragments_read;
     counts["rows"] += scan.rows;
     counts["rows_read"] += scan.rows_read;
+    counts["requests"] += scan.requests;
     indexes.insert(scan.indexes.begin(), scan.indexes.end());
   }
   if (name == "lane") return answer.stats.lane == Lane::kLookup ? "lookup" : "sql";
@@ -101,9 +103,13 @@ arrow::Result<std::vector<std::string>> RunScript(const Script& script,
   Session session = database.Connect();
   for (const std::string& sql : configuration.setup) ARROW_RETURN_NOT_OK(Ask(session, sql));
 
+  std::optional<FileCopies> copies;
+  if (configuration.files) copies.emplace(database, *configuration.files);
+
   std::vector<std::string> failures;
   for (const Record& record : script.records) {
-    const arrow::Result<Answer> outcome = Ask(session, record.sql);
+    const arrow::Result<Answer> outcome =
+        copies ? copies->Ask(session, record.sql) : Ask(session, record.sql);
     const arrow::Status status = Check(outcome, record, script, configuration);
     if (status.ok()) continue;
     failures.push_back(fmt::format("{}: {}\n{}", record.place, record.sql, status.message()));

@@ -62,7 +62,7 @@ std::vector<Block> ReadBlocks(std::istream& text) {
 arrow::Status AddOptions(std::span<const std::string> options, Record& record) {
   static const std::regex check(
       "(lane|indexes)(=)(.+)|"
-      "(changed|scans|fragments|fragments_read|rows|rows_read)(=|<=|>=)([0-9]{1,18})");
+      "(changed|scans|fragments|fragments_read|rows|rows_read|requests)(=|<=|>=)([0-9]{1,18})");
   for (const std::string& option : options) {
     std::smatch match;
     if (std::regex_match(option, match, check)) {

@@ -21,10 +21,17 @@ struct Coverage {
   int64_t writes = 0;
   int64_t refused_writes = 0;
   int64_t registered_tables = 0;
+  /// Queries while some files were new or changed, and others still indexed.
+  int64_t partly_indexed = 0;
+  std::map<std::string, int64_t> files_by_writer;
 };
 
 /// Makes the seed's table in Hayfork and in DuckDB, and runs the same random queries and writes on
 /// both. The error for the first difference holds the SQL that led to it.
-arrow::Status RunScenario(uint64_t seed, Coverage& coverage);
+arrow::Status RunMemoryScenario(uint64_t seed, Coverage& coverage);
+
+/// Likewise for a folder of Parquet files, which come, go and change between updates of its
+/// indexes.
+arrow::Status RunFilesScenario(uint64_t seed, Coverage& coverage);
 
 }  // namespace hayfork::property

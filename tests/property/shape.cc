@@ -98,13 +98,13 @@ std::string Shape::ColumnDefinitions() const {
   return fmt::format("{}", fmt::join(definitions, ", "));
 }
 
-std::string AddIndexSql(const IndexOptions& index) {
+std::string AddIndexSql(const IndexOptions& index, const std::string& table) {
   if (index.unique) {
-    return fmt::format("CREATE UNIQUE INDEX {} ON t ({})", index.name,
+    return fmt::format("CREATE UNIQUE INDEX {} ON {} ({})", index.name, table,
                        fmt::join(index.columns, ", "));
   }
-  return fmt::format("ALTER TABLE t ADD INDEX {} LOCAL USING {} ON ({})", index.name, index.kind,
-                     fmt::join(index.columns, ", "));
+  return fmt::format("ALTER TABLE {} ADD INDEX {} LOCAL USING {} ON ({})", table, index.name,
+                     index.kind, fmt::join(index.columns, ", "));
 }
 
 }  // namespace hayfork::property

@@ -39,6 +39,6 @@ struct Shape {
   std::string ColumnDefinitions() const;
 };
 
-std::string AddIndexSql(const IndexOptions& index);
+std::string AddIndexSql(const IndexOptions& index, const std::string& table = "t");
 
 }  // namespace hayfork::property
