@@ -8,6 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 from s3_fixtures import bucket, minio, proxy  # noqa: F401
+from session import Session
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = str(Path(os.environ.get("HAYFORK", ROOT / "build/bin/hayfork")).resolve())
@@ -27,6 +28,7 @@ class Hayfork:
         self.env |= {"HOME": str(folder), "TERM": "xterm", "AWS_EC2_METADATA_DISABLED": "true"}
         self.env.pop("HAYFORK_HISTORY", None)
         self.started = []
+        self.sessions = []
 
     def run(self, *args, **options):
         defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
@@ -66,6 +68,26 @@ class Hayfork:
         assert done.stderr.count("\nerror: ") == 0
         return done.stderr
 
+    def session(self, *options):
+        self.sessions.append(Session(self, *options))
+        return self.sessions[-1]
+
+    def ask(self, sql, *options):
+        """The answer of a process that has nothing cached."""
+        return self.session(*options).ask(sql)
+
+    def index(self, *args, status=0):
+        """The notes or the error of `hayfork index`."""
+        done = self.run("index", *args)
+        assert (done.returncode, done.stdout) == (status, ""), done.stderr
+        return done.stderr
+
+    def indexes(self, *args):
+        """The rows of `hayfork index list`, by name."""
+        done = self.run("index", "list", "--format=jsonl", *args)
+        assert done.returncode == 0, done.stderr
+        return {row["index_name"]: row for row in map(json.loads, done.stdout.splitlines())}
+
     def write(self, name, content):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -91,3 +113,5 @@ def hayfork(tmp_path):
     for process in program.started:
         with process:
             process.kill()
+    for session in program.sessions:
+        session.log.close()

@@ -2,6 +2,7 @@
 
 import contextlib
 import http.client
+import re
 import socket
 import ssl
 import threading
@@ -54,6 +55,8 @@ class Proxy(ThreadingHTTPServer):
         self.endpoint = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
         # Seconds added to each request.
         self.latency = 0.0
+        # Makes every object look as if it were uploaded in the same second.
+        self.stops_time = False
         # Asked about each request as it arrives, one at a time.
         self.fault: Callable[[Request], Fault | None] = lambda _: None
         self.requests: list[Request] = []
@@ -158,6 +161,9 @@ class Handler(BaseHTTPRequestHandler):
         body = response.read()
         headers = {name.lower(): value for name, value in response.getheaders()}
         headers.pop("transfer-encoding", None)
+        if self.server.stops_time:
+            headers["last-modified"] = "Tue, 05 Mar 2024 09:00:00 GMT"
+            body = re.sub(rb"(?<=<LastModified>)[^<]+", b"2024-03-05T09:00:00.000Z", body)
         if self.command != "HEAD":
             headers["content-length"] = str(len(body))
         return response.status, headers, body

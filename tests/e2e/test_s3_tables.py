@@ -1,0 +1,204 @@
+"""Tables of files on S3, read and indexed in place, against MinIO."""
+
+import json
+import threading
+
+import pytest
+from parquet_data import by_trace, event_file, parquet, trace, twins, write_events
+from s3_proxy import round_trips
+from s3_server import KEY, SECRET
+
+
+@pytest.fixture
+def logs(minio, bucket, proxy):
+    """A folder whose ids are 0 to 2999."""
+    minio.put(bucket, {f"logs/{n}.parquet": event_file(n) for n in range(3)})
+    return f"s3://{bucket}/logs/"
+
+
+@pytest.fixture
+def indexed(hayfork, logs, proxy):
+    hayfork.index("add", logs, "--hash=trace", "--min-max=id")
+    proxy.take()
+    return logs
+
+
+def test_an_index_lives_its_life_beside_the_prefix(hayfork, minio, bucket, logs, proxy):
+    hayfork.index("add", logs, "--hash=trace", "--ngram=message")
+    minio.put(bucket, {"logs/day=1/3.parquet": event_file(3)})
+    minio.files.delete_file(f"{bucket}/logs/0.parquet")
+    session = hayfork.session()
+    answer = session.ask(by_trace(f"'{logs}'", 3500))
+    assert answer.rows == [(3500,)]
+    assert f"hayfork index update {logs}" in answer.warnings
+    assert "indexed 1 file with" in hayfork.index("update", logs)
+    hayfork.index("verify", logs)
+    for table in [logs, logs + "day=1", logs + "*/3.parquet"]:
+        answer = session.ask(f"SELECT id, day FROM '{table}' WHERE trace = '{trace(3500)}'")
+        assert (answer.rows, answer.rows_read) == ([(3500, 1)], 1), table
+    hayfork.index("drop", logs, "trace_hash")
+    assert list(hayfork.indexes(logs)) == ["message_bloom_ngram_filter"]
+    written = {r.path for r in proxy.requests if r.method in ("PUT", "POST", "DELETE")}
+    assert {path.split("/")[1] for path in written} == {"logs.hayfork"}
+
+
+def test_a_cold_lookup_takes_few_round_trips_and_bytes(hayfork, minio, bucket, proxy):
+    rows = "SELECT i id, md5(i::TEXT) trace, 'm' || i message, i % 10 part FROM range(600000) r(i)"
+    hayfork.sql(f"COPY ({rows}) TO 'logs' (FORMAT parquet, PARTITION_BY part)")
+    files = hayfork.folder.glob("logs/*/*")
+    minio.put(bucket, {str(p.relative_to(hayfork.folder)): p.read_bytes() for p in files})
+    logs = f"s3://{bucket}/logs/"
+    hayfork.index("add", logs, "--hash=trace")
+    assert hayfork.indexes(logs)["trace_hash"]["size_bytes"] > 2_000_000
+    proxy.take()
+
+    proxy.latency = 0.2
+    answer = hayfork.ask(f"SELECT * FROM '{logs}' WHERE trace = '{trace(123_456)}'")
+    assert (answer.rows, answer.lane) == ([(123_456, trace(123_456), "m123456", 6)], "lookup")
+    requests = proxy.take()
+    listed = max(r.end for r in requests if r.method == "LIST")
+    assert round_trips([r for r in requests if r.end <= listed]) == 1
+    assert round_trips([r for r in requests if r.end > listed]) <= 6
+    assert sum(r.bytes for r in requests if ".hayfork/" in r.path) < 1_000_000
+    assert len({r.path for r in requests if r.path.endswith(".parquet")}) == 1
+
+
+def test_a_table_goes_past_a_thousand_keys(hayfork, minio, bucket, proxy):
+    objects = {f"d/b{i:04}.txt": b"" for i in range(1000)}
+    ends = {"d/a.parquet": parquet({"id": [1]}), "d/c.parquet": parquet({"id": [2]})}
+    minio.put(bucket, objects | ends)
+    hayfork.index("add", f"s3://{bucket}/d", "--hash=id")
+    answer = hayfork.ask(f"FROM 's3://{bucket}/d' WHERE id = 2")
+    assert (answer.rows, answer.rows_read, answer.scans[0]["rows"]) == ([(2,)], 1, 2)
+
+
+def test_keys_may_hold_any_character(hayfork, minio, bucket, proxy):
+    names = ["a b", "a+b", "a%20b", "100%", "a&b", "<'\">", "q?#", "[x]*", "東京 ü", "a\\b", "a:b"]
+    keys = [f"o d+%/{name}/{name}.parquet" for name in names]
+    minio.put(bucket, {key: parquet({"id": [i]}) for i, key in enumerate(keys)})
+    hayfork.index("add", f"s3://{bucket}/o d+%", "--hash=id")
+    session = hayfork.session()
+    for i, key in enumerate(keys):
+        path = f"s3://{bucket}/{key}"
+        for table in [f"s3://{bucket}/o d+%", path.replace("'", "''")]:
+            answer = session.ask(f"SELECT id, filename FROM '{table}' WHERE id = {i}")
+            assert (answer.rows, answer.rows_read, answer.warnings) == ([(i, path)], 1, ""), table
+
+
+def test_a_buckets_root_needs_an_index_dir(hayfork, bucket, logs, proxy):
+    root = f"s3://{bucket}/"
+    assert "--index-dir" in hayfork.index("add", root, "--hash=trace", status=1)
+    hayfork.index("add", root, "--hash=trace", "--index-dir=local")
+    assert {r.method for r in proxy.requests} <= {"LIST", "HEAD", "GET"}
+    session = hayfork.session()
+    session.ask("SET index_dir = 'local'")
+    for table in [root, logs]:
+        assert session.ask(by_trace(f"'{table}'", 5)).rows_read == 1
+
+
+def test_a_pod_gives_the_keys_of_a_table_in_place(hayfork, indexed, proxy):
+    hayfork.env["AWS_SECRET_ACCESS_KEY"] = "not this"
+    params = {"s3_auth": "key", "s3_key": KEY, "s3_secret": SECRET, "file_format": "parquet"}
+    dataset = {"name": "t", "from": indexed, "params": params}
+    hayfork.write("spicepod.yaml", json.dumps({"datasets": [dataset]}))
+    answer = hayfork.ask(by_trace("t", 5), "--pod=spicepod.yaml")
+    assert (answer.rows, answer.rows_read) == ([(5,)], 1)
+
+
+def test_uploaded_packs_are_adopted(hayfork, minio, bucket, proxy):
+    write_events(hayfork, "logs")
+    hayfork.index("add", "logs", "--hash=trace")
+    files = hayfork.folder.glob("logs*/*")
+    minio.put(bucket, {str(p.relative_to(hayfork.folder)): p.read_bytes() for p in files})
+    logs = f"s3://{bucket}/logs"
+    assert "indexed 0 files with 0 rows, adopted 3 files" in hayfork.index("update", logs)
+    assert hayfork.ask(by_trace(f"'{logs}'", 5)).rows_read == 1
+
+
+def test_a_wrong_secret_and_a_missing_bucket_are_explained(hayfork, logs):
+    assert "no such bucket" in hayfork.error("FROM 's3://absent/logs/'")
+    assert "no such bucket" in hayfork.index("add", "s3://absent/logs/", "--hash=id", status=1)
+    hayfork.env["AWS_SECRET_ACCESS_KEY"] = "hunter2"
+    for error in [hayfork.error(f"FROM '{logs}'"), hayfork.index("update", logs, status=1)]:
+        assert "the secret does not match" in error
+        assert "hunter2" not in error
+
+
+@pytest.mark.parametrize("fault", ["throttle", "cut"])
+def test_a_passing_fault_is_retried(hayfork, indexed, proxy, fault):
+    proxy.fail(fault, "GET", times=2)
+    answer = hayfork.ask(by_trace(f"'{indexed}'", 1500))
+    assert (answer.rows, answer.rows_read, answer.warnings) == ([(1500,)], 1, "")
+    assert hayfork.rows(f"SELECT max(id), count(trace) FROM '{indexed}'") == [(2999, 3000)]
+    assert sum(r.fault == fault for r in proxy.requests) >= 8
+
+
+@pytest.mark.parametrize(("fault", "words"), [("throttle", "is throttling"), ("cut", "broke")])
+def test_a_lasting_fault_gives_no_part_of_an_answer(hayfork, indexed, proxy, fault, words):
+    hayfork.env["AWS_MAX_ATTEMPTS"] = "2"
+    proxy.fault = lambda r: fault if r.method == "GET" and r.path.endswith("2.parquet") else None
+    for sql in [
+        f"SELECT count(trace) FROM '{indexed}'",
+        f"SELECT id FROM '{indexed}' WHERE trace IN ('{trace(5)}', '{trace(2500)}')",
+    ]:
+        error = hayfork.error(sql)
+        assert words in error
+        assert "2.parquet" in error
+        assert 2 <= sum(r.fault == fault for r in proxy.take()) <= 8
+
+
+def test_a_killed_update_keeps_what_was_built(hayfork, minio, bucket, indexed, proxy):
+    minio.put(bucket, {"logs/3.parquet": event_file(3)})
+    writing = threading.Event()
+
+    def stall_writes(request):
+        if request.method in ("PUT", "POST"):
+            writing.set()
+            return "stall"
+
+    proxy.fault = stall_writes
+    builder = hayfork.start("index", "update", indexed)
+    assert writing.wait(hayfork.timeout)
+    builder.kill()
+    builder.wait()
+    proxy.fault = lambda _: None
+    assert hayfork.rows(by_trace(f"'{indexed}'", 3500)) == [(3500,)]
+    assert "indexed 1 file with" in hayfork.index("update", indexed)
+    hayfork.index("verify", indexed)
+
+
+def test_a_replaced_object_is_noticed(hayfork, minio, bucket, indexed):
+    session = hayfork.session()
+    assert session.rows(by_trace(f"'{indexed}'", 1500)) == [(1500,)]
+    minio.put(bucket, {"logs/1.parquet": event_file(7, 100)})
+    assert session.rows(by_trace(f"'{indexed}'", 1500)) == []
+    assert session.rows(by_trace(f"'{indexed}'", 750)) == [(750,), (750,)]
+
+
+def test_an_object_replaced_within_its_second_is_caught_when_read(hayfork, minio, bucket, proxy):
+    """A listing shows only the size and the second."""
+    old, new = twins()
+    table = f"'s3://{bucket}/t'"
+    proxy.stops_time = True
+    minio.put(bucket, {"t/a.parquet": old})
+    hayfork.index("add", f"s3://{bucket}/t", "--hash=x")
+    minio.put(bucket, {"t/a.parquet": new})
+    session = hayfork.session()
+    assert session.rows(f"SELECT x FROM {table} WHERE x = 5") == []
+    assert session.rows(f"SELECT x FROM {table} WHERE x = 6") == [(6,)]
+    assert "a.parquet" in hayfork.index("verify", f"s3://{bucket}/t", status=1)
+    assert "indexed 1 file with" in hayfork.index("update", f"s3://{bucket}/t", "--rehash")
+    answer = hayfork.ask(f"SELECT x FROM {table} WHERE x = 6")
+    assert (answer.rows, answer.rows_read) == ([(6,)], 1)
+
+
+def test_an_object_replaced_during_a_query_is_read_anew(hayfork, minio, bucket, proxy):
+    old, new = twins()
+    minio.put(bucket, {"t/a.parquet": old})
+
+    def replace_after_the_footer(request):
+        if request.method == "GET" and sum(r.method == "GET" for r in proxy.requests) == 1:
+            minio.put(bucket, {"t/a.parquet": new})
+
+    proxy.fault = replace_after_the_footer
+    assert hayfork.rows(f"SELECT list(x) FROM 's3://{bucket}/t'") == [([1, 6, 9],)]
