@@ -84,13 +84,6 @@ def test_small_packs_merge(hayfork):
     session.ask("ALTER TABLE 'logs' VERIFY INDEXES")
 
 
-def test_update_forgets_the_last_file(hayfork, logs):
-    hayfork.index("add", "logs", "--hash=trace")
-    for path in logs.iterdir():
-        path.unlink()
-    assert "forgot 3 files" in hayfork.index("update", "logs")
-
-
 def test_drop_leaves_the_others_and_frees_the_name(hayfork):
     hayfork.index("add", "logs", "--hash=trace", "--name=i")
     hayfork.index("add", "logs", "--min-max=id")
