@@ -80,7 +80,10 @@ std::string FormatBytes(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1000;
   std::string_view prefixes = "kMGTPE";
-  for (; size >= 1000; size /= 1000) prefixes.remove_prefix(1);
+  while (size >= 1000) {
+    size /= 1000;
+    prefixes.remove_prefix(1);
+  }
   return fmt::format("{:.1f} {}B", size, prefixes.front());
 }
 

@@ -20,7 +20,8 @@ namespace {
 using TablePtr = std::shared_ptr<const Table>;
 using RowSource = std::function<arrow::Result<Change>(const arrow::Schema& columns)>;
 
-arrow::Result<Change> ResolveConflicts(const Table& empty, const ConflictRule& rule, Change rows) {
+arrow::Result<Change> ResolveConflicts(const Table& empty, const ConflictRule& rule,
+                                       const Change& rows) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, empty.definition()->Columns(rule.columns));
   for (const TableIndex& index : empty.indexes()) {
     if (!index.definition->unique) continue;
@@ -43,7 +44,7 @@ arrow::Status LoadTable(Engine& engine, std::string_view written_name, const arr
     ARROW_ASSIGN_OR_RAISE(Change rows, read(*empty->definition()->schema));
     if (options.on_conflict) {
       ARROW_ASSIGN_OR_RAISE(
-          rows, At("on_conflict", ResolveConflicts(*empty, *options.on_conflict, std::move(rows))));
+          rows, At("on_conflict", ResolveConflicts(*empty, *options.on_conflict, rows)));
     }
     if (engine.options.on_progress && !empty->indexes().empty()) {
       engine.options.on_progress({.task = "indexing " + name.ToString()});

@@ -28,9 +28,10 @@ TEST(Threads, ReadersOfAHashIndexSeeTheirOwnVersion) {
   const std::jthread reader([&](const std::stop_token& stop) {
     KeyMatches matches;
     do {
-      std::unique_lock lock(mutex);
-      const HashIndex version = newest;
-      lock.unlock();
+      const HashIndex version = [&] {
+        const std::scoped_lock lock(mutex);
+        return newest;
+      }();
       Must(version.FindBatch(all->columns(), &matches));
       ASSERT_EQ(std::ssize(matches.rows), version.num_rows());
       ASSERT_EQ(Must(version.Find(version.num_rows())), std::nullopt);

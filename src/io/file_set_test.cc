@@ -27,7 +27,7 @@ class FileSetTest : public ::testing::TestWithParam<bool> {
   }
 
   arrow::Result<FileSet> List(std::vector<std::string> paths, const FileSetOptions& options = {}) {
-    for (std::string& path : paths) path = folder.path() + "/" + path;
+    for (std::string& path : paths) path.insert(0, folder.path() + "/");
     ARROW_ASSIGN_OR_RAISE(FileSet set, ListFileSet(files, paths, options, counters));
     EXPECT_EQ(set.root, Must(ExpectedRoot(files, paths, counters)));
     return set;

@@ -41,7 +41,7 @@ inline arrow::Status SystemError(std::string_view action, std::string_view path,
       fmt::format("cannot {} \"{}\": {}", action, path, std::generic_category().message(error));
   if (MeansMissing(error)) return NotFound(std::move(message));
   if (error == EACCES || error == EPERM) return AccessDenied(std::move(message));
-  return {arrow::StatusCode::IOError, std::move(message)};
+  return {arrow::StatusCode::IOError, message};
 }
 
 arrow::Result<std::unique_ptr<OutputFile>> CreateLocalFile(const std::string& path,

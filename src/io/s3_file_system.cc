@@ -265,8 +265,10 @@ class S3OutputFile final : public OutputFile {
     if (stream_->closed()) return;
     // Arrow completes the upload of a stream that is destroyed while open. This one must stay.
     static std::mutex mutex;
-    static auto* const abandoned = new std::vector<std::shared_ptr<arrow::io::OutputStream>>;
+    static auto* const abandoned =
+        new (std::nothrow) std::vector<std::shared_ptr<arrow::io::OutputStream>>;
     const std::scoped_lock lock(mutex);
+    if (abandoned == nullptr) std::terminate();  // rather than publish half of a file
     abandoned->push_back(stream_);
   }
 
