@@ -21,7 +21,7 @@ import hayfork
 INDEXES = """
     ADD INDEX USING hash ON (trace_id), ADD INDEX USING hash ON (user_id),
     ADD INDEX USING bloom_ngram_filter ON (message), ADD INDEX USING min_max ON (ts)"""
-ROUNDS = 21
+ROUNDS = 11
 LIST_KEYS = 100
 
 # The measure, the contender, nanoseconds or bytes, and a checksum of the results.

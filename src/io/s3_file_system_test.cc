@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include <fmt/format.h>
+
 #include "io/file_set.h"
 #include "io/index_place.h"
 #include "io/storage.h"

@@ -18,15 +18,15 @@ using arrow::Type;
 using ArrayPtr = std::shared_ptr<arrow::Array>;
 using TypePtr = std::shared_ptr<arrow::DataType>;
 
-const arrow::DataType& Storage(const arrow::DataType& type) {
-  if (type.id() != Type::EXTENSION) return type;
-  return *static_cast<const arrow::ExtensionType&>(type).storage_type();
+const arrow::DataType* Storage(const arrow::DataType* type) {
+  if (type->id() != Type::EXTENSION) return type;
+  return static_cast<const arrow::ExtensionType*>(type)->storage_type().get();
 }
 
 /// Whether the same buffers mean the same values under both types.
 bool SameLayout(const arrow::DataType& from, const arrow::DataType& to) {
-  const arrow::DataType& a = Storage(from);
-  const arrow::DataType& b = Storage(to);
+  const arrow::DataType& a = *Storage(&from);
+  const arrow::DataType& b = *Storage(&to);
   if (a.id() == Type::FIXED_SIZE_BINARY && b.id() == Type::DECIMAL128) return true;  // HUGEINT
   if (a.id() != b.id() || a.id() == Type::INTERVAL_MONTH_DAY_NANO) return false;
   if (a.id() == Type::TIMESTAMP) {

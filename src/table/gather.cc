@@ -155,7 +155,7 @@ arrow::Status GatherBatches(std::span<const GatherSource> sources,
   const size_t rows = sources.front().rows.size();
   arrow::ArrayVector columns(sources.size());
   for (size_t i = 0; i < sources.size(); ++i) {
-    const arrow::Status status =
+    arrow::Status status =
         GatherColumn(sources[i].rows, sources[i].column, schema->field(static_cast<int>(i))->type())
             .Value(&columns[i]);
     if (status.ok()) continue;

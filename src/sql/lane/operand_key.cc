@@ -64,7 +64,9 @@ std::optional<Key> UuidKey(std::string_view text) {
   if (text.size() != 36) return std::nullopt;
   Key key;
   for (size_t at = 0; at < text.size(); at += 2) {
-    if ((at == 8 || at == 13 || at == 18 || at == 23) && text[at++] != '-') return std::nullopt;
+    if (at == 8 || at == 13 || at == 18 || at == 23) {
+      if (text[at++] != '-') return std::nullopt;
+    }
     uint8_t byte = 0;
     const char* pair = &text[at];
     if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return std::nullopt;

@@ -196,7 +196,7 @@ arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::Drop
   if (!owner) {
     ARROW_ASSIGN_OR_RAISE(owner, OwnerOf(*engine.catalog.Pin(), drop.name));
   }
-  const arrow::Status missing =
+  arrow::Status missing =
       drop.if_exists ? arrow::Status::OK()
                      : Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
   if (!owner) return missing;

@@ -34,7 +34,8 @@ arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry);
 /// Puts the table's name before an error's message.
 template <typename Outcome>
 Outcome AtTable(const TableName& name, Outcome outcome) {
-  return outcome.ok() ? outcome : At("table \"" + name.ToString() + "\"", std::move(outcome));
+  if (outcome.ok()) return outcome;
+  return At("table \"" + name.ToString() + "\"", std::move(outcome));
 }
 
 }  // namespace hayfork

@@ -122,7 +122,7 @@ arrow::Result<std::shared_ptr<const FilesTable>> FileStore::OpenListed(const Fil
   ARROW_ASSIGN_OR_RAISE(const auto layout,
                         FileLayout::Make(std::move(listing.storage), std::move(listing.data.files),
                                          listing.indexes, suspects_, context));
-  ARROW_ASSIGN_OR_RAISE(const auto table, FilesTable::Make(source, listing.data.root, layout));
+  ARROW_ASSIGN_OR_RAISE(auto table, FilesTable::Make(source, listing.data.root, layout));
   HintAtUpdate(source, *table, context);
   cache_.Insert(std::move(key), table,
                 kBytesPerTable + kBytesPerFile * std::ssize(layout->files()) +
