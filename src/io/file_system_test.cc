@@ -20,6 +20,7 @@ class FileSystemTest : public ::testing::Test {
  protected:
   std::vector<std::string> Names(const std::vector<FileInfo>& found) const {
     std::vector<std::string> names;
+    names.reserve(found.size());
     for (const FileInfo& file : found) names.push_back(file.path.substr(folder.path().size()));
     return names;
   }

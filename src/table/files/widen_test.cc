@@ -1,6 +1,7 @@
 #include "table/files/widen.h"
 
 #include <arrow/extension/json.h>
+#include <fmt/format.h>
 
 #include "support/arrow_data.h"
 
@@ -103,8 +104,8 @@ TEST(WidenArray, KeepsTheEndsOfEveryPairOfIntegers) {
       {arrow::uint32(), "0", "4294967295"},
       {arrow::uint64(), "0", "18446744073709551615"}};
   for (const auto& [type, least, most] : ends) {
-    const std::string json = "[" + least + ", null, " + most + "]";
-    const std::string decimals = "[\"" + least + "\", null, \"" + most + "\"]";
+    const std::string json = fmt::format("[{}, null, {}]", least, most);
+    const std::string decimals = fmt::format(R"(["{}", null, "{}"])", least, most);
     for (const auto& other : ends) {
       const TypePtr wide = CommonType(type, std::get<0>(other));
       ExpectWidened(type, json, wide, arrow::is_decimal(wide->id()) ? decimals : json);
