@@ -79,6 +79,12 @@ struct ApiKey {
   bool may_write = false;
 };
 
+/// The PEM files that put a server's ports under TLS. Both paths are empty if there is no TLS.
+struct TlsFiles {
+  std::string certificate;
+  std::string key;
+};
+
 struct PodSpec {
   /// The folder of the pod's file, with its closing slash; empty for the working directory.
   std::string folder;
@@ -86,6 +92,8 @@ struct PodSpec {
   std::vector<ViewSpec> views;
   /// Those of `runtime.auth`. Only a server needs them, so only a server fails for their error.
   arrow::Result<std::vector<ApiKey>> api_keys = std::vector<ApiKey>();
+  /// Those of `runtime.tls`. Only a server fails for their error, too.
+  arrow::Result<TlsFiles> tls = TlsFiles();
   /// What the pod asks for and does not get, each thing once.
   std::vector<std::string> warnings;
 };
