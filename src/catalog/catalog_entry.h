@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -14,6 +15,7 @@
 
 namespace hayfork {
 
+class Execution;
 struct TextSource;
 
 /// A table or view that a view reads, with the columns that it had when the view was made.
@@ -43,6 +45,9 @@ struct CatalogEntry {
   /// For a view of CSV or JSON files. Each statement looks at them anew, so `view_query` is only
   /// how they once were.
   std::shared_ptr<const TextSource> text;
+  /// For a pod's view of CSV or JSON files, the query that reads the files as they are now. Each
+  /// statement asks for it, so `view_query` is only how they once were.
+  std::function<arrow::Result<std::string>(Execution&)> current_query;
 
   const DurableTable* durable() const { return table ? table->durable() : nullptr; }
   /// Whether a database folder keeps it.
