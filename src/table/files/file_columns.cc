@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/file_metadata.h"
 #include "io/partitions.h"
 #include "predicate/sql_type.h"
 #include "table/definition.h"
@@ -133,6 +134,25 @@ arrow::Status FileColumns::AddFilename(std::span<const FileInfo> files, std::str
   fields_.push_back(arrow::field(std::string(kFilenameColumn), arrow::utf8()));
   adds_filename_ = true;
   return names.Finish().Value(&path_values_.emplace_back());
+}
+
+arrow::Status FileColumns::AddMetadata(std::string_view name, std::span<const FileInfo> files) {
+  if (Find(name) != kAbsent) return arrow::Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const PartitionColumn column, MetadataColumn(name, files));
+  fields_.push_back(column.field);
+  path_values_.push_back(column.values);
+  return arrow::Status::OK();
+}
+
+arrow::Status FileColumns::AddRowNumber() {
+  if (Find(kFileRowNumberColumn) != kAbsent) {
+    return Invalid("the files have their own column \"{0}\"; leave out the option {0}",
+                   kFileRowNumberColumn);
+  }
+  row_number_column_ = static_cast<int>(fields_.size());
+  fields_.push_back(arrow::field(std::string(kFileRowNumberColumn), arrow::int64()));
+  path_values_.emplace_back();
+  return arrow::Status::OK();
 }
 
 }  // namespace hayfork

@@ -39,10 +39,16 @@ class FileColumns {
                               std::span<const FileInfo> stand_ins);
   /// `base` is taken off the paths that start with it.
   arrow::Status AddFilename(std::span<const FileInfo> files, std::string_view base);
+  /// Adds one of the columns of io/file_metadata.h, unless the table has a column of that name.
+  arrow::Status AddMetadata(std::string_view name, std::span<const FileInfo> files);
+  /// Adds kFileRowNumberColumn. Fails if the table has a column of that name.
+  arrow::Status AddRowNumber();
 
   /// Of stored types.
   const arrow::FieldVector& fields() const { return fields_; }
   bool adds_filename() const { return adds_filename_; }
+  /// The column that AddRowNumber added, or kAbsent.
+  int row_number_column() const { return row_number_column_; }
   int Find(std::string_view name) const;
 
   /// The column's place in one of the schemas that were united, or kAbsent.
@@ -62,6 +68,7 @@ class FileColumns {
   std::vector<std::vector<int>> places_;
   arrow::ArrayVector path_values_;
   bool adds_filename_ = false;
+  int row_number_column_ = kAbsent;
 };
 
 }  // namespace hayfork

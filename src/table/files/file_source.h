@@ -10,6 +10,7 @@
 namespace hayfork {
 
 inline constexpr std::string_view kFilenameColumn = "filename";
+inline constexpr std::string_view kFileRowNumberColumn = "file_row_number";
 
 /// Which Parquet files make a table, and how they are read.
 struct FileSource {
@@ -23,10 +24,15 @@ struct FileSource {
   bool hive_partitioning = true;
   /// Adds kFilenameColumn, unless the files or partitions have a column of that name.
   bool with_filename = false;
+  /// Adds kFileRowNumberColumn, a BIGINT that counts each file's rows from 0. Opening the table
+  /// fails if the files or partitions have a column of that name.
+  bool with_row_number = false;
   /// Leaves out, with a warning, the files whose footers cannot be read.
   bool skip_unreadable = false;
   /// The table may leave out the partitions that this rules out.
   PartitionFilter partitions;
+  /// Columns of io/file_metadata.h to add. Each is left out if the table has one of that name.
+  std::vector<std::string> metadata_columns;
 
   bool operator==(const FileSource&) const = default;
 

@@ -24,8 +24,10 @@ constexpr int64_t kBytesPerGroup = 64;
 /// Equal for sources that mean the same table.
 arrow::Result<std::string> KeyOf(const FileSource& source, const FileSystem& storage) {
   std::string key =
-      fmt::format("table {} {} {} {} {:?} {:?}", fmt::ptr(&storage), source.hive_partitioning,
-                  source.with_filename, source.skip_unreadable, source.extension, source.index_dir);
+      fmt::format("table {} {} {} {} {} {:?} {:?}", fmt::ptr(&storage), source.hive_partitioning,
+                  source.with_filename, source.with_row_number, source.skip_unreadable,
+                  source.extension, source.index_dir);
+  for (const std::string& name : source.metadata_columns) key += " " + name;
   for (const std::string& path : source.paths) {
     ARROW_ASSIGN_OR_RAISE(const std::string normal, NormalizePath(path));
     key.append(1, '\0').append(path).append(1, '\0').append(normal);

@@ -28,7 +28,10 @@ arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
                                                  const FileColumns& columns) {
   for (const std::string& name : index.columns) {
     const int column = columns.Find(name);
-    if (column == FileColumns::kAbsent || !columns.path_values(column)) continue;
+    if (column == FileColumns::kAbsent) continue;
+    if (column == columns.row_number_column())
+      return Invalid("column \"{}\" is not in the files", kFileRowNumberColumn);
+    if (!columns.path_values(column)) continue;
     return Invalid("column \"{}\" comes from the files' paths, which prune without an index",
                    columns.fields()[column]->name());
   }
@@ -41,6 +44,9 @@ arrow::Result<std::shared_ptr<const FilesTable>> FilesTable::Make(
   if (source.hive_partitioning) {
     ARROW_RETURN_NOT_OK(columns.AddPartitions(layout->files(), listed.root, listed.stand_ins));
   }
+  for (const std::string& name : source.metadata_columns)
+    ARROW_RETURN_NOT_OK(columns.AddMetadata(name, layout->files()));
+  if (source.with_row_number) ARROW_RETURN_NOT_OK(columns.AddRowNumber());
   if (source.with_filename) {
     ARROW_ASSIGN_OR_RAISE(const std::string base, FilenameBase(source.paths[0]));
     ARROW_RETURN_NOT_OK(columns.AddFilename(layout->files(), base));

@@ -74,16 +74,28 @@ arrow::Result<std::shared_ptr<arrow::Array>> GroupReader::Repeat(int column, int
   return arrow::MakeArrayFromScalar(*value, count);
 }
 
+arrow::Result<std::shared_ptr<arrow::Array>> GroupReader::NumberRows(const RowSet& rows) const {
+  const RowId first = group_.group.rows.begin - group_.layout.file_rows()[group_.group.file].begin;
+  arrow::Int64Builder numbers;
+  ARROW_RETURN_NOT_OK(numbers.Reserve(rows.CountRows()));
+  for (const RowRange& range : rows.ranges()) {
+    for (RowId row = range.begin; row < range.end; ++row) numbers.UnsafeAppend(first + row);
+  }
+  return numbers.Finish();
+}
+
 arrow::Result<GroupBatch> GroupReader::Next() {
   ARROW_RETURN_NOT_OK(group_.context.CheckCancelled());
   ARROW_ASSIGN_OR_RAISE(const RowGroupReader::Batch decoded,
                         group_.layout.Watch(group_.group.file, Decode()));
+  RowSet rows = rows_.Take(decoded.rows);
   arrow::FieldVector fields;
   arrow::ArrayVector arrays;
   auto next_decoded = decoded.columns.begin();
   for (int column : columns_) {
     const std::shared_ptr<arrow::Field>& field = group_.columns.fields()[column];
-    auto array = group_.PlaceOf(column) == FileColumns::kAbsent
+    auto array = column == group_.columns.row_number_column() ? NumberRows(rows)
+                 : group_.PlaceOf(column) == FileColumns::kAbsent
                      ? Repeat(column, decoded.rows)
                      : WidenArray(*next_decoded++, field->type());
     if (!array.ok()) {
@@ -95,9 +107,8 @@ arrow::Result<GroupBatch> GroupReader::Next() {
     const std::shared_ptr<arrow::DataType>& type = arrays.back()->type();
     fields.push_back(type == field->type() ? field : field->WithType(type));
   }
-  return GroupBatch{
-      rows_.Take(decoded.rows),
-      arrow::RecordBatch::Make(arrow::schema(std::move(fields)), decoded.rows, std::move(arrays))};
+  return GroupBatch{std::move(rows), arrow::RecordBatch::Make(arrow::schema(std::move(fields)),
+                                                              decoded.rows, std::move(arrays))};
 }
 
 }  // namespace hayfork

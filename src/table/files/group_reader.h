@@ -46,6 +46,8 @@ class GroupReader {
  private:
   arrow::Result<RowGroupReader::Batch> Decode();
   arrow::Result<std::shared_ptr<arrow::Array>> Repeat(int column, int64_t count) const;
+  /// The positions in their file of `rows`, which count from the row group's first row.
+  arrow::Result<std::shared_ptr<arrow::Array>> NumberRows(const RowSet& rows) const;
 
   OpenGroup& group_;
   RowTaker rows_;
