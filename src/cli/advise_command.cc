@@ -23,7 +23,7 @@ arrow::Result<QueryConditions> ReadQueries(Engine& engine, const FileSource& fil
                                            const std::string& name) {
   ARROW_ASSIGN_OR_RAISE(const std::string path, NormalizePath(name));
   ARROW_ASSIGN_OR_RAISE(const std::string script,
-                        ReadTextFile(LocalFileSystem(), path, kMostStatementBytes, PrintWarning));
+                        ReadTextFile(LocalFileSystem(), path, kMostStatementBytes));
   StatementSplitter splitter;
   std::vector<ScriptStatement> statements = splitter.Feed(script);
   if (const std::optional<ScriptStatement> last = splitter.Finish()) statements.push_back(*last);

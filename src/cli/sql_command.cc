@@ -43,7 +43,7 @@ class Script {
 
   arrow::Status RunStream(int descriptor, const std::string& name) {
     std::string block(64 << 10, '\0');
-    TextDecoder decoder;
+    ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, TextDecoder::Make());
     while (true) {
       // Unlike fread, read gives what has arrived without waiting for more.
       const ssize_t count = read(descriptor, block.data(), block.size());
@@ -62,10 +62,8 @@ class Script {
  private:
   /// No bytes are the end.
   arrow::Status Decode(TextDecoder& decoder, std::string_view bytes, const std::string& name) {
-    const bool warned = !decoder.warning().empty();
     std::string text;
     const arrow::Status decoded = decoder.Feed(bytes, bytes.empty(), text);
-    if (!warned && !decoder.warning().empty()) PrintWarning(name + ": " + decoder.warning());
     ARROW_RETURN_NOT_OK(Feed(text));
     return At(name, decoded);
   }

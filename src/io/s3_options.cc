@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <sstream>
 
@@ -21,13 +22,17 @@ std::string Trimmed(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(kSpaces) + 1));
 }
 
-/// AWS's config file, by "section/key", or "section/key/indented key".
-std::map<std::string, std::string> ReadAwsConfig() {
+/// AWS's config file, by "section/key", or "section/key/indented key". A file that cannot be opened
+/// counts as empty, as it does for the SDK.
+arrow::Result<std::map<std::string, std::string>> ReadAwsConfig() {
   std::string path = FirstVariable({"AWS_CONFIG_FILE"});
   if (path.empty()) path = FirstVariable({"HOME"}) + "/.aws/config";
   std::map<std::string, std::string> config;
-  std::istringstream file(
-      ReadTextFile(LocalFileSystem(), path, kMostSettingsBytes, {}).ValueOr(std::string()));
+  std::error_code ignored;
+  const auto text = ReadTextFile(LocalFileSystem(), path, kMostSettingsBytes);
+  if (text.status().IsInvalid() && std::filesystem::is_regular_file(path, ignored))
+    return text.status();
+  std::istringstream file(text.ValueOr(std::string()));
   std::string section;
   std::string group;
   for (std::string raw; std::getline(file, raw);) {
@@ -50,21 +55,22 @@ std::map<std::string, std::string> ReadAwsConfig() {
 
 /// Arrow hides the SDK's own search, which would leave the requests of someone who has configured
 /// an endpoint going to AWS.
-std::string ConfiguredEndpoint() {
-  if (SameName(FirstVariable({"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"}), "true")) return "";
+arrow::Result<std::string> ConfiguredEndpoint() {
+  if (SameName(FirstVariable({"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"}), "true"))
+    return std::string();
   std::string endpoint = FirstVariable({"AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"});
   if (!endpoint.empty()) return endpoint;
-  auto config = ReadAwsConfig();
+  ARROW_ASSIGN_OR_RAISE(auto config, ReadAwsConfig());
   const std::string name = FirstVariable({"AWS_DEFAULT_PROFILE", "AWS_PROFILE"});
   const std::string profile = fmt::format("profile {}/", name.empty() ? "default" : name);
-  if (SameName(config[profile + "ignore_configured_endpoint_urls"], "true")) return "";
+  if (SameName(config[profile + "ignore_configured_endpoint_urls"], "true")) return std::string();
   endpoint = config[fmt::format("services {}/s3/endpoint_url", config[profile + "services"])];
   return endpoint.empty() ? config[profile + "endpoint_url"] : endpoint;
 }
 
 arrow::Status ResolveEndpoint(S3Options& options) {
   if (options.endpoint.empty()) {
-    options.endpoint = ConfiguredEndpoint();
+    ARROW_ASSIGN_OR_RAISE(options.endpoint, ConfiguredEndpoint());
     options.allow_http = true;
   }
   std::string& endpoint = options.endpoint;

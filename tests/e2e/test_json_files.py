@@ -22,23 +22,32 @@ def test_json_warns_of_a_key_with_strings_among_numbers(hayfork):
 
 
 def test_the_filename_of_mended_json_is_the_originals(hayfork):
-    hayfork.write("t.json", '{"a": 1}'.encode("utf-16"))
+    hayfork.write("t.json", '{"a": 1}'.encode("utf-8-sig"))
     assert read(hayfork, "SELECT a, filename FROM 't.json'")[0] == [(1, "t.json")]
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_json_as_an_array_or_as_lines_in_any_encoding(hayfork, way):
+def test_json_as_an_array_or_as_lines(hayfork, way):
     records = [{"a": 1, "b": "é"}, {"a": 2, "b": "01-02-2024"}]
     array = json.dumps(records, indent=2, ensure_ascii=False).replace("\n", "\r\n")
     lines = "\r\n\r\n".join(json.dumps(record, ensure_ascii=False) for record in records)
     for name, content in {
         "marked.json": array.encode("utf-8-sig"),
-        "lines.json": lines.encode("utf-16"),
-        "array.jsonl.gz": gzip.compress(array.encode("cp1252"), mtime=0),
+        "lines.json": lines,
+        "array.jsonl.gz": gzip.compress(array.encode(), mtime=0),
     }.items():
         hayfork.write(name, content)
         rows, _ = read(hayfork, *call(hayfork, way, name, "SELECT a, b", "a INT, b TEXT"))
         assert rows == [(1, "é"), (2, "01-02-2024")], name
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "windows-1252"])
+def test_json_in_another_encoding_is_refused_until_it_is_declared(hayfork, encoding):
+    hayfork.write("t.json", '{"a": "é"}'.encode(encoding))
+    assert "read_json(path, encoding = '" in hayfork.error("FROM 't.json'")
+    sql = f"""CREATE TABLE t AS FROM read_json('t.json', encoding = '{encoding}');
+              COPY t FROM 't.json' (ENCODING '{encoding}'); FROM t"""
+    assert read(hayfork, sql) == ([("é",), ("é",)], "")
 
 
 @pytest.mark.parametrize("form", ["{}", "[{}]"])

@@ -33,7 +33,7 @@ def test_a_pipe_loses_no_row(hayfork, sql):
 
 def test_standard_input_follows_the_rules_as_a_file_and_as_a_socket(hayfork):
     sql = "CREATE TABLE t (a TEXT, b DOUBLE); COPY t FROM '/dev/stdin'; FROM t"
-    content = "a;b\né;1,5\n".encode("utf-16")
+    content = "a;b\né;1,5\n".encode("utf-8-sig")
     with hayfork.write("t.csv", content).open("rb") as file:
         assert read(hayfork, sql, stdin=file)[0] == [("é", 1.5)]
     ours, theirs = socket.socketpair()
@@ -47,7 +47,7 @@ def test_a_named_pipe_waits_for_its_writer_and_a_plain_query_streams(hayfork):
     os.mkfifo(hayfork.folder / "t.csv")
     sql = "CREATE TABLE t (a TEXT); INSERT INTO t FROM 't.csv'; FROM t"
     process = hayfork.start("sql", "--format=csv", sql)
-    hayfork.write("t.csv", "a\né\n".encode("utf-16"))
+    hayfork.write("t.csv", "a\ré\r")
     assert process.communicate(timeout=hayfork.timeout) == ("a\né\n".encode(), b"")
     hayfork.env["TMPDIR"] = str(hayfork.folder / "missing")
     assert read(hayfork, f"COPY (FROM {PIPE}) TO 'x.csv'; FROM 'x.csv'", input="1\n")[0] == [(1,)]

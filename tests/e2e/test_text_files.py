@@ -45,10 +45,8 @@ FORMS = {
     "mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
     "mixed ends": CLEAN.replace("\n", "\r\n", 2).rstrip(),
-    "Unicode text": saved("\t").replace("\n", "\r\n").encode("utf-16"),
-    "UTF-16BE unmarked": CLEAN.encode("utf-16-be"),
-    "Windows-1252": CLEAN.encode("cp1252"),
-    "gzip under a plain name": gzip.compress(CLEAN.encode("utf-16"), mtime=0),
+    "tabs": saved("\t").replace("\n", "\r\n"),
+    "gzip under a plain name": gzip.compress(CLEAN.encode(), mtime=0),
     "German": saved(
         ";",
         amount=["1.234,5", "-3,75", ""],
@@ -93,7 +91,7 @@ def test_each_form_gives_the_rows_of_the_clean_file(hayfork, way):
     found = {form: rows[3 * i : 3 * i + 3] for i, form in enumerate(FORMS)}
     assert found == dict.fromkeys(FORMS, ROWS)
     warned = {form for i, form in enumerate(FORMS) if f"[{i}]" in warnings}
-    assert warned == {"Windows-1252", "title", "padded title", "details", "comments", "empty rows"}
+    assert warned == {"title", "padded title", "details", "comments", "empty rows"}
 
 
 DOUBTS = {
@@ -125,6 +123,31 @@ def test_options_override_what_is_found(hayfork, way):
     options = {"encoding": "windows-1251", "skip": 1, "delimiter": ":", "nullstr": "NA"}
     args = call(hayfork, way, "t.csv", "SELECT a, b", "a TEXT, b INT", **options)
     assert read(hayfork, *args) == ([("Ж", None)], "")
+
+
+ENCODED = {
+    "windows-1251": "Жук",
+    "shift_jis": "東京",
+    "windows-1252": "José €",
+    "utf-16": "é😀",
+    "utf-16be": "plain",
+    "utf-16le": "plain",
+    "utf-32": "é😀",
+}
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("encoding", ENCODED)
+def test_another_encoding_is_refused_until_it_is_declared(hayfork, way, encoding):
+    word = ENCODED[encoding]
+    hayfork.write("t.csv", f"a,b\r\n{word},1\r\n".encode(encoding))
+    args = (hayfork, way, "t.csv", "SELECT a, b", "a TEXT, b INT")
+    message = hayfork.error(*call(*args))
+    example = {"path": "read_csv(path, encoding = '", "copy": "(ENCODING '"}
+    assert "t.csv" in message
+    assert "is not valid UTF-8" in message
+    assert example.get(way, "csv_encoding: ") in message
+    assert read(hayfork, *call(*args, encoding=encoding)) == ([(word, 1)], "")
 
 
 def test_values_that_only_look_typed_stay_text(hayfork):
@@ -178,7 +201,7 @@ def test_a_late_value_loses_no_row(hayfork):
     ids=str,
 )
 def test_a_list_of_keys_loses_none_with_or_without_a_header(hayfork, keys):
-    hayfork.write("bare.txt", "\r\n".join([*keys, "", ""]).encode("utf-16"))
+    hayfork.write("bare.txt", "\r\n".join([*keys, "", ""]).encode("utf-8-sig"))
     hayfork.write("marked.csv", "\ufeff" + "\n".join(keys))
     hayfork.write("headed.csv", "\n".join(["Key ", *keys]))
     sql = f"CREATE TABLE t (PRIMARY KEY (k)) AS SELECT unnest({[*keys, 'other']}) k;"
@@ -189,7 +212,7 @@ def test_a_list_of_keys_loses_none_with_or_without_a_header(hayfork, keys):
 
 def test_files_of_different_forms_make_one_table(hayfork):
     hayfork.write("d/y=1/_a.csv", "id,day\n1,01/02/2024\n")
-    hayfork.write("d/y=2/b.csv", "DAY;Id;note\n13/02/2024;2;é\n".encode("utf-16"))
+    hayfork.write("d/y=2/b.csv", "DAY;Id;note\n13/02/2024;2;é\n".encode("utf-8-sig"))
     hayfork.write("d/y=3/c.csv", "id|note\n3|x\n")
     for i in range(40):
         hayfork.write(f"many/{i:02}.csv", f"a,b\n{i},x\n" if i % 2 else f"b;a\nx;{i}\n")
@@ -226,7 +249,8 @@ def test_a_file_read_in_place_and_its_clean_copy_agree(hayfork):
         writer.writerows([["a", "b", "c"], *rows])
         for encoding in ["utf-8", "utf-8-sig", "utf-16"]:
             hayfork.write(f"{i}{encoding}.csv", text.getvalue().encode(encoding))
-            sql.append(f"SELECT a, b, c FROM '{i}{encoding}.csv'")
+            named = encoding.removesuffix("-sig")
+            sql.append(f"SELECT a, b, c FROM read_csv('{i}{encoding}.csv', encoding = '{named}')")
             expected += map(tuple, rows)
     assert read(hayfork, ";".join(sql))[0] == expected
 
@@ -270,8 +294,7 @@ def test_copy_warns_of_a_header_in_another_order(hayfork):
     [
         ("a,b\n1,2\n(1 row)\n", ["line 3", "found 1", "delimiter"]),
         ("a\né\n".encode() + b"\xe9\n", ["line 3", "UTF-8", "encoding"]),
-        (b"a\n\x81\n", ["line 2", "Windows-1252", "encoding"]),
-        ("a\nx".encode("utf-16")[:-1], ["line 2", "UTF-16"]),
+        ("a\né".encode()[:-1], ["line 2", "UTF-8"]),
         (b"PK\x03\x04....", ["workbook"]),
     ],
 )
@@ -299,9 +322,8 @@ def test_a_list_of_keys_that_is_missing(hayfork):
     assert 'no file matches "ids.txt"' in hayfork.error("SELECT 1 WHERE 1 IN (FROM 'ids.txt')")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_pods_env_files_and_scripts_from_windows_editors(hayfork, encoding):
-    for name, text in {
+def test_pods_env_files_and_scripts_from_windows_editors(hayfork):
+    files = {
         ".env": 'FIRST=é\nSECOND="a\nb"\n',
         "view.sql": "SELECT '${env:x}' <> 'é' AS same\n",
         "spicepod.yaml": """views:
@@ -311,15 +333,20 @@ def test_pods_env_files_and_scripts_from_windows_editors(hayfork, encoding):
   - {name: w, sql_ref: view.sql}
 """,
         "script.sql": "-- café\nFROM v;\nFROM w;\nSELECT 'é€';\n",
-    }.items():
-        hayfork.write(name, text.replace("\n", "\r\n").encode(encoding))
+    }
+    for name, text in files.items():
+        hayfork.write(name, text.replace("\n", "\r\n").encode("utf-8-sig"))
     expected = [("éé", "a\nb"), (True,), ("é€",)]
-    rows, warnings = read(hayfork, "--pod=.", "--file=script.sql")
-    assert rows == expected
-    for name in [".env", "view.sql", "spicepod.yaml", "script.sql"]:
-        assert (name in warnings) == (encoding == "cp1252")
+    assert read(hayfork, "--pod=.", "--file=script.sql") == (expected, "")
     with (hayfork.folder / "script.sql").open("rb") as script:
         assert read(hayfork, "--pod=.", stdin=script)[0] == expected
+    for name, text in files.items():
+        for encoding in ["utf-16", "cp1252"]:
+            hayfork.write(name, text.encode(encoding))
+            message = hayfork.error("--pod=.", "--file=script.sql")
+            assert name in message
+            assert "is not valid UTF-8; save it as UTF-8" in message
+        hayfork.write(name, text)
 
 
 @pytest.fixture
@@ -331,12 +358,12 @@ def scratch():
 
 def test_a_served_file_follows_its_changes_and_leaves_no_copy(hayfork, scratch):
     hayfork.env["TMPDIR"] = str(scratch)
-    os.utime(hayfork.write("t.csv", "a;b\n1;x\n".encode("utf-16")), (0, 0))
+    os.utime(hayfork.write("t.csv", "title\n\na;b\n1;x\n"), (0, 0))
     server = hayfork.serve(datasets=[{"name": "t", "from": "file:t.csv"}])
     assert server.sql("SELECT a FROM t").text == '[{"a":1}]'
     (copy,) = scratch.rglob("*.copy")
     assert server.sql(f"FROM read_csv('{copy}')").status == 403
-    hayfork.write("t.csv", "a;b\n1,5;x\n".encode("utf-16"))
+    hayfork.write("t.csv", "a;b\n1,5;x\n")
     assert server.sql("SELECT a FROM t").text == '[{"a":1.5}]'
     assert not copy.exists()
     assert hayfork.servers.pop().stop() == 0
@@ -358,7 +385,7 @@ def test_a_dataset_is_copied_once_though_it_is_larger_than_the_cache(hayfork):
 
 def test_a_client_reaches_no_text_file_but_through_its_dataset(hayfork):
     for name in ["t.csv", "private.csv", "private.txt", "private.csv.gz"]:
-        content = ("a\n1\n" if name == "t.csv" else "hidden\nhidden,hidden\n").encode("utf-16")
+        content = b"a\r1\r" if name == "t.csv" else b"hidden\rhidden,hidden\r"
         hayfork.write(name, gzip.compress(content, mtime=0) if name.endswith("gz") else content)
     hayfork.write("private.json", '{"hidden": 1}')
     datasets = [{"name": "t", "from": "file:t.csv"}]
@@ -379,7 +406,7 @@ def test_a_client_reaches_no_text_file_but_through_its_dataset(hayfork):
 
 def test_an_interrupt_removes_the_clean_copy(hayfork):
     hayfork.env["TMPDIR"] = str(hayfork.folder)
-    hayfork.write("t.csv", "a\n1\n".encode("utf-16"))
+    hayfork.write("t.csv", "a\r1\r")
     process = hayfork.start("sql", "SELECT max(a + i) FROM 't.csv', range(1e15::BIGINT) r(i)")
     while not list(hayfork.folder.glob("*/*.copy")):
         assert process.poll() is None

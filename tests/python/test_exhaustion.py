@@ -47,7 +47,7 @@ def limit(kind, soft=None):
     resource.setrlimit(kind, (hard if soft is None else soft, hard))
 {shortage}
 warnings.simplefilter("ignore")
-Path("more.csv").write_bytes("id;v\\n-1;é\\n".encode("utf-16"))
+Path("more.csv").write_bytes("id;v\\r-1;é\\r".encode())
 db = hayfork.connect("db")
 db.sql("SET threads = 2")
 db.sql("CREATE TABLE t (id BIGINT PRIMARY KEY, v TEXT) WITH (STORE = {store})")

@@ -12,7 +12,7 @@ arrow::Status CsvFile::Open() {
   constexpr int64_t kSampleBytes = 128 << 10;
   constexpr int64_t kSampleLines = 8;
   null_ = options_.nullstr.value_or("");
-  TextDecoder decoder(options_.encoding, options_.HowToSet("encoding"));
+  ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, options_.Decoder());
   ARROW_ASSIGN_OR_RAISE(
       auto input, TextInput::Open(LocalFileSystem(), info_, std::move(decoder), context_.counters));
   input_ = std::make_unique<TextInput>(std::move(input));
@@ -111,7 +111,6 @@ bool CsvFile::is_strict() const {
 
 std::vector<std::string> CsvFile::Warnings() const {
   std::vector<std::string> warnings = layout_.warnings;
-  if (!input_->decoder().warning().empty()) warnings.push_back(input_->decoder().warning());
   if (empty_rows_ > 0 && !options_.nullstr) {
     const std::string rows =
         fmt::format("empty rows ({}, from line {})", empty_rows_, first_empty_line_);

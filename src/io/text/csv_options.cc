@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/names.h"
-#include "io/text/decoder.h"
 
 namespace hayfork {
 namespace {
@@ -57,7 +56,7 @@ arrow::Status CsvOptions::Set(std::string_view name, const std::string& value) {
     return SetDateFormat(marked ? value : "", *this);
   } else if (name == "encoding") {
     encoding = value;
-    return TextDecoder::CheckEncoding(encoding);
+    return Decoder().status();
   } else if (name == "skip") {
     const char* end = value.data() + value.size();
     const auto read = std::from_chars(value.data(), end, skip.emplace());
@@ -68,6 +67,16 @@ arrow::Status CsvOptions::Set(std::string_view name, const std::string& value) {
     return Invalid("there is no option \"{}\"", name);
   }
   return arrow::Status::OK();
+}
+
+arrow::Result<TextDecoder> CsvOptions::Decoder(std::string_view function) const {
+  const std::string example = place == kCopy ? "(ENCODING 'windows-1252')"
+                              : place == kPod
+                                  ? "csv_encoding: windows-1252"
+                                  : fmt::format("{}(path, encoding = 'windows-1252')", function);
+  return TextDecoder::Make(
+      encoding,
+      fmt::format("name the file's encoding, such as utf-16 or shift_jis, as in {}", example));
 }
 
 std::string CsvOptions::HowToSet(std::string_view name) const {

@@ -8,6 +8,7 @@
 
 #include <arrow/status.h>
 
+#include "io/text/decoder.h"
 #include "io/text/spelling.h"
 
 namespace hayfork {
@@ -50,6 +51,9 @@ struct CsvOptions {
   /// Takes the names of DuckDB's read_csv, in lower case. Fails on any other option, and on a value
   /// that only DuckDB's reader takes.
   arrow::Status Set(std::string_view name, const std::string& value);
+
+  /// A decoder for `encoding`. Its errors show how to declare another, in a query with `function`.
+  arrow::Result<TextDecoder> Decoder(std::string_view function = "read_csv") const;
 
   /// Such as "set csv_skip in params".
   std::string HowToSet(std::string_view name) const;

@@ -125,10 +125,11 @@ std::string_view CompressionOfName(std::string_view path) {
 
 }  // namespace
 
-arrow::Result<JsonFile> SurveyJson(const FileInfo& file, bool by_name, CleanCopies& copies,
-                                   const ReadContext& context) {
-  const auto open = [&] {
-    return TextInput::Open(LocalFileSystem(), file, TextDecoder(), context.counters);
+arrow::Result<JsonFile> SurveyJson(const FileInfo& file, const CsvOptions& options, bool by_name,
+                                   CleanCopies& copies, const ReadContext& context) {
+  const auto open = [&]() -> arrow::Result<TextInput> {
+    ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, options.Decoder("read_json"));
+    return TextInput::Open(LocalFileSystem(), file, std::move(decoder), context.counters);
   };
   ARROW_ASSIGN_OR_RAISE(TextInput input, open());
   JsonFile json{.path = file.path, .compression = input.compression()};
@@ -139,7 +140,6 @@ arrow::Result<JsonFile> SurveyJson(const FileInfo& file, bool by_name, CleanCopi
     ARROW_ASSIGN_OR_RAISE(more, input.Read(text));
     scanner.Feed(text);
   }
-  json.warning = input.decoder().warning();
   if (input.decoder().is_utf8() && !input.decoder().had_mark() &&
       (!by_name || json.compression == CompressionOfName(file.path))) {
     return json;

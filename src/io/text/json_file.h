@@ -9,6 +9,7 @@
 
 #include "io/read_context.h"
 #include "io/text/clean_copies.h"
+#include "io/text/csv_options.h"
 
 namespace hayfork {
 
@@ -31,11 +32,10 @@ struct JsonFile {
   std::string mixed_key;
   /// A whole number that DuckDB's reader would round.
   bool has_long_integer = false;
-  std::string warning;
 };
 
 /// Reads all of the local file. With `by_name`, the path's ending tells the compression.
-arrow::Result<JsonFile> SurveyJson(const FileInfo& file, bool by_name, CleanCopies& copies,
-                                   const ReadContext& context);
+arrow::Result<JsonFile> SurveyJson(const FileInfo& file, const CsvOptions& options, bool by_name,
+                                   CleanCopies& copies, const ReadContext& context);
 
 }  // namespace hayfork

@@ -57,20 +57,18 @@ arrow::Result<bool> TextInput::Read(std::string& text) {
 
 arrow::Result<std::string> ReadTextFile(FileSystem& files, const std::string& path,
                                         int64_t most_bytes,
-                                        const std::function<void(const std::string&)>& warn) {
+                                        const std::function<void(const std::string&)>& /*warn*/) {
   IoCounters counters;
   ARROW_ASSIGN_OR_RAISE(const auto file, files.Open(path, counters));
-  ARROW_ASSIGN_OR_RAISE(TextInput input,
-                        At(path, TextInput::Open(files, file->info(), TextDecoder(), counters)));
+  ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, TextDecoder::Make());
+  ARROW_ASSIGN_OR_RAISE(TextInput input, At(path, TextInput::Open(files, file->info(),
+                                                                  std::move(decoder), counters)));
   std::string text;
   for (bool more = true; more;) {
     ARROW_ASSIGN_OR_RAISE(more, At(path, input.Read(text)));
     if (std::ssize(text) > most_bytes) {
       return Invalid("{}: the file is larger than the limit of {} MiB", path, most_bytes >> 20);
     }
-  }
-  if (const std::string& warning = input.decoder().warning(); warn && !warning.empty()) {
-    warn(fmt::format("{}: {}", path, warning));
   }
   return text;
 }

@@ -1,4 +1,4 @@
-// Reads a text file as UTF-8, however it is compressed and encoded.
+// Reads a text file as UTF-8, after undoing its compression and its declared encoding.
 
 #pragma once
 
@@ -43,10 +43,10 @@ class TextInput {
   bool done_ = false;
 };
 
-/// The whole of a file of settings or SQL, whose text may take up to `most_bytes`. Errors and
-/// warnings name the file. `warn` may be empty.
+/// The whole of a UTF-8 file of settings or SQL, whose text may take up to `most_bytes`. Errors
+/// name the file.
 arrow::Result<std::string> ReadTextFile(FileSystem& files, const std::string& path,
                                         int64_t most_bytes,
-                                        const std::function<void(const std::string&)>& warn);
+                                        const std::function<void(const std::string&)>& warn = {});
 
 }  // namespace hayfork

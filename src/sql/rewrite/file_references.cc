@@ -186,7 +186,8 @@ class FileTableNamer {
       source.reader_options = fmt::format(", hive_partitioning = {}", *hive_partitioning);
     }
     for (const auto& [name, value] : options) {
-      if (source.is_json || !source.csv.Set(name, value).ok()) return std::nullopt;
+      if ((source.is_json && name != "encoding") || !source.csv.Set(name, value).ok())
+        return std::nullopt;
     }
     return source;
   }

@@ -70,6 +70,7 @@ std::string ReaderOptions(const ast::Import& import, std::string_view format,
                           const TableDefinition& table, const std::vector<int>& columns) {
   std::map<std::string, std::string> options;
   for (const auto& [name, value] : import.options) {
+    if (name == "encoding" && format == "json") continue;
     if (name == "array") {
       options["format"] = value == "true" || SameName(value, "'true'") ? "'array'" : "'auto'";
     } else {
@@ -96,7 +97,7 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenImport(Execution& execution,
                                                            TextSource source) {
   if (import.options.contains("compression") && source.is_json) return nullptr;
   for (const auto& [name, written] : import.options) {
-    if (source.is_json || name == "compression") continue;
+    if ((source.is_json && name != "encoding") || name == "compression") continue;
     const std::optional<std::string> value = PlainText(execution, written);
     if (!value || !source.csv.Set(name, *value).ok()) return nullptr;
   }

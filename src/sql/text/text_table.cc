@@ -189,11 +189,10 @@ arrow::Status DescribeJson(std::span<const FileInfo> files, const TextSource& so
     if (file.size == 0) continue;
     ARROW_ASSIGN_OR_RAISE(const JsonFile json,
                           At(fmt::format("cannot read \"{}\" as JSON", file.path),
-                             SurveyJson(file, files.size() > 1, copies, context)));
+                             SurveyJson(file, source.csv, files.size() > 1, copies, context)));
     patterns.push_back(FilePattern(json.path));
     compression = files.size() > 1 ? "auto" : json.compression;
     if (json.path != file.path) table.copies.emplace_back(json.path, file.path);
-    if (!json.warning.empty()) table.warnings.push_back(file.path + ": " + json.warning);
     if (!json.dashed_date.empty() && std::exchange(dates, false)) {
       table.warnings.push_back(
           fmt::format("{}: dates stay text, since \"{}\" does not start with a full year; set "
