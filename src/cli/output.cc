@@ -6,8 +6,6 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
-#include <filesystem>
 #include <system_error>
 
 #include <fmt/format.h>
@@ -19,29 +17,6 @@ namespace {
 
 constexpr size_t kBufferBytes = 64 << 10;
 
-/// Follows symbolic links, so that the file is replaced and not a link to it. Stops at the links
-/// that stand for open descriptors.
-std::filesystem::path FollowLinks(std::filesystem::path path) {
-  constexpr int kMaxLinks = 40;
-  std::error_code error;
-  for (int i = 0; i < kMaxLinks; ++i) {
-    const auto folder = std::filesystem::canonical(path.parent_path() / ".", error);
-    if (error) break;
-    path = folder / path.filename();
-    if (folder.string().starts_with("/proc/")) break;
-    const auto target = std::filesystem::read_symlink(path, error);
-    if (error) break;
-    path = folder / target;
-  }
-  return path;
-}
-
-mode_t NewFileMode() {
-  const mode_t mask = umask(0);
-  umask(mask);
-  return 0666 & ~mask;
-}
-
 }  // namespace
 
 arrow::Result<std::shared_ptr<Output>> Output::Open(const std::string& path) {
@@ -51,28 +26,20 @@ arrow::Result<std::shared_ptr<Output>> Output::Open(const std::string& path) {
     output->descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     if (output->descriptor_ < 0) return output->Failed();
   } else {
-    output->final_path_ = FollowLinks(path);
-    ARROW_RETURN_NOT_OK(output->OpenPath());
+    ARROW_RETURN_NOT_OK(output->OpenPath(path));
   }
   return output;
 }
 
-arrow::Status Output::OpenPath() {
-  struct stat status{};
-  const bool exists = stat(final_path_.c_str(), &status) == 0;
-  if (!exists && errno != ENOENT) return Failed();
-  if (exists && (!S_ISREG(status.st_mode) || final_path_.starts_with("/proc/"))) {
-    descriptor_ = open(final_path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
-    return descriptor_ < 0 ? Failed() : arrow::Status::OK();
+arrow::Status Output::OpenPath(const std::string& path) {
+  constexpr mode_t kNewFileMode = 0666;
+  if (Replacement::IsPossible(path)) {
+    ARROW_ASSIGN_OR_RAISE(replacement_, Replacement::Begin(path));
+    descriptor_ = open(replacement_->path().c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, kNewFileMode);
+  } else {
+    descriptor_ = open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
   }
-  if (exists && access(final_path_.c_str(), W_OK) != 0) return Failed();
-  std::string path = std::filesystem::path(final_path_).replace_filename(".hayfork-XXXXXX");
-  descriptor_ = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor_ < 0) return Failed();
-  temporary_.emplace(path);
-  // Some file systems have no modes, and refuse.
-  fchmod(descriptor_, exists ? status.st_mode & 0777 : NewFileMode());
-  return arrow::Status::OK();
+  return descriptor_ < 0 ? Failed() : arrow::Status::OK();
 }
 
 Output::~Output() {
@@ -106,11 +73,7 @@ arrow::Status Output::Flush() {
 
 arrow::Status Output::Commit() {
   ARROW_RETURN_NOT_OK(Flush());
-  if (!temporary_) return arrow::Status::OK();
-  if (fsync(descriptor_) != 0 || rename(temporary_->path().c_str(), final_path_.c_str()) != 0) {
-    return Failed();
-  }
-  return arrow::Status::OK();
+  return replacement_ ? replacement_->Commit() : arrow::Status::OK();
 }
 
 bool Output::is_terminal() const { return isatty(descriptor_) != 0; }

@@ -8,7 +8,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
 
-#include "cli/signals.h"
+#include "io/replacement.h"
 
 namespace hayfork {
 
@@ -33,20 +33,19 @@ class Output final : public arrow::io::OutputStream {
   void Abandon() { abandoned_ = true; }
 
   bool is_terminal() const;
-  bool is_new_file() const { return temporary_.has_value(); }
+  bool is_new_file() const { return replacement_.has_value(); }
   /// Whether a write failed because the reader of a pipe has gone, which is no fault of ours.
   bool reader_left() const { return reader_left_; }
 
  private:
   explicit Output(std::string name) : name_(std::move(name)) {}
-  arrow::Status OpenPath();
+  arrow::Status OpenPath(const std::string& path);
   arrow::Status Failed() const;
 
   /// For messages.
   std::string name_;
   int descriptor_ = -1;
-  std::string final_path_;
-  std::optional<TemporaryPath> temporary_;
+  std::optional<Replacement> replacement_;
   std::string buffer_;
   int64_t position_ = 0;
   bool reader_left_ = false;

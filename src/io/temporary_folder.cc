@@ -35,9 +35,13 @@ arrow::Result<std::shared_ptr<const std::string>> MakeTemporaryFolder(std::strin
   if (const char* set = std::getenv("TMPDIR"); above.empty()) {
     above = set != nullptr && *set != '\0' ? set : "/tmp";
   }
-  ARROW_ASSIGN_OR_RAISE(std::string path,
-                        NormalizePath(fmt::format("{}/hayfork-{}-XXXXXX", above, purpose)));
-  if (mkdtemp(path.data()) == nullptr) return SystemError("make a folder in TMPDIR,", above);
+  return MakeTemporaryFolderIn(above, fmt::format("hayfork-{}-", purpose));
+}
+
+arrow::Result<std::shared_ptr<const std::string>> MakeTemporaryFolderIn(std::string_view above,
+                                                                        std::string_view prefix) {
+  ARROW_ASSIGN_OR_RAISE(std::string path, NormalizePath(fmt::format("{}/{}XXXXXX", above, prefix)));
+  if (mkdtemp(path.data()) == nullptr) return SystemError("make a temporary folder in", above);
 
   struct Folder {
     explicit Folder(std::string made) : path(std::move(made)) {

@@ -14,6 +14,10 @@ namespace hayfork {
 arrow::Result<std::shared_ptr<const std::string>> MakeTemporaryFolder(std::string_view purpose,
                                                                       std::string above = "");
 
+/// The same, for a folder whose name starts with `prefix`.
+arrow::Result<std::shared_ptr<const std::string>> MakeTemporaryFolderIn(std::string_view above,
+                                                                        std::string_view prefix);
+
 /// Those that exist now, for a program that is about to die of a signal.
 std::vector<std::string> TemporaryFolders();
 
