@@ -6,6 +6,7 @@
 #include "base/names.h"
 #include "io/path.h"
 #include "sql/catalog_tables.h"
+#include "sql/duck/duck.h"
 #include "sql/guest/guest_policy.h"
 #include "sql/parse/ast.h"
 #include "sql/scan_limit.h"
@@ -35,10 +36,17 @@ bool IsDuckFormat(std::string_view path) {
 }
 
 std::shared_ptr<Execution> Execution::Aside() const {
-  auto aside = std::make_shared<Execution>(catalog_, files_, settings_, parameters_, started_);
+  auto aside =
+      std::make_shared<Execution>(catalog_, files_, settings_, parameters_, started_, duck_);
+  aside->pipes_ = pipes_;
   aside->cancelled_ = cancelled_;
   aside->lists_all_partitions_ = lists_all_partitions_;
   return aside;
+}
+
+arrow::Result<arrow::RecordBatchVector> Execution::Ask(const std::string& sql) const {
+  if (duck_ == nullptr) return Invalid("files cannot be read in this place");
+  return duck_->Fetch(Aside(), sql);
 }
 
 std::optional<FileSource> Execution::FindFiles(const TableName& name) const {
@@ -114,15 +122,32 @@ arrow::Result<std::shared_ptr<const TextTable>> Execution::OpenText(const TextSo
   return texts_.emplace(key, std::move(table)).first->second;
 }
 
+bool Execution::has_read_text() const {
+  const std::scoped_lock lock(mutex_);
+  return !texts_.empty();
+}
+
 arrow::Result<std::string> Execution::RereadablePath(std::string path) {
   if (!files_ || settings_.guest || !IsPipe(path)) return path;
+  const std::scoped_lock lock(pipes_->mutex);
+  auto held = pipes_->copies.find(path);
+  if (held == pipes_->copies.end()) {
+    ARROW_ASSIGN_OR_RAISE(PipeCopy copy, CopyPipe(path, *NewContext()));
+    held = pipes_->copies.emplace(std::move(path), std::move(copy)).first;
+  }
+  return held->second.path;
+}
+
+arrow::Result<std::string> Execution::CurrentQuery(const CatalogEntry& entry) {
+  const std::string key = entry.name.Key();
   {
     const std::scoped_lock lock(mutex_);
-    if (const auto held = pipes_.find(path); held != pipes_.end()) return held->second.path;
+    const auto held = current_queries_.find(key);
+    if (held != current_queries_.end()) return held->second;
   }
-  ARROW_ASSIGN_OR_RAISE(PipeCopy copy, CopyPipe(path, *NewContext()));
+  ARROW_ASSIGN_OR_RAISE(std::string query, entry.current_query(*this));
   const std::scoped_lock lock(mutex_);
-  return pipes_.emplace(std::move(path), std::move(copy)).first->second.path;
+  return current_queries_.emplace(key, std::move(query)).first->second;
 }
 
 bool Execution::refused_listing() const {
@@ -169,9 +194,9 @@ arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
     ARROW_ASSIGN_OR_RAISE(auto table, OpenFiles(*source));
     return Source{entry != nullptr ? entry->name.ToString() : name.name, std::move(table)};
   }
-  if (entry != nullptr && entry->text) {
-    ARROW_ASSIGN_OR_RAISE(const auto text, OpenText(*entry->text));
-    return Source{entry->name.ToString(), nullptr, "FROM " + text->from};
+  if (entry != nullptr && entry->current_query) {
+    ARROW_ASSIGN_OR_RAISE(std::string query, CurrentQuery(*entry));
+    return Source{entry->name.ToString(), nullptr, std::move(query)};
   }
   if (entry != nullptr) return Source{entry->name.ToString(), entry->table, entry->view_query};
   if (settings_.guest && name.name.find_first_of("./") != std::string::npos) {
@@ -218,7 +243,7 @@ arrow::Result<std::shared_ptr<TableScan>> Execution::StartScan(const BoundScan& 
     const auto mistake = FindHexMistake(*source.table, bound.filter.predicate, context.get());
     if (mistake) context->Warn(*mistake);
   }
-  ScanOptions options{.first_rows = source.first_rows};
+  ScanOptions options{.first_rows = source.first_rows, .rows = source.rows.get()};
   if (const int64_t limit = settings_.scan.max_scan_bytes; limit > 0) {
     const std::scoped_lock lock(mutex_);
     if (!scanned_bytes_) scanned_bytes_ = std::make_shared<std::atomic<int64_t>>(0);

@@ -21,6 +21,7 @@
 
 namespace hayfork {
 
+class Duck;
 struct TextTable;
 
 /// A name that a statement's SQL may use for a table of its own: the rows to write or to print.
@@ -41,6 +42,8 @@ struct Source {
   bool with_row_numbers = false;
   /// Null unless the query wants only those.
   std::shared_ptr<FirstRows> first_rows;
+  /// When not null, only these rows of `table` are read.
+  std::shared_ptr<const RowSet> rows;
 };
 
 /// A read as DuckDB's plan has it.
@@ -55,13 +58,16 @@ class Execution {
  public:
   /// One that sees no tables, under the default settings.
   Execution() : catalog_(std::make_shared<CatalogSnapshot>()) {}
+  /// `duck` answers Ask. One that reads text files, or evaluates a reader's arguments, needs it.
   Execution(std::shared_ptr<const CatalogSnapshot> catalog, std::shared_ptr<FileStore> files,
-            Settings settings, std::vector<Value> parameters, Stopwatch started)
+            Settings settings, std::vector<Value> parameters, Stopwatch started,
+            Duck* duck = nullptr)
       : catalog_(std::move(catalog)),
         files_(std::move(files)),
         settings_(std::move(settings)),
         parameters_(std::move(parameters)),
-        started_(started) {}
+        started_(started),
+        duck_(duck) {}
 
   /// One that sees the same and is cancelled with this one, for work that is not to be reported.
   std::shared_ptr<Execution> Aside() const;
@@ -72,6 +78,9 @@ class Execution {
   /// The text of a string, or of a numbered parameter that is one.
   std::optional<std::string> TextOf(const Token& token) const;
 
+  /// The rows of a query that must run before the statement's own. Its work is not reported.
+  arrow::Result<arrow::RecordBatchVector> Ask(const std::string& sql) const;
+
   // While none of its queries runs.
 
   /// For a write, which sees the tables as they are once it is its turn.
@@ -80,6 +89,8 @@ class Execution {
   void StopReadingAfter(std::chrono::milliseconds time) {
     deadline_ = std::chrono::steady_clock::now() + time;
   }
+  /// For another attempt at a statement, since a pipe gives its bytes only once.
+  void KeepPipesOf(const Execution& earlier) { pipes_ = earlier.pipes_; }
   void SetInput(Source source) { input_ = std::move(source); }
 
   /// Nothing for a name that is not Hayfork's. A text file is a view.
@@ -97,6 +108,8 @@ class Execution {
   /// Likewise for OpenTextTable, whose result it keeps alive. Gives its warnings, unless the source
   /// is a dataset's.
   arrow::Result<std::shared_ptr<const TextTable>> OpenText(const TextSource& source);
+  /// Whether OpenText has given it a table.
+  bool has_read_text() const;
   /// `path`, or if that is a pipe's, the path of a copy that lasts as long as this does.
   arrow::Result<std::string> RereadablePath(std::string path);
 
@@ -141,12 +154,23 @@ class Execution {
     std::shared_ptr<const ReadContext> context;
   };
 
+  struct Pipes {
+    std::mutex mutex;
+    std::map<std::string, PipeCopy> copies;
+  };
+
+  /// Asks the entry for its query once, so that the whole statement sees one listing.
+  arrow::Result<std::string> CurrentQuery(const CatalogEntry& entry);
+
   std::shared_ptr<const CatalogSnapshot> catalog_;
   /// Null when it sees no tables.
   std::shared_ptr<FileStore> files_;
   Settings settings_;
   std::vector<Value> parameters_;
   Stopwatch started_;
+  Duck* duck_ = nullptr;
+  /// Null when it sees no tables.
+  std::shared_ptr<Pipes> pipes_ = files_ ? std::make_shared<Pipes>() : nullptr;
   std::optional<std::chrono::steady_clock::time_point> deadline_;
   std::optional<Source> input_;
   bool lists_all_partitions_ = false;
@@ -159,7 +183,7 @@ class Execution {
   std::vector<std::string> paths_;
   std::vector<Opened> opened_;
   std::map<std::string, std::shared_ptr<const TextTable>> texts_;
-  std::map<std::string, PipeCopy> pipes_;
+  std::map<std::string, std::string> current_queries_;
   bool refused_listing_ = false;
   std::map<std::string, Source> added_;
   std::vector<arrow::RecordBatchVector> keys_;

@@ -177,9 +177,12 @@ SqlSession::CursorResult SqlSession::Execute(
   const Suspects& suspects = *engine_->files->suspects();
   try {
     bool all_partitions = false;
+    ExecutionPtr earlier;
     for (int attempts = 1;; ++attempts) {
       const uint64_t before = suspects.count();
       const ExecutionPtr execution = Begin(parameters, started);
+      if (earlier) execution->KeepPipesOf(*earlier);
+      earlier = execution;
       if (all_partitions) execution->ListAllPartitions();
       execution->RefuseSecondListings();
       CursorResult result = attempt(execution);
@@ -332,9 +335,9 @@ SqlSession::CursorResult SqlSession::RunParsed(const ParsedStatement& parsed,
 
 std::shared_ptr<Execution> SqlSession::Begin(std::span<const Value> parameters,
                                              const Stopwatch& started) {
-  auto execution =
-      std::make_shared<Execution>(engine_->catalog.Pin(), engine_->files, settings_,
-                                  std::vector(parameters.begin(), parameters.end()), started);
+  auto execution = std::make_shared<Execution>(engine_->catalog.Pin(), engine_->files, settings_,
+                                               std::vector(parameters.begin(), parameters.end()),
+                                               started, &engine_->duck);
   const std::scoped_lock lock(running_mutex_);
   std::erase_if(running_, [](const auto& each) { return each.expired(); });
   running_.push_back(execution);

@@ -41,7 +41,7 @@ arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::st
     return Invalid("it has parameters; write a typical value for each");
   const auto execution =
       std::make_shared<Execution>(StandIns(QueryText(query->sql), files), engine.files, Settings(),
-                                  std::vector<Value>(), Stopwatch());
+                                  std::vector<Value>(), Stopwatch(), &engine.duck);
   ARROW_RETURN_NOT_OK(engine.duck.Fetch(execution, "EXPLAIN " + query->sql));
   for (const auto& scan : execution->unstarted_scans()) {
     const Table& table = *scan->source.table;
