@@ -1,14 +1,12 @@
 #include "pod/download.h"
 
 #include <algorithm>
-#include <filesystem>
 
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
 
 #include "base/error.h"
 #include "base/parallel.h"
-#include "io/path.h"
 #include "io/temporary_folder.h"
 
 namespace hayfork {
@@ -24,28 +22,14 @@ arrow::Result<std::unique_ptr<Download>> Download::Fetch(const DatasetFiles& rem
 }
 
 Download::Download(const DatasetFiles& remote, std::shared_ptr<const std::string> folder)
-    : remote_(remote),
-      folder_(std::move(folder)),
-      local_{.file_system = LocalFileSystem(),
-             .counters = remote.counters,
-             .spec = remote.spec,
-             .root = *folder_,
-             .format = remote.format,
-             .files = std::vector<FileInfo>(remote.files.size())} {}
+    : remote_(remote), folder_(std::move(folder)), copies_(remote.files.size()) {}
 
 arrow::Status Download::Copy(size_t index) {
   constexpr int64_t kBlockBytes = 16 << 20;
   const FileInfo& file = remote_.files[index];
-  // A key may hold `..`, or a name too long for a disk, so only its partitions are kept.
-  std::string folder = local_.root;
-  if (remote_.spec.hive_partitioning) {
-    for (const auto name : PartitionFolders(file.path, remote_.root))
-      folder = JoinPath(folder, name);
-  }
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  const std::string_view ending = CompressionEnding(file.path);
-  const std::string path = fmt::format("{}/{}.copy{}", folder, index, ending);
+  // A key may hold `..`, or a name too long for a disk, so none of it is kept.
+  const std::string path =
+      fmt::format("{}/{}.copy{}", *folder_, index, CompressionEnding(file.path));
 
   const std::string place = fmt::format("cannot keep a copy of \"{}\" in TMPDIR", file.path);
   ARROW_ASSIGN_OR_RAISE(const auto output, At(place, arrow::io::FileOutputStream::Open(path)));
@@ -58,7 +42,7 @@ arrow::Status Download::Copy(size_t index) {
   }
   ARROW_RETURN_NOT_OK(input->CheckUnchanged(remote_.counters));
   ARROW_RETURN_NOT_OK(At(place, output->Close()));
-  return local_.file_system.Stat(path, local_.counters).Value(&local_.files[index]);
+  return LocalFileSystem().Stat(path, remote_.counters).Value(&copies_[index]);
 }
 
 std::string Download::WithRemotePaths(std::string message) const {
@@ -67,10 +51,10 @@ std::string Download::WithRemotePaths(std::string message) const {
       message.replace(at, copy.size(), original);
     }
   };
-  for (size_t i = 0; i < local_.files.size(); ++i) {
-    rename(local_.files[i].path, remote_.files[i].path);
+  for (size_t i = 0; i < copies_.size(); ++i) {
+    rename(copies_[i].path, remote_.files[i].path);
   }
-  rename(local_.root, remote_.root);
+  rename(*folder_, remote_.root);
   return message;
 }
 

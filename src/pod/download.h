@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -18,8 +20,8 @@ class Download {
 
   Download(const DatasetFiles& remote, std::shared_ptr<const std::string> folder);
 
-  /// The same files in the same order, with the same partitions.
-  const DatasetFiles& local() const { return local_; }
+  /// The copies, in the order of the originals.
+  std::span<const FileInfo> copies() const { return copies_; }
 
   /// A message about the copies, made to name the originals.
   std::string WithRemotePaths(std::string message) const;
@@ -29,7 +31,7 @@ class Download {
 
   const DatasetFiles& remote_;
   std::shared_ptr<const std::string> folder_;
-  DatasetFiles local_;
+  std::vector<FileInfo> copies_;
 };
 
 }  // namespace hayfork

@@ -5,16 +5,19 @@
 #include "base/error.h"
 #include "base/names.h"
 #include "index/kind.h"
+#include "io/file_metadata.h"
 #include "io/path.h"
+#include "pod/parse_columns.h"
 #include "pod/parse_refresh.h"
 #include "pod/parse_s3.h"
+#include "pod/refuse_settings.h"
 #include "pod/source.h"
 
 namespace hayfork {
 namespace {
 
-// Each list holds Spice's keys, with those that have no effect here, so that a misspelling of any
-// of them is caught.
+// Each list holds Spice's keys, so that a misspelling of any of them is caught. A key that is
+// neither read here nor refused in refuse_settings.h must be one that cannot change an answer.
 constexpr std::string_view kDatasetKeys =
     "from name params acceleration access mode description metadata columns time_column "
     "time_format time_partition_column time_partition_format replication embeddings vectors "
@@ -26,7 +29,8 @@ constexpr std::string_view kParamKeys =
     "csv_has_header csv_delimiter csv_quote csv_escape csv_schema_infer_max_records "
     "csv_encoding csv_skip csv_dateformat csv_decimal_separator csv_nullstr csv_all_varchar "
     "tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records schema_infer_max_records "
-    "json_format schema_source_path file_watcher refresh_skip s3_region s3_endpoint s3_auth s3_key "
+    "json_format json_pointer json_path flatten_json soda_metadata "
+    "schema_source_path file_watcher refresh_skip s3_region s3_endpoint s3_auth s3_key "
     "s3_secret s3_session_token s3_url_style s3_versioning s3_iam_role_source allow_http "
     "client_timeout index_dir";
 constexpr std::string_view kAccelerationKeys =
@@ -71,14 +75,41 @@ arrow::Result<CsvOptions> ParseCsvOptions(const Setting& params) {
   return csv;
 }
 
+arrow::Result<JsonSpec> ParseJsonSpec(const Setting& params, std::string_view file_format) {
+  JsonSpec json;
+  ARROW_ASSIGN_OR_RAISE(
+      json.pointer, params[params["json_pointer"].present() ? "json_pointer" : "json_path"].Text());
+  if (!json.pointer.empty() && !json.pointer.starts_with('/')) json.pointer.insert(0, "/");
+  ARROW_ASSIGN_OR_RAISE(json.flatten, params["flatten_json"].Bool(false));
+  ARROW_ASSIGN_OR_RAISE(const std::string layout, params["json_format"].Text());
+  json.detects_socrata = json.pointer.empty() &&
+                         (layout.empty() ? !FormatNamed(file_format) : SameName(layout, "auto"));
+  return json;
+}
+
+/// Reads the settings that add columns to those of the files, or declare their types.
+arrow::Status ParseSourceColumns(const Setting& dataset, SourceSpec& source) {
+  ARROW_ASSIGN_OR_RAISE(source.columns, ParseColumnSpecs(dataset["columns"]));
+  ARROW_ASSIGN_OR_RAISE(source.metadata_columns, ParseMetadataColumns(dataset));
+  std::vector<std::string>& metadata = source.metadata_columns;
+  for (const char* key : {"time_column", "time_partition_column"}) {
+    ARROW_ASSIGN_OR_RAISE(const std::string name, dataset[key].Text());
+    source.wants_last_modified |= name == kLastModifiedAlias;
+    if (name == kLastModifiedColumn && std::ranges::count(metadata, name) == 0)
+      metadata.insert(metadata.begin(), name);
+  }
+  return arrow::Status::OK();
+}
+
 arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   SourceSpec source;
   ARROW_ASSIGN_OR_RAISE(source.path, ParseFrom(dataset["from"]));
   const Setting& params = dataset["params"];
   ARROW_RETURN_NOT_OK(params.ExpectKeys(kParamKeys));
 
-  ARROW_ASSIGN_OR_RAISE(const std::string format,
-                        params["file_format"].Choice("parquet csv tsv json jsonl ndjson ldjson"));
+  ARROW_ASSIGN_OR_RAISE(
+      const std::string format,
+      params["file_format"].Choice("auto parquet csv tsv json jsonl ndjson ldjson"));
   source.format = FormatNamed(format);
   ARROW_ASSIGN_OR_RAISE(source.extension, params["file_extension"].Text());
   if (!source.extension.empty() && !source.extension.starts_with('.')) {
@@ -87,6 +118,8 @@ arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   ARROW_RETURN_NOT_OK(params["file_compression_type"].Choice("gzip zstd uncompressed"));
   ARROW_ASSIGN_OR_RAISE(source.hive_partitioning, params["hive_partitioning_enabled"].Bool(false));
   ARROW_ASSIGN_OR_RAISE(source.csv, ParseCsvOptions(params));
+  ARROW_ASSIGN_OR_RAISE(source.json, ParseJsonSpec(params, format));
+  ARROW_RETURN_NOT_OK(ParseSourceColumns(dataset, source));
   if (IsS3Path(source.path) || params["index_dir"].present()) {
     ARROW_ASSIGN_OR_RAISE(source.s3, ParseS3Options(params));
   }
@@ -142,13 +175,18 @@ arrow::Status AddIndexes(const Setting& entry, bool hash_index, TableOptions& ta
 arrow::Result<std::optional<ConflictRule>> ParseOnConflict(const Setting& on_conflict) {
   ARROW_RETURN_NOT_OK(on_conflict.Expect(Setting::kMap));
   if (on_conflict.children.empty()) return std::nullopt;
-  if (on_conflict.children.size() > 1) return on_conflict.Error("only one key may have a rule");
-  const Setting& entry = on_conflict.children.front();
-  ARROW_ASSIGN_OR_RAISE(auto columns, At(entry.place, ParseColumnReference(entry.key)));
-  ARROW_ASSIGN_OR_RAISE(const std::string action,
-                        entry.Choice("upsert drop upsert_dedup upsert_dedup_by_row_id"));
-  if (action.empty()) return entry.Error("say upsert or drop");
-  return ConflictRule{.columns = std::move(columns), .keep_last = action != "drop"};
+  ConflictRule rule;
+  for (const Setting& entry : on_conflict.children) {
+    ARROW_ASSIGN_OR_RAISE(rule.keys.emplace_back(),
+                          At(entry.place, ParseColumnReference(entry.key)));
+    ARROW_ASSIGN_OR_RAISE(const std::string action,
+                          entry.Choice("upsert drop upsert_dedup upsert_dedup_by_row_id"));
+    if (action.empty()) return entry.Error("say upsert or drop");
+    rule.keep_last = action != "drop";
+    if (rule.keep_last && on_conflict.children.size() > 1)
+      return on_conflict.Error("several keys may have a rule only if each rule is drop");
+  }
+  return rule;
 }
 
 arrow::Status WarnOfUnusedSettings(const Setting& acceleration, const SettingWarner& warn) {
@@ -161,6 +199,17 @@ arrow::Status WarnOfUnusedSettings(const Setting& acceleration, const SettingWar
     ARROW_RETURN_NOT_OK(acceleration["params"].ExpectKeys("hash_index sort_columns"));
   }
   return arrow::Status::OK();
+}
+
+void WarnOfSearchSettings(const Setting& dataset, const SettingWarner& warn) {
+  const auto check = [&](const Setting& owner) {
+    for (const char* key : {"embeddings", "vectors", "full_text_search"}) {
+      if (owner[key].present())
+        warn(owner[key], fmt::format("{} has no effect here, and adds no columns", key));
+    }
+  };
+  check(dataset);
+  std::ranges::for_each(dataset["columns"].children, check);
 }
 
 arrow::Status ParseAcceleration(const Setting& dataset, const SettingWarner& warn,
@@ -207,7 +256,9 @@ arrow::Result<DatasetSpec> ParseDataset(const Setting& dataset, const SettingWar
   ARROW_RETURN_NOT_OK(acceleration.ExpectKeys(kAccelerationKeys));
   ARROW_ASSIGN_OR_RAISE(spec.accelerated, acceleration["enabled"].Bool(acceleration.present()));
   if (spec.accelerated) ARROW_RETURN_NOT_OK(ParseAcceleration(dataset, warn, spec));
-  ARROW_ASSIGN_OR_RAISE(spec.refresh, ParseRefresh(dataset, spec.accelerated, warn));
+  ARROW_ASSIGN_OR_RAISE(spec.refresh, ParseRefresh(dataset, spec.accelerated));
+  ARROW_RETURN_NOT_OK(RefuseDatasetSettings(dataset, spec));
+  WarnOfSearchSettings(dataset, warn);
   return spec;
 }
 

@@ -10,6 +10,8 @@
 #include "io/text/text_input.h"
 #include "pod/api_keys.h"
 #include "pod/parse_dataset.h"
+#include "pod/parse_tls.h"
+#include "pod/refuse_settings.h"
 #include "pod/setting.h"
 
 namespace hayfork {
@@ -20,6 +22,11 @@ constexpr std::string_view kUsedSections =
 constexpr std::string_view kUnusedSections =
     "models catalogs embeddings rerankers evals tools workers functions dependencies "
     "extensions management snapshots";
+/// These tune Spice's own runtime. Any other section is an error, as it may be meant to guard data.
+constexpr std::string_view kUnusedRuntimeSections =
+    "caching results_cache dataset_load_parallelism tracing telemetry params task_history cors "
+    "flight mcp shutdown_timeout ready_state output_level query metrics scheduler memory_limit "
+    "temp_directory functions source_rate_control cpu";
 constexpr std::string_view kViewKeys =
     "name sql sql_ref description metadata columns acceleration dependsOn depends_on params "
     "ready_state vectors metrics";
@@ -76,10 +83,7 @@ class PodParser {
 
   /// With LF at the end of each line, also within quotes.
   arrow::Result<std::string> ReadText(const std::string& file) {
-    const auto warn = [this](const std::string& warning) {
-      if (warned_.insert(warning).second) pod_.warnings.push_back(warning);
-    };
-    ARROW_ASSIGN_OR_RAISE(std::string text, ReadTextFile(files_, file, kMostSettingsBytes, warn));
+    ARROW_ASSIGN_OR_RAISE(std::string text, ReadTextFile(files_, file, kMostSettingsBytes));
     size_t kept = 0;
     for (size_t at = 0; at < text.size(); ++at) {
       if (text[at] != '\r' || text[at + 1] != '\n')
@@ -144,14 +148,12 @@ class PodParser {
   }
 
   arrow::Status ReadRuntime(const Setting& runtime) {
-    ARROW_RETURN_NOT_OK(runtime.Expect(Setting::kMap));
+    ARROW_RETURN_NOT_OK(runtime.ExpectKeys(fmt::format("auth tls {}", kUnusedRuntimeSections)));
     for (const Setting& entry : runtime.children) {
-      if (entry.key == "auth") continue;
-      const std::string nearest = DidYouMean(entry.key, SplitWords("auth"));
-      if (!nearest.empty())
-        return Invalid("{}: unknown key \"{}\"{}", entry.place, entry.key, nearest);
-      Warn(entry, fmt::format("the section \"runtime.{}\" has no effect here", entry.key));
+      if (HasWord(kUnusedRuntimeSections, entry.key))
+        Warn(entry, fmt::format("the section \"runtime.{}\" has no effect here", entry.key));
     }
+    pod_.tls = ParseTls(runtime["tls"], pod_.folder);
     pod_.api_keys = ParseApiKeys(runtime["auth"]);
     return arrow::Status::OK();
   }
@@ -181,6 +183,7 @@ class PodParser {
   arrow::Status AddView(const Setting& item) {
     ARROW_RETURN_NOT_OK(item.ExpectKeys(kViewKeys));
     ARROW_RETURN_NOT_OK(item.Require("name"));
+    ARROW_RETURN_NOT_OK(RefuseViewSettings(item));
     const bool in_file = !item["sql"].present() && item["sql_ref"].present();
     if (!in_file) ARROW_RETURN_NOT_OK(item.Require("sql"));
     const Setting& sql = item[in_file ? "sql_ref" : "sql"];

@@ -108,10 +108,11 @@ datasets:
   acceleration: &shared {engine: duckdb, mode: file, refresh_check_interval: 1h}
 - name: b
   from: file:b
-  acceleration: {<<: *shared, refresh_mode: append}
+  embeddings: [{column: body, use: model}]
+  acceleration: {<<: *shared, refresh_mode: full}
 )"));
   EXPECT_THAT(pod.warnings,
-              ElementsAre(HasSubstr("models"), HasSubstr("duckdb"), HasSubstr("time_column")));
+              ElementsAre(HasSubstr("models"), HasSubstr("duckdb"), HasSubstr("embeddings")));
 }
 
 TEST_F(ParsePodTest, SecretsComeFromEnvFilesAndAreRedacted) {

@@ -2,14 +2,12 @@
 
 #include <arrow/result.h>
 
-#include "pod/parse_dataset.h"
 #include "pod/setting.h"
 #include "pod/spec.h"
 
 namespace hayfork {
 
 /// A dataset's settings for refresh and retention.
-arrow::Result<RefreshSpec> ParseRefresh(const Setting& dataset, bool accelerated,
-                                        const SettingWarner& warn);
+arrow::Result<RefreshSpec> ParseRefresh(const Setting& dataset, bool accelerated);
 
 }  // namespace hayfork

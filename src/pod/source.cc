@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/file_metadata.h"
 #include "io/glob.h"
 #include "io/path.h"
 
@@ -39,20 +40,24 @@ bool Alike(FileFormat a, FileFormat b) {
   return family(a) == family(b);
 }
 
+bool IsText(std::optional<FileFormat> format) { return format && format != FileFormat::kParquet; }
+
 bool IsWanted(const SourceSpec& spec, std::string_view name) {
   if (!spec.extension.empty()) {
     return name.ends_with(spec.extension) || WithoutCompression(name).ends_with(spec.extension);
   }
-  if (spec.format == FileFormat::kParquet) return MayBeParquet(name);
   const std::optional<FileFormat> format = FormatByName(name);
-  return format && (!spec.format || Alike(*format, *spec.format));
+  if (!spec.format) return IsText(format) || MayBeParquet(name);
+  return format && Alike(*format, *spec.format);
 }
 
 /// Sets the source's path, root and files.
 arrow::Status ListSource(DatasetFiles& source, const std::string& pod_folder) {
   const SourceSpec& spec = source.spec;
-  const FileSetOptions options{
-      .wanted = [&](std::string_view name) { return IsWanted(spec, name); }};
+  // Parquet files are chosen as a table of files chooses them.
+  FileSetOptions options{.extension = spec.extension};
+  if ((spec.format ? spec.format : FormatByName(spec.extension)) != FileFormat::kParquet)
+    options.wanted = [&](std::string_view name) { return IsWanted(spec, name); };
   const auto list = [&](std::string path) {
     source.path = std::move(path);
     return ListFileSet(source.file_system, {&source.path, 1}, options, source.counters);
@@ -78,7 +83,14 @@ arrow::Status ListSource(DatasetFiles& source, const std::string& pod_folder) {
   return arrow::Status::OK();
 }
 
-arrow::Result<FileFormat> InferFormat(const std::vector<FileInfo>& files) {
+/// Takes the files without an extension out of `files` if others are named as CSV or JSON.
+arrow::Result<FileFormat> InferFormat(std::vector<FileInfo>& files) {
+  const auto is_text = [](const FileInfo& file) { return IsText(FormatByName(file.path)); };
+  if (std::ranges::any_of(files, is_text)) {
+    std::erase_if(files, [](const FileInfo& file) { return ExtensionOf(file.path).empty(); });
+  } else if (MayBeParquet(BaseName(files.front().path))) {
+    return FileFormat::kParquet;
+  }
   const std::optional<FileFormat> format = FormatByName(files.front().path);
   if (!format) {
     return Invalid("the name of \"{}\" does not tell its format; set file_format in params",
@@ -112,6 +124,17 @@ std::string_view CompressionEnding(std::string_view path) {
 arrow::Result<std::vector<PartitionColumn>> DatasetFiles::Partitions() const {
   if (!spec.hive_partitioning) return std::vector<PartitionColumn>();
   return FindPartitions(files, root);
+}
+
+std::vector<std::string> MetadataColumnsToAdd(
+    const SourceSpec& spec, const std::function<bool(std::string_view)>& has_column) {
+  std::vector<std::string> names = spec.metadata_columns;
+  if (spec.wants_last_modified && !has_column(kLastModifiedAlias) &&
+      std::ranges::count(names, kLastModifiedColumn) == 0) {
+    names.emplace(names.begin(), kLastModifiedColumn);
+  }
+  std::erase_if(names, has_column);
+  return names;
 }
 
 arrow::Result<DatasetFiles> FindSource(Storage& storage, IoCounters& counters,

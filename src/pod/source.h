@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -37,6 +38,11 @@ std::optional<FileFormat> FormatNamed(std::string_view name);
 
 /// ".gz" or ".zst" for a name that tells of such compression, however it spells that.
 std::string_view CompressionEnding(std::string_view path);
+
+/// The columns of io/file_metadata.h that a dataset adds to those of its files, for whose names
+/// `has_column` holds.
+std::vector<std::string> MetadataColumnsToAdd(
+    const SourceSpec& spec, const std::function<bool(std::string_view)>& has_column);
 
 /// A relative path is tried from the working directory, then from `pod_folder`. `storage` must
 /// outlive the source.

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <arrow/result.h>
@@ -19,6 +20,27 @@ namespace hayfork {
 
 enum class FileFormat : uint8_t { kParquet, kCsv, kTsv, kJson, kJsonl };
 
+/// What a pod declares about one of a dataset's columns.
+struct ColumnSpec {
+  std::string name;
+  /// As DuckDB spells it. When empty, the files decide.
+  std::string sql_type;
+  bool nullable = true;
+};
+
+/// How JSON documents become rows and columns.
+struct JsonSpec {
+  /// An RFC 6901 pointer to the rows within each document, or empty.
+  std::string pointer;
+  /// Whether each member of a nested object becomes a column.
+  bool flatten = false;
+  /// Whether Spice would look for a response of Socrata's API.
+  bool detects_socrata = false;
+};
+
+/// The older name of kLastModifiedColumn, which a pod may give as its time column.
+inline constexpr std::string_view kLastModifiedAlias = "last_modified";
+
 /// Where a dataset's files lie, and how to read them.
 struct SourceSpec {
   /// A local path as it is written, or an `s3://` one.
@@ -29,6 +51,13 @@ struct SourceSpec {
   std::string extension;
   bool hive_partitioning = false;
   CsvOptions csv;
+  JsonSpec json;
+  std::vector<ColumnSpec> columns;
+  /// The columns of io/file_metadata.h that the pod asks for.
+  std::vector<std::string> metadata_columns;
+  /// Whether a time column is kLastModifiedAlias. That asks for kLastModifiedColumn, unless the
+  /// files have a column under the alias.
+  bool wants_last_modified = false;
   S3Options s3;
   /// Where the indexes of files that are read in place lie. When empty, beside the data.
   std::string index_dir;
@@ -43,13 +72,23 @@ struct RefreshSpec {
   RefreshMode mode = RefreshMode::kFull;
   /// When absent, it is refreshed only on request.
   std::optional<Duration> check_interval;
+  /// Whether a scheduled refresh leaves files unread that look the same as last time.
+  bool skips_unchanged = true;
+  /// Whether a full refresh fails, rather than change the columns.
+  bool keeps_columns = false;
   std::optional<Duration> append_overlap;
-  /// Not empty if the mode is kAppend or there is a retention period.
+  /// Rows older than this, and rows without a time, are not loaded.
+  std::optional<Duration> data_window;
+  /// Not empty if the mode is kAppend, or there is a data window or a retention period.
   std::string time_column;
-  /// What a number in that column counts: 1 for seconds, 1000 for milliseconds.
-  int64_t ticks_per_second = 1;
+  /// What a number in that column counts: 1 for seconds, 1000 for milliseconds, 0 if unknown.
+  int64_t ticks_per_second = 0;
   std::optional<Duration> retention_period;
+  /// One DELETE statement, or empty.
+  std::string retention_sql;
   Duration retention_check_interval = std::chrono::minutes(1);
+
+  bool has_retention() const { return retention_period || !retention_sql.empty(); }
 };
 
 struct DatasetSpec {

@@ -135,14 +135,19 @@ arrow::Result<Change> PlanInsertOrIgnore(const Table& table, std::span<const Tab
 
 arrow::Result<Change> PlanByRule(const Table& table, const ConflictRule& rule,
                                  const arrow::RecordBatchVector& rows) {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, table.definition()->Columns(rule.columns));
-  for (const TableIndex& index : table.indexes()) {
-    if (!index.definition->unique) continue;
-    if (!std::ranges::is_permutation(ColumnsOf(*index.definition), columns)) continue;
-    return rule.keep_last ? PlanUpsert(table, index, rows, {})
-                          : PlanInsertOrIgnore(table, {&index, 1}, rows);
+  std::vector<TableIndex> watched;
+  for (const std::vector<std::string>& key : rule.keys) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, table.definition()->Columns(key));
+    const auto index = std::ranges::find_if(table.indexes(), [&](const TableIndex& each) {
+      return each.definition->unique &&
+             std::ranges::is_permutation(ColumnsOf(*each.definition), columns);
+    });
+    if (index == table.indexes().end())
+      return Invalid("no primary key or unique index is on ({})", fmt::join(key, ", "));
+    watched.push_back(*index);
   }
-  return Invalid("no primary key or unique index is on ({})", fmt::join(rule.columns, ", "));
+  return rule.keep_last ? PlanUpsert(table, watched.front(), rows, {})
+                        : PlanInsertOrIgnore(table, watched, rows);
 }
 
 arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVector& rows,

@@ -10,8 +10,9 @@ namespace hayfork {
 
 /// Keeps one of the loaded rows that share a key, where the load would otherwise fail.
 struct ConflictRule {
-  /// The columns of the primary key or of a unique index.
-  std::vector<std::string> columns;
+  /// The columns of each key that it watches: the primary key, or a unique index. There is only one
+  /// if `keep_last` is set.
+  std::vector<std::vector<std::string>> keys;
   bool keep_last = true;
 };
 

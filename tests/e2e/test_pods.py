@@ -292,13 +292,15 @@ def test_a_damaged_parquet_page_is_found(hayfork):
     data = bytearray((hayfork.folder / "t.parquet").read_bytes())
     data[2000] ^= 1
     hayfork.write("t.parquet", data)
-    assert "checksum" in hayfork.error(hayfork.pod("t.parquet"), "SELECT 1")
+    assert "does not match its CRC" in hayfork.error(hayfork.pod("t.parquet"), "SELECT 1")
 
 
 def test_parquet_files_whose_types_clash(hayfork):
     write_parquet(hayfork, "d/a.parquet", {"x": [1]})
     write_parquet(hayfork, "d/b.parquet", {"x": ["one"]})
-    assert 'b.parquet: column "x" is VARCHAR' in hayfork.error(hayfork.pod("d"), "SELECT 1")
+    message = hayfork.error(hayfork.pod("d"), "SELECT 1")
+    for word in ['"x"', "BIGINT", "VARCHAR", "b.parquet"]:
+        assert word in message
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ def test_append_in_every_time_format(hayfork):
     server = hayfork.serve(datasets=datasets)
     publish(1, ancient=14, late=15, tied=20, new=21)
     for name in server.datasets():
-        expected = ["a", "b", "new"] if "strict" in name else ["a", "b", "late", "new", "tied"]
+        expected = ["a", "b", *([] if "strict" in name else ["late"]), "new", "tied"]
         for _ in range(2):
             assert server.refresh(name) == "Ready"
             assert [row[0] for row in server.rows(f"FROM {name} ORDER BY id")] == expected, name

@@ -3,61 +3,54 @@
 #include <utility>
 
 #include <arrow/api.h>
-#include <fmt/ranges.h>
 
 #include "base/error.h"
 #include "base/names.h"
 #include "base/out_of_memory.h"
-#include "engine/datasets/text_source.h"
+#include "engine/datasets/parquet_files.h"
+#include "engine/datasets/refresh_sql.h"
+#include "engine/datasets/selection.h"
+#include "engine/datasets/text_view.h"
 #include "engine/datasets/time_column.h"
 #include "engine/internals.h"
-#include "io/path.h"
+#include "io/file_metadata.h"
 #include "io/temporary_folder.h"
 #include "sql/engine.h"
 #include "sql/guest/guest_policy.h"
 #include "sql/run/definitions.h"
 #include "sql/run/index_files.h"
 #include "table/changes.h"
+#include "table/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
 
 std::string FileKey(const FileInfo& file) { return file.path + '\0' + file.identity; }
 
-arrow::Result<FileSource> InPlace(const DatasetFiles& source) {
-  const SourceSpec& spec = source.spec;
-  FileSource files{{source.path}, spec.s3, spec.extension, "", spec.hive_partitioning};
-  if (!spec.index_dir.empty()) {
-    ARROW_ASSIGN_OR_RAISE(files.index_dir, NormalizePath(spec.index_dir));
-  }
-  return files;
-}
-
-bool SameColumns(const arrow::Schema& a, const arrow::Schema& b) {
-  return std::ranges::equal(a.fields(), b.fields(), [](const auto& x, const auto& y) {
-    return x->name() == y->name() && x->type()->Equals(y->type());
-  });
-}
-
-/// The columns by which a row is known: those of the rule, or else of any unique index.
-std::vector<std::string> RowKeyOf(const LoadOptions& load) {
-  if (load.on_conflict) return load.on_conflict->columns;
-  if (!load.table.primary_key.empty()) return load.table.primary_key;
-  const auto unique = std::ranges::find_if(load.table.indexes, &IndexOptions::unique);
-  return unique != load.table.indexes.end() ? unique->columns : std::vector<std::string>();
-}
-
-/// True for a row whose key `held` has in a row that meets `condition`, to which that row's `time`
-/// is known as "hayfork time".
-std::string KeyIsHeld(const std::vector<std::string>& key, const std::string& held,
-                      const TimeColumn& time, std::string condition) {
+/// True for a row whose `key` kOtherRows has in a row of a later time.
+std::string HasLaterVersion(const std::vector<std::string>& key, const TimeColumn& time) {
   std::string columns = time.value() + R"( AS "hayfork time")";
+  std::string condition = time.value() + R"( < "hayfork time")";
   for (size_t i = 0; i < key.size(); ++i) {
     columns += fmt::format(R"(, {} AS "hayfork key {}")", Quote(key[i], '"'), i);
     condition += fmt::format(R"( AND {} = "hayfork key {}")", Quote(key[i], '"'), i);
   }
-  return fmt::format("EXISTS (SELECT 1 FROM (SELECT {} FROM {}) WHERE {})", columns, held,
+  return fmt::format("EXISTS (SELECT 1 FROM (SELECT {} FROM {}) WHERE {})", columns, kOtherRows,
                      condition);
+}
+
+/// A table for rows of `schema`, with the dataset's keys, indexes and NOT NULL constraints.
+arrow::Result<TablePtr> EmptyTableFor(const DatasetSpec& spec, const arrow::Schema& schema) {
+  arrow::FieldVector fields = schema.fields();
+  for (auto& field : fields) {
+    for (const ColumnSpec& column : spec.source.columns) {
+      if (!column.nullable && SameName(column.name, field->name()))
+        field = field->WithNullable(false);
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(fields, {}, spec.load.table));
+  definition.read_only_reason = spec.load.read_only_reason;
+  return MakeMemoryTable(std::move(definition));
 }
 
 }  // namespace
@@ -71,7 +64,8 @@ Dataset::Dataset(Database database, DatasetSpec spec, std::string pod_folder, st
       task_(std::move(task)),
       warn_(std::move(warn)),
       root_(std::make_shared<Execution>(std::make_shared<CatalogSnapshot>(), engine_.files,
-                                        Settings(), std::vector<Value>(), Stopwatch())) {}
+                                        Settings(), std::vector<Value>(), Stopwatch(),
+                                        &engine_.duck)) {}
 
 TableName TableNameOf(const PodName& name) {
   return {name.schema.empty() ? std::string(kDefaultSchema) : name.schema, name.table};
@@ -129,15 +123,20 @@ arrow::Result<bool> Dataset::Refresh(const RefreshRequest& request) try {
   ARROW_ASSIGN_OR_RAISE(const DatasetFiles source, List());
   std::set<std::string> files;
   for (const FileInfo& file : source.files) files.insert(FileKey(file));
-  bool changed = request.force || files != files_read_;
+  const RefreshMode mode =
+      request.mode.value_or(holds_guest_rows_ ? RefreshMode::kFull : spec_.refresh.mode);
+  const bool append = exists_ && mode == RefreshMode::kAppend;
+  // Files that look the same may give other rows by now. A window that moves on only takes rows
+  // away, which an append never does.
+  const bool read_all = request.force || !spec_.refresh.skips_unchanged ||
+                        !DependsOnlyOnFiles(spec_.name, spec_.refresh_sql) ||
+                        (spec_.refresh.data_window && !append);
+  bool changed = read_all || files != files_read_;
   if (!spec_.accelerated) {
     ARROW_ASSIGN_OR_RAISE(changed, RefreshInPlace(source, changed));
   } else if (changed) {
-    SourceReader reader(database_, spec_, Begin(), task_, warn_);
-    const RefreshMode mode =
-        request.mode.value_or(holds_guest_rows_ ? RefreshMode::kFull : spec_.refresh.mode);
-    const bool append = exists_ && mode == RefreshMode::kAppend;
-    ARROW_RETURN_NOT_OK(append ? Append(reader, source, request)
+    SourceReader reader(engine_, spec_, Begin(), task_, warn_);
+    ARROW_RETURN_NOT_OK(append ? Append(reader, source, read_all)
                                : Replace(reader, source, request.guest));
     if (!append) holds_guest_rows_ = !request.guest.sql.empty();
   }
@@ -154,8 +153,7 @@ arrow::Result<bool> Dataset::Refresh(const RefreshRequest& request) try {
 arrow::Result<bool> Dataset::RefreshInPlace(const DatasetFiles& source, bool changed) {
   if (source.format == FileFormat::kParquet) {
     if (exists_) return UpdateIndexes();
-    ARROW_ASSIGN_OR_RAISE(const FileSource files, InPlace(source));
-    ARROW_RETURN_NOT_OK(Internals::AttachFiles(database_, spec_.name.ToSql(), files));
+    ARROW_RETURN_NOT_OK(AttachParquet(source));
     return true;
   }
   if (source.file_system.is_remote()) {
@@ -164,30 +162,28 @@ arrow::Result<bool> Dataset::RefreshInPlace(const DatasetFiles& source, bool cha
         "block to load it",
         source.root);
   }
-  if (changed) ARROW_RETURN_NOT_OK(DefineTextView(source));
-  return changed;
+  if (!changed) return false;
+  if (!copies_folder_) copies_folder_ = MakeTemporaryFolder("dataset").ValueOr(nullptr);
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry view,
+                        MakeTextView(engine_, Begin(), name(), source, copies_folder_, warn_));
+  ARROW_RETURN_NOT_OK(CreateEntry(engine_, view, IfExists()));
+  return true;
 }
 
-arrow::Status Dataset::DefineTextView(const DatasetFiles& files) {
-  ARROW_ASSIGN_OR_RAISE(TextSource source, TextSourceOf(files));
-  if (!copies_folder_) copies_folder_ = MakeTemporaryFolder("dataset").ValueOr(nullptr);
-  source.copies_folder = copies_folder_;
-  const std::shared_ptr<Execution> execution = Begin();
-  ARROW_ASSIGN_OR_RAISE(const auto text, OpenDatasetText(*execution, files, source));
-  for (const std::string& warning : text->warnings) warn_(warning);
-  CatalogEntry view{.name = name(),
-                    .view_query = "SELECT * FROM " + text->from,
-                    .is_temporary = true,
-                    .text = std::make_shared<const TextSource>(std::move(source))};
-  view.view_text = view.view_query;
-  const auto columns = engine_.duck.ViewColumns(execution, view.view_query);
-  ARROW_RETURN_NOT_OK(At(files.root, text->WithOriginalPaths(columns.status())));
-  view.view_schema = *columns;
-  engine_.duck.EditGuestLimits([&](GuestLimits& limits) {
-    for (const FileInfo& file : files.files) limits.files.insert(file.path);
-    if (copies_folder_) limits.folders.insert(*copies_folder_);
-  });
-  return CreateEntry(engine_, view, exists_ ? ast::IfExists::kReplace : ast::IfExists::kFail);
+arrow::Status Dataset::AttachParquet(const DatasetFiles& files) {
+  ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
+  source.metadata_columns = spec_.source.metadata_columns;
+  ARROW_ASSIGN_OR_RAISE(const auto table, engine_.files->Open(source, {}, *root_->NewContext()));
+  Selection selection = Selection::Of(*table->definition()->schema, "");
+  ARROW_ASSIGN_OR_RAISE(const bool converts, ApplyDeclaredTypes(engine_.duck, spec_.source.columns,
+                                                                /*from_text=*/false, selection));
+  if (converts) {
+    return Invalid(
+        "columns: a declared type is not the one that \"{}\" has, and Parquet that is read in "
+        "place is not converted; add an acceleration block, or cast the column in a view",
+        files.root);
+  }
+  return CreateEntry(engine_, {.name = name(), .table = table, .files = std::move(source)});
 }
 
 arrow::Result<bool> Dataset::UpdateIndexes() {
@@ -199,96 +195,120 @@ arrow::Result<bool> Dataset::UpdateIndexes() {
   });
 }
 
+arrow::Result<TablePtr> Dataset::Held() const {
+  const auto catalog = engine_.catalog.Pin();
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name()));
+  return entry->table;
+}
+
 arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
                                const GuestFilter& guest) {
-  ARROW_ASSIGN_OR_RAISE(SourceRows rows, reader.Read(source, guest));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows rows, reader.Read(source, guest));
   if (root_->cancelled()) return Cancelled();
-  LoadOptions options = spec_.load;
-  options.replace = exists_;
+  const RefreshSpec& refresh = spec_.refresh;
+  if (refresh.keeps_columns && guest.sql.empty() && first_columns_ &&
+      !SameColumns(*rows.schema, *first_columns_)) {
+    return Invalid(
+        "{}: the columns have changed; load the pod again, or set on_schema_change to "
+        "drop_and_recreate",
+        source.root);
+  }
+  std::optional<AppendLog> log;
+  if (refresh.mode == RefreshMode::kAppend || AppendLog::GoesByFile(refresh, rows)) {
+    ARROW_ASSIGN_OR_RAISE(log, AppendLog::Start(reader, rows, source.files));
+  }
+  const auto make = [&]() -> arrow::Result<TablePtr> {
+    ARROW_ASSIGN_OR_RAISE(const TablePtr empty, EmptyTableFor(spec_, *rows.schema));
+    ARROW_ASSIGN_OR_RAISE(const Change change, PlanRows(reader, empty, rows, refresh.mode));
+    if (engine_.options.on_progress && !empty->indexes().empty())
+      engine_.options.on_progress({.task = "indexing " + name().ToString()});
+    ARROW_ASSIGN_OR_RAISE(TablePtr table, empty->Apply(change));
+    // Only now, as a row that retention_sql deletes may first have to replace an older version.
+    if (refresh.retention_sql.empty()) return table;
+    ARROW_ASSIGN_OR_RAISE(const Change expiry, PlanExpiry(table));
+    return table->Apply(expiry);
+  };
   const bool filtered = source.format == FileFormat::kParquet && !spec_.refresh_sql.empty();
-  return At(
-      source.root + (filtered ? " after refresh_sql" : ""),
-      Internals::LoadRows(database_, spec_.name.ToSql(), *rows.schema,
-                          {.append = std::move(rows.batches), .borrowed = rows.as_read}, options));
+  ARROW_RETURN_NOT_OK(At(source.root + (filtered ? " after refresh_sql" : ""),
+                         CreateTable(engine_, root_->Aside(), name(), IfExists(), make)));
+  log_ = std::move(log);
+  if (!first_columns_ && guest.sql.empty()) first_columns_ = rows.schema;
+  return arrow::Status::OK();
 }
 
-arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source,
-                              const RefreshRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(const auto columns, [&]() -> arrow::Result<std::shared_ptr<arrow::Schema>> {
-    const auto catalog = engine_.catalog.Pin();
-    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name()));
-    return entry->columns();
-  }());
-  arrow::Result<SourceRows> rows = Invalid("not read");
-  // Files that were read before hold no later row. An overlap is compared with all of them.
-  if (!spec_.refresh.append_overlap && !request.force) {
-    DatasetFiles fresh = source;
-    std::erase_if(fresh.files,
-                  [&](const FileInfo& file) { return files_read_.contains(FileKey(file)); });
-    if (fresh.files.empty()) return arrow::Status::OK();
-    if (fresh.files.size() < source.files.size()) rows = reader.Read(fresh, request.guest);
+arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, bool read_all) {
+  std::optional<AppendLog> log = log_;
+  if (!log) {
+    // A dataset of full refreshes keeps no log, so its rows stand for what the source has given.
+    ARROW_ASSIGN_OR_RAISE(const TablePtr held, Held());
+    ARROW_ASSIGN_OR_RAISE(SourceRows rows,
+                          reader.QueryOver({.schema = held->definition()->schema},
+                                           fmt::format("FROM {}", kOtherRows), held));
+    rows.metadata_columns = spec_.source.metadata_columns;
+    ARROW_ASSIGN_OR_RAISE(log, AppendLog::Start(reader, rows, {}));
   }
-  // A few files alone may lack a column, or suggest another type for one.
-  if (!rows.ok() || !SameColumns(*rows->schema, *columns)) {
-    rows = reader.Read(source, request.guest);
+  ARROW_ASSIGN_OR_RAISE(const AppendLog::NewRows found, log->Advance(reader, source, read_all));
+  ARROW_RETURN_NOT_OK(At(source.root, Edit([&](const TablePtr& held) -> arrow::Result<Change> {
+                           if (found.rows.batches.empty()) return Change();
+                           if (!SameColumns(*found.rows.schema, *held->definition()->schema))
+                             return Invalid("the columns have changed; ask for a full refresh");
+                           return PlanRows(reader, held, found.rows, RefreshMode::kAppend);
+                         })));
+  log_ = std::move(log);
+  if (found.too_early > 0) {
+    warn_(fmt::format(
+        "dataset \"{}\": {} of the rows in new files lie before the time from which rows are "
+        "appended; ask for a full refresh to load them, and raise refresh_append_overlap",
+        spec_.name.ToString(), found.too_early));
   }
-  ARROW_RETURN_NOT_OK(rows);
-  return At(source.root,
-            Edit([&](const TablePtr& held) { return PlanAppend(reader, held, *rows); }));
+  return spec_.refresh.retention_sql.empty() ? arrow::Status::OK() : DropExpired().status();
 }
 
-arrow::Result<Change> Dataset::PlanAppend(const SourceReader& reader, const TablePtr& held,
-                                          const SourceRows& rows) const {
-  if (!SameColumns(*rows.schema, *held->definition()->schema)) {
-    return Invalid("the columns have changed, so rows cannot be appended; ask for a full refresh");
-  }
-  ARROW_ASSIGN_OR_RAISE(const TimeColumn time, TimeColumn::Find(spec_.refresh, *rows.schema));
-  const std::shared_ptr<Execution> execution = Begin();
-  ARROW_ASSIGN_OR_RAISE(auto table, rows.AsTable());
-  const std::string offered = execution->AddSource({.table = std::move(table)});
-  const std::string kept = execution->AddSource({.table = held});
-  // While no time is held, every row that has one is new.
-  const std::string recent =
-      fmt::format("coalesce({}, {} IS NOT NULL)", time.IsRecent(kept), time.value());
-  std::string sql = fmt::format("SELECT * FROM {} WHERE {}", offered, recent);
+arrow::Result<Change> Dataset::PlanRows(const SourceReader& reader, const TablePtr& held,
+                                        const SourceRows& rows, RefreshMode mode) const {
   const std::optional<ConflictRule>& rule = spec_.load.on_conflict;
-  const std::vector<std::string> key = RowKeyOf(spec_.load);
-  if (rule) {
-    // A row that comes again does no harm, unless it would replace a later one.
-    const std::string later = KeyIsHeld(key, kept, time, time.value() + R"( < "hayfork time")");
-    sql =
-        time.InOrder(offered, spec_.refresh.append_overlap ? recent + " AND NOT " + later : recent);
-  } else if (spec_.refresh.append_overlap) {
-    if (!key.empty()) {
-      // A client may have changed the row. A key that the source repeats is left to be refused.
-      std::vector<std::string> names;
-      names.reserve(key.size());
-      for (const std::string& column : key) names.push_back(Quote(column, '"'));
-      sql = fmt::format(
-          R"(SELECT * EXCLUDE ("hayfork copies") FROM (SELECT *, count(*) OVER (PARTITION BY {}) )"
-          R"(AS "hayfork copies" FROM ({})) WHERE "hayfork copies" > 1 OR NOT {})",
-          fmt::join(names, ", "), sql, KeyIsHeld(key, kept, time, "true"));
-    }
-    sql += fmt::format(" EXCEPT ALL SELECT * FROM {} WHERE {}", kept, recent);
+  if (!rule)
+    return Change{.append = rows.batches, .borrowed = rows.as_read && held->row_limit() == 0};
+  if (mode == RefreshMode::kFull) return At("on_conflict", PlanByRule(*held, *rule, rows.batches));
+
+  // Time, and not the names of the files, says which row of a key is the last. Only an overlap or
+  // a file that arrives late can bring a row that is older than the one it would replace.
+  ARROW_ASSIGN_OR_RAISE(const TimeColumn time, TimeColumn::Find(spec_.refresh, *rows.schema));
+  const bool may_be_older = rule->keep_last && held->live_rows() > 0 &&
+                            (spec_.refresh.append_overlap || time.name() == kLastModifiedColumn);
+  const std::string wanted =
+      may_be_older ? "NOT " + HasLaterVersion(rule->keys.front(), time) : "true";
+  ARROW_ASSIGN_OR_RAISE(const SourceRows ordered,
+                        reader.QueryOver(rows, time.InOrder(kInputTable, wanted), held));
+  return At("on_conflict", PlanByRule(*held, *rule, ordered.batches));
+}
+
+arrow::Result<Change> Dataset::PlanExpiry(const TablePtr& held) const {
+  const RefreshSpec& refresh = spec_.refresh;
+  const std::shared_ptr<Execution> execution = Begin();
+  execution->SetInput({.table = held, .with_row_numbers = true});
+  arrow::RecordBatchVector expired;
+  if (!refresh.retention_sql.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const std::string sql,
+                          At("retention_sql", RetentionQuery(spec_.name, refresh.retention_sql)));
+    ARROW_ASSIGN_OR_RAISE(expired, At("retention_sql", engine_.duck.Fetch(execution, sql)));
   }
-  ARROW_ASSIGN_OR_RAISE(SourceRows added, reader.Query(execution, sql));
-  if (rule) return At("on_conflict", PlanByRule(*held, *rule, added.batches));
-  return Change{.append = std::move(added.batches)};
+  if (refresh.retention_period) {
+    ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
+                          TimeColumn::Find(refresh, *held->definition()->schema));
+    const std::string sql = fmt::format("SELECT {} FROM {} WHERE {}", Quote(kRowNumberColumn, '"'),
+                                        kInputTable, time.IsOlderThan(*refresh.retention_period));
+    ARROW_ASSIGN_OR_RAISE(const auto old, engine_.duck.Fetch(execution, sql));
+    expired.insert(expired.end(), old.begin(), old.end());
+  }
+  return PlanDelete(expired);
 }
 
 arrow::Result<int64_t> Dataset::DropExpired() try {
   int64_t dropped = 0;
-  if (!exists_ || !spec_.refresh.retention_period) return dropped;
+  if (!exists_ || !spec_.refresh.has_retention()) return dropped;
   ARROW_RETURN_NOT_OK(Edit([&](const TablePtr& held) -> arrow::Result<Change> {
-    ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
-                          TimeColumn::Find(spec_.refresh, *held->definition()->schema));
-    const std::shared_ptr<Execution> execution = Begin();
-    execution->SetInput({.table = held, .with_row_numbers = true});
-    ARROW_ASSIGN_OR_RAISE(
-        const auto rows, engine_.duck.Fetch(execution, fmt::format("SELECT {} FROM {} WHERE {}",
-                                                                   Quote(kRowNumberColumn, '"'),
-                                                                   kInputTable, time.IsExpired())));
-    Change change = PlanDelete(rows);
+    ARROW_ASSIGN_OR_RAISE(Change change, PlanExpiry(held));
     dropped = std::ssize(change.erase);
     return change;
   }));

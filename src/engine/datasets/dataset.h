@@ -9,10 +9,12 @@
 #include <arrow/result.h>
 
 #include "catalog/table_name.h"
+#include "engine/datasets/append_log.h"
 #include "engine/datasets/source_rows.h"
 #include "hayfork/database.h"
 #include "pod/source.h"
 #include "pod/spec.h"
+#include "sql/parse/ast.h"
 
 namespace hayfork {
 
@@ -51,20 +53,27 @@ class Dataset {
   /// Makes the table, or brings it up to date. False if there was nothing to do.
   arrow::Result<bool> Refresh(const RefreshRequest& request);
 
-  /// Drops the rows that the retention period has left behind, and says how many.
+  /// Drops the rows that the retention period or retention_sql no longer keeps, and says how many.
   arrow::Result<int64_t> DropExpired();
 
  private:
   std::shared_ptr<Execution> Begin() const;
+  ast::IfExists IfExists() const {
+    return exists_ ? ast::IfExists::kReplace : ast::IfExists::kFail;
+  }
+  /// The table's newest version.
+  arrow::Result<TablePtr> Held() const;
   arrow::Result<DatasetFiles> List();
   arrow::Result<bool> RefreshInPlace(const DatasetFiles& source, bool changed);
-  arrow::Status DefineTextView(const DatasetFiles& files);
+  arrow::Status AttachParquet(const DatasetFiles& files);
   arrow::Result<bool> UpdateIndexes();
   arrow::Status Replace(SourceReader& reader, const DatasetFiles& source, const GuestFilter& guest);
-  arrow::Status Append(SourceReader& reader, const DatasetFiles& source,
-                       const RefreshRequest& request);
-  arrow::Result<Change> PlanAppend(const SourceReader& reader, const TablePtr& held,
-                                   const SourceRows& rows) const;
+  arrow::Status Append(SourceReader& reader, const DatasetFiles& source, bool read_all);
+  /// The change that adds `rows` to `held` under the dataset's on_conflict.
+  arrow::Result<Change> PlanRows(const SourceReader& reader, const TablePtr& held,
+                                 const SourceRows& rows, RefreshMode mode) const;
+  /// The change that deletes the rows of `held` that retention no longer keeps.
+  arrow::Result<Change> PlanExpiry(const TablePtr& held) const;
   /// Applies what `plan` makes of the table's newest version, in the table's turn.
   arrow::Status Edit(const std::function<arrow::Result<Change>(const TablePtr&)>& plan);
 
@@ -83,6 +92,10 @@ class Dataset {
   bool exists_ = false;
   /// The rows are those of a client's query, which only a full refresh undoes.
   bool holds_guest_rows_ = false;
+  /// The columns of the first load.
+  std::shared_ptr<arrow::Schema> first_columns_;
+  /// Absent while no append is expected.
+  std::optional<AppendLog> log_;
   /// The path and identity of each file that the table reflects.
   std::set<std::string> files_read_;
 };

@@ -89,7 +89,7 @@ arrow::Status Pod::FirstCause() const {
 arrow::Status LoadPod(const Database& database, const std::string& path) {
   ARROW_ASSIGN_OR_RAISE(const auto pod, Pod::Open(database, path));
   const auto follows = [](const DatasetSpec& dataset) {
-    return dataset.refresh.check_interval || dataset.refresh.retention_period;
+    return dataset.refresh.check_interval || dataset.refresh.has_retention();
   };
   const std::vector<DatasetSpec>& datasets = pod->spec().datasets;
   if (const auto first = std::ranges::find_if(datasets, follows); first != datasets.end()) {

@@ -4,14 +4,15 @@
 
 #include <chrono>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "hayfork/database.h"
 #include "pod/source.h"
-#include "sql/execution.h"
+#include "sql/engine.h"
 
 namespace hayfork {
 
@@ -21,12 +22,20 @@ struct SourceRows {
   std::shared_ptr<arrow::Schema> schema;
   /// Fit for a table of that schema.
   arrow::RecordBatchVector batches;
-  /// They are the Parquet reader's, and cut as a table wants them.
+  /// The batches are the Parquet reader's, and are cut as a table wants them.
   bool as_read = false;
+  /// The names of the columns that describe the files, rather than come from inside them.
+  std::vector<std::string> metadata_columns;
 
   /// Without indexes or a copy, for SQL to read.
   arrow::Result<std::shared_ptr<const Table>> AsTable() const;
 };
+
+/// The name of the second table of SourceReader::QueryOver.
+inline constexpr std::string_view kOtherRows = R"("hayfork other rows")";
+
+/// Whether the columns have the same names and types, in the same order.
+bool SameColumns(const arrow::Schema& a, const arrow::Schema& b);
 
 /// A client's query over the rows that a dataset's refresh_sql gives. It may do only what guests
 /// may.
@@ -40,28 +49,43 @@ struct GuestFilter {
 class SourceReader {
  public:
   /// The first two arguments must outlive the reader. `task` names the job in reports of progress.
-  SourceReader(const Database& database, const DatasetSpec& dataset,
-               std::shared_ptr<Execution> execution, std::string task, FileStore::Warner warn);
+  SourceReader(Engine& engine, const DatasetSpec& dataset, std::shared_ptr<Execution> execution,
+               std::string task, FileStore::Warner warn);
 
-  /// The rows that pass the dataset's refresh_sql, its retention period and the guest's query.
+  const DatasetSpec& dataset() const { return dataset_; }
+
+  /// The rows that pass the dataset's refresh_data_window, its refresh_sql, its retention period
+  /// and the guest's query.
   arrow::Result<SourceRows> Read(const DatasetFiles& source, const GuestFilter& guest);
 
-  /// The rows of a query that Hayfork wrote.
-  arrow::Result<SourceRows> Query(const std::shared_ptr<Execution>& execution,
-                                  const std::string& sql) const;
+  /// The same for the files at the places `chosen`, which ascend. Fails unless they can be read
+  /// with the given `columns`.
+  arrow::Result<SourceRows> ReadChosen(const DatasetFiles& source, std::span<const size_t> chosen,
+                                       const arrow::Schema& columns);
+
+  /// The rows of a query that Hayfork wrote. It calls `rows` kInputTable, and `other`, which may be
+  /// null, kOtherRows.
+  arrow::Result<SourceRows> QueryOver(const SourceRows& rows, const std::string& sql,
+                                      const TablePtr& other = nullptr) const;
 
  private:
-  arrow::Result<SourceRows> ReadFiltered(const DatasetFiles& source);
-  arrow::Result<SourceRows> ReadParquetInParts(const DatasetFiles& source);
-  arrow::Result<SourceRows> Unexpired(SourceRows rows);
-  arrow::Result<SourceRows> ReadText(const DatasetFiles& source, const FileStore::Warner& warn);
+  /// With no places in `chosen`, these three read all the files.
+  arrow::Result<SourceRows> ReadFiles(const DatasetFiles& source, std::span<const size_t> chosen);
+  arrow::Result<SourceRows> ReadParquet(const DatasetFiles& source, std::span<const size_t> chosen);
+  arrow::Result<SourceRows> ReadText(const DatasetFiles& source, std::span<const FileInfo> local,
+                                     std::span<const size_t> chosen, const FileStore::Warner& warn);
+  /// Runs `sql`, which reads the files, under the dataset's filters.
+  arrow::Result<SourceRows> QueryFiltered(const std::shared_ptr<Execution>& execution,
+                                          std::string sql) const;
+  /// A query for those rows of `sql` that the retention period keeps.
+  arrow::Result<std::string> Unexpired(const std::shared_ptr<Execution>& execution,
+                                       std::string sql) const;
   arrow::Result<SourceRows> FilterAsGuest(const SourceRows& rows, const GuestFilter& guest);
-  /// `sql` over `rows`, which it calls kInputTable.
-  arrow::Result<SourceRows> QueryOver(const SourceRows& rows, const std::string& sql,
-                                      const std::shared_ptr<Execution>& execution);
+  arrow::Result<SourceRows> Query(const std::shared_ptr<Execution>& execution,
+                                  const std::string& sql) const;
   void Report(int64_t done, int64_t total) const;
 
-  const Database& database_;
+  Engine& engine_;
   const DatasetSpec& dataset_;
   std::shared_ptr<Execution> execution_;
   std::string task_;

@@ -1,21 +1,42 @@
+// The query that reads a dataset's CSV or JSON files, whether it is loaded or read in place.
+
 #pragma once
 
 #include <memory>
+#include <span>
+#include <string>
+#include <vector>
 
 #include <arrow/result.h>
 
 #include "pod/source.h"
+#include "sql/duck/duck.h"
 #include "sql/execution.h"
 #include "sql/text/text_table.h"
 
 namespace hayfork {
 
-/// A dataset's local files of CSV or JSON.
-arrow::Result<TextSource> TextSourceOf(const DatasetFiles& files);
+struct TextRequest {
+  const DatasetFiles& source;
+  /// The files to read: the source's own, or their local copies in the same order.
+  std::span<const FileInfo> local_files;
+  /// When not empty, only the files at these places give rows. All have a say in the columns.
+  std::span<const size_t> chosen;
+  /// For a dataset that is read in place: where clean copies go, to be kept for later statements.
+  std::shared_ptr<const std::string> copies_folder;
+  bool is_read_once = false;
+};
 
-/// As Execution::OpenText, and an error if the files are empty.
-arrow::Result<std::shared_ptr<const TextTable>> OpenDatasetText(Execution& execution,
-                                                                const DatasetFiles& files,
-                                                                const TextSource& source);
+struct TextQuery {
+  /// Good for as long as `text` lasts.
+  std::string sql;
+  std::shared_ptr<const TextTable> text;
+  /// The columns of io/file_metadata.h that it adds.
+  std::vector<std::string> metadata_columns;
+};
+
+/// Opens the files through `execution`, which keeps them open. Fails if they are all empty.
+arrow::Result<TextQuery> OpenDatasetText(Duck& duck, Execution& execution,
+                                         const TextRequest& request);
 
 }  // namespace hayfork

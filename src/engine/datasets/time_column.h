@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -16,27 +17,32 @@ class TimeColumn {
   /// `refresh` must outlive the result.
   static arrow::Result<TimeColumn> Find(const RefreshSpec& refresh, const arrow::Schema& schema);
 
-  /// True for the rows that the retention period has left behind by now.
-  std::string IsExpired() const;
+  /// True for the rows whose time lies more than `age` in the past.
+  std::string IsOlderThan(RefreshSpec::Duration age) const;
 
-  /// True for the rows that an append reads, given the table of those that are held.
-  std::string IsRecent(std::string_view held) const;
+  /// True for the rows that an append considers: those without a time, and those that are no
+  /// earlier than the latest time in the table `seen`, less the overlap.
+  std::string IsRecent(std::string_view seen) const;
 
   /// A query for the rows of `table` that meet `condition`, by time and then as they stand.
   std::string InOrder(std::string_view table, std::string_view condition) const;
 
+  const std::string& name() const { return name_; }
   /// The column, in a form that compares as time does.
   const std::string& value() const { return value_; }
 
  private:
-  TimeColumn(const RefreshSpec& refresh, std::string value, bool is_number);
+  enum Kind : uint8_t { kNumber, kDate, kTimestamp };
+
+  TimeColumn(const RefreshSpec& refresh, std::string name, std::string value, Kind kind);
 
   /// Milliseconds, as a number of the column's unit.
   std::string Ticks(int64_t milliseconds) const;
 
   const RefreshSpec* refresh_;
+  std::string name_;
   std::string value_;
-  bool is_number_;
+  Kind kind_;
 };
 
 }  // namespace hayfork

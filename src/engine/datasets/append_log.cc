@@ -1,0 +1,229 @@
+#include "engine/datasets/append_log.h"
+
+#include <algorithm>
+#include <utility>
+
+#include <arrow/api.h>
+#include <fmt/ranges.h>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "engine/datasets/refresh_sql.h"
+#include "engine/datasets/time_column.h"
+#include "io/file_metadata.h"
+#include "io/path.h"
+
+namespace hayfork {
+namespace {
+
+constexpr std::string_view kReadColumn = "hayfork read";
+/// Stands in kReadColumn for rows that no present file is known to hold.
+constexpr int64_t kNoRead = 0;
+
+int64_t RowCountOf(const SourceRows& rows) {
+  int64_t count = 0;
+  for (const auto& batch : rows.batches) count += batch->num_rows();
+  return count;
+}
+
+void AddRowsOf(const SourceRows& more, SourceRows& rows) {
+  rows.batches.insert(rows.batches.end(), more.batches.begin(), more.batches.end());
+}
+
+arrow::Result<SourceRows> WithRead(SourceRows rows, int64_t read) {
+  const auto field = arrow::field(std::string(kReadColumn), arrow::int64());
+  const int last = rows.schema->num_fields();
+  ARROW_ASSIGN_OR_RAISE(rows.schema, rows.schema->AddField(last, field));
+  int64_t longest = 0;
+  for (const auto& batch : rows.batches) longest = std::max(longest, batch->num_rows());
+  ARROW_ASSIGN_OR_RAISE(const auto numbers,
+                        arrow::MakeArrayFromScalar(arrow::Int64Scalar(read), longest));
+  for (auto& batch : rows.batches) {
+    ARROW_ASSIGN_OR_RAISE(batch,
+                          batch->AddColumn(last, field, numbers->Slice(0, batch->num_rows())));
+  }
+  return rows;
+}
+
+arrow::Result<SourceRows> WithoutRead(SourceRows rows) {
+  const int last = rows.schema->num_fields() - 1;
+  ARROW_ASSIGN_OR_RAISE(rows.schema, rows.schema->RemoveField(last));
+  for (auto& batch : rows.batches) {
+    ARROW_ASSIGN_OR_RAISE(batch, batch->RemoveColumn(last));
+  }
+  return rows;
+}
+
+/// The numbers of the reads that some of `rows` come from.
+std::set<int64_t> ReadsOf(const SourceRows& rows) {
+  std::set<int64_t> reads;
+  for (const auto& batch : rows.batches) {
+    const auto& numbers = static_cast<const arrow::Int64Array&>(*batch->columns().back());
+    reads.insert(numbers.raw_values(), numbers.raw_values() + numbers.length());
+  }
+  return reads;
+}
+
+}  // namespace
+
+bool AppendLog::GoesByFile(const RefreshSpec& refresh, const SourceRows& rows) {
+  const arrow::Result<TimeColumn> time = TimeColumn::Find(refresh, *rows.schema);
+  return time.ok() && time->name() == kLastModifiedColumn &&
+         std::ranges::count(rows.metadata_columns, kLastModifiedColumn) > 0;
+}
+
+arrow::Result<AppendLog> AppendLog::Start(SourceReader& reader, const SourceRows& rows,
+                                          std::span<const FileInfo> files) {
+  AppendLog log;
+  log.by_file_ = GoesByFile(reader.dataset().refresh, rows);
+  log.columns_ = rows.schema;
+  log.last_read_ = files.empty() ? kNoRead : kNoRead + 1;
+  for (const FileInfo& file : files) log.reads_[log.KeyOf(file)] = log.last_read_;
+  if (log.by_file_) return log;
+
+  if (const std::string call = VolatileOutput(reader.dataset().refresh_sql); !call.empty()) {
+    return Invalid(
+        "refresh_sql calls {} for its columns, so an append cannot recognise a row that it reads "
+        "again; call it in a view instead",
+        call);
+  }
+  std::vector<std::string> compared;
+  for (const auto& field : rows.schema->fields()) {
+    if (std::ranges::count(rows.metadata_columns, field->name()) == 0)
+      compared.push_back(Quote(field->name(), '"'));
+  }
+  log.compared_ = fmt::format("struct_pack({})", fmt::join(compared, ", "));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows numbered, WithRead(rows, log.last_read_));
+  ARROW_RETURN_NOT_OK(log.KeepRecent(reader, numbered));
+  return log;
+}
+
+std::string AppendLog::KeyOf(const FileInfo& file) const {
+  // A local file's identity also changes with its mode or its links, which add no rows.
+  if (by_file_ && !IsS3Path(file.path))
+    return fmt::format("{} {} {}", file.modified_ns, file.size, file.path);
+  return file.path + '\0' + file.identity;
+}
+
+std::vector<size_t> AppendLog::NewFiles(const DatasetFiles& source) const {
+  std::vector<size_t> places;
+  for (size_t i = 0; i < source.files.size(); ++i) {
+    if (!reads_.contains(KeyOf(source.files[i]))) places.push_back(i);
+  }
+  return places;
+}
+
+arrow::Result<AppendLog::NewRows> AppendLog::Advance(SourceReader& reader,
+                                                     const DatasetFiles& source, bool read_all) {
+  const DatasetSpec& dataset = reader.dataset();
+  NewRows found{.rows = {.schema = columns_}};
+  if (!by_file_ && !GoesRowByRow(dataset.name, dataset.refresh_sql)) {
+    // Any row may depend on any file, so all of them are read together, as if they were new.
+    reads_.clear();
+    read_all = true;
+  }
+  const std::vector<size_t> fresh = NewFiles(source);
+  if (fresh.empty() && (by_file_ || !read_all)) return found;
+
+  std::map<std::string, int64_t> reads;
+  std::map<std::string, int64_t> gone = reads_;
+  for (const FileInfo& file : source.files) reads.insert(gone.extract(KeyOf(file)));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows fresh_rows, Read(reader, source, fresh, reads));
+  if (by_file_) {
+    reads_ = std::move(reads);
+    ARROW_ASSIGN_OR_RAISE(found.rows, WithoutRead(fresh_rows));
+    return found;
+  }
+
+  const std::set<int64_t> with_recent_rows = ReadsOf(recent_);
+  std::set<int64_t> stale = read_all ? with_recent_rows : std::set<int64_t>();
+  stale.insert(kNoRead);
+  for (const auto& [key, read] : gone) {
+    if (with_recent_rows.contains(read)) stale.insert(read);
+  }
+  std::vector<size_t> again;
+  for (size_t i = 0; i < source.files.size(); ++i) {
+    const auto known = reads_.find(KeyOf(source.files[i]));
+    if (known != reads_.end() && (read_all || stale.contains(known->second))) again.push_back(i);
+  }
+  ARROW_ASSIGN_OR_RAISE(SourceRows offered, Read(reader, source, again, reads));
+  ARROW_ASSIGN_OR_RAISE(offered, Recent(reader, offered));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows recent_fresh, Recent(reader, fresh_rows));
+  if (gone.empty() && !reads_.empty())
+    found.too_early = RowCountOf(fresh_rows) - RowCountOf(recent_fresh);
+  AddRowsOf(recent_fresh, offered);
+  ARROW_ASSIGN_OR_RAISE(found.rows, Reconcile(reader, offered, stale));
+  reads_ = std::move(reads);
+  return found;
+}
+
+arrow::Result<SourceRows> AppendLog::Read(SourceReader& reader, const DatasetFiles& source,
+                                          std::span<const size_t> places,
+                                          std::map<std::string, int64_t>& reads) {
+  ++last_read_;
+  for (const size_t place : places) reads[KeyOf(source.files[place])] = last_read_;
+  ARROW_ASSIGN_OR_RAISE(SourceRows rows, reader.ReadChosen(source, places, *columns_));
+  return WithRead(std::move(rows), last_read_);
+}
+
+arrow::Result<SourceRows> AppendLog::Reconcile(SourceReader& reader, const SourceRows& offered,
+                                               const std::set<int64_t>& stale) {
+  const auto of_reads = [&](std::string_view in) {
+    return reader.QueryOver(recent_, fmt::format(R"(FROM {} WHERE "{}" {} ({}))", kInputTable,
+                                                 kReadColumn, in, fmt::join(stale, ", ")));
+  };
+  ARROW_ASSIGN_OR_RAISE(const SourceRows known, of_reads("IN"));
+  ARROW_ASSIGN_OR_RAISE(SourceRows kept, of_reads("NOT IN"));
+  AddRowsOf(offered, kept);
+  // Rows that have left the source may come back, as when files are merged in two steps. An upsert
+  // must take them again, though, or a key could not return to an earlier value.
+  const std::optional<ConflictRule>& rule = reader.dataset().load.on_conflict;
+  if (!rule || !rule->keep_last) {
+    ARROW_ASSIGN_OR_RAISE(SourceRows left, Beyond(reader, known, offered));
+    ARROW_ASSIGN_OR_RAISE(left, WithoutRead(std::move(left)));
+    ARROW_ASSIGN_OR_RAISE(left, WithRead(std::move(left), kNoRead));
+    AddRowsOf(left, kept);
+  }
+  ARROW_RETURN_NOT_OK(KeepRecent(reader, kept));
+  ARROW_ASSIGN_OR_RAISE(SourceRows added, Beyond(reader, offered, known));
+  return WithoutRead(std::move(added));
+}
+
+arrow::Result<SourceRows> AppendLog::Beyond(SourceReader& reader, const SourceRows& rows,
+                                            const SourceRows& known) const {
+  if (RowCountOf(rows) == 0 || RowCountOf(known) == 0) return rows;
+  ARROW_ASSIGN_OR_RAISE(const TablePtr known_table, known.AsTable());
+  // EXCEPT ALL would lose the rows' order, and would compare every column.
+  constexpr std::string_view kQuery = R"(
+    SELECT * EXCLUDE ("hayfork row", "hayfork place", "hayfork known", "hayfork copies")
+    FROM (SELECT *, {0} AS "hayfork row", row_number() OVER () AS "hayfork place" FROM {1})
+    LEFT JOIN (SELECT {0} AS "hayfork known", count(*) AS "hayfork copies" FROM {2} GROUP BY 1)
+      ON "hayfork row" IS NOT DISTINCT FROM "hayfork known"
+    QUALIFY row_number() OVER (PARTITION BY "hayfork row" ORDER BY "hayfork place")
+      > coalesce("hayfork copies", 0)
+    ORDER BY "hayfork place")";
+  return reader.QueryOver(rows, fmt::format(kQuery, compared_, kInputTable, kOtherRows),
+                          known_table);
+}
+
+arrow::Status AppendLog::KeepRecent(SourceReader& reader, const SourceRows& rows) {
+  ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
+                        TimeColumn::Find(reader.dataset().refresh, *columns_));
+  SourceRows all = rows;
+  AddRowsOf(latest_, all);
+  ARROW_ASSIGN_OR_RAISE(
+      latest_, reader.QueryOver(all, fmt::format("FROM {} ORDER BY {} DESC NULLS LAST LIMIT 1",
+                                                 kInputTable, time.value())));
+  return Recent(reader, rows).Value(&recent_);
+}
+
+arrow::Result<SourceRows> AppendLog::Recent(SourceReader& reader, const SourceRows& rows) const {
+  if (rows.batches.empty()) return rows;
+  ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
+                        TimeColumn::Find(reader.dataset().refresh, *columns_));
+  ARROW_ASSIGN_OR_RAISE(const TablePtr latest, latest_.AsTable());
+  // Only an explicit order survives the join that the condition's subquery becomes.
+  return reader.QueryOver(rows, time.InOrder(kInputTable, time.IsRecent(kOtherRows)), latest);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,122 @@
+#include "engine/datasets/parquet_files.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include <arrow/api.h>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "io/path.h"
+#include "table/scan.h"
+
+namespace hayfork {
+namespace {
+
+/// Most of them wait for storage.
+constexpr int kRemoteLoadThreads = 16;
+
+/// A copy in buffers of the exact size. The decoder's buffers lie among its scratch memory, which
+/// their pool could never give back if they were kept.
+arrow::Result<std::shared_ptr<arrow::ArrayData>> Compact(const arrow::ArrayData& data) {
+  std::shared_ptr<arrow::ArrayData> copy = data.Copy();
+  if (!copy->buffers.empty() && copy->GetNullCount() == 0) copy->buffers.front() = nullptr;
+  for (auto& buffer : copy->buffers) {
+    if (!buffer) continue;
+    ARROW_ASSIGN_OR_RAISE(buffer,
+                          buffer->CopySlice(0, buffer->size(), arrow::system_memory_pool()));
+  }
+  for (auto& child : copy->child_data) {
+    ARROW_ASSIGN_OR_RAISE(child, Compact(*child));
+  }
+  return copy;
+}
+
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> Compact(const arrow::RecordBatch& batch) {
+  arrow::ArrayDataVector columns;
+  for (const auto& column : batch.column_data()) {
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), Compact(*column));
+  }
+  return arrow::RecordBatch::Make(batch.schema(), batch.num_rows(), std::move(columns));
+}
+
+}  // namespace
+
+arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files) {
+  const SourceSpec& spec = files.spec;
+  FileSource source{.paths = {files.path},
+                    .s3 = spec.s3,
+                    .extension = spec.extension,
+                    .hive_partitioning = spec.hive_partitioning};
+  if (!spec.index_dir.empty()) {
+    ARROW_ASSIGN_OR_RAISE(source.index_dir, NormalizePath(spec.index_dir));
+  }
+  return source;
+}
+
+std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FilesTable& table) {
+  return MetadataColumnsToAdd(spec, [&](std::string_view name) {
+    return table.definition()->FindColumn(name).has_value();
+  });
+}
+
+arrow::Result<ParquetFiles> ParquetFiles::Open(FileStore& store, const DatasetFiles& files,
+                                               const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
+  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(files.path, source.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto layout, FileLayout::Make(storage, files.files, std::nullopt,
+                                                            store.suspects(), context));
+  const FileSet listed{.root = files.root};
+  ParquetFiles opened;
+  ARROW_ASSIGN_OR_RAISE(opened.table, FilesTable::Make(source, listed, layout));
+  opened.metadata_columns = MetadataColumnsToAdd(files.spec, *opened.table);
+  if (opened.metadata_columns.empty()) return opened;
+  source.metadata_columns = opened.metadata_columns;
+  ARROW_ASSIGN_OR_RAISE(opened.table, FilesTable::Make(source, listed, layout));
+  return opened;
+}
+
+RowSet ParquetFiles::RowsOf(std::span<const size_t> chosen) const {
+  if (chosen.empty()) return RowSet({0, table->row_limit()});
+  RowSet rows;
+  for (const size_t file : chosen) rows.Add(table->layout().file_rows()[file]);
+  return rows;
+}
+
+arrow::Result<arrow::RecordBatchVector> ParquetFiles::Load(
+    const RowSet& rows, std::shared_ptr<const ReadContext> context,
+    const std::function<void(int64_t)>& progress) const {
+  std::vector<int> columns(table->definition()->schema->num_fields());
+  std::iota(columns.begin(), columns.end(), 0);
+  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("", table, std::move(columns), {}, {},
+                                                         std::move(context), {.rows = &rows}));
+  const size_t useful = table->layout().storage().is_remote() ? kRemoteLoadThreads : 1;
+  const auto threads =
+      static_cast<int>(std::min(std::max<size_t>(CoreCount(), useful), scan->max_threads()));
+  std::mutex mutex;  // guards the next two
+  std::map<size_t, arrow::RecordBatchVector> by_part;
+  int64_t done = 0;
+  ARROW_RETURN_NOT_OK(ParallelFor(threads, threads, [&](int64_t) -> arrow::Status {
+    for (TableScan::Position position;;) {
+      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> scanned, scan->Next(&position));
+      if (!scanned) break;
+      for (const auto& batch : scanned->batches) {
+        ARROW_ASSIGN_OR_RAISE(auto kept, Compact(*batch));
+        const std::scoped_lock lock(mutex);
+        by_part[position.part].push_back(std::move(kept));
+        progress(done += batch->num_rows());
+      }
+    }
+    // The pool keeps freed memory for each thread.
+    arrow::default_memory_pool()->ReleaseUnused();
+    return arrow::Status::OK();
+  }));
+  arrow::RecordBatchVector batches;
+  for (auto& [part, kept] : by_part) std::ranges::move(kept, std::back_inserter(batches));
+  return batches;
+}
+
+}  // namespace hayfork

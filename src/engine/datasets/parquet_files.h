@@ -1,0 +1,46 @@
+// Reads a dataset's Parquet files as the table of files that `FROM 'path'` gives.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "pod/source.h"
+#include "table/files/file_store.h"
+
+namespace hayfork {
+
+struct ParquetFiles {
+  /// Opens exactly the listed files, without their indexes. Reads only footers.
+  static arrow::Result<ParquetFiles> Open(FileStore& store, const DatasetFiles& files,
+                                          const ReadContext& context);
+
+  /// The rows of the files at these places, which ascend. All rows if there are no places.
+  RowSet RowsOf(std::span<const size_t> chosen) const;
+
+  /// Reads every column of `rows` on all cores, keeping their order. Afterwards the process holds
+  /// hardly more memory than the values. `progress` hears how many rows have been read, one call at
+  /// a time.
+  arrow::Result<arrow::RecordBatchVector> Load(const RowSet& rows,
+                                               std::shared_ptr<const ReadContext> context,
+                                               const std::function<void(int64_t)>& progress) const;
+
+  /// The columns of io/file_metadata.h that `table` has gained.
+  std::vector<std::string> metadata_columns;
+  std::shared_ptr<const FilesTable> table;
+};
+
+/// Describes the dataset's files as a table of files, without metadata columns.
+arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files);
+
+/// The metadata columns that the dataset adds to `table`, which has none yet.
+std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FilesTable& table);
+
+}  // namespace hayfork

@@ -1,0 +1,108 @@
+#include "engine/datasets/refresh_sql.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/names.h"
+#include "sql/execution.h"
+#include "sql/lexer.h"
+#include "sql/parse/parse.h"
+#include "sql/rewrite/table_references.h"
+
+namespace hayfork {
+namespace {
+
+/// Whether token `i` calls a function that reads the clock or draws random numbers.
+bool IsVolatileCall(const QueryText& text, int i) {
+  if (text.IsAny(i, {"current_date", "current_time", "current_timestamp", "localtime",
+                     "localtimestamp"})) {
+    return true;
+  }
+  return text[i + 1].Is("(") &&
+         text.IsAny(i, {"now", "today", "age", "ago", "get_current_time", "get_current_timestamp",
+                        "current_localtime", "current_localtimestamp", "transaction_timestamp",
+                        "random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"});
+}
+
+}  // namespace
+
+arrow::Result<std::string> RefreshQuery(const PodName& name, std::string_view sql,
+                                        std::string_view source_query) {
+  const auto names = [](const Token& token, std::string_view part) {
+    return token.is_name() && SameName(token.Unquoted(), part);
+  };
+  // The name becomes that of a common table expression, which can have no schema.
+  const std::vector<Token> tokens = Tokenize(sql);
+  std::string unqualified;
+  auto copied = sql.begin();
+  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
+    if (names(tokens[i], name.schema) && tokens[i + 1].Is(".") &&
+        names(tokens[i + 2], name.table)) {
+      unqualified.append(copied, tokens[i].text.begin());
+      copied = tokens[i + 2].text.begin();
+    }
+  }
+  unqualified.append(copied, tokens.back().text.begin());
+  ARROW_ASSIGN_OR_RAISE(
+      const ParsedStatement parsed,
+      ParseStatement(fmt::format("WITH {} AS ({})\nSELECT * FROM (\n{}\n)", Quote(name.table, '"'),
+                                 source_query, unqualified)));
+  const auto* select = std::get_if<ast::Query>(&parsed.statement);
+  if (select == nullptr || !parsed.parameters.empty()) {
+    return Invalid("a table is loaded from one query, without parameters");
+  }
+  return select->sql;
+}
+
+arrow::Result<std::string> RetentionQuery(const PodName& name, std::string_view retention_sql) {
+  const QueryText text(retention_sql);
+  const int table = text[3].Is(".") ? 4 : 2;
+  if (!text[0].Is("DELETE") || !text[1].Is("FROM") || !text.Names(table, name.table) ||
+      (table == 4 && !text.Names(2, name.schema.empty() ? "public" : name.schema))) {
+    return Invalid("expected DELETE FROM {} WHERE ...", name.ToString());
+  }
+  return RefreshQuery(name,
+                      fmt::format("SELECT {} FROM {}", Quote(kRowNumberColumn, '"'),
+                                  text.Text({table, text.size()})),
+                      fmt::format("FROM {}", kInputTable));
+}
+
+bool GoesRowByRow(const PodName& name, std::string_view sql) {
+  if (sql.empty()) return true;
+  const QueryText text(sql);
+  const std::vector<TableReference> tables = FindTableReferences(text);
+  if (tables.size() != 1 || !SameName(tables[0].name.name, name.table)) return false;
+  bool in_where = false;
+  for (int i = 0; i < text.size(); ++i) {
+    in_where |= text[i].Is("WHERE");
+    if ((!in_where && text[i].Is("(")) || (i > 0 && text[i].Is("SELECT")) ||
+        text.IsAny(
+            i, {"DISTINCT",     "GROUP",     "HAVING",      "QUALIFY", "ORDER",       "LIMIT",
+                "OFFSET",       "FETCH",     "JOIN",        "UNION",   "EXCEPT",      "INTERSECT",
+                "WITH",         "USING",     "TABLESAMPLE", "PIVOT",   "PIVOT_WIDER", "UNPIVOT",
+                "PIVOT_LONGER", "SUMMARIZE", "DESCRIBE"})) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool DependsOnlyOnFiles(const PodName& name, std::string_view sql) {
+  const QueryText text(sql);
+  for (int i = 0; i < text.size(); ++i) {
+    if (IsVolatileCall(text, i)) return false;
+  }
+  return std::ranges::all_of(FindTableReferences(text), [&](const TableReference& table) {
+    return SameName(table.name.name, name.table);
+  });
+}
+
+std::string VolatileOutput(std::string_view sql) {
+  const QueryText text(sql);
+  for (int i = 0; i < text.size() && !text[i].Is("WHERE"); ++i) {
+    if (IsVolatileCall(text, i)) return std::string(text[i].text);
+  }
+  return "";
+}
+
+}  // namespace hayfork

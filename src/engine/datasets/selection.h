@@ -1,0 +1,45 @@
+// A query over a dataset's files that is built in steps, each of which knows the columns so far.
+
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+#include <arrow/type_fwd.h>
+
+#include "pod/spec.h"
+#include "sql/duck/duck.h"
+
+namespace hayfork {
+
+struct Selection {
+  struct Column {
+    std::shared_ptr<arrow::Field> field;
+    /// An expression over `from`.
+    std::string value;
+  };
+
+  /// Selects every column of `schema`, which is that of `from`.
+  static Selection Of(const arrow::Schema& schema, std::string from);
+
+  /// The column with this very name, or else one that differs only in case. Null if there is none.
+  Column* Find(std::string_view name);
+
+  std::string Sql() const;
+
+  std::vector<Column> columns;
+  /// Something that can follow FROM.
+  std::string from;
+};
+
+/// Gives the columns the types that the pod declares. The query fails on a value that its type
+/// cannot hold exactly. `from_text` says that the present types were inferred from CSV or JSON.
+/// Returns whether any column had to be converted.
+arrow::Result<bool> ApplyDeclaredTypes(Duck& duck, std::span<const ColumnSpec> declared,
+                                       bool from_text, Selection& selection);
+
+}  // namespace hayfork
