@@ -60,7 +60,7 @@ target_compile_features(hayfork PUBLIC cxx_std_20)
 target_link_libraries(hayfork
   PUBLIC hayfork::arrow
   PRIVATE hayfork_duckdb fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc
-          Threads::Threads yaml-cpp "${ROCKSDB_LIBRARY}")
+          OpenSSL::SSL Threads::Threads yaml-cpp "${ROCKSDB_LIBRARY}")
 set(common_headers <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span>
   <string> <unordered_map> <variant> <vector> <arrow/api.h> <fmt/format.h>)
 target_precompile_headers(hayfork PRIVATE ${common_headers})
@@ -82,7 +82,7 @@ hayfork_compile_by_folder(hayfork_program)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
 
-# `hayfork serve` hands over to this program, which alone loads Flight and OpenSSL.
+# `hayfork serve` hands over to this program, which alone loads Flight.
 if(HAYFORK_BUILD_SERVER)
   file(GLOB_RECURSE server_sources CONFIGURE_DEPENDS src/server/*.cc)
   add_executable(hayfork_server ${server_sources})
