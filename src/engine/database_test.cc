@@ -80,7 +80,7 @@ TEST_F(DatabaseTest, EveryArrowTypeKeepsItsValuesInBothLanes) {
       {of(arrow::date64(), "86400000"), "1970-01-02"},
       {of(arrow::time32(TimeUnit::MILLI), "1500"), "00:00:01.5"},
       {of(arrow::timestamp(TimeUnit::SECOND, "Asia/Tokyo"), "60"), "1970-01-01 00:01:00+00"},
-      {of(arrow::duration(TimeUnit::NANO), "1500000999"), "00:00:01.5"},
+      {of(arrow::duration(TimeUnit::NANO), "1500000000"), "00:00:01.5"},
       {of(arrow::month_interval(), "14"), "1 year 2 months"},
       {of(arrow::day_time_interval(), "[1, 500]"), "1 day 00:00:00.5"},
       {of(arrow::binary_view(), R"("ab")"), "ab"},

@@ -1,6 +1,8 @@
 #include "parquet/file_schema.h"
 
+#include <algorithm>
 #include <functional>
+#include <set>
 #include <span>
 
 #include <arrow/api.h>
@@ -11,6 +13,8 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/util/base64.h>
 
+#include "base/names.h"
+#include "base/nested_type.h"
 #include "parquet/guard.h"
 #include "parquet/schema_tree.h"
 #include "parquet/wire.h"
@@ -18,7 +22,9 @@
 namespace hayfork {
 namespace {
 
-constexpr uint8_t kSchemaVersion = 1;
+/// The second version adds Spark's notes, and serves only where the first would leave a doubt.
+constexpr uint8_t kPlainSchemaVersion = 1;
+constexpr uint8_t kNotedSchemaVersion = 2;
 
 std::shared_ptr<arrow::DataType> WithoutDictionaries(const std::shared_ptr<arrow::DataType>& type);
 
@@ -37,24 +43,8 @@ std::shared_ptr<arrow::DataType> WithoutDictionaries(const std::shared_ptr<arrow
       const auto plain = WithoutDictionaries(storage);
       return plain->Equals(storage) ? type : plain;
     }
-    case arrow::Type::STRUCT:
-      return arrow::struct_(fields);
-    case arrow::Type::LIST:
-      return arrow::list(fields[0]);
-    case arrow::Type::LARGE_LIST:
-      return arrow::large_list(fields[0]);
-    case arrow::Type::LIST_VIEW:
-      return arrow::list_view(fields[0]);
-    case arrow::Type::LARGE_LIST_VIEW:
-      return arrow::large_list_view(fields[0]);
-    case arrow::Type::FIXED_SIZE_LIST:
-      return arrow::fixed_size_list(
-          fields[0], static_cast<const arrow::FixedSizeListType&>(*type).list_size());
-    case arrow::Type::MAP:
-      return std::make_shared<arrow::MapType>(
-          fields[0], static_cast<const arrow::MapType&>(*type).keys_sorted());
     default:
-      return type;
+      return WithChildren(type, fields);
   }
 }
 
@@ -88,10 +78,40 @@ void VisitLeafPaths(const arrow::DataType& type, std::vector<std::string>& path,
   }
 }
 
+/// Whether a struct under `type` has members that SQL must rename, such as `k` and `K`.
+bool HasClashingMembers(const arrow::DataType& type) {
+  std::set<std::string> names;
+  return std::ranges::any_of(type.fields(), [&](const auto& member) {
+    return !names.insert(AsciiLower(member->name())).second || HasClashingMembers(*member->type());
+  });
+}
+
+bool HasClashingMembers(const pq::SchemaTree& tree) {
+  return std::ranges::any_of(tree.arrow_schema()->fields(), [](const auto& column) {
+    return HasClashingMembers(*column->type());
+  });
+}
+
+/// Whether `notes` put any leaf in Spark's legacy calendar.
+bool HasLegacyValues(const pq::SchemaTree& tree, const pq::SparkNotes& notes) {
+  for (int i = 0; i < tree.leaf_count(); ++i) {
+    if (notes.IsLegacy(tree.leaf(i))) return true;
+  }
+  return false;
+}
+
+/// Whether the first version of the stored schema says too little about a file with these columns.
+bool NeedsNotedVersion(std::string_view elements, const pq::SchemaTree& tree) {
+  const pq::SparkNotes all_legacy{.legacy_dates = true, .legacy_int96 = true};
+  return pq::HasSparkRoot(elements) || HasLegacyValues(tree, all_legacy) ||
+         HasClashingMembers(tree);
+}
+
 }  // namespace
 
-FileSchema::FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree)
-    : bytes_(std::move(bytes)), tree_(std::move(tree)) {}
+FileSchema::FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree,
+                       bool is_outdated)
+    : bytes_(std::move(bytes)), tree_(std::move(tree)), is_outdated_(is_outdated) {}
 
 FileSchema::~FileSchema() = default;
 
@@ -114,25 +134,42 @@ std::vector<std::vector<std::string>> FileSchema::Int96Paths() const {
   return found;
 }
 
+const std::string& FileSchema::spark_schema() const { return tree_->notes().schema; }
+
+bool FileSchema::InvalidatesOutdatedIndexes() const {
+  return !spark_schema().empty() || HasLegacyValues(*tree_, tree_->notes()) ||
+         HasClashingMembers(*tree_);
+}
+
 arrow::Result<std::shared_ptr<const FileSchema>> FileSchema::Parse(std::string_view bytes) {
-  ARROW_ASSIGN_OR_RAISE(const pq::Bytes payload,
-                        pq::Unseal(kSchemaVersion, bytes, "the stored schema"));
+  const bool is_plain = bytes.starts_with(static_cast<char>(kPlainSchemaVersion));
+  ARROW_ASSIGN_OR_RAISE(
+      const pq::Bytes payload,
+      pq::Unseal(is_plain ? kPlainSchemaVersion : kNotedSchemaVersion, bytes, "the stored schema"));
   pq::WireReader in(payload);
+  const pq::SparkNotes notes = is_plain ? pq::SparkNotes() : pq::SparkNotes::Decode(in);
   const std::string_view elements = pq::AsText(in.Take(in.Varint()));
   return pq::Guarded([&]() -> arrow::Result<std::shared_ptr<const FileSchema>> {
-    return std::make_shared<const FileSchema>(
-        std::string(bytes), std::make_unique<pq::SchemaTree>(elements, pq::AsText(in.rest())));
+    auto tree = std::make_unique<pq::SchemaTree>(elements, pq::AsText(in.rest()), notes);
+    const bool is_outdated = is_plain && NeedsNotedVersion(elements, *tree);
+    return std::make_shared<const FileSchema>(std::string(bytes), std::move(tree), is_outdated);
   });
 }
 
 arrow::Result<std::shared_ptr<const FileSchema>> FileSchema::FromFooter(
-    std::string_view elements, std::string_view arrow_schema) {
+    std::string_view elements, std::string_view arrow_schema, const pq::SparkNotes& notes) {
+  // Arrow's schema only refines Parquet's, so one that cannot be read is done without.
+  const std::string clean = arrow_schema.empty() ? "" : CleanArrowSchema(arrow_schema).ValueOr("");
   std::string payload;
   pq::PutVarint(elements.size(), &payload);
-  payload += elements;
-  // Arrow's schema only refines Parquet's, so one that cannot be read is done without.
-  if (!arrow_schema.empty()) payload += CleanArrowSchema(arrow_schema).ValueOr("");
-  return Parse(pq::Seal(kSchemaVersion, payload));
+  payload.append(elements).append(clean);
+  return pq::Guarded([&]() -> arrow::Result<std::shared_ptr<const FileSchema>> {
+    auto tree = std::make_unique<pq::SchemaTree>(elements, clean, notes);
+    std::string bytes = NeedsNotedVersion(elements, *tree)
+                            ? pq::Seal(kNotedSchemaVersion, notes.Encode() + payload)
+                            : pq::Seal(kPlainSchemaVersion, payload);
+    return std::make_shared<const FileSchema>(std::move(bytes), std::move(tree), false);
+  });
 }
 
 }  // namespace hayfork

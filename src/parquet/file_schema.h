@@ -12,7 +12,8 @@ namespace hayfork {
 
 namespace pq {
 class SchemaTree;
-}
+struct SparkNotes;
+}  // namespace pq
 
 /// The columns of a Parquet file. Immutable; any thread may use one.
 class FileSchema {
@@ -20,23 +21,37 @@ class FileSchema {
   /// Costs tens of microseconds, so keep the result.
   static arrow::Result<std::shared_ptr<const FileSchema>> Parse(std::string_view bytes);
 
-  /// From a footer: its Thrift list of schema elements, and its value for `ARROW:schema` or "".
+  /// From a footer: its Thrift list of schema elements, its value for `ARROW:schema` or "", and
+  /// what Spark noted there.
   static arrow::Result<std::shared_ptr<const FileSchema>> FromFooter(std::string_view elements,
-                                                                     std::string_view arrow_schema);
+                                                                     std::string_view arrow_schema,
+                                                                     const pq::SparkNotes& notes);
 
-  FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree);
+  FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree, bool is_outdated);
   ~FileSchema();
 
   /// Holds nothing that is particular to one file, so files with the same columns give equal bytes.
   const std::string& Serialize() const { return bytes_; }
 
   /// As Arrow reads the file with extension types on and INT96 as microseconds, except that
-  /// dictionary types are replaced by their values' types, and the schema has no metadata.
+  /// dictionary types are replaced by their values' types, the schema has no metadata, and the
+  /// types of leaf_conversion.h and schema_elements.h apply.
   const std::shared_ptr<arrow::Schema>& arrow_schema() const;
 
   /// The INT96 values, which some engines take for moments and Arrow for local times. Each is a
   /// path from the column: a member's name, or else the child's number, where a map has two.
   std::vector<std::vector<std::string>> Int96Paths() const;
+
+  /// Spark's own schema as JSON, if it has an interval or a collation; otherwise empty.
+  const std::string& spark_schema() const;
+
+  /// Whether this was parsed from version 1 of the stored form, and the file's footer may say more
+  /// about its values, such as their calendar. Never true of a schema from a footer.
+  bool is_outdated() const { return is_outdated_; }
+
+  /// Whether the file reads differently than its outdated schema would say. Indexes that were
+  /// stored with such a schema then hold the wrong keys.
+  bool InvalidatesOutdatedIndexes() const;
 
   /// For this folder's decoders.
   const pq::SchemaTree& tree() const { return *tree_; }
@@ -44,6 +59,7 @@ class FileSchema {
  private:
   const std::string bytes_;
   const std::unique_ptr<const pq::SchemaTree> tree_;
+  const bool is_outdated_;
 };
 
 }  // namespace hayfork

@@ -3,6 +3,7 @@
 #include "parquet/footer.h"
 
 #include <algorithm>
+#include <map>
 
 #include <arrow/buffer.h>
 #include <parquet/metadata.h>
@@ -41,7 +42,8 @@ struct FooterGroup {
 
 struct FooterFields {
   std::string_view elements;
-  std::string_view arrow_schema;
+  /// The key-value metadata. Of a repeated key, the first counts.
+  std::map<std::string_view, std::string_view> pairs;
   std::string_view created_by;
   std::vector<FooterGroup> groups;
   bool encrypted = false;
@@ -102,7 +104,7 @@ void ReadKeyValue(ThriftReader& in, FooterFields* footer) {
     if (field.id == 1) key = text;
     if (field.id == 2) value = text;
   }
-  if (key == "ARROW:schema" && footer->arrow_schema.empty()) footer->arrow_schema = value;
+  footer->pairs.emplace(key, value);
 }
 
 arrow::Result<FooterFields> ReadFooterFields(pq::Bytes bytes) {
@@ -162,11 +164,14 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> FetchFooter(InputFile& file, IoCou
 
 arrow::Result<std::shared_ptr<const FileSchema>> SharedSchema(const FooterFields& footer,
                                                               Cache& cache) {
-  // The list of elements shows its own end, so the key is unambiguous.
-  std::string key = "parquet schema:";
-  key.append(footer.elements).append(footer.arrow_schema);
+  const auto found = footer.pairs.find("ARROW:schema");
+  const std::string_view arrow_schema = found == footer.pairs.end() ? "" : found->second;
+  const auto notes = pq::SparkNotes::FromFooter(footer.pairs, footer.created_by, footer.elements);
+  // The notes and the list of elements show their own ends, so the key is unambiguous.
+  std::string key = "parquet schema:" + notes.Encode();
+  key.append(footer.elements).append(arrow_schema);
   if (auto known = cache.Find<FileSchema>(key)) return known;
-  ARROW_ASSIGN_OR_RAISE(auto schema, FileSchema::FromFooter(footer.elements, footer.arrow_schema));
+  ARROW_ASSIGN_OR_RAISE(auto schema, FileSchema::FromFooter(footer.elements, arrow_schema, notes));
   constexpr int64_t kLeafBytes = 2048;
   cache.Insert(std::move(key), schema,
                3 * std::ssize(schema->Serialize()) + kLeafBytes * schema->tree().leaf_count());

@@ -9,6 +9,7 @@
 #include "base/parallel.h"
 #include "parquet/column_decoder.h"
 #include "parquet/guard.h"
+#include "predicate/valid_values.h"
 
 namespace hayfork {
 namespace {
@@ -105,10 +106,7 @@ class Columns {
     const auto read = [&](int64_t i) {
       Column& column = columns_[i];
       return Named(column, Guarded([&] {
-                     ARROW_ASSIGN_OR_RAISE(const auto data,
-                                           column.decoder->Read(rows, count, max_bytes));
-                     arrays[i] = arrow::MakeArray(data);
-                     return arrow::Status::OK();
+                     return Decode(column, rows, count, max_bytes).Value(&arrays[i]);
                    }));
     };
     ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(columns_), ThreadsWorth(count), read));
@@ -122,6 +120,18 @@ class Columns {
     std::vector<std::unique_ptr<ChunkReader>> chunks;
     std::unique_ptr<ColumnDecoder> decoder;
   };
+
+  arrow::Result<std::shared_ptr<arrow::Array>> Decode(Column& column,
+                                                      std::span<const RowRange> rows, int64_t count,
+                                                      int64_t max_bytes) const {
+    ARROW_ASSIGN_OR_RAISE(auto data, column.decoder->Read(rows, count, max_bytes));
+    const ColumnPlan& plan = source_.schema.tree().column(column.index);
+    if (!plan.conversions.empty()) {
+      ARROW_ASSIGN_OR_RAISE(data, ConvertLeaves(data, plan.conversions));
+    }
+    if (source_.options.check_values) ARROW_RETURN_NOT_OK(CheckSqlValues(*data));
+    return arrow::MakeArray(data);
+  }
 
   template <typename Outcome>
   Outcome Named(const Column& column, Outcome outcome) const {
@@ -179,8 +189,8 @@ arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& sc
   if (count == 0) {
     arrow::ArrayVector arrays(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(arrays[i],
-                            arrow::MakeEmptyArray(schema.tree().column(columns[i]).type));
+      ARROW_ASSIGN_OR_RAISE(
+          arrays[i], arrow::MakeEmptyArray(schema.arrow_schema()->field(columns[i])->type()));
     }
     return arrays;
   }

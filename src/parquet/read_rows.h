@@ -32,6 +32,9 @@ struct ReadOptions {
   bool dictionaries = false;
   /// For RowGroupReader: the most rows in a batch. Wide rows come in smaller batches.
   int64_t batch_rows = 32768;
+  /// Fail on a value that its SQL type does not have, such as a TIME outside the day. Only the
+  /// files that Hayfork wrote itself can do without.
+  bool check_values = true;
 };
 
 /// One array for each column, with exactly `rows`. Meant for up to some thousands of rows: what it

@@ -183,13 +183,16 @@ class SchemaTree::StandInFile {
   std::unique_ptr<parquet::arrow::FileReader> reader;
 };
 
-SchemaTree::SchemaTree(std::string_view elements, std::string_view arrow_schema)
-    : elements_(elements),
+SchemaTree::SchemaTree(std::string_view elements, std::string_view arrow_schema,
+                       const SparkNotes& notes)
+    : elements_(AdaptElements(elements)),
       stored_arrow_schema_(arrow_schema),
-      metadata_(MakeMetadata(elements, arrow_schema, nullptr)) {
+      notes_(notes),
+      metadata_(MakeMetadata(elements_.bytes, arrow_schema, nullptr)) {
   parquet::arrow::SchemaManifest manifest;
   PARQUET_THROW_NOT_OK(parquet::arrow::SchemaManifest::Make(
       metadata_->schema(), metadata_->key_value_metadata(), ArrowProperties(), &manifest));
+  const std::vector<LeafConversion> conversions = PlanConversions(manifest, elements_, notes);
   arrow::FieldVector fields;
   for (const parquet::arrow::SchemaField& field : manifest.schema_fields) {
     fields.push_back(field.field);
@@ -197,6 +200,15 @@ SchemaTree::SchemaTree(std::string_view elements, std::string_view arrow_schema)
     column.type = field.field->type();
     AddLeaves(field, &column.leaves);
     if (field.is_leaf()) column.flat = FindFlatType(leaf(field.column_index), *column.type);
+    const auto needs_conversion = [&](int index) {
+      return conversions[index].kind != LeafConversion::kNone ||
+             std::ranges::count(leaf(index).path()->ToDotVector(), kOptionalKeyEntries) > 0;
+    };
+    if (std::ranges::none_of(column.leaves, needs_conversion)) continue;
+    for (const int index : column.leaves) column.conversions.push_back(conversions[index]);
+    PARQUET_ASSIGN_OR_THROW(const auto empty, arrow::MakeArrayOfNull(column.type, 0));
+    PARQUET_ASSIGN_OR_THROW(const auto converted, ConvertLeaves(empty->data(), column.conversions));
+    fields.back() = field.field->WithType(converted->type);
   }
   arrow_schema_ = arrow::schema(std::move(fields));
 }
@@ -214,7 +226,7 @@ arrow::Result<std::unique_ptr<parquet::arrow::ColumnReader>> SchemaTree::OpenArr
   const std::scoped_lock lock(mutex_);
   if (!stand_in_) {
     stand_in_ = std::make_unique<StandInFile>(
-        MakeMetadata(elements_, stored_arrow_schema_, metadata_->schema()));
+        MakeMetadata(elements_.bytes, stored_arrow_schema_, metadata_->schema()));
   }
   for (size_t i = 0; i < pages.size(); ++i) {
     stand_in_->pages[columns_[column].leaves[i]] = std::move(pages[i]);

@@ -11,6 +11,8 @@
 #include <arrow/type_fwd.h>
 #include <parquet/schema.h>
 
+#include "parquet/leaf_conversion.h"
+
 namespace parquet {
 class FileMetaData;
 class PageReader;
@@ -40,8 +42,11 @@ struct FlatType {
 
 /// A top-level field.
 struct ColumnPlan {
+  /// The type that the decoders give, before any conversion.
   std::shared_ptr<arrow::DataType> type;
   std::vector<int> leaves;
+  /// One for each leaf, or none if the decoded values need no ConvertLeaves.
+  std::vector<LeafConversion> conversions;
   /// Absent where only Arrow's reader can build the column.
   std::optional<FlatType> flat;
 };
@@ -50,11 +55,13 @@ struct ColumnPlan {
 class SchemaTree {
  public:
   /// The arguments are as for FileSchema::FromFooter.
-  SchemaTree(std::string_view elements, std::string_view arrow_schema);
+  SchemaTree(std::string_view elements, std::string_view arrow_schema, const SparkNotes& notes);
   ~SchemaTree();
 
+  /// The columns, with their types after conversion.
   const std::shared_ptr<arrow::Schema>& arrow_schema() const { return arrow_schema_; }
   const ColumnPlan& column(int index) const { return columns_[index]; }
+  const SparkNotes& notes() const { return notes_; }
   int leaf_count() const;
   const parquet::ColumnDescriptor& leaf(int index) const;
 
@@ -65,8 +72,9 @@ class SchemaTree {
  private:
   class StandInFile;
 
-  const std::string elements_;
+  const AdaptedElements elements_;
   const std::string stored_arrow_schema_;
+  const SparkNotes notes_;
   std::shared_ptr<parquet::FileMetaData> metadata_;
   std::shared_ptr<arrow::Schema> arrow_schema_;
   std::vector<ColumnPlan> columns_;

@@ -1,5 +1,8 @@
 #include "table/conform.h"
 
+#include <algorithm>
+#include <optional>
+
 #include <arrow/api.h>
 #include <arrow/compute/api_vector.h>
 #include <arrow/compute/cast.h>
@@ -9,6 +12,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "predicate/column_view.h"
+#include "predicate/sql_type.h"
+#include "predicate/valid_values.h"
 #include "table/stored_type.h"
 
 namespace hayfork {
@@ -144,7 +149,7 @@ arrow::Result<Interval> IntervalAt(const arrow::Array& array, int64_t i) {
   return Interval{0, static_cast<int32_t>(days), static_cast<int64_t>(nanos - days * kDay)};
 }
 
-/// SQL's intervals count microseconds, and the indexes must see what SQL sees.
+/// SQL's intervals count microseconds, so a finer one is an error.
 arrow::Result<ArrayPtr> ConformIntervals(const arrow::Array& array) {
   arrow::MonthDayNanoIntervalBuilder builder;
   for (int64_t i = 0; i < array.length(); ++i) {
@@ -152,9 +157,61 @@ arrow::Result<ArrayPtr> ConformIntervals(const arrow::Array& array) {
       ARROW_RETURN_NOT_OK(builder.AppendNull());
       continue;
     }
-    ARROW_ASSIGN_OR_RAISE(Interval interval, IntervalAt(array, i));
-    interval.nanoseconds -= interval.nanoseconds % 1000;
+    ARROW_ASSIGN_OR_RAISE(const Interval interval, IntervalAt(array, i));
+    if (interval.nanoseconds % 1000 != 0) {
+      return Invalid(
+          "a duration has a fraction of a microsecond, which INTERVAL cannot hold; round it to "
+          "microseconds, or store its nanoseconds as an integer");
+    }
     ARROW_RETURN_NOT_OK(builder.Append(interval));
+  }
+  return builder.Finish();
+}
+
+/// The digits of a decimal at another scale, or nothing if that would round it or need over
+/// `precision` digits.
+std::optional<arrow::Decimal256> Rescaled(arrow::Decimal256 digits, int more_places,
+                                          int precision) {
+  constexpr int kMostDigits = arrow::Decimal256Type::kMaxPrecision;
+  if (digits == 0) return digits;
+  if (more_places >= precision || more_places < -kMostDigits) return std::nullopt;
+  if (more_places < 0) {
+    const auto [quotient, rest] =
+        digits.Divide(arrow::Decimal256::GetScaleMultiplier(-more_places)).ValueOrDie();
+    if (rest != 0) return std::nullopt;
+    digits = quotient;
+  }
+  const int added = std::max(more_places, 0);
+  const arrow::Decimal256 limit = arrow::Decimal256::GetScaleMultiplier(precision - added);
+  if (digits >= limit || digits <= -limit) return std::nullopt;
+  return digits.IncreaseScaleBy(added);
+}
+
+/// Brings decimals into SQL's 38 digits. No value is rounded.
+arrow::Result<ArrayPtr> ConformDecimals(const arrow::Array& array, const TypePtr& type) {
+  const auto& from = static_cast<const arrow::DecimalType&>(*array.type());
+  const auto& to = static_cast<const arrow::DecimalType&>(*type);
+  ARROW_ASSIGN_OR_RAISE(
+      const ArrayPtr wide,
+      arrow::compute::Cast(array, arrow::decimal256(from.precision(), from.scale())));
+  const auto& decimals = static_cast<const arrow::Decimal256Array&>(*wide);
+  arrow::Decimal128Builder builder(type);
+  ARROW_RETURN_NOT_OK(builder.Reserve(array.length()));
+  for (int64_t i = 0; i < array.length(); ++i) {
+    if (array.IsNull(i)) {
+      builder.UnsafeAppendNull();
+      continue;
+    }
+    const auto digits = Rescaled(arrow::Decimal256(decimals.GetValue(i)), to.scale() - from.scale(),
+                                 to.precision());
+    if (!digits) {
+      return Invalid(
+          "a value does not fit {}, which stands for this decimal because SQL has at most 38 "
+          "digits; round it, or store it as text",
+          SqlTypeName(to));
+    }
+    const auto words = digits->little_endian_array();
+    builder.UnsafeAppend(arrow::Decimal128(static_cast<int64_t>(words[1]), words[0]));
   }
   return builder.Finish();
 }
@@ -164,8 +221,11 @@ arrow::Result<ArrayPtr> AdmitColumn(const ArrayPtr& array, const TypePtr& type) 
   if (!own->Equals(type)) {
     return Invalid("a batch holds {}, where its schema says {}", own->ToString(), type->ToString());
   }
-  ARROW_RETURN_NOT_OK(array->ValidateFull());
-  return StoresInPlace(*array->type(), *type) ? array : Conform(array, type);
+  ARROW_RETURN_NOT_OK(CheckArrowLayout(*array->data()));
+  ARROW_ASSIGN_OR_RAISE(ArrayPtr admitted,
+                        StoresInPlace(*array->type(), *type) ? array : Conform(array, type));
+  ARROW_RETURN_NOT_OK(CheckSqlValues(*admitted->data()));
+  return admitted;
 }
 
 }  // namespace
@@ -202,6 +262,8 @@ arrow::Result<ArrayPtr> Conform(const ArrayPtr& array, const TypePtr& type) {
     case Type::DURATION: case Type::INTERVAL_MONTHS: case Type::INTERVAL_DAY_TIME:
     case Type::INTERVAL_MONTH_DAY_NANO:
       return ConformIntervals(*array);
+    case Type::DECIMAL32: case Type::DECIMAL64: case Type::DECIMAL128: case Type::DECIMAL256:
+      return ConformDecimals(*array, type);
     default: return arrow::compute::Cast(*array, type);
   }
   // clang-format on

@@ -8,7 +8,8 @@
 namespace hayfork {
 
 /// The array as `type`, which is the stored type or a result type of the array's own
-/// (stored_type.h). Only buffers whose layout differs are copied.
+/// (stored_type.h). Only buffers whose layout differs are copied. A value that `type` cannot hold
+/// exactly is an error.
 arrow::Result<std::shared_ptr<arrow::Array>> Conform(const std::shared_ptr<arrow::Array>& array,
                                                      const std::shared_ptr<arrow::DataType>& type);
 

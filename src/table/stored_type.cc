@@ -1,6 +1,7 @@
 #include "table/stored_type.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include <arrow/extension/json.h>
 #include <arrow/extension_type.h>
@@ -8,12 +9,29 @@
 #include <arrow/type_traits.h>
 
 #include "base/error.h"
+#include "base/names.h"
 #include "predicate/sql_type.h"
 
 namespace hayfork {
 namespace {
 
 using TypePtr = std::shared_ptr<arrow::DataType>;
+
+/// SQL ignores the case of a struct's members, so `k` and `K` become `k` and `K_1`, as they do in
+/// DuckDB's own Parquet reader.
+arrow::FieldVector WithDistinctNames(arrow::FieldVector members) {
+  std::unordered_map<std::string, int> repeats;
+  for (auto& member : members) {
+    std::string name = member->name();
+    while (!name.empty()) {
+      const auto [entry, is_new] = repeats.try_emplace(AsciiLower(name));
+      if (is_new) break;
+      name += fmt::format("_{}", ++entry->second);
+    }
+    if (name != member->name()) member = member->WithName(name);
+  }
+  return members;
+}
 
 class TypeMapper {
  public:
@@ -48,11 +66,16 @@ class TypeMapper {
     return arrow::timestamp(std::max(type.unit(), arrow::TimeUnit::MICRO), zone_);
   }
 
+  /// A decimal of over 38 digits gives up its last places, down to 18, and then its first digits.
+  /// Conform fails on a value that needs them.
   static TypePtr Decimal(const arrow::DecimalType& type) {
+    constexpr int kSqlDigits = 38;
+    constexpr int kKeptFractionDigits = 18;
     const int scale = std::max(type.scale(), 0);
-    const int precision = std::max(type.precision() - type.scale(), 0) + scale;
-    // SQL's decimals end at 38 digits. Text loses none of the others, where a double would.
-    return precision > 38 ? arrow::utf8() : arrow::decimal128(precision, scale);
+    const int whole = std::max(type.precision() - type.scale(), 0);
+    if (whole + scale <= kSqlDigits) return arrow::decimal128(whole + scale, scale);
+    return arrow::decimal128(kSqlDigits,
+                             std::min(scale, std::max(kSqlDigits - whole, kKeptFractionDigits)));
   }
 
   arrow::Result<TypePtr> Extension(const TypePtr& type) const {
@@ -73,7 +96,7 @@ class TypeMapper {
     }
     switch (type.id()) {
       case arrow::Type::STRUCT:
-        return arrow::struct_(members);
+        return arrow::struct_(WithDistinctNames(std::move(members)));
       case arrow::Type::MAP:
         return arrow::map(members[0]->type()->field(0)->type(),
                           members[0]->type()->field(1)->type());
@@ -124,7 +147,7 @@ bool StoresInPlace(const arrow::DataType& type, const arrow::DataType& stored) {
     case Type::BINARY_VIEW:
     case Type::FIXED_SIZE_BINARY:
       return stored.id() == Type::BINARY;
-    case Type::INTERVAL_MONTH_DAY_NANO:  // may hold nanoseconds, which SQL does not see
+    case Type::INTERVAL_MONTH_DAY_NANO:  // may hold nanoseconds, which SQL cannot
     case Type::EXTENSION:
       return false;
     default:
