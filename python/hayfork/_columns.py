@@ -9,6 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from hayfork._exact import MonthsTimedelta, NanoDatetime, NanoTime
+
 CONVERSION_ERRORS = (pa.ArrowException, OverflowError, RecursionError, TypeError, ValueError)
 SQL_DIGITS = 38
 WIDE_INTEGER = pa.decimal128(SQL_DIGITS, 0)
@@ -30,7 +32,7 @@ def is_array(value: object) -> bool:
 
 
 def is_too_wide(kind: pa.DataType) -> bool:
-    """Whether this is a decimal that SQL would hold as text."""
+    """Whether this is a decimal with more digits than SQL has."""
     return bool(pa.types.is_decimal(kind) and kind.precision > SQL_DIGITS)
 
 
@@ -48,28 +50,28 @@ def plain(value: Any) -> Any:
 
 def _double(number: Any) -> float:
     double = float(number)
-    if (double == 0 or math.isinf(double)) and double != number:
-        raise OverflowError(f"{number!s} is out of the range of DOUBLE")
+    if not math.isnan(double) and double != number:
+        raise ValueError(f"no DOUBLE is exactly {number!s}; convert it with float()")
     return double
 
 
-def column(values: Any, *, from_pandas: bool = False, rounds: bool = False) -> pa.Array:
+def column(values: Any, *, from_pandas: bool = False, is_parameter: bool = False) -> pa.Array:
     """One array, from a list or from any library's array or series.
 
     Args:
         from_pandas: NaN means NULL.
-        rounds: Decimals that no DECIMAL holds become doubles.
+        is_parameter: Decimals get the narrowest type that holds their values.
     """
-    array = chunks(values, from_pandas=from_pandas, rounds=rounds)
+    array = chunks(values, from_pandas=from_pandas, is_parameter=is_parameter)
     return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
 
 
 def chunks(
-    values: Any, *, from_pandas: bool = False, rounds: bool = False
+    values: Any, *, from_pandas: bool = False, is_parameter: bool = False
 ) -> pa.Array | pa.ChunkedArray:
     """As `column`, but what is in several pieces stays so, and is not copied."""
     if not is_array(values):
-        return from_list(list(values), from_pandas=from_pandas, rounds=rounds)
+        return from_list(list(values), from_pandas=from_pandas, is_parameter=is_parameter)
     pandas = sys.modules.get("pandas")
     from_pandas |= pandas is not None and isinstance(values, pandas.Series | pandas.Index)
     dtype: Any = getattr(values, "dtype", None)
@@ -78,18 +80,20 @@ def chunks(
         items = values.tolist()
         if dtype.char in "SU" and all(item is None for item in items):
             return pa.array(items, pa.binary() if dtype.char == "S" else pa.string())
-        return from_list(items, from_pandas=from_pandas, rounds=rounds)
+        return from_list(items, from_pandas=from_pandas, is_parameter=is_parameter)
     if from_pandas and not isinstance(values, pa.Array | pa.ChunkedArray):
         values = pa.array(values, from_pandas=True)
     elif not isinstance(values, pa.Array | pa.ChunkedArray):
         streams = hasattr(values, "__arrow_c_stream__")
         values = pa.chunked_array(values) if streams else pa.array(values)
-    if rounds and is_too_wide(values.type):
-        return from_list(values.to_pylist(), rounds=True)
+    if is_parameter and is_too_wide(values.type):
+        return from_list(values.to_pylist(), is_parameter=True)
     return values
 
 
-def from_list(values: list[Any], *, from_pandas: bool = False, rounds: bool = False) -> pa.Array:
+def from_list(
+    values: list[Any], *, from_pandas: bool = False, is_parameter: bool = False
+) -> pa.Array:
     """The options are those of `column`."""
     types = set(map(type, values))
     if types <= _PLAIN or types <= {_NONE, datetime.date}:
@@ -103,17 +107,21 @@ def from_list(values: list[Any], *, from_pandas: bool = False, rounds: bool = Fa
         return pa.nulls(len(values))
     if all(isinstance(value, datetime.date) for value in present):
         return _moments(values)
-    if rounds and any(isinstance(value, decimal.Decimal) for value in present):
+    if is_parameter and any(isinstance(value, decimal.Decimal) for value in present):
         return _decimals(values)
     if all(isinstance(v, datetime.timedelta) or is_numpy(v, "timedelta64") for v in present):
         intervals = [None if value is None else _interval(value) for value in values]
         return pa.array(intervals, pa.month_day_nano_interval())
     if all(isinstance(value, dict) for value in present):
-        return _structs(values, from_pandas=from_pandas, rounds=rounds)
+        return _structs(values, from_pandas=from_pandas, is_parameter=is_parameter)
     if all(map(_is_list, present)) and not all(map(_is_numeric_array, present)):
-        return _lists(values, from_pandas=from_pandas, rounds=rounds)
+        return _lists(values, from_pandas=from_pandas, is_parameter=is_parameter)
     if any(isinstance(v, datetime.date | datetime.time | datetime.timedelta) for v in present):
         _check_times(present)
+        if any(isinstance(value, NanoTime) for value in present):
+            return pa.array(
+                [None if v is None else _time_nanos(v) for v in values], pa.time64("ns")
+            )
     return _inferred(values, from_pandas)
 
 
@@ -139,13 +147,26 @@ def _decimals(values: list[Any]) -> pa.Array:
     if not all(value is None or isinstance(value, decimal.Decimal | int) for value in values):
         raise TypeError("decimals mix only with integers")
     numbers = [decimal.Decimal(value) for value in values if value is not None]
-    if all(number.is_finite() for number in numbers):
-        whole = max(number.adjusted() + 1 for number in numbers)
-        scale = max(-int(number.as_tuple().exponent) for number in numbers)
-        digits = max(whole, 0) + max(scale, 0)
-        if digits <= SQL_DIGITS:
-            return pa.array(values, pa.decimal128(digits, max(scale, 0)))
-    return pa.array([None if value is None else _double(value) for value in values], pa.float64())
+    if not all(number.is_finite() for number in numbers):
+        return pa.array(
+            [None if value is None else _double(value) for value in values], pa.float64()
+        )
+    whole = max([0, *(number.adjusted() + 1 for number in numbers if number)])
+    scale = max(0, *(-int(number.as_tuple().exponent) for number in numbers))
+    if whole + scale > SQL_DIGITS:
+        scale = max(map(_needed_places, numbers))
+    if whole + scale > SQL_DIGITS:
+        raise ValueError(f"it needs over {SQL_DIGITS} digits; round it, or convert it with float()")
+    step, exact = decimal.Decimal(1).scaleb(-scale), decimal.Context(prec=SQL_DIGITS)
+    fitted = [None if v is None else exact.quantize(decimal.Decimal(v), step) for v in values]
+    return pa.array(fitted, pa.decimal128(max(whole + scale, 1), scale))
+
+
+def _needed_places(number: decimal.Decimal) -> int:
+    """The places after the point, without the zeros at their end."""
+    _, digits, exponent = number.as_tuple()
+    zeros = len(digits) - len(bytes(digits).rstrip(b"\0"))
+    return max(-int(exponent) - zeros, 0) if number else 0
 
 
 def _moments(values: list[Any]) -> pa.Array:
@@ -161,11 +182,23 @@ def _moments(values: list[Any]) -> pa.Array:
     if not pa.types.is_timestamp(kind):
         return pa.array(values, kind)
     unit = "ns" if any(getattr(value, "nanosecond", 0) for value in values) else "us"
-    # pyarrow would read one of pandas' as a datetime, whose year is 1972 if the true one is far.
-    counts = [
-        _nanos(value.asm8) // _NANOS[unit] if hasattr(value, "asm8") else value for value in values
-    ]
+    counts = [_count(value, unit) for value in values]
     return pa.array(counts, pa.timestamp(unit, kind.tz))
+
+
+def _count(moment: Any, unit: str) -> Any:
+    """A datetime's count since 1970, or the datetime itself if pyarrow converts it exactly."""
+    # pyarrow would read one of pandas' as a datetime, whose year is 1972 if the true one is far.
+    if hasattr(moment, "asm8"):
+        return _nanos(moment.asm8) // _NANOS[unit]
+    if isinstance(moment, NanoDatetime) and moment.nanosecond:
+        return pa.scalar(moment, pa.timestamp("us", "UTC")).value * 1000 + moment.nanosecond
+    return moment
+
+
+def _time_nanos(time: datetime.time) -> int:
+    seconds = (time.hour * 60 + time.minute) * 60 + time.second
+    return (seconds * 10**6 + time.microsecond) * 1000 + int(getattr(time, "nanosecond", 0))
 
 
 def _nanos(value: Any) -> int:
@@ -180,7 +213,10 @@ def _interval(span: Any) -> tuple[int, int, int]:
     """Days stay days, which are not always 24 hours long when added to a TIMESTAMPTZ."""
     span = getattr(span, "asm8", span)
     if isinstance(span, datetime.timedelta):
-        return 0, span.days, (span.seconds * 10**6 + span.microseconds) * 1000
+        months = span.months if isinstance(span, MonthsTimedelta) else 0
+        return months, span.days - 30 * months, (span.seconds * 10**6 + span.microseconds) * 1000
+    if _nanos(span) % 1000 != 0:
+        raise ValueError("INTERVAL cannot hold a fraction of a microsecond; round the duration")
     return 0, *divmod(_nanos(span), _NANOS_IN_DAY)
 
 

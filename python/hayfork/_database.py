@@ -70,8 +70,8 @@ class Database:
     ) -> Table:
         """Makes a memory table of `data`, or fails and changes nothing.
 
-        The table shares the data's memory where Arrow can. Even so, a DataFrame and its table
-        change apart. A NumPy array that was shared must not be changed.
+        The table shares memory that pyarrow allocated, which is immutable, and copies any other.
+        So a later change to a NumPy array or a DataFrame does not reach the table.
 
         Args:
             name: `table` or `schema.table`.
@@ -86,9 +86,9 @@ class Database:
         """
         self._native.check_open()
         definitions = _index_definitions({} if indexes is None else indexes)
-        table, owner = _frames.to_table(data)
+        table = _frames.to_table(data)
         self._native.register(
-            name, table, owner, column_list(primary_key), definitions, fragment_rows, replace
+            name, table, column_list(primary_key), definitions, fragment_rows, replace
         )
         return Table(self, name)
 

@@ -17,20 +17,20 @@ if TYPE_CHECKING:
 _OPAQUE_INTEGERS = ("uhugeint", "bignum")
 
 
-def to_table(data: Any) -> tuple[pa.Table, object]:
-    """`data` as a table, and an object to keep for as long as the table's buffers are used."""
+def to_table(data: Any) -> pa.Table:
+    """`data` as a table, which may share its memory."""
     pandas = sys.modules.get("pandas")
     try:
         if pandas is not None and isinstance(data, pandas.DataFrame):
-            return _from_pandas(data, int(pandas.__version__.split(".")[0]))
+            return _from_pandas(data)
         if hasattr(data, "collect") and hasattr(data, "collect_schema"):  # a Polars LazyFrame
             data = data.collect()
         if isinstance(data, pa.Table):
-            return data, None
+            return data
         if isinstance(data, dict):
-            return pa.table({name: _column(name, values) for name, values in data.items()}), None
+            return pa.table({name: _column(name, values) for name, values in data.items()})
         if any(hasattr(data, name) for name in ("__arrow_c_stream__", "__arrow_c_array__")):
-            return pa.table(data), None
+            return pa.table(data)
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
         raise DataError(f"the data does not convert to Arrow: {error}") from error
     raise ProgrammingError(
@@ -54,14 +54,11 @@ def _column(name: object, values: object) -> pa.Array | pa.ChunkedArray:
         raise DataError(f'column "{name}" does not convert to Arrow: {error}') from error
 
 
-def _from_pandas(frame: "pd.DataFrame", major_version: int) -> tuple[pa.Table, object]:
-    # A write to shared memory would put the indexes out of step with the rows. From version 3,
-    # pandas copies before it writes to what a second frame shares; before that, we copy.
-    held = frame.copy(deep=major_version < 3)
-    levels = [name for name in held.index.names if name is not None and name not in held.columns]
-    flat = held.reset_index(levels) if levels else held
+def _from_pandas(frame: "pd.DataFrame") -> pa.Table:
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    flat = frame.reset_index(levels) if levels else frame
     columns = [_column(str(name), values) for name, values in flat.items()]
-    return pa.Table.from_arrays(columns, [str(name) for name in flat.columns]), (held, flat)
+    return pa.Table.from_arrays(columns, [str(name) for name in flat.columns])
 
 
 def with_distinct_names(table: pa.Table) -> pa.Table:

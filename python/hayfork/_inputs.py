@@ -76,7 +76,7 @@ def _parameter(value: Any) -> object:
     if is_numpy(value, "datetime64"):
         return pa.array(sys.modules["numpy"].array([value]))[0]
     if isinstance(value, _AS_IN_A_LIST) or is_numpy(value, "timedelta64"):
-        scalar = column([value], rounds=True)[0]
+        scalar = column([value], is_parameter=True)[0]
         return scalar.as_py() if isinstance(scalar, pa.DoubleScalar) else scalar
     if isinstance(value, numbers.Integral):
         return _integer(int(value))
@@ -88,7 +88,7 @@ def _parameter(value: Any) -> object:
         return pa.scalar(bytes(value))
     if isinstance(value, Sequence | Set) or (is_array(value) and not is_numpy(value, "generic")):
         spans = getattr(getattr(value, "dtype", None), "kind", None) == "m"
-        return _list_scalar(column(list(value) if spans else value, rounds=True))
+        return _list_scalar(column(list(value) if spans else value, is_parameter=True))
     return pa.scalar(value)
 
 
@@ -108,11 +108,10 @@ def key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
     """The keys as an array for each of their columns, and the columns' names if they have any."""
     try:
         names, arrays = _key_columns(keys)
+        # Decimals of a type that SQL lacks may still have values that it can hold.
+        return names, [column(array, is_parameter=True) for array in arrays]
     except CONVERSION_ERRORS as error:
         raise DataError(f"the keys do not make a column of one type: {error}") from None
-    if any(_columns.is_too_wide(array.type) for array in arrays):
-        raise DataError(f"the keys need over {SQL_DIGITS} digits; round them, or give floats")
-    return names, arrays
 
 
 def _key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
@@ -127,7 +126,7 @@ def _key_columns(keys: Any) -> tuple[list[str], list[pa.Array]]:
     if hasattr(keys, "columns"):
         # A pandas index is no part of the keys.
         frame = keys.reset_index(drop=True) if hasattr(keys, "reset_index") else keys
-        table, _ = _frames.to_table(frame)
+        table = _frames.to_table(frame)
         return table.column_names, [column(values) for values in table.columns]
     if getattr(keys, "ndim", 1) == 2:
         return [], [column(values) for values in keys.T]

@@ -11,6 +11,7 @@
 #include "engine/internals.h"
 #include "engine/key_lookup.h"
 #include "parameters.h"
+#include "stable_memory.h"
 
 namespace hayfork::python {
 namespace {
@@ -30,46 +31,6 @@ std::string_view StatementText(nb::handle query) {
 template <typename Result>
 bool Wrote(const Result& result, bool used_session_state) {
   return used_session_state ? result.rows_changed() > 0 : result.schema()->num_fields() == 0;
-}
-
-/// A table, and a Python object that must live as long as its buffers are used.
-struct Loan {
-  Loan(std::shared_ptr<arrow::Table> lent, nb::object lender)
-      : table(std::move(lent)), owner(lender.release()) {}
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() {
-    if (!nb::is_alive()) return;
-    const nb::gil_scoped_acquire gil;
-    owner.dec_ref();
-  }
-
-  std::shared_ptr<arrow::Table> table;
-  nb::handle owner;
-};
-
-std::shared_ptr<arrow::ArrayData> TiedTo(const std::shared_ptr<Loan>& loan,
-                                         const arrow::ArrayData& data) {
-  std::shared_ptr<arrow::ArrayData> tied = data.Copy();
-  for (auto& buffer : tied->buffers) {
-    if (buffer) buffer = std::shared_ptr<arrow::Buffer>(loan, buffer.get());
-  }
-  for (auto& child : tied->child_data) child = TiedTo(loan, *child);
-  if (tied->dictionary) tied->dictionary = TiedTo(loan, *tied->dictionary);
-  return tied;
-}
-
-/// The same table, each of whose buffers keeps the loan.
-std::shared_ptr<arrow::Table> TiedTable(const std::shared_ptr<Loan>& loan) {
-  arrow::ChunkedArrayVector columns;
-  for (const auto& column : loan->table->columns()) {
-    arrow::ArrayVector chunks;
-    for (const auto& chunk : column->chunks()) {
-      chunks.push_back(arrow::MakeArray(TiedTo(loan, *chunk->data())));
-    }
-    columns.push_back(std::make_shared<arrow::ChunkedArray>(std::move(chunks), column->type()));
-  }
-  return arrow::Table::Make(loan->table->schema(), std::move(columns), loan->table->num_rows());
 }
 
 arrow::Result<std::shared_ptr<arrow::Array>> PlacesWithAbsent(
@@ -133,13 +94,12 @@ std::unique_ptr<Stream> Connection::StreamSql(nb::handle query, nb::handle param
   return stream;
 }
 
-void Connection::Register(const std::string& name, nb::handle table, nb::object owner,
+void Connection::Register(const std::string& name, nb::handle table,
                           std::vector<std::string> primary_key,
                           const std::vector<IndexFields>& indexes,
                           std::optional<int64_t> fragment_rows, bool replace) const {
   const std::shared_ptr<State> state = Open();
-  std::shared_ptr<arrow::Table> data = OrRaise(arrow::py::unwrap_table(table.ptr()));
-  if (!owner.is_none()) data = TiedTable(std::make_shared<Loan>(std::move(data), std::move(owner)));
+  const std::shared_ptr<arrow::Table> data = OrRaise(arrow::py::unwrap_table(table.ptr()));
   LoadOptions options{.replace = replace};
   options.table.primary_key = std::move(primary_key);
   options.table.fragment_rows =
@@ -150,7 +110,8 @@ void Connection::Register(const std::string& name, nb::handle table, nb::object 
   }
   OrRaise(Unlocked([&] {
     ARROW_RETURN_NOT_OK(data->Validate());
-    arrow::TableBatchReader reader(*data);
+    ARROW_ASSIGN_OR_RAISE(const auto stable, StableMemory().Of(*data));
+    arrow::TableBatchReader reader(*stable);
     return Internals::Load(state->database, name, reader, options);
   }));
   warnings_->Flush();
@@ -167,7 +128,9 @@ nb::tuple Connection::Lookup(const std::string& name, bool is_path,
   const std::shared_ptr<State> state = Open();
   KeyLookup lookup{.key_columns = std::move(key_columns), .columns = std::move(columns)};
   for (const nb::handle array : keys) {
-    lookup.keys.push_back(OrRaise(arrow::py::unwrap_array(array.ptr())));
+    // Another thread could change the keys while the lookup runs without the GIL.
+    lookup.keys.push_back(
+        OrRaise(StableMemory().Of(*OrRaise(arrow::py::unwrap_array(array.ptr())))));
   }
   const TableName table =
       is_path ? TableName{.name = name, .is_text = true} : OrRaise(ParseTableName(name));
@@ -180,6 +143,7 @@ nb::tuple Connection::Lookup(const std::string& name, bool is_path,
                      : Interruptibly(look_up, [&] { lease.Cancel(); });
   warnings_->Flush();
   const KeyedRows found = OrRaise(std::move(outcome));
+  CheckFitsArrow(*found.rows);
   nb::object places = nb::none();
   if (keep_absent) {
     const auto array = OrRaise(PlacesWithAbsent(found.keys, lookup.keys[0]->length()));

@@ -27,10 +27,10 @@ class Connection {
   Rows Sql(nb::handle query, nb::handle parameters);
   std::unique_ptr<Stream> StreamSql(nb::handle query, nb::handle parameters);
 
-  /// `owner` is kept for as long as any of the table's buffers is in use.
-  void Register(const std::string& name, nb::handle table, nb::object owner,
-                std::vector<std::string> primary_key, const std::vector<IndexFields>& indexes,
-                std::optional<int64_t> fragment_rows, bool replace) const;
+  /// Copies those of the table's buffers that could change.
+  void Register(const std::string& name, nb::handle table, std::vector<std::string> primary_key,
+                const std::vector<IndexFields>& indexes, std::optional<int64_t> fragment_rows,
+                bool replace) const;
 
   /// Whether a table or a view has this name.
   bool HasTable(std::string_view name) const;

@@ -130,6 +130,15 @@ class LakeTable {
     return paths;
   }
 
+  /// Spark's own JSON for each schema of the files that has an interval or a collation.
+  std::vector<std::string> SparkSchemas() const {
+    std::vector<std::string> noted;
+    for (const SchemaUse& use : table_->layout().schemas()) {
+      if (!use.schema->spark_schema().empty()) noted.push_back(use.schema->spark_schema());
+    }
+    return noted;
+  }
+
   /// The fields of each index that finds rows by key, as FindField takes them.
   std::vector<std::vector<std::string>> Keys() const {
     std::vector<std::vector<std::string>> keys;
@@ -314,6 +323,7 @@ void BindLake(nb::module_& module) {
   nb::class_<LakeTable>(module, "LakeTable")
       .def("schema", &LakeTable::Schema)
       .def("int96_paths", &LakeTable::Int96Paths)
+      .def("spark_schemas", &LakeTable::SparkSchemas)
       .def("keys", &LakeTable::Keys)
       .def("whole", &LakeTable::Whole)
       .def("share", &LakeTable::Share)

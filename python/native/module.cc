@@ -56,7 +56,11 @@ void Bind(nb::module_& module) {
   BindResult<Rows>(module, "Rows")
       .def("size", &Rows::size)
       .def("tuples", &Rows::Tuples)
-      .def("table", [](const Rows& self) { return Owned(arrow::py::wrap_table(self.Table())); });
+      .def("table", [](const Rows& self) {
+        const auto table = self.Table();
+        CheckFitsArrow(*table);
+        return Owned(arrow::py::wrap_table(table));
+      });
 
   BindResult<Stream>(module, "Stream").def("next", &Stream::Next).def("close", &Stream::Close);
 
@@ -64,8 +68,8 @@ void Bind(nb::module_& module) {
       .def(nb::init<const std::string&, const std::string&, bool>())
       .def("sql", &Connection::Sql, nb::arg().none(), nb::arg().none())
       .def("stream", &Connection::StreamSql, nb::arg().none(), nb::arg().none())
-      .def("register", &Connection::Register, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(),
-           nb::arg(), nb::arg().none(), nb::arg())
+      .def("register", &Connection::Register, nb::arg(), nb::arg(), nb::arg(), nb::arg(),
+           nb::arg().none(), nb::arg())
       .def("has_table", &Connection::HasTable)
       .def("lookup", &Connection::Lookup)
       .def("take_wrote", &Connection::TakeWrote)

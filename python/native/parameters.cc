@@ -2,11 +2,12 @@
 
 #include <nanobind/stl/string.h>
 
+#include <arrow/api.h>
 #include <arrow/python/pyarrow.h>
-#include <arrow/scalar.h>
 #include <fmt/format.h>
 
 #include "sql/parameters.h"
+#include "stable_memory.h"
 
 namespace hayfork::python {
 namespace {
@@ -45,7 +46,11 @@ Value ToValue(nb::handle object) {
   if (!convert.is_valid()) convert = nb::object(Inputs().attr("parameter")).release();
   const nb::object converted = convert(object);
   if (Value value; ToPlainValue(converted.ptr(), &value)) return value;
-  return OrRaise(arrow::py::unwrap_scalar(converted.ptr()));
+  const auto scalar = OrRaise(arrow::py::unwrap_scalar(converted.ptr()));
+  if (!arrow::is_nested(scalar->type->id()) || !scalar->is_valid) return scalar;
+  // A list may lie in a NumPy array, which could change while the statement runs.
+  const auto array = OrRaise(arrow::MakeArrayFromScalar(*scalar, 1));
+  return OrRaise(OrRaise(StableMemory().Of(*array))->GetScalar(0));
 }
 
 std::vector<Value> BindByName(std::string_view sql, Dialect dialect, nb::handle given) {

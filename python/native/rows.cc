@@ -5,6 +5,7 @@
 #include <arrow/api.h>
 
 #include "base/error.h"
+#include "predicate/valid_values.h"
 #include "table/gather.h"
 #include "values.h"
 
@@ -96,6 +97,15 @@ std::shared_ptr<arrow::Table> Rows::Table() const {
     return arrow::Table::FromRecordBatches(schema_, batches);
   };
   return OrRaise(size_ < kRowsWorthUnlocking ? gather() : Unlocked(gather));
+}
+
+void CheckFitsArrow(const arrow::Table& table) {
+  for (int i = 0; i < table.num_columns(); ++i) {
+    for (const auto& chunk : table.column(i)->chunks()) {
+      const arrow::Status status = CheckHugeintsFitArrow(*chunk->data(), table.field(i)->name());
+      if (!status.ok()) Raise("DataError", status.message() + ", or fetch the rows as tuples");
+    }
+  }
 }
 
 Stream::Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor,

@@ -82,4 +82,7 @@ class Stream {
   bool closed_ = false;
 };
 
+/// Raises DataError if a result has a value that is not valid for its Arrow type.
+void CheckFitsArrow(const arrow::Table& table);
+
 }  // namespace hayfork::python

@@ -27,6 +27,12 @@ constexpr int64_t kFirstDay = -719'162;
 constexpr int64_t kLastDay = 2'932'896;
 
 nb::handle decimal_type;
+nb::handle exact_module;
+
+/// `value`, or if `part` is not zero, a subclass from hayfork._exact that also keeps that.
+nb::object Keeping(const char* maker, nb::object value, int64_t part) {
+  return part == 0 ? std::move(value) : exact_module.attr(maker)(value, part);
+}
 
 template <typename T>
 T StoredAt(const ColumnView& view, int64_t row) {
@@ -146,7 +152,8 @@ class FlatValues {
 
   nb::object Time(int64_t count) const {
     const bool nanos = static_cast<const arrow::TimeType&>(type_).unit() == arrow::TimeUnit::NANO;
-    return TimeOfDay(nanos ? count / 1000 : count, Py_None);
+    if (!nanos) return TimeOfDay(count, Py_None);
+    return Keeping("with_nanosecond", TimeOfDay(count / 1000, Py_None), count % 1000);
   }
 
   nb::object TimeOfDay(int64_t micros, PyObject* zone) const {
@@ -175,8 +182,11 @@ class FlatValues {
         zone_.is_valid() ? PyDateTime_TimeZone_UTC : Py_None, PyDateTimeAPI->DateTimeType));
     // On the first and last day, the local time might not be one of Python's.
     const bool stays_utc = days == kFirstDay || days == kLastDay;
-    if (!zone_.is_valid() || zone_.is(PyDateTime_TimeZone_UTC) || stays_utc) return moment;
-    return moment.attr("astimezone")(zone_);
+    if (zone_.is_valid() && !zone_.is(PyDateTime_TimeZone_UTC) && !stays_utc) {
+      moment = moment.attr("astimezone")(zone_);
+    }
+    const bool has_nanos = in_second > kMicrosInSecond && !infinite;
+    return Keeping("with_nanosecond", std::move(moment), has_nanos ? rest % 1000 : 0);
   }
 
   /// A month counts as 30 days, as it does when SQL compares intervals.
@@ -186,8 +196,10 @@ class FlatValues {
     auto [days, micros] = FloorDivide(interval.nanoseconds / 1000, kMicrosInDay);
     days += int64_t{interval.months} * 30 + interval.days;
     if (std::abs(days) > kMostDays) OutOfRange();
-    return Owned(PyDelta_FromDSU(static_cast<int>(days), static_cast<int>(micros / kMicrosInSecond),
-                                 static_cast<int>(micros % kMicrosInSecond)));
+    nb::object span =
+        Owned(PyDelta_FromDSU(static_cast<int>(days), static_cast<int>(micros / kMicrosInSecond),
+                              static_cast<int>(micros % kMicrosInSecond)));
+    return Keeping("with_months", std::move(span), interval.months);
   }
 
   nb::object Extension(const ColumnView& view, int64_t row) const {
@@ -288,6 +300,7 @@ void ImportValueTypes() {
   PyDateTime_IMPORT;
   if (PyDateTimeAPI == nullptr) nb::raise_python_error();
   decimal_type = nb::object(nb::module_::import_("decimal").attr("Decimal")).release();
+  exact_module = nb::module_::import_("hayfork._exact").release();
 }
 
 void FillColumn(std::span<const RowRef> rows, int column, const arrow::Field& field,

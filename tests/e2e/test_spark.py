@@ -204,6 +204,64 @@ def test_edge_values_mean_what_they_do_in_spark(spark, tmp_path):
         spark.read.format("hayfork").load(path, pathGlobFilter="a*")
 
 
+@pytest.mark.parametrize(
+    ("zone", "unit"),
+    [
+        ("UTC", "INT96"),
+        ("America/Los_Angeles", "INT96"),
+        ("Europe/Dublin", "TIMESTAMP_MICROS"),
+        ("Australia/Sydney", "TIMESTAMP_MILLIS"),
+        ("Asia/Kolkata", "TIMESTAMP_MICROS"),
+        ("+08:00", "INT96"),
+    ],
+)
+def test_the_legacy_calendar_reads_as_in_spark(spark, hayfork, zone, unit):
+    writer = spark.newSession()
+    writer.conf.set("spark.sql.session.timeZone", zone)
+    writer.conf.set("spark.sql.parquet.outputTimestampType", unit)
+    for kind in ("datetime", "int96"):
+        writer.conf.set(f"spark.sql.parquet.{kind}RebaseModeInWrite", "LEGACY")
+    path = str(hayfork.folder / "t")
+    # Every 47th day from the year 1 to 1936, and the hours around two leap days and the reform.
+    days = writer.range(-719162, -12000, 47, 1).selectExpr("id * 24 + id % 24 AS hour")
+    for day in (-354226, -171605, -141432, -25567):
+        days = days.union(writer.range((day - 12) * 24, (day + 12) * 24, 5, 1))
+    days.coalesce(1).selectExpr(
+        "hour",
+        "date_from_unix_date(int(hour div 24)) AS day",
+        "timestamp_millis(hour * 3600000 + 7) AS moment",
+        "array(timestamp_ntz '1000-01-01 00:00:00') AS local",
+    ).write.parquet(path)
+    expected = writer.read.parquet(path).selectExpr("hour", "unix_date(day)", "unix_micros(moment)")
+    read = "SELECT hour, day - DATE '1970-01-01', epoch_us(moment) FROM 't'"
+    assert hayfork.rows(read) == list(map(tuple, expected.collect()))
+    assert hayfork.rows("SELECT DISTINCT local[1]::TEXT FROM 't'") == [("1000-01-01 00:00:00",)]
+
+
+def test_sparks_intervals_and_collations(spark, hayfork):
+    path = str(hayfork.folder / "t")
+    spark.range(0, 3, 1, 1).selectExpr(
+        "id",
+        "make_dt_interval(int(nullif(id, 2)), 1, 0, 0.000001) AS wait",
+        "cast(make_ym_interval(int(id)) AS interval year) AS age",
+        "named_struct('l', array(make_ym_interval(0, 14)), 'm', map(id, interval 2 hour)) AS s",
+        "if(id = 0, 'oslo', 'OSLO') COLLATE UTF8_LCASE AS city",
+    ).write.parquet(path)
+    assert hayfork.rows("SELECT wait::TEXT, age::TEXT, s.l[1]::TEXT FROM 't' WHERE id = 1") == [
+        ("25:00:00.000001", "1 year", "1 year 2 months")
+    ]
+    build_index(spark, path, hash=["id", "city"])
+    ours, theirs = load(spark, path), spark.read.parquet(path)
+    assert ours.schema == theirs.schema
+    texts = [f"string({name})" for name in theirs.columns]
+    expected = rows(theirs.selectExpr(*texts))
+    assert rows(ours.selectExpr(*texts)) == expected
+    assert ours.where("city = 'Oslo' AND age > interval 0 year").count() == 2
+    assert rows(lookup(spark.range(3), path).selectExpr(*texts)) == expected
+    with pytest.raises(ProgrammingError, match="join the keys"):
+        lookup(theirs.select("city"), path)
+
+
 def test_sparks_own_timestamps_and_nanoseconds(spark, tmp_path):
     path = str(tmp_path / "int96")
     moments = "timestamp_seconds(id * 3600)"

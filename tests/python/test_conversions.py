@@ -11,7 +11,6 @@ import pytest
 import hayfork
 
 BIG = 2**53 + 1
-LONG = Decimal.from_float(2.4)
 FAR = pd.Timestamp(np.datetime64("20000-01-02", "s"))
 MIXED = [dt.date(2020, 1, 1), dt.datetime(2020, 1, 1, 3)]
 
@@ -23,9 +22,6 @@ def described(db, sql, parameters=None):
 @pytest.mark.parametrize(
     ("value", "sql"),
     [
-        (LONG, "2.4::DOUBLE"),
-        (Decimal("1E-40"), "1e-40"),
-        (Decimal("1E+100"), "1e100"),
         (Decimal("9" * 38), f"{'9' * 38}::DECIMAL(38,0)"),
         (Decimal("0.050"), "0.05::DECIMAL(3,3)"),
         (Decimal(0), "0::DECIMAL(1,0)"),
@@ -53,7 +49,8 @@ def test_a_parameter_alone_and_nested(db, value, sql):
 
 def test_a_long_decimal_is_not_rounded_to_a_key(db, orders):
     for number in (Decimal.from_float(3.4), pa.scalar(Decimal.from_float(3.4))):
-        assert db.sql("FROM orders WHERE id = ?", [number]).fetchall() == []
+        with pytest.raises(hayfork.DataError, match="38 digits"):
+            db.sql("FROM orders WHERE id = ?", [number])
 
 
 @pytest.mark.parametrize("missing", [np.ma.masked, np.ma.array(1, mask=True), pd.NA, pd.NaT])

@@ -29,11 +29,14 @@ import org.apache.spark.sql.connector.expressions.Literal;
 import org.apache.spark.sql.connector.expressions.NamedReference;
 import org.apache.spark.sql.connector.expressions.Transform;
 import org.apache.spark.sql.connector.expressions.filter.Predicate;
+import org.apache.spark.sql.connector.metric.CustomMetric;
+import org.apache.spark.sql.connector.read.Batch;
 import org.apache.spark.sql.connector.read.Scan;
 import org.apache.spark.sql.connector.read.ScanBuilder;
 import org.apache.spark.sql.connector.read.SupportsPushDownRequiredColumns;
 import org.apache.spark.sql.connector.read.SupportsPushDownV2Filters;
 import org.apache.spark.sql.execution.datasources.v2.python.PythonDataSourceV2;
+import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.Decimal;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
@@ -154,8 +157,46 @@ public final class DefaultSource implements TableProvider {
       }
       int slots = SparkSession.active().sparkContext().defaultParallelism();
       options.put("hayfork.slots", Integer.toString(slots));
-      Table table = newPythonSource().getTable(read, new Transform[0], options);
-      return ((SupportsRead) table).newScanBuilder(new CaseInsensitiveStringMap(options)).build();
+      Table table = newPythonSource().getTable(withMonthsAsIntegers(read), new Transform[0], options);
+      ScanBuilder python = ((SupportsRead) table).newScanBuilder(new CaseInsensitiveStringMap(options));
+      return new RetypedScan(python.build(), read);
+    }
+  }
+
+  /** Python cannot give intervals of years and months. In Spark's rows they are plain integers. */
+  static StructType withMonthsAsIntegers(StructType schema) {
+    String type = "(\"(type|elementType|keyType|valueType)\":)\"interval (year|month)[a-z ]*\"";
+    return (StructType) DataType.fromJson(schema.json().replaceAll(type, "$1\"integer\""));
+  }
+
+  /** Gives the rows of another scan under a schema whose types are stored alike. */
+  static final class RetypedScan implements Scan {
+    private final Scan scan;
+    private final StructType schema;
+
+    RetypedScan(Scan scan, StructType schema) {
+      this.scan = scan;
+      this.schema = schema;
+    }
+
+    public StructType readSchema() {
+      return schema;
+    }
+
+    public String description() {
+      return scan.description();
+    }
+
+    public Batch toBatch() {
+      return scan.toBatch();
+    }
+
+    public CustomMetric[] supportedCustomMetrics() {
+      return scan.supportedCustomMetrics();
+    }
+
+    public Scan.ColumnarSupportMode columnarSupportMode() {
+      return scan.columnarSupportMode();
     }
   }
 }

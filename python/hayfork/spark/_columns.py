@@ -5,10 +5,17 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyspark.sql.pandas.types import from_arrow_type, to_arrow_schema
-from pyspark.sql.types import DataType, StructField, StructType
+from pyspark.sql.types import (
+    DataType,
+    DayTimeIntervalType,
+    StructField,
+    StructType,
+    YearMonthIntervalType,
+)
 
 from hayfork import _native
 from hayfork.errors import DataError, NotSupportedError
+from hayfork.spark import _notes
 
 Runs = tuple[pa.Array, pa.Array]
 
@@ -32,6 +39,7 @@ class SparkColumns:
         self._table = table
         self._fields = {folded(field.name): field for field in table.schema()}
         self._int96 = {tuple(map(folded, path)) for path in table.int96_paths()}
+        self._noted = _notes.noted_types(table.spark_schemas(), folded)
 
     def schema(self, names: Sequence[str] | None = None) -> StructType:
         """Of all columns, or of those named."""
@@ -50,7 +58,11 @@ class SparkColumns:
 
     def spark_type(self, path: Sequence[str]) -> DataType:
         handed = self._handed(self.stored_type(path), tuple(map(folded, path)))
-        return from_arrow_type(handed, prefer_timestamp_ntz=True)
+        return _notes.map_leaves(
+            from_arrow_type(handed, prefer_timestamp_ntz=True),
+            tuple(path),
+            lambda place, leaf: self._noted.get(tuple(map(folded, place)), leaf),
+        )
 
     def read(
         self, runs: Runs, schema: StructType, tree: tuple[object, ...]
@@ -74,6 +86,7 @@ class SparkColumns:
     def _convert(self, values: pa.Array, field: pa.Field) -> pa.Array:
         try:
             handed = self._handed(values.type, (folded(field.name),))
+            values = _notes.split_intervals(values, handed)
             for kind in (handed, _target(handed, field.type)):
                 if not values.type.equals(kind, check_metadata=True):
                     values = pc.cast(values, options=pc.CastOptions(kind, allow_time_truncate=True))
@@ -89,6 +102,11 @@ class SparkColumns:
             return pa.timestamp("us", "UTC" if kind.tz or path in self._int96 else None)
         if pa.types.is_time(kind):
             return pa.time64("ns")
+        if pa.types.is_interval(kind) and isinstance(self._noted.get(path), DayTimeIntervalType):
+            return pa.duration("us")
+        # Spark cannot take these through Arrow, so they travel as counts of months.
+        if pa.types.is_interval(kind) and isinstance(self._noted.get(path), YearMonthIntervalType):
+            return pa.int32()
         if pa.types.is_struct(kind):
             return pa.struct(
                 [(each.name, self._handed(each.type, (*path, folded(each.name)))) for each in kind]
@@ -142,4 +160,4 @@ def _casts_alike(own: pa.DataType, wanted: pa.DataType) -> bool:
         return bool(is_.is_timestamp(own) or (wanted.tz is None and not is_.is_integer(own)))
     if is_.is_string(wanted):
         return not (is_.is_floating(own) or is_.is_timestamp(own) or is_.is_time(own))
-    return not is_.is_temporal(own)
+    return not is_.is_temporal(own) or (is_.is_duration(own) and wanted == pa.int64())

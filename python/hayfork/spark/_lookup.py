@@ -16,6 +16,7 @@ from hayfork.errors import ProgrammingError
 from hayfork.spark._columns import SparkColumns, folded
 from hayfork.spark._filters import TRUE
 from hayfork.spark._lake import Lake, PathLike, context_of, lake_at, task_slots
+from hayfork.spark._notes import Path, map_leaves
 
 # Keys that are probed together share the index's blocks.
 _KEYS_PER_PROBE = 1 << 20
@@ -53,7 +54,8 @@ def lookup(
     for name in shown:
         if own.stored_type([name]) is None:
             raise ProgrammingError(f'the files have no column "{name}"')
-    read = own.schema(list({folded(name): name for name in [*shown, *key]}.values()))
+    typed = own.schema(list({folded(name): name for name in [*shown, *key]}.values()))
+    read = types.StructType([_with_months_as(types.IntegerType(), field) for field in typed])
 
     # mapInArrow cannot take a name with a dot, and the join needs names that the files lack.
     aliases = [f"key_{uuid.uuid4().hex}" for _ in key]
@@ -68,7 +70,8 @@ def lookup(
         .mapInArrow(functools.partial(_fetch, snapshot, read), read)
     )
     same = [_column(name) == _column(alias) for name, alias in zip(key, aliases, strict=True)]
-    return found.join(wanted, same, "left_semi").select([_column(name) for name in shown])
+    results = [_with_own_type(field) for field in own.schema(shown)]
+    return found.join(wanted, same, "left_semi").select(results)
 
 
 class _Snapshot:
@@ -90,6 +93,23 @@ def _column(name: str) -> Column:
     return functions.col("`" + name.replace("`", "``") + "`")
 
 
+def _with_months_as(kind: types.DataType, field: types.StructField) -> types.StructField:
+    """Replaces the intervals of years and months, which cannot travel through Arrow."""
+
+    def replace(_: Path, leaf: types.DataType) -> types.DataType:
+        return kind if isinstance(leaf, types.YearMonthIntervalType) else leaf
+
+    return types.StructField(field.name, map_leaves(field.dataType, (), replace))
+
+
+def _with_own_type(field: types.StructField) -> Column:
+    """The column of this name, with the counts of months that it was read with as intervals."""
+    if _with_months_as(types.IntegerType(), field) == field:
+        return _column(field.name)
+    months = _with_months_as(types.YearMonthIntervalType(types.YearMonthIntervalType.MONTH), field)
+    return _column(field.name).cast(months.dataType).cast(field.dataType).alias(field.name)
+
+
 def _choose_index(indexed: list[list[str]], given: list[str]) -> list[str]:
     for names in indexed:
         if names and sorted(map(folded, names)) == sorted(map(folded, given)):
@@ -106,6 +126,13 @@ def _as_key(keys: DataFrame, name: str, own: SparkColumns) -> Column:
     stored = own.stored_type([name])
     if stored is not None and pa.types.is_timestamp(stored) and stored.unit == "ns":
         raise ProgrammingError(f'column "{name}" counts nanoseconds, which keys in Spark cannot')
+    if isinstance(kind, types.AnsiIntervalType) or (
+        isinstance(kind, types.StringType) and kind != types.StringType()
+    ):
+        raise ProgrammingError(
+            f'column "{name}" is {kind.simpleString()}, which the index does not compare as Spark '
+            "does; join the keys with the table instead"
+        )
     exact = isinstance(given.dataType, types.IntegralType) and isinstance(
         kind, types.IntegralType | types.DecimalType
     )
