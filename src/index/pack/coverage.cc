@@ -138,6 +138,27 @@ arrow::Result<std::shared_ptr<const Coverage>> Coverage::Make(const FolderConten
   return coverage;
 }
 
+std::shared_ptr<const Coverage> Coverage::Only(
+    const std::function<bool(size_t file, std::string_view schema)>& accepts) const {
+  auto coverage = std::make_shared<Coverage>();
+  coverage->packs_ = packs_;
+  coverage->warnings_ = warnings_;
+  coverage->places_.resize(places_.size());
+  for (int32_t number = 0; number < std::ssize(packs_); ++number) {
+    MatchedPack& matched = coverage->packs_[number];
+    for (uint32_t file = 0; file < matched.listed.size(); ++file) {
+      int64_t& place = matched.listed[file];
+      if (place == kNotListed) continue;
+      if (!accepts(place, matched.layout->schemas[matched.layout->schema_of[file]])) {
+        place = kNotListed;
+      } else if (coverage->places_[place].pack < 0) {
+        coverage->places_[place] = {number, file};
+      }
+    }
+  }
+  return coverage;
+}
+
 std::optional<KnownFile> Coverage::file(size_t i) const {
   const Place place = places_[i];
   if (place.pack < 0) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -61,6 +62,10 @@ class Coverage {
                                                              std::string_view root,
                                                              std::span<const FileInfo> files,
                                                              const ReadContext& context);
+
+  /// A copy in which a pack knows a listed file only if `accepts` the schema that it has for it.
+  std::shared_ptr<const Coverage> Only(
+      const std::function<bool(size_t file, std::string_view schema)>& accepts) const;
 
   /// Nothing for a file that is new or has changed.
   std::optional<KnownFile> file(size_t i) const;

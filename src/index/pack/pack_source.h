@@ -6,8 +6,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include <arrow/result.h>
@@ -54,6 +56,15 @@ class PackSource {
   virtual arrow::Result<FileContent> Identify(const FileInfo& file) = 0;
 
   virtual arrow::Result<FileDescription> Describe(const FileInfo& file) = 0;
+
+  /// Whether a schema that a pack stored may say less than Describe does.
+  virtual bool IsOutdated(std::string_view /*schema*/) { return false; }
+
+  /// The schema to store for a file in place of an outdated one. Returns nothing if the keys that
+  /// were stored beside the outdated one are wrong, so that the file must be indexed again.
+  virtual arrow::Result<std::optional<std::string>> RenewSchema(const FileInfo& /*file*/) {
+    return std::nullopt;
+  }
 
   /// Opaque: whatever a reader needs to fetch rows of this row group without the file's footer.
   virtual arrow::Result<std::string> MapRowGroup(const FileInfo& file,

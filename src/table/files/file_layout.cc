@@ -36,6 +36,7 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileLayout::Make(
     ARROW_RETURN_NOT_OK(layout->NumberRows(faults, context));
     if (std::ranges::all_of(faults, &arrow::Status::ok)) {
       layout->skipped_ = std::move(skipped);
+      layout->DropMisreadCoverage();
       return layout;
     }
     for (size_t i = 0; i < faults.size(); ++i) {
@@ -87,7 +88,7 @@ arrow::Status FileLayout::NumberRows(std::span<arrow::Status> faults, const Read
       schemas[i] = entry->second;
       group_rows[i].assign(known->row_groups.begin(), known->row_groups.end());
     }
-    if (!schemas[i]) unknown.push_back(i);
+    if (!schemas[i] || schemas[i]->is_outdated()) unknown.push_back(i);
   }
 
   const auto read_footer = [&](int64_t task) -> arrow::Status {
@@ -135,6 +136,20 @@ arrow::Status FileLayout::NumberRows(std::span<arrow::Status> faults, const Read
     file_rows_.push_back({first, row_count()});
   }
   return arrow::Status::OK();
+}
+
+void FileLayout::DropMisreadCoverage() {
+  if (!coverage_) return;
+  std::vector<bool> is_sensitive;
+  is_sensitive.reserve(schemas_.size());
+  for (const SchemaUse& use : schemas_) {
+    is_sensitive.push_back(use.schema->InvalidatesOutdatedIndexes());
+  }
+  if (std::ranges::count(is_sensitive, true) == 0) return;
+  coverage_ = coverage_->Only([&](size_t file, std::string_view stored) {
+    const size_t number = schema_of(file);
+    return !is_sensitive[number] || stored == schemas_[number].schema->Serialize();
+  });
 }
 
 size_t FileLayout::GroupOf(RowId row) const {

@@ -94,6 +94,8 @@ class FileLayout {
   /// Numbers none if it finds unreadable files, whose faults it puts in `faults`, if that has a
   /// place for each file.
   arrow::Status NumberRows(std::span<arrow::Status> faults, const ReadContext& context);
+  /// Stops using packs whose keys for a file come from a reading that its footer contradicts.
+  void DropMisreadCoverage();
   /// Whether a failure to read the file's footer is one that a later listing would not cure.
   bool IsUnreadable(size_t file, const arrow::Status& fault, const ReadContext& context) const;
   std::string CacheKey(std::string_view kind, size_t file, size_t number = 0) const;

@@ -72,6 +72,19 @@ arrow::Result<FileDescription> ParquetSource::Describe(const FileInfo& file) {
                          RowsOf(read->footer)};
 }
 
+bool ParquetSource::IsOutdated(std::string_view schema) {
+  const auto parsed = FileSchema::Parse(schema);
+  return parsed.ok() && (*parsed)->is_outdated();
+}
+
+// The file need not be in the layout, which on a cluster's driver has only samples.
+arrow::Result<std::optional<std::string>> ParquetSource::RenewSchema(const FileInfo& file) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, layout_.storage().Open(file, context_.counters));
+  ARROW_ASSIGN_OR_RAISE(const Footer footer, ReadFooter(*input, context_));
+  if (footer.schema->InvalidatesOutdatedIndexes()) return std::nullopt;
+  return footer.schema->Serialize();
+}
+
 arrow::Result<std::shared_ptr<const FileLayout::VersionedFooter>> ParquetSource::FooterOf(
     size_t file, const FileDescription& description) const {
   ARROW_ASSIGN_OR_RAISE(auto read, layout_.FooterOf(file, context_));

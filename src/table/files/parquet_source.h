@@ -19,6 +19,8 @@ class ParquetSource final : public PackSource {
   arrow::Result<IndexDefinition> Define(const StoredIndex& index) override;
   arrow::Result<FileContent> Identify(const FileInfo& file) override;
   arrow::Result<FileDescription> Describe(const FileInfo& file) override;
+  bool IsOutdated(std::string_view schema) override;
+  arrow::Result<std::optional<std::string>> RenewSchema(const FileInfo& file) override;
   arrow::Result<std::string> MapRowGroup(const FileInfo& file, const FileDescription& description,
                                          size_t row_group) override;
   arrow::Status ReadRowGroup(const FileInfo& file, const FileDescription& description,
