@@ -36,6 +36,7 @@ void WriteInput(const SurveyedPack& input, ByteWriter& out) {
   out.Number(input.is_draft ? 1 : 0);
   for (const SurveyedFile& file : input.files) {
     out.Number(!file.wanted ? kUnwanted : file.adopted ? kAdopted : kWanted);
+    out.String(file.renewed_schema);
     if (!file.wanted || !file.adopted) continue;
     out.String(file.named.identity);
     WriteContent(file.named.content, out);
@@ -109,6 +110,7 @@ class Order {
     for (SurveyedFile& file : input.files) {
       const int64_t use = in.Number(kAdopted);
       file.wanted = use != kUnwanted;
+      file.renewed_schema = in.String();
       if (use != kAdopted) continue;
       file.named.identity = in.String();
       file.named.content = ReadContent(in);

@@ -95,6 +95,7 @@ arrow::Result<Survey> Surveyor::Run() {
   if (!survey.damaged.empty()) return survey;
   for (SurveyedPack& pack : survey.packs) SortSections(survey, pack);
   survey.owners.assign(survey.indexes.size(), std::vector<int32_t>(listing_.size(), -1));
+  for (SurveyedPack& pack : survey.packs) ARROW_RETURN_NOT_OK(RenewSchemas(pack));
   ARROW_RETURN_NOT_OK(MatchFiles(survey));
   ARROW_RETURN_NOT_OK(AdoptFiles(survey));
   return survey;
@@ -190,6 +191,34 @@ void Surveyor::SortSections(const Survey& survey, SurveyedPack& pack) const {
   }
 }
 
+arrow::Status Surveyor::RenewSchemas(SurveyedPack& pack) {
+  std::vector<bool> is_outdated;
+  is_outdated.reserve(pack.layout->schemas.size());
+  for (const std::string& schema : pack.layout->schemas) {
+    is_outdated.push_back(source_.IsOutdated(schema));
+  }
+  std::vector<std::pair<SurveyedFile*, const FileInfo*>> outdated;
+  for (size_t i = 0; i < pack.files.size(); ++i) {
+    if (!is_outdated[pack.layout->schema_of[i]]) continue;
+    const int64_t place = listing_.Find(pack.files[i].named.path);
+    if (place < 0 || listing_[place].info->size != pack.files[i].named.size) continue;
+    outdated.emplace_back(&pack.files[i], listing_[place].info);
+  }
+  // A rewrite would lose the sections that only others understand.
+  pack.must_rewrite |= !outdated.empty() && !pack.is_newer && !pack.has_strange_sections;
+  return ParallelFor(std::ssize(outdated), job_.threads(), [&](int64_t i) {
+    ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
+    const auto& [file, info] = outdated[i];
+    const arrow::Result<std::optional<std::string>> schema = source_.RenewSchema(*info);
+    // A file that has changed meanwhile keeps its outdated schema, which readers do not trust.
+    if (IsChangedFile(schema.status())) return arrow::Status::OK();
+    ARROW_RETURN_NOT_OK(schema);
+    file->renewed_schema = schema->value_or("");
+    file->is_misread = !schema->has_value();
+    return arrow::Status::OK();
+  });
+}
+
 arrow::Status Surveyor::MatchFiles(Survey& survey) {
   std::vector<size_t> matched;
   for (SurveyedPack& pack : survey.packs) {
@@ -201,7 +230,7 @@ arrow::Status Surveyor::MatchFiles(Survey& survey) {
             std::ranges::any_of(pack.sections, [](auto* each) { return each != nullptr; });
         pack.is_readable = true;
       }
-      if (place < 0 || !listing_[place].Is(file.named)) continue;
+      if (place < 0 || file.is_misread || !listing_[place].Is(file.named)) continue;
       file.place = place;
       pack.is_readable = true;
       matched.push_back(place);
@@ -222,6 +251,12 @@ arrow::Status Surveyor::MatchFiles(Survey& survey) {
         }
         file.named.content = *content;
         file.adopted = true;
+      }
+      // An entry that knows an S3 object by its size and time alone gains the full identity.
+      if (const std::string& identity = listing_[file.place].info->identity;
+          file.named.identity != identity && !pack.is_newer && !pack.has_strange_sections) {
+        file.named.identity = identity;
+        file.adopted = pack.must_rewrite = true;
       }
       Claim(survey, i, file);
     }
@@ -244,7 +279,7 @@ arrow::Status Surveyor::AdoptFiles(Survey& survey) {
     const size_t before = candidates.size();
     int64_t bytes = 0;
     for (SurveyedFile& file : pack.files) {
-      if (file.place != DataListing::kNone) continue;
+      if (file.place != DataListing::kNone || file.is_misread) continue;
       const int64_t place = listing_.Find(file.named.path);
       if (place < 0 || listing_[place].info->size != file.named.size) continue;
       if (!WouldClaim(survey, pack, place)) continue;

@@ -26,6 +26,10 @@ struct SurveyedFile {
   bool wanted = false;
   /// Only its content is as the pack has it.
   bool adopted = false;
+  /// What a new pack would store in place of its outdated schema; otherwise empty.
+  std::string renewed_schema;
+  /// The pack's keys for it come from an outdated schema, and are wrong.
+  bool is_misread = false;
 };
 
 struct SurveyedPack {
@@ -46,7 +50,7 @@ struct SurveyedPack {
   bool is_readable = false;
   /// One of those has another content, so it would give them wrong answers.
   bool misleads = false;
-  /// It misleads, or lacks the names of adopted files.
+  /// It misleads, lacks the names of adopted files, or has outdated schemas.
   bool must_rewrite = false;
   /// When the last was committed of the packs that are preferred to it for one of its files.
   int64_t overtaken_ms = 0;
@@ -89,6 +93,7 @@ class Surveyor {
  private:
   arrow::Status OpenPacks(Survey& survey);
   void SortSections(const Survey& survey, SurveyedPack& pack) const;
+  arrow::Status RenewSchemas(SurveyedPack& pack);
   arrow::Status MatchFiles(Survey& survey);
   arrow::Status AdoptFiles(Survey& survey);
   arrow::Status Identify(std::vector<size_t> places);

@@ -46,6 +46,8 @@ class PackCheck {
   struct UnchangedFile {
     size_t number = 0;
     const FileInfo* info = nullptr;
+    /// As the source would describe the file.
+    std::string schema;
     bool differs = false;
   };
 
@@ -55,13 +57,27 @@ class PackCheck {
     return bytes;
   }
 
-  arrow::Status CheckContents() {
+  /// Leaves out the files for which readers do not use this pack, because its schema misread them.
+  arrow::Status FindUnchangedFiles() {
+    std::vector<bool> is_outdated;
+    is_outdated.reserve(layout_->schemas.size());
+    for (const std::string& schema : layout_->schemas) {
+      is_outdated.push_back(source_.IsOutdated(schema));
+    }
     for (size_t i = 0; i < names_.size(); ++i) {
       const int64_t place = listing_.Find(names_[i].path);
-      if (place >= 0 && listing_[place].Is(names_[i])) {
-        files_.push_back({i, listing_[place].info});
+      if (place < 0 || !listing_[place].Is(names_[i])) continue;
+      std::optional<std::string> schema = layout_->schemas[layout_->schema_of[i]];
+      if (is_outdated[layout_->schema_of[i]]) {
+        ARROW_ASSIGN_OR_RAISE(schema, source_.RenewSchema(*listing_[place].info));
       }
+      if (schema) files_.push_back({i, listing_[place].info, *std::move(schema)});
     }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status CheckContents() {
+    ARROW_RETURN_NOT_OK(FindUnchangedFiles());
     job_.BeginStage(UpdateProgress::kHashing, FileBytes());
     ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(files_), job_.threads(), [&](int64_t i) {
       ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
@@ -119,9 +135,8 @@ class PackCheck {
       feeds.push_back({section.index, sinks.back().get()});
     }
     const std::span<const int64_t> rows = layout_->GroupsOf(file.number);
-    const FileDescription description{names_[file.number].content,
-                                      layout_->schemas[layout_->schema_of[file.number]],
-                                      {rows.begin(), rows.end()}};
+    const FileDescription description{
+        names_[file.number].content, file.schema, {rows.begin(), rows.end()}};
     ARROW_RETURN_NOT_OK(FeedRowGroup(job_, source_, *file.info, description, number, feeds));
     for (size_t i = 0; i < sinks.size(); ++i) std::atomic_ref(sections_[i].sum) += sinks[i]->sum();
     job_.Advance(file.info->size / std::ssize(rows));
