@@ -6,6 +6,7 @@
 #include <arrow/c/bridge.h>
 #include <arrow/c/helpers.h>
 
+#include "sql/duck/maps_as_lists.h"
 #include "table/few_strings.h"
 #include "table/gather.h"
 #include "table/stored_type.h"
@@ -36,7 +37,8 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> CopyWhereNeeded(
     if (!NeedsCopy(*columns[i]->data())) continue;
     ARROW_ASSIGN_OR_RAISE(const auto type, StoredType(fields[i]->type()));
     ARROW_ASSIGN_OR_RAISE(columns[i], GatherColumn(rows, i, type));
-    fields[i] = fields[i]->WithType(type);
+    columns[i] = arrow::MakeArray(MapsAsLists(columns[i]->data()));
+    fields[i] = fields[i]->WithType(columns[i]->type());
   }
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), batch->num_rows(),
                                   std::move(columns));

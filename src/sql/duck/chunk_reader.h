@@ -19,7 +19,7 @@ class ChunkReader {
   /// Call it once the batches before have been read.
   void Reset(arrow::RecordBatchVector batches);
 
-  /// Valid until the next call; null after the last.
+  /// Valid until the next call; null after the last. Its maps are lists; see ReferenceWithMaps.
   const duck::DataChunk* Next(duck::Context& context);
 
  private:

@@ -5,6 +5,7 @@
 #include "base/names.h"
 #include "sql/duck/chunk_reader.h"
 #include "sql/duck/filters.h"
+#include "sql/duck/maps_as_lists.h"
 #include "sql/rewrite/file_references.h"
 #include "sql/rewrite/names.h"
 #include "sql/rewrite/qualified_names.h"
@@ -120,7 +121,7 @@ void Execute(TableFunction::ExecInput& input) {
   }
   const duck::DataChunk output = input.GetOutputChunk();
   for (size_t i = 0; i < global.places.size(); ++i) {
-    output.GetVector(i).Reference(chunk->GetVector(global.places[i]));
+    ReferenceWithMaps(chunk->GetVector(global.places[i]), output.GetVector(i));
   }
 }
 
