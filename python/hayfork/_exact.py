@@ -1,6 +1,6 @@
 """Python's times and lengths of time, with the part of a SQL value that those types lack.
 
-Each compares and prints as its base class does. As a parameter or a key it is the exact value again.
+Each compares and prints as its base class does. As a parameter or key, it is the exact value again.
 """
 
 import datetime

@@ -36,7 +36,7 @@ def duckdbs(path, sql):
 
 
 def write_wide(hayfork, texts, precision, scale, width):
-    """Writes a column `v` and a list `l` of decimals, as `width` bytes each, or as few as need be."""
+    """Writes a column `v` and a list `l` of decimals, in `width` bytes each, or as few as fit."""
 
     def stored(text):
         sign, digits, exponent = Decimal(text).as_tuple()
