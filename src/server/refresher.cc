@@ -78,7 +78,7 @@ void Refresher::Follow(Follower& follower) {
     return Clock::now() + time.value_or(std::chrono::years(100));
   };
   const auto retention_interval =
-      spec.retention_period ? std::optional(spec.retention_check_interval) : std::nullopt;
+      spec.has_retention() ? std::optional(spec.retention_check_interval) : std::nullopt;
   Clock::time_point next_refresh = Clock::now();
   Clock::time_point next_check = next_refresh;  // by the pod's own interval
   Clock::time_point next_retention = after(retention_interval);

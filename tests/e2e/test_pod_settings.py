@@ -1,14 +1,17 @@
 """Each setting of Spice's that changes answers is honoured or refused."""
 
+import http.client
 import json
 import os
+import ssl
+import subprocess
 import time
 from datetime import UTC, datetime
 from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-from served import replace_parquet, until
+from served import PATIENCE, replace_parquet, until
 
 either_way = pytest.mark.parametrize("enabled", [True, False], ids=["loaded", "in place"])
 DAY = 86_400
@@ -264,3 +267,33 @@ def test_file_watcher_and_on_schema_change(hayfork):
     hayfork.write(".next", "b\n3\n").rename(hayfork.folder / "t.csv")
     until(lambda: "on_schema_change" in str(server.datasets()))
     assert server.rows("SELECT a FROM t") == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("tls", "words"),
+    [
+        ({"certificate": "PEM", "key": "PEM"}, "set certificate_file"),
+        ({"certificate_file": "c.pem"}, '"key_file" is missing'),
+        ({"client_auth_mode": "required"}, "certificates are not checked"),
+    ],
+)
+def test_a_server_does_not_start_without_the_tls_that_its_pod_asks_for(hayfork, tls, words):
+    hayfork.write("spicepod.yaml", json.dumps({"runtime": {"tls": {"enabled": True} | tls}}))
+    done = hayfork.run("serve", "--http=127.0.0.1:0", "--flight=127.0.0.1:0")
+    assert done.returncode == 1
+    assert words in done.stderr
+
+
+def test_a_pod_puts_the_server_under_tls(hayfork):
+    make = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=test"
+    tls = {"enabled": True, "certificate_file": "cert.pem", "key_file": "key.pem"}
+    app = hayfork.write("app/spicepod.yaml", json.dumps({"runtime": {"tls": tls}})).parent
+    command = [*make.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run(command, cwd=app, check=True, capture_output=True)
+    server = hayfork.serve("--pod=app")
+    trust = ssl.create_default_context(cafile=app / "cert.pem")
+    secure = http.client.HTTPSConnection(server.http, context=trust, timeout=PATIENCE)
+    assert server.rows("SELECT 1", connection=secure) == [(1,)]
+    secure.close()
+    with pytest.raises((ConnectionError, http.client.BadStatusLine)):
+        server.request("/health")

@@ -191,14 +191,40 @@ def test_a_column_named_last_modified_comes_before_the_time_of_the_files(hayfork
     assert server.rows("FROM t WHERE v = 'a'") == [("2031-05-02", "a")]
 
 
-def test_an_append_on_request_to_a_dataset_of_full_refreshes(hayfork):
+@pytest.mark.parametrize("access", ["read", "read_write"])
+def test_an_append_on_request_to_a_dataset_of_full_refreshes(hayfork, access):
     source = Appending(hayfork)
-    source.write("0", (DAY, "a"))
-    server = source.serve(refresh_mode="full")
+    source.write("0", (DAY, "a"), (DAY, "c"))
+    server = source.serve({"access": access}, refresh_mode="full")
+    deleted = server.sql("DELETE FROM t WHERE v = 'c'").status == 200
+    assert deleted == (access == "read_write")
     source.write("1", (DAY, "a"), (DAY, "b"))
     for _ in range(2):
         assert server.refresh("t", refresh_mode="append") == "Ready"
-        assert server.rows("SELECT v FROM t ORDER BY v") == [("a",), ("a",), ("b",)]
+        values = "".join(v for (v,) in server.rows("SELECT v FROM t ORDER BY v"))
+        assert values == ("aab" if deleted else "aabc")
+
+
+def test_an_append_keeps_every_type(hayfork):
+    def publish(name, *numbers):
+        columns = {
+            "day": pa.array([10**18 + 1] * len(numbers), pa.timestamp("ns", "UTC")),
+            "v": [str(n) for n in numbers],
+            "nan": [float("nan")] * len(numbers),
+            "nested": [{"list": [n, None]} for n in numbers],
+            "map": pa.array([[("k", n)] for n in numbers], pa.map_(pa.string(), pa.int8())),
+            "wait": pa.array(numbers, pa.duration("s")),
+            "nothing": pa.nulls(len(numbers)),
+        }
+        replace_parquet(hayfork.folder / f"t/{name}.parquet", **columns)
+
+    publish("0", 1)
+    source = Appending(hayfork)
+    server = source.serve(refresh_append_overlap="1s")
+    publish("0", 1, 2)
+    publish("1", 1)
+    assert source.values() == "112"
+    assert server.rows("SELECT DISTINCT epoch_ns(day) FROM t") == [(10**18 + 1,)]
 
 
 def test_a_soft_delete_removes_the_version_that_it_replaces(hayfork):

@@ -172,8 +172,11 @@ arrow::Result<bool> Dataset::RefreshInPlace(const DatasetFiles& source, bool cha
 
 arrow::Status Dataset::AttachParquet(const DatasetFiles& files) {
   ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
-  source.metadata_columns = spec_.source.metadata_columns;
-  ARROW_ASSIGN_OR_RAISE(const auto table, engine_.files->Open(source, {}, *root_->NewContext()));
+  ARROW_ASSIGN_OR_RAISE(auto table, engine_.files->Open(source, {}, *root_->NewContext()));
+  source.metadata_columns = MetadataColumnsToAdd(spec_.source, *table);
+  if (!source.metadata_columns.empty()) {
+    ARROW_ASSIGN_OR_RAISE(table, engine_.files->Open(source, {}, *root_->NewContext()));
+  }
   Selection selection = Selection::Of(*table->definition()->schema, "");
   ARROW_ASSIGN_OR_RAISE(const bool converts, ApplyDeclaredTypes(engine_.duck, spec_.source.columns,
                                                                 /*from_text=*/false, selection));
@@ -216,6 +219,10 @@ arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
   std::optional<AppendLog> log;
   if (refresh.mode == RefreshMode::kAppend || AppendLog::GoesByFile(refresh, rows)) {
     ARROW_ASSIGN_OR_RAISE(log, AppendLog::Start(reader, rows, source.files));
+  } else if (spec_.load.read_only_reason.empty() && !refresh.time_column.empty()) {
+    // An append may be asked for once clients have changed the rows. It will report any error.
+    if (auto started = AppendLog::Start(reader, rows, source.files); started.ok())
+      log = *std::move(started);
   }
   const auto make = [&]() -> arrow::Result<TablePtr> {
     ARROW_ASSIGN_OR_RAISE(const TablePtr empty, EmptyTableFor(spec_, *rows.schema));
@@ -239,7 +246,7 @@ arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
 arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, bool read_all) {
   std::optional<AppendLog> log = log_;
   if (!log) {
-    // A dataset of full refreshes keeps no log, so its rows stand for what the source has given.
+    // No client can have changed the rows, so they stand for what the source has given.
     ARROW_ASSIGN_OR_RAISE(const TablePtr held, Held());
     ARROW_ASSIGN_OR_RAISE(SourceRows rows,
                           reader.QueryOver({.schema = held->definition()->schema},
