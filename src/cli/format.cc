@@ -2,19 +2,20 @@
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/file_format.h"
 
 namespace hayfork {
 namespace {
 
 const std::vector<Format>& AllFormats() {
   static const std::vector<Format> formats = {
-      {"table", {}, false, MakeTableWriter},
-      {"csv", {".csv"}, false, MakeCsvWriter},
-      {"spreadsheet", {}, false, MakeSpreadsheetWriter},
-      {"json", {".json"}, false, MakeJsonWriter},
-      {"jsonl", {".jsonl", ".ndjson"}, false, MakeJsonLinesWriter},
-      {"arrow", {".arrow", ".feather", ".ipc"}, true, MakeArrowWriter},
-      {"parquet", {".parquet"}, true, MakeParquetWriter},
+      {"table", false, MakeTableWriter},
+      {"csv", false, MakeCsvWriter},
+      {"spreadsheet", false, MakeSpreadsheetWriter},
+      {"json", false, MakeJsonWriter},
+      {"jsonl", false, MakeJsonLinesWriter},
+      {"arrow", true, MakeArrowWriter},
+      {"parquet", true, MakeParquetWriter},
   };
   return formats;
 }
@@ -35,14 +36,13 @@ arrow::Result<const Format*> FindFormat(std::string_view name) {
                  fmt::join(FormatNames(), ", "));
 }
 
-const Format& FormatForPath(std::string_view path) {
-  const std::string lower = AsciiLower(path);
-  for (const Format& format : AllFormats()) {
-    for (const std::string_view extension : format.extensions) {
-      if (lower.ends_with(extension)) return format;
-    }
+arrow::Result<const Format*> FormatForPath(std::string_view path) {
+  ARROW_ASSIGN_OR_RAISE(const NamedFormat named, FormatNamedBy(path, "choose one with --format"));
+  if (named.is_compressed || named.format == "tsv") {
+    return Invalid("\"{}\": --output writes neither TSV nor compressed files; use COPY ... TO",
+                   path);
   }
-  return AllFormats().front();
+  return FindFormat(named.format.empty() || named.format == "txt" ? "table" : named.format);
 }
 
 }  // namespace hayfork

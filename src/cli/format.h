@@ -35,8 +35,6 @@ using MadeWriter = arrow::Result<std::unique_ptr<ResultWriter>>;
 
 struct Format {
   std::string_view name;
-  /// Of the files that get this format by default.
-  std::vector<std::string_view> extensions;
   /// Not for a terminal, and with room for one result only.
   bool binary = false;
   MadeWriter (*make_writer)(const WriterContext& context) = nullptr;
@@ -44,8 +42,8 @@ struct Format {
 
 std::vector<std::string> FormatNames();
 arrow::Result<const Format*> FindFormat(std::string_view name);
-/// By the path's extension; `table` when that says nothing.
-const Format& FormatForPath(std::string_view path);
+/// By the path's ending; `table` when that says nothing. Fails on the ending of another format.
+arrow::Result<const Format*> FormatForPath(std::string_view path);
 
 MadeWriter MakeTableWriter(const WriterContext& context);
 MadeWriter MakeCsvWriter(const WriterContext& context);

@@ -34,6 +34,12 @@ bool HasOpaqueBytes(const arrow::DataType& type) {
                              [](const auto& field) { return HasOpaqueBytes(*field->type()); });
 }
 
+bool HasDecimals(const arrow::DataType& type) {
+  return type.id() == arrow::Type::DECIMAL128 ||
+         std::ranges::any_of(type.fields(),
+                             [](const auto& field) { return HasDecimals(*field->type()); });
+}
+
 class ParquetWriter final : public ResultWriter {
  public:
   explicit ParquetWriter(WriterContext context) : context_(std::move(context)) {}
@@ -74,6 +80,13 @@ class ParquetWriter final : public ResultWriter {
       ARROW_ASSIGN_OR_RAISE(const auto column, batch->SelectColumns({i}));
       ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(context_.session, column));
       columns[i] = text->column(0);
+    }
+    for (int i = 0; i < schema_->num_fields(); ++i) {
+      // A HUGEINT comes as a decimal of 38 digits, though it may have 39.
+      if (!HasDecimals(*columns[i]->type()) || columns[i]->ValidateFull().ok()) continue;
+      return Invalid(
+          "column \"{}\" has 39 digits, and a decimal in Parquet holds 38; cast it to VARCHAR",
+          schema_->field(i)->name());
     }
     const auto rows = arrow::RecordBatch::Make(schema_, batch->num_rows(), std::move(columns));
     return Catching([&] {

@@ -21,7 +21,7 @@ namespace hayfork {
 namespace {
 
 arrow::Result<const Format*> ChooseFormat(const SqlOptions& options) {
-  if (options.format.empty()) return &FormatForPath(options.output);
+  if (options.format.empty()) return FormatForPath(options.output);
   return FindFormat(options.format);
 }
 

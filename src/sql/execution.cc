@@ -106,16 +106,21 @@ arrow::Result<std::shared_ptr<const FilesTable>> Execution::OpenFiles(FileSource
   return opened_.emplace_back(std::move(opened)).table;
 }
 
-arrow::Result<std::shared_ptr<const TextTable>> Execution::OpenText(const TextSource& source) {
-  if (!files_ || (settings_.guest && !source.is_dataset)) return nullptr;
+arrow::Result<std::shared_ptr<const TextTable>> Execution::OpenText(TextSource source) {
+  if (!files_ || (settings_.guest && !source.is_dataset)) return NoFilesForGuests();
+  for (std::string& path : source.paths) {
+    if (source.is_dataset) break;
+    ARROW_ASSIGN_OR_RAISE(path, RereadablePath(std::move(path)));
+  }
   const std::string key = source.Key();
   {
     const std::scoped_lock lock(mutex_);
     if (const auto held = texts_.find(key); held != texts_.end()) return held->second;
   }
   const auto context = NewContext();
-  ARROW_ASSIGN_OR_RAISE(auto table, OpenTextTable(source, *context));
-  if (table && !source.is_dataset) {
+  ARROW_ASSIGN_OR_RAISE(auto table,
+                        OpenTextTable(source, *context, std::bind_front(&Execution::Ask, this)));
+  if (!source.is_dataset) {
     for (const std::string& warning : table->warnings) context->Warn(warning);
   }
   const std::scoped_lock lock(mutex_);
@@ -207,10 +212,7 @@ arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
   }
   if (const auto source = TextSourceNamed(name.name); source && name.schema == kDefaultSchema) {
     ARROW_ASSIGN_OR_RAISE(const auto text, OpenText(*source));
-    if (text) return Source{name.name, nullptr, "FROM " + text->from};
-    // DuckDB knows the other endings, and would take this name for a table's.
-    if (name.name.ends_with(".txt"))
-      return NotFound(fmt::format("no file matches \"{}\"", name.name));
+    return Source{name.name, nullptr, "FROM " + text->from};
   }
   if (!SameName(name.schema, kInternalSchema)) return std::nullopt;
   const bool tables = SameName(name.name, "tables");

@@ -106,8 +106,8 @@ class Execution {
   /// Lists the files the first time, so that the whole statement sees one listing.
   arrow::Result<std::shared_ptr<const FilesTable>> OpenFiles(FileSource source);
   /// Likewise for OpenTextTable, whose result it keeps alive. Gives its warnings, unless the source
-  /// is a dataset's.
-  arrow::Result<std::shared_ptr<const TextTable>> OpenText(const TextSource& source);
+  /// is a dataset's. A pipe is read through a copy.
+  arrow::Result<std::shared_ptr<const TextTable>> OpenText(TextSource source);
   /// Whether OpenText has given it a table.
   bool has_read_text() const;
   /// `path`, or if that is a pipe's, the path of a copy that lasts as long as this does.

@@ -11,6 +11,7 @@
 #include "sql/lane/operand_key.h"
 #include "sql/run/alter_table.h"
 #include "sql/run/explain.h"
+#include "sql/run/export.h"
 #include "sql/run/import.h"
 #include "sql/run/index_files.h"
 #include "sql/run/maintenance.h"
@@ -54,9 +55,7 @@ class SqlSession::Runner {
 
   CursorResult operator()(const ast::Empty&) { return Done(arrow::Status::OK()); }
   CursorResult operator()(const ast::Query& s) { return engine_.duck.Query(execution_, s.sql); }
-  CursorResult operator()(const ast::Export& s) {
-    return Done(engine_.duck.Fetch(execution_, s.sql).status());
-  }
+  CursorResult operator()(const ast::Export& s) { return Done(RunExport(engine_, execution_, s)); }
   CursorResult operator()(const ast::Import& s) { return Done(RunImport(engine_, execution_, s)); }
   CursorResult operator()(const ast::AlterTable& s) {
     return Done(RunAlterTable(engine_, execution_, s));

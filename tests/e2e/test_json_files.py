@@ -7,11 +7,10 @@ import pytest
 from text_files import WAYS, call, read
 
 
-@pytest.mark.parametrize("number", [-(2**63) - 1, -(2**63), 2**64 - 1, 2**64, 10**30])
-def test_json_warns_of_just_the_integers_past_64_bits(hayfork, number):
+@pytest.mark.parametrize("number", [-(2**63) - 1, -(2**63), 2**64 - 1, 2**64, 10**30 + 1])
+def test_json_keeps_integers_around_64_bits(hayfork, number):
     hayfork.write("t.json", f'{{"a": 1e-5, "b": {number}}}')
-    _, warnings = read(hayfork, "FROM 't.json'")
-    assert ("may be rounded" in warnings) == (not -(2**63) <= number < 2**64)
+    assert read(hayfork, "SELECT a, b::TEXT FROM 't.json'") == ([(1e-5, str(number))], "")
 
 
 def test_json_warns_of_a_key_with_strings_among_numbers(hayfork):
@@ -56,11 +55,11 @@ def test_a_json_object_may_be_longer_than_duckdb_expects(hayfork, form):
     assert read(hayfork, "SELECT length(a[1]) FROM 't.json'") == ([(34 << 20,)], "")
 
 
-def test_json_values_are_not_lost_in_silence(hayfork):
-    hayfork.write("fine.json", f'{{"id": {2**64 - 1}, "a": 0.{"1" * 30}, "b": "{"1" * 30}"}}')
-    assert read(hayfork, "SELECT id FROM 'fine.json'") == ([(2**64 - 1,)], "")
-    hayfork.write("t.json", f'{{"ok": true, "ID": {10**20 + 1}}}')
-    _, warnings = read(hayfork, "CREATE TABLE t (id HUGEINT, ok BOOL); COPY t FROM 't.json'")
-    assert "may be rounded" in warnings
-    assert 'its key "ID" does not fill "id"' in warnings
-    assert warnings.count("\n") == 2
+def test_copy_matches_json_keys_in_any_case(hayfork):
+    records = [{"ok": True, "ID": 10**20 + 1, "S": [{"X": 1}]}, {"Id": 2, "s": [{"x": 3}]}]
+    hayfork.write("t.json", json.dumps(records))
+    hayfork.write("both.json", '{"ID": 4, "id": 5}')
+    sql = """CREATE TABLE t (id HUGEINT, ok BOOL, s STRUCT(x INT)[]); COPY t FROM 't.json';
+             COPY t FROM 'both.json'; SELECT id::TEXT, ok, s[1].x FROM t"""
+    rows = [(str(10**20 + 1), True, 1), ("2", None, 3), ("5", None, None)]
+    assert read(hayfork, sql) == (rows, "")

@@ -43,12 +43,11 @@ def test_standard_input_follows_the_rules_as_a_file_and_as_a_socket(hayfork):
         assert read(hayfork, sql, stdin=theirs)[0] == [("é", 1.5)]
 
 
-def test_a_named_pipe_waits_for_its_writer_and_a_plain_query_streams(hayfork):
+def test_a_named_pipe_waits_for_its_writer(hayfork):
     os.mkfifo(hayfork.folder / "t.csv")
     sql = "CREATE TABLE t (a TEXT); INSERT INTO t FROM 't.csv'; FROM t"
     process = hayfork.start("sql", "--format=csv", sql)
     hayfork.write("t.csv", "a\ré\r")
     assert process.communicate(timeout=hayfork.timeout) == ("a\né\n".encode(), b"")
-    hayfork.env["TMPDIR"] = str(hayfork.folder / "missing")
     assert read(hayfork, f"COPY (FROM {PIPE}) TO 'x.csv'; FROM 'x.csv'", input="1\n")[0] == [(1,)]
     assert read(hayfork, f"FROM {PIPE}", input="1\n")[0] == [(1,)]

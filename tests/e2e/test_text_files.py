@@ -66,7 +66,8 @@ FORMS = {
     "padded title": "Orders,,,,,\n,,,,,\n" + CLEAN,
     "details": "Exported:,2024-05-01\nBy:,Ann\n" + CLEAN,
     "comments": "# from the shop\n" + CLEAN + "# the end\n",
-    "empty rows": "\n" + CLEAN.replace("\n2", "\n\n  \n,,,,,\n2") + ",,,,,\n\n",
+    "blank lines": "\n" + CLEAN.replace("\n2", "\n\n  \n2") + "\n",
+    "empty rows": (CLEAN.replace("\n2", "\n,,,,,\n2") + ",,,,,\n").replace("\n", "\r\n"),
     "header": " ID ,Zip\u00a0,NAME, Amount,day ,SEEN\n" + BODY,
     "spaces after commas": HEADER.replace(",", ", ") + "\n" + BODY.replace(",0", ", 0"),
     "last delimiter": CLEAN.replace("\n", ",\n"),
@@ -282,11 +283,61 @@ def test_a_regular_file_is_not_taken_for_an_odd_one(hayfork, way, content, rows)
     assert read(hayfork, *call(hayfork, way, "t.csv", "SELECT *"))[0] == rows
 
 
-def test_copy_warns_of_a_header_in_another_order(hayfork):
-    hayfork.write("t.csv", "b,a\n1,2\n")
-    rows, warning = read(hayfork, "CREATE TABLE t (a INT, b INT); COPY t FROM 't.csv'; FROM t")
-    assert rows == [(1, 2)]
-    assert 'its column "b" fills "a"' in warning
+@pytest.mark.parametrize("name", ["t.csv", "t.parquet"])
+def test_copy_goes_by_the_files_names_where_it_has_them(hayfork, name):
+    sql = f"""COPY (SELECT 'x' AS B, 'y' AS a) TO '{name}'; CREATE TABLE t ({{}});
+              COPY t FROM '{name}'; FROM t"""
+    assert read(hayfork, sql.format("a TEXT, b TEXT")) == ([("y", "x")], "")
+    assert read(hayfork, sql.format("b TEXT, c TEXT")) == ([("x", "y")], "")
+    assert 'would put its "B" into "c"' in hayfork.error(sql.format("c TEXT, b TEXT"))
+
+
+def test_copy_does_not_guess_whether_a_row_of_text_is_a_header(hayfork):
+    hayfork.write("t.csv", "ann,rome\nbob,oslo\n")
+    sql = "CREATE TABLE t (name TEXT, city TEXT); COPY t FROM 't.csv' {}; SELECT count(*) FROM t"
+    assert "may be a header or a row; set COPY's option HEADER" in hayfork.error(sql.format(""))
+    assert hayfork.rows(sql.format("(HEADER false)")) == [(2,)]
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ("1,NA\n2,5\n3,6\n", [(1, "NA"), (2, "5"), (3, "6")]),
+        ("land,2023,2024\nx,5,6\n", [("x", 5, 6)]),
+        ("land,2024-01-01,2024-02-01\nx,5,6\n", [("x", 5, 6)]),
+        (",0,1\n0,5,6\n", [(0, 5, 6)]),
+        ("x,1990,2020\ny,1985,2001\n", [("x", 1990, 2020), ("y", 1985, 2001)]),
+    ],
+)
+def test_the_first_row_is_told_from_a_header(hayfork, content, rows):
+    hayfork.write("t.csv", content)
+    assert hayfork.rows("FROM 't.csv'") == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        ("ann\nbob\n\n", ["ann", "bob"]),
+        ("ann\n", ["ann"]),
+        ("root\n10\n11\n12\nbob\n", ["root", "10", "11", "12", "bob"]),
+        ("id\n10\n11\n", [10, 11]),
+    ],
+)
+def test_a_txt_list_of_text_has_no_header(hayfork, content, keys):
+    hayfork.write("users.txt", content)
+    sql = f"""CREATE TABLE t AS SELECT unnest({keys}) AS name;
+              SELECT name FROM t WHERE name IN (FROM 'users.txt') ORDER BY name;
+              FROM read_csv('users.txt'); TRUNCATE t; COPY t FROM 'users.txt'; FROM t"""
+    assert hayfork.rows(sql) == [(key,) for key in [*sorted(keys), *keys, *keys]]
+
+
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize("content", ["a,b\n1,2\n,\n3,4\n,\n", "a\n1\n\n3\n\n"])
+def test_rows_of_nulls_as_databases_write_them_are_kept(hayfork, way, content):
+    hayfork.write("t.csv", content)
+    columns = "a INT, b INT" if "," in content else "a INT"
+    rows, _ = read(hayfork, *call(hayfork, way, "t.csv", "SELECT a", columns))
+    assert rows == [(1,), (None,), (3,), (None,)]
 
 
 @pytest.mark.parametrize(

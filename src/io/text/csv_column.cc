@@ -1,12 +1,11 @@
 #include "io/text/csv_column.h"
 
 #include <algorithm>
-#include <bit>
-#include <charconv>
 #include <utility>
 
 #include "base/error.h"
 #include "base/names.h"
+#include "io/text/time_format.h"
 
 namespace hayfork {
 namespace {
@@ -45,21 +44,6 @@ void CsvColumn::Example::Note(std::string_view value, const CsvPlace& place) {
   text = fmt::format("\"{:.40}\" on line {} of \"{}\"", value, place.line, place.path);
 }
 
-void CsvColumn::Numbers::Add(const SpelledNumber& number, std::string_view plain) {
-  constexpr size_t kHugeDigits = 38;
-  fraction |= number.fraction;
-  grouped |= number.grouped;
-  if (number.fraction || number.scientific || plain.size() <= kExactDigits) return;
-  const char* const end = plain.data() + plain.size();
-  int64_t whole = 0;
-  double nearest = 0;
-  wide |= std::from_chars(plain.data(), end, whole).ec != std::errc();
-  too_wide |= plain.size() - (plain.starts_with('-') ? 1 : 0) > kHugeDigits;
-  if (rounds) return;
-  std::from_chars(plain.data(), end, nearest);
-  rounds = fmt::format("{:.0f}", nearest) != plain;
-}
-
 CsvColumn::CsvColumn(std::string name, const CsvOptions& options, const CsvTarget* target)
     : name_(std::move(name)),
       options_(&options),
@@ -73,6 +57,10 @@ CsvColumn::CsvColumn(std::string name, const CsvOptions& options, const CsvTarge
   for (size_t i = 0; i < orders_.size(); ++i) {
     orders_[i] = options.date_order.value_or(kDateOrders[i]) == kDateOrders[i];
   }
+  const bool may_be_time = target != nullptr ? target->kind == CsvTarget::kTime : !is_decided_;
+  for (size_t i = 0; i < formatted_.size(); ++i) {
+    if (may_be_time && !options.time_formats[i].empty()) formatted_[i].emplace();
+  }
 }
 
 bool CsvColumn::Add(std::string_view written, const CsvPlace& place) {
@@ -81,12 +69,13 @@ bool CsvColumn::Add(std::string_view written, const CsvPlace& place) {
   if (value.empty()) return false;
   ++values_;
   bool as_sql = value.size() == written.size();
+  if ((formatted_[0] || formatted_[1]) && AddFormatted(value)) as_sql = false;
   if (is_decided_) return as_sql;
   if (value == "infinity" || value == "-infinity") {  // a number as much as a date
     ++numbers_;
     ++times_;
-    scientific_ = true;
-    time_kinds_ |= 1U << SpelledTime::kDate;
+    for (Numbers& numbers : by_mark_) numbers.digits.Add(value);
+    time_kinds_.Add(SpelledTime());
     return as_sql;
   }
   const bool times_first = times_ > 0;
@@ -106,9 +95,12 @@ bool CsvColumn::Add(std::string_view written, const CsvPlace& place) {
 }
 
 bool CsvColumn::AddNumber(std::string_view value, const CsvPlace& place, bool& as_sql) {
-  // These tell nothing new.
+  // These tell nothing new about the marks.
   if (IsShortInteger(value) ||
       (by_mark_[0].fraction && !by_mark_[1].fit && IsShortFraction(value))) {
+    for (Numbers& numbers : by_mark_) {
+      if (numbers.fit) numbers.digits.Add(value);
+    }
     ++numbers_;
     return true;
   }
@@ -119,9 +111,10 @@ bool CsvColumn::AddNumber(std::string_view value, const CsvPlace& place, bool& a
     const std::optional<SpelledNumber> number = ReadNumber(value, kDecimalMarks[i], plain_);
     if (!number) continue;
     fits[i] = true;
-    by_mark_[i].Add(*number, plain_);
+    by_mark_[i].fraction |= number->fraction;
+    by_mark_[i].grouped |= number->grouped;
+    by_mark_[i].digits.Add(plain_);
     has_ids_ |= number->like_id;
-    scientific_ |= number->scientific;
     same |= i == 0 && plain_ == value;
     if (number->fraction || number->grouped) marked_.Note(value, place);
   }
@@ -138,7 +131,7 @@ bool CsvColumn::AddTime(std::string_view value, const CsvPlace& place, bool& as_
     const std::optional<SpelledTime> time = ReadTime(value, kDateOrders[i], plain_);
     if (!time) continue;
     fits[i] = true;
-    time_kinds_ |= 1U << time->kind;
+    time_kinds_.Add(*time);
     short_years_ |= time->short_year;
     as_sql &= plain_ == value;
     if (time->needs_order || time->short_year) {
@@ -154,15 +147,33 @@ bool CsvColumn::AddTime(std::string_view value, const CsvPlace& place, bool& as_
   return true;
 }
 
+bool CsvColumn::AddFormatted(std::string_view value) {
+  for (size_t i = 0; i < formatted_.size(); ++i) {
+    if (!formatted_[i]) continue;
+    if (const auto time = ReadFormattedTime(value, options_->time_formats[i], plain_)) {
+      formatted_[i]->Add(*time);
+    } else {
+      formatted_[i].reset();
+    }
+  }
+  return matched_format().has_value();
+}
+
+std::optional<size_t> CsvColumn::matched_format() const {
+  if (values_ == 0 || (!formatted_[0] && !formatted_[1])) return std::nullopt;
+  return formatted_[0] ? 0 : 1;
+}
+
 bool CsvColumn::reads_numbers() const {
+  if (matched_format()) return false;
   if (target_ != nullptr) return target_->kind == CsvTarget::kNumber;
   return values_ > 0 && numbers_ == values_ && !has_ids_;
 }
 
 bool CsvColumn::reads_times() const {
-  constexpr unsigned kTimesOfDay = 1U << SpelledTime::kTimeOfDay;
+  if (matched_format()) return true;
   if (target_ != nullptr) return target_->kind == CsvTarget::kTime;
-  return values_ > 0 && times_ == values_ && time_kinds_ <= kTimesOfDay;
+  return values_ > 0 && times_ == values_ && time_kinds_.are_alike();
 }
 
 void CsvColumn::Tell(Customs& customs) const {
@@ -209,16 +220,21 @@ std::string CsvColumn::SettleNumbers(const Customs& customs, std::vector<std::st
     warnings.push_back(fmt::format("in column \"{}\", {} is read as a fraction; if it is not, {}",
                                    name_, marked_.text, remedy));
   }
-  const bool whole = !numbers.fraction && !scientific_;
-  if (target_ == nullptr && (whole ? numbers.too_wide : numbers.rounds)) return "";
+  sql_type_ = numbers.digits.SqlType();
+  if (target_ == nullptr && sql_type_ == "VARCHAR") {
+    // Long whole numbers are ids, of which nobody needs a warning.
+    return numbers.digits.has_fraction() ? "no numeric type keeps all the digits of its numbers"
+                                         : "";
+  }
   kind_ = CsvTarget::kNumber;
   mark_ = *mark;
-  sql_type_ = !whole ? "DOUBLE" : numbers.wide ? "HUGEINT" : "BIGINT";
   return "";
 }
 
 std::string CsvColumn::SettleTimes(const Customs& customs) {
-  if (!ordered_.text.empty()) {
+  if (const std::optional<size_t> format = matched_format()) {
+    time_kinds_ = formatted_[*format].value_or(time_kinds_);
+  } else if (!ordered_.text.empty()) {
     const std::string remedy = options_->HowToSet("dateformat");
     if (short_years_ && !options_->short_years) {
       return fmt::format("{} has no century; {}, as in '%d/%m/%y'", ordered_.text, remedy);
@@ -235,9 +251,11 @@ std::string CsvColumn::SettleTimes(const Customs& customs) {
     }
     order_ = kDateOrders[*order];
   }
-  constexpr std::array kTypes = {"DATE", "DATE", "TIMESTAMP", "TIMESTAMPTZ", "TIME"};
+  sql_type_ = time_kinds_.SqlType();
+  if (target_ == nullptr && sql_type_ == "VARCHAR") {
+    return "no type of time keeps all the digits of its seconds; a cast cuts them";
+  }
   kind_ = CsvTarget::kTime;
-  sql_type_ = kTypes[std::bit_width(time_kinds_)];
   return "";
 }
 
@@ -274,6 +292,9 @@ arrow::Status CsvColumn::Settle(std::span<CsvColumn> columns, char delimiter,
 
 std::string_view CsvColumn::Respell(std::string_view written) {
   const std::string_view value = TrimSpaces(written);
+  if (const std::optional<size_t> format = matched_format(); format && !value.empty()) {
+    return ReadFormattedTime(value, options_->time_formats[*format], plain_) ? plain_ : value;
+  }
   const bool read = kind_ == CsvTarget::kNumber
                         ? ReadNumber(value, mark_, plain_).has_value()
                         : kind_ == CsvTarget::kTime && ReadTime(value, order_, plain_).has_value();

@@ -13,7 +13,9 @@
 #include <arrow/status.h>
 
 #include "io/text/csv_options.h"
+#include "io/text/number_digits.h"
 #include "io/text/spelling.h"
+#include "io/text/time_kinds.h"
 
 namespace hayfork {
 
@@ -61,12 +63,7 @@ class CsvColumn {
     bool fit = true;
     bool fraction = false;
     bool grouped = false;
-    /// Some whole number needs more than 64 bits; more than 128; more than a DOUBLE keeps.
-    bool wide = false;
-    bool too_wide = false;
-    bool rounds = false;
-
-    void Add(const SpelledNumber& number, std::string_view plain);
+    NumberDigits digits;
   };
 
   /// What the columns that leave no doubt have.
@@ -80,6 +77,10 @@ class CsvColumn {
   /// Both return whether it is one, and clear `as_sql` if it is written otherwise.
   bool AddNumber(std::string_view value, const CsvPlace& place, bool& as_sql);
   bool AddTime(std::string_view value, const CsvPlace& place, bool& as_sql);
+
+  /// Reads the value by a declared format, unless an earlier one has not matched that.
+  bool AddFormatted(std::string_view value);
+  std::optional<size_t> matched_format() const;
 
   bool reads_numbers() const;
   bool reads_times() const;
@@ -100,14 +101,14 @@ class CsvColumn {
   int64_t numbers_ = 0;
   int64_t times_ = 0;
   bool has_ids_ = false;
-  bool scientific_ = false;
   bool short_years_ = false;
   /// For a point, and for a comma.
   std::array<Numbers, 2> by_mark_;
   /// By DateOrder.
   std::array<bool, 3> orders_ = {true, true, true};
-  /// A bit for each SpelledTime::Kind.
-  unsigned time_kinds_ = 0;
+  TimeKinds time_kinds_;
+  /// For each of the declared formats, what its values hold, while all have matched it.
+  std::array<std::optional<TimeKinds>, 2> formatted_;
   Example not_number_, not_time_, marked_, ordered_;
   std::string plain_;
 

@@ -43,7 +43,8 @@ arrow::Status CsvFile::Open() {
     ARROW_ASSIGN_OR_RAISE(more, rows_->SkipLine());
   }
   if (layout_.has_header) ARROW_RETURN_NOT_OK(NextOfAnyWidth());
-  strict_ = layout_.skipped_lines == 0 && !layout_.ragged_header && !rows_->spans_lines();
+  strict_ = layout_.skipped_lines == 0 && !layout_.ragged_header && !rows_->spans_lines() &&
+            options_.more_nulls.empty();
   return arrow::Status::OK();
 }
 
@@ -55,7 +56,12 @@ arrow::Result<bool> CsvFile::ReadText(std::string& text) {
 }
 
 arrow::Result<bool> CsvFile::NextOfAnyWidth() {
-  ARROW_ASSIGN_OR_RAISE(const bool more, rows_->Next());
+  ARROW_ASSIGN_OR_RAISE(bool more, rows_->Next());
+  while (more && rows_->fault() != CsvRows::kNone && options_.ignore_errors) {
+    strict_ = false;
+    ARROW_RETURN_NOT_OK(rows_->SkipLine());
+    ARROW_ASSIGN_OR_RAISE(more, rows_->Next());
+  }
   cells_ = rows_->cells();
   if (!more || rows_->fault() == CsvRows::kNone) return more;
   return Invalid("line {}: {}; if its quotes are plain text, {} to ''", line(),
@@ -65,11 +71,14 @@ arrow::Result<bool> CsvFile::NextOfAnyWidth() {
 }
 
 bool CsvFile::KeepsEmptyRows() const {
-  if (options_.nullstr) return null_.empty();
-  // COPY TO writes a row of NULLs so, and a spreadsheet an unused row; but only that ends it in
+  if (options_.nullstr == "") return true;
+  // A blank line in a list of keys is no key.
+  const bool is_key_list =
+      options_.is_list || (options_.targets.empty() && !layout_.has_header && !options_.header);
+  if (layout_.names.size() == 1 && (is_key_list || !null_.empty())) return false;
+  // Databases write a row of NULLs so, and a spreadsheet an unused row; but only that ends it in
   // CRLF.
-  return !options_.targets.empty() && !rows_->has_returns() &&
-         std::ranges::all_of(options_.targets, &CsvTarget::nullable);
+  return !rows_->has_returns() && std::ranges::all_of(options_.targets, &CsvTarget::nullable);
 }
 
 arrow::Result<bool> CsvFile::Next() {
@@ -89,9 +98,17 @@ arrow::Result<bool> CsvFile::Next() {
         first_spaced_line_ = line();
       }
       return true;
-    } else if (IsCommentRow(cells_, width) && !has_hashed_values_) {
+    } else if (IsCommentRow(cells_, width) && !has_hashed_values_ && !options_.null_padding) {
       strict_ = false;
       if (comments_++ == 0) first_comment_line_ = line();
+    } else if (options_.null_padding && cells_.size() < width) {
+      strict_ = false;
+      padded_.assign(cells_.begin(), cells_.end());
+      padded_.resize(width, {null_});
+      cells_ = padded_;
+      return true;
+    } else if (options_.ignore_errors) {
+      strict_ = false;
     } else {
       return Invalid(
           "line {}: expected {} values, as in the {}, but found {}; if the delimiter is "
@@ -116,7 +133,7 @@ std::vector<std::string> CsvFile::Warnings() const {
         fmt::format("empty rows ({}, from line {})", empty_rows_, first_empty_line_);
     warnings.push_back(
         KeepsEmptyRows()
-            ? fmt::format("{} are read as NULLs; to leave them out, INSERT from a query", rows)
+            ? fmt::format("{} are read as NULLs; a query can leave them out with WHERE", rows)
             : fmt::format("{} are left out; to read them as NULLs, {} to ''", rows,
                           options_.HowToSet("nullstr")));
   }

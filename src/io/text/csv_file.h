@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -15,7 +16,7 @@
 
 namespace hayfork {
 
-/// The rows of the table in one local CSV file, without its titles, header, comments and empty
+/// The rows of the table in one local CSV file, without its titles, header, comments and unused
 /// rows. The arguments must outlive it.
 class CsvFile {
  public:
@@ -36,11 +37,13 @@ class CsvFile {
 
   /// COPY TO writes quotes to tell text from NULL, but DuckDB's read_csv does not heed them.
   bool has_quoted_nulls() const {
-    return options_.place == CsvOptions::kQuery ||
-           (options_.place == CsvOptions::kPod && !null_.empty());
+    return options_.allow_quoted_nulls.value_or(
+        options_.place == CsvOptions::kQuery ||
+        (options_.place == CsvOptions::kPod && !null_.empty()));
   }
   bool IsNull(const CsvCell& cell) const {
-    return cell.text == null_ && (!cell.quoted || has_quoted_nulls());
+    return (cell.text == null_ || std::ranges::count(options_.more_nulls, cell.text) > 0) &&
+           (!cell.quoted || has_quoted_nulls());
   }
 
   // After the last row.
@@ -66,6 +69,8 @@ class CsvFile {
   CsvLayout layout_;
   std::unique_ptr<CsvRows> rows_;
   std::span<const CsvCell> cells_;
+  /// The cells of a short row, and NULLs after them.
+  std::vector<CsvCell> padded_;
   bool strict_ = true;
   /// Empty rows of the table's width, which may have been rows of NULLs.
   int64_t empty_rows_ = 0;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -19,6 +20,13 @@ bool IsTypedValue(std::string_view text) {
   return IsBooleanWord(text) || ReadNumber(text, '.', plain) || ReadNumber(text, ',', plain) ||
          ReadTime(text, DateOrder::kDayFirst, plain) ||
          ReadTime(text, DateOrder::kMonthFirst, plain);
+}
+
+/// Such a word may stand among numbers, and is not a name.
+bool MeansMissingValue(std::string_view text) {
+  constexpr std::string_view kWords[] = {"NA",   "N/A",  "n/a", "#N/A", "NULL",
+                                         "null", "None", "\\N", "-",    "?"};
+  return std::ranges::count(kWords, text) > 0;
 }
 
 struct SampledRow {
@@ -83,8 +91,12 @@ class DialectTrial {
   DialectTrial(CsvDialect dialect, std::vector<SampledRow> rows, const CsvOptions& options)
       : dialect_(dialect), rows_(std::move(rows)), width_(UsualWidth()) {
     if (rows_.empty()) return;
-    if (!options.skip && width_ > 0) first_ = PassTitles(options);
+    if (!options.skip && options.detects_layout && !options.null_padding && width_ > 0)
+      first_ = PassTitles(options);
     if (!DiffersByLastDelimiter()) width_ = first().width();
+    for (const SampledRow& row : rows_) {
+      if (options.null_padding) width_ = std::max(width_, row.width());
+    }
   }
 
   const CsvDialect& dialect() const { return dialect_; }
@@ -122,7 +134,7 @@ class DialectTrial {
   /// Whether the row has text over a column of typed values.
   bool HeadsTypedColumn(size_t row) const {
     for (size_t column = 0; column < std::min(width_, rows_[row].width()); ++column) {
-      if (!rows_[row].has_text(column)) continue;
+      if (!rows_[row].has_text(column) || MeansMissingValue(rows_[row].cells[column])) continue;
       const auto values = ValuesBelow(row, column);
       if (2 * std::ranges::count_if(values, IsTypedValue) > std::ssize(values)) return true;
     }
@@ -205,30 +217,74 @@ std::string IdShape(std::string_view text, bool loosely) {
   return loosely && digits > 0 ? letters + "0" : "";
 }
 
+/// The same for `First Name` and `first_name`.
+std::string BareName(std::string_view name) {
+  std::string bare = AsciiLower(name);
+  std::erase_if(bare, [](char c) { return c == ' ' || c == '_' || c == '-'; });
+  return bare;
+}
+
+bool IsYear(std::string_view text) {
+  return text.size() == 4 && (text.starts_with("19") || text.starts_with("20")) &&
+         text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool IsDateText(std::string_view text) {
+  std::string plain;
+  return ReadTime(text, DateOrder::kDayFirst, plain) ||
+         ReadTime(text, DateOrder::kMonthFirst, plain);
+}
+
+/// Whether the first row names columns by years or dates, as a pivot table's does, or by their
+/// positions after an unnamed index, as pandas does.
+bool HasTypedNames(const DialectTrial& trial) {
+  const SampledRow& first = trial.first();
+  std::set<std::string_view> labels;
+  bool positions = first.width() > 1 && first.cells[0].empty();
+  bool only_labels = true;
+  for (size_t column = 0; column < std::min(trial.width(), first.width()); ++column) {
+    const std::string& cell = first.cells[column];
+    positions &= column == 0 || cell == std::to_string(column - 1);
+    if (!first.typed[column]) continue;
+    const auto values = trial.ValuesBelow(trial.titles(), column);
+    const auto is_label = IsYear(cell) ? IsYear : IsDateText;
+    only_labels &= is_label(cell) && labels.insert(cell).second &&
+                   2 * std::ranges::count_if(values, is_label) < std::ssize(values);
+  }
+  return positions || (only_labels && labels.size() > 1);
+}
+
 std::optional<bool> HeadsTargets(const SampledRow& first, const CsvOptions& options) {
   const auto& targets = options.targets;
   const size_t width = std::min(first.width(), targets.size());
   std::optional<bool> heads;
+  std::set<std::string> names;
+  for (const CsvTarget& target : targets) names.insert(BareName(target.name));
   size_t same_names = 0;
   for (size_t i = 0; i < width; ++i) {
     const std::string& cell = first.cells[i];
-    same_names += SameName(cell, targets[i].name) ? 1 : 0;
+    same_names += names.contains(BareName(cell)) ? 1 : 0;
     if (targets[i].kind == CsvTarget::kText || cell.empty() || cell == options.nullstr) continue;
     const char start = AsciiLower(cell.front());
     const bool word = (start >= 'a' && start <= 'z') || start == '_' || (start & 0x80) != 0;
     const bool may_be_boolean = targets[i].kind == CsvTarget::kOther && cell.size() == 1;
-    heads = heads == true ||
-            (word && first.has_text(i) && !may_be_boolean && IdShape(cell, false).empty());
+    heads = heads == true || (word && first.has_text(i) && !MeansMissingValue(cell) &&
+                              !may_be_boolean && IdShape(cell, false).empty());
   }
-  return same_names == width ? true : heads;
+  return same_names == width || (same_names > 0 && !heads) ? true : heads;
 }
 
-bool StartsWithHeader(const DialectTrial& trial, const CsvOptions& options) {
+/// Nothing if the first row is text like that below it, and so could be either.
+std::optional<bool> LooksLikeHeader(const DialectTrial& trial, const CsvOptions& options) {
   const SampledRow& first = trial.first();
   if (!options.targets.empty()) {
     if (const std::optional<bool> heads = HeadsTargets(first, options)) return *heads;
   }
-  if (trial.HeadsTypedColumn(trial.titles())) return true;
+  if (options.is_list && trial.width() == 1) {
+    const auto values = trial.ValuesBelow(trial.titles(), 0);
+    return trial.HeadsTypedColumn(trial.titles()) && std::ranges::all_of(values, IsTypedValue);
+  }
+  if (trial.HeadsTypedColumn(trial.titles()) || HasTypedNames(trial)) return true;
   for (size_t column = 0; column < std::min(trial.width(), first.width()); ++column) {
     const std::string& cell = first.cells[column];
     const auto values = trial.ValuesBelow(trial.titles(), column);
@@ -242,7 +298,22 @@ bool StartsWithHeader(const DialectTrial& trial, const CsvOptions& options) {
     const auto alike = [&](std::string_view value) { return IdShape(value, loosely) == shape; };
     if (!shape.empty() && std::ranges::all_of(values, alike)) return false;
   }
-  return true;
+  return std::nullopt;
+}
+
+arrow::Result<bool> StartsWithHeader(const DialectTrial& trial, const CsvOptions& options) {
+  if (options.header || !options.detects_layout) return options.header.value_or(false);
+  if (const std::optional<bool> heads = LooksLikeHeader(trial, options)) return *heads;
+  // A header that gives the columns their names is seen in the result. One that is dropped is not.
+  if (options.targets.empty() && options.names.empty()) return true;
+  const std::vector<std::string>& cells = trial.first().cells;
+  for (size_t i = 0; i < std::min(cells.size(), options.names.size()); ++i) {
+    if (BareName(cells[i]) == BareName(options.names[i])) return true;
+  }
+  if (options.place != CsvOptions::kCopy && !options.targets.empty()) return false;
+  return Invalid(
+      "line {}, which starts with \"{:.40}\", may be a header or a row; {} to true or false",
+      trial.first().line, cells.empty() ? "" : cells.front(), options.HowToSet("header"));
 }
 
 /// RFC 4180's first.
@@ -255,7 +326,7 @@ std::vector<CsvDialect> QuotingsToTry(std::string_view sample, char delimiter,
   if (!options.escape && quote != '\0' && sample.find(std::string{'\\', quote}) != sample.npos) {
     dialects.push_back({delimiter, quote, '\\'});
   }
-  if (options.quote || options.escape) return dialects;
+  if (options.quote || options.escape || !options.detects_layout) return dialects;
   if (sample.find('\'') != sample.npos) dialects.push_back({delimiter, '\'', '\''});
   // A pod's CSV has quotes unless the pod says otherwise.
   if ((delimiter == '\t' || options.place != CsvOptions::kPod) && sample.find('"') != sample.npos) {
@@ -267,7 +338,9 @@ std::vector<CsvDialect> QuotingsToTry(std::string_view sample, char delimiter,
 arrow::Result<DialectTrial> TryDelimiter(std::string_view sample, char delimiter, int64_t skip,
                                          const CsvOptions& options) {
   std::vector<DialectTrial> trials;
-  for (const CsvDialect& dialect : QuotingsToTry(sample, delimiter, options)) {
+  for (CsvDialect dialect : QuotingsToTry(sample, delimiter, options)) {
+    dialect.comment = options.comment;
+    dialect.delimiter_rest = options.delimiter_rest;
     ARROW_ASSIGN_OR_RAISE(auto rows, SampleRows(sample, dialect, skip));
     DialectTrial trial(dialect, std::move(rows), options);
     // Two apostrophes must not make one row of the lines between them.
@@ -335,7 +408,8 @@ bool IsCommentRow(std::span<const CsvCell> cells, size_t width) {
 arrow::Result<CsvLayout> FindCsvLayout(std::string_view sample, const CsvOptions& options) {
   CsvLayout layout;
   const std::optional<char> declared = DeclaredDelimiter(sample);
-  const std::optional<char> delimiter = options.delimiter ? options.delimiter : declared;
+  std::optional<char> delimiter = options.delimiter ? options.delimiter : declared;
+  if (!delimiter && !options.detects_layout) delimiter = ',';
   const int64_t skip = options.skip.value_or(declared ? 1 : 0);
   ARROW_ASSIGN_OR_RAISE(const DialectTrial trial,
                         delimiter ? TryDelimiter(sample, *delimiter, skip, options)
@@ -345,7 +419,7 @@ arrow::Result<CsvLayout> FindCsvLayout(std::string_view sample, const CsvOptions
   if (trial.empty()) return layout;
 
   const SampledRow& first = trial.first();
-  layout.has_header = options.header ? *options.header : StartsWithHeader(trial, options);
+  ARROW_ASSIGN_OR_RAISE(layout.has_header, StartsWithHeader(trial, options));
   // Empty lines above the first row may be rows themselves.
   if (layout.has_header || trial.titles() > 0) layout.skipped_lines = first.line - 1;
   layout.dialect.padded = layout.has_header && first.padded;

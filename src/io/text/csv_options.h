@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -13,7 +14,7 @@
 
 namespace hayfork {
 
-/// A column of the table that COPY fills.
+/// A column whose type is given, by the table that COPY fills or by an option.
 struct CsvTarget {
   enum Kind : uint8_t { kText, kNumber, kTime, kOther };
 
@@ -21,6 +22,9 @@ struct CsvTarget {
   std::string sql_type;
   Kind kind = kOther;
   bool nullable = true;
+
+  /// Finds the kind from the name of the type.
+  static CsvTarget Of(std::string name, std::string sql_type);
 };
 
 /// What a user has said about CSV files. The rest is found out from them.
@@ -31,25 +35,46 @@ struct CsvOptions {
   Place place = kQuery;
   std::optional<bool> header;
   std::optional<char> delimiter;
+  /// What follows the first byte of a longer delimiter.
+  std::string delimiter_rest;
   /// NUL for none.
   std::optional<char> quote;
   std::optional<char> escape;
+  char comment = '\0';
   std::optional<char> decimal_separator;
   std::optional<int64_t> skip;
   std::optional<std::string> nullstr;
+  /// Further texts that stand for NULL.
+  std::vector<std::string> more_nulls;
+  std::optional<bool> allow_quoted_nulls;
   std::string encoding;
   std::optional<DateOrder> date_order;
   bool short_years = false;
+  /// Formats of strptime that say more than an order, for dates and for timestamps; or empty.
+  std::array<std::string, 2> time_formats;
   bool all_varchar = false;
+  /// Rows that cannot be read are left out.
+  bool ignore_errors = false;
+  /// Short rows are filled with NULLs.
+  bool null_padding = false;
+  /// When false, what is not given is as in RFC 4180, without a header.
+  bool detects_layout = true;
+  /// The files are named as plain text, in which one column of text has no header.
+  bool is_list = false;
   /// The files are named as TSV, so no other delimiter is tried where tabs fit.
   bool tabs_first = false;
-  /// For COPY: the columns, by position.
+  /// All of the columns, from COPY's table or the option `columns`.
   std::vector<CsvTarget> targets;
+  /// These replace the names of the first columns.
+  std::vector<std::string> names;
+  /// The types of some columns. Those without a name go by position.
+  std::vector<CsvTarget> types;
   /// Differs whenever what Set was given does.
   std::string given;
 
-  /// Takes the names of DuckDB's read_csv, in lower case. Fails on any other option, and on a value
-  /// that only DuckDB's reader takes.
+  /// Whether Set knows the name.
+  static bool Has(std::string_view name);
+  /// Takes the options of DuckDB's read_csv that have one value, by their names in lower case.
   arrow::Status Set(std::string_view name, const std::string& value);
 
   /// A decoder for `encoding`. Its errors show how to declare another, in a query with `function`.

@@ -12,11 +12,20 @@ namespace hayfork {
 CsvRows::CsvRows(Source source, CsvDialect dialect)
     : source_(std::move(source)),
       dialect_(dialect),
-      regular_(!dialect.padded && dialect.escape == dialect.quote) {
+      regular_(!dialect.padded && dialect.escape == dialect.quote && dialect.comment == '\0' &&
+               dialect.delimiter_rest.empty()) {
+  if (dialect.comment != '\0') ends_value_[static_cast<uint8_t>(dialect.comment)] = true;
   for (const char c : {dialect.delimiter, '\r', '\n'}) ends_value_[static_cast<uint8_t>(c)] = true;
 }
 
-arrow::Result<bool> CsvRows::Next() { return Read(false); }
+arrow::Result<bool> CsvRows::Next() {
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const bool more, Read(false));
+    // A line that is all comment has no cells.
+    if (!more || !cells_.empty() || fault_ != kNone) return more;
+  }
+}
+
 arrow::Result<bool> CsvRows::SkipLine() { return Read(true); }
 
 arrow::Result<bool> CsvRows::Read(bool as_line) {
@@ -57,10 +66,16 @@ size_t CsvRows::SkipSpaces(size_t at) const {
   return at;
 }
 
+inline bool CsvRows::EndsValue(size_t at) const {
+  return ends_value_[static_cast<uint8_t>(buffer_[at])] &&
+         (dialect_.delimiter_rest.empty() || buffer_[at] != dialect_.delimiter ||
+          std::string_view(buffer_).substr(at + 1).starts_with(dialect_.delimiter_rest));
+}
+
 size_t CsvRows::ScanCells() {
   const char* const data = buffer_.data();
   const size_t size = buffer_.size();
-  for (size_t at = at_;; ++at) {
+  for (size_t at = at_;; at += 1 + dialect_.delimiter_rest.size()) {
     const size_t first = data[at] == ' ' ? SkipSpaces(at) : at;
     if (data[first] == dialect_.quote && dialect_.quote != '\0') {
       regular_ &= first == at;
@@ -68,8 +83,14 @@ size_t CsvRows::ScanCells() {
       if (fault_ != kNone) return at;
     } else {
       const size_t start = dialect_.padded ? first : at;
-      for (at = first; at < size && !ends_value_[static_cast<uint8_t>(data[at])];) ++at;
+      for (at = first; at < size && !EndsValue(at);) ++at;
       cells_.push_back({{data + start, at - start}});
+    }
+    if (dialect_.comment != '\0' && data[at] == dialect_.comment) {
+      CsvCell& last = cells_.back();
+      if (!last.quoted) last.text = last.text.substr(0, last.text.find_last_not_of(' ') + 1);
+      if (cells_.size() == 1 && IsEmptyRow(cells_)) cells_.clear();
+      return std::min(buffer_.find_first_of("\r\n", at), size);
     }
     if (at == size || data[at] != dialect_.delimiter || std::ssize(cells_) > kMostColumns) {
       return at;
@@ -100,7 +121,7 @@ size_t CsvRows::ScanQuoted(size_t at) {
   cells_.push_back({{data + start, at - start}, true});
   const size_t end = SkipSpaces(at + 1);
   regular_ &= end == at + 1;
-  if (end < buffer_.size() && !ends_value_[static_cast<uint8_t>(data[end])]) {
+  if (end < buffer_.size() && !EndsValue(end)) {
     fault_ = kTextAfterQuote;
   }
   return end;

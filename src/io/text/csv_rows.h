@@ -22,6 +22,10 @@ struct CsvDialect {
   char escape = '"';
   /// The spaces after a delimiter belong to it.
   bool padded = false;
+  /// Outside quotes, it makes the rest of its line a comment. NUL for none.
+  char comment = '\0';
+  /// What follows the first byte of a longer delimiter. The text must outlive the dialect.
+  std::string_view delimiter_rest;
 };
 
 struct CsvCell {
@@ -65,6 +69,7 @@ class CsvRows {
   size_t ScanCells();
   size_t ScanQuoted(size_t at);
   size_t SkipSpaces(size_t at) const;
+  bool EndsValue(size_t at) const;
   void Unescape(CsvCell& cell);
   void EndRow(size_t end);
 

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "base/names.h"
+#include "io/text/column_order.h"
 #include "io/text/csv_column.h"
 #include "io/text/csv_file.h"
 
@@ -50,7 +51,7 @@ class CsvSurvey {
     if (layout.names.empty()) return arrow::Status::OK();
     Surveyed surveyed{.info = &info};
     CsvTable::File& described = surveyed.described;
-    ARROW_ASSIGN_OR_RAISE(described.columns, PlaceColumns(info, layout));
+    ARROW_ASSIGN_OR_RAISE(described.columns, PlaceColumns(layout));
     std::vector<uint8_t> respelled(layout.names.size());
     while (true) {
       ARROW_ASSIGN_OR_RAISE(const bool more, file.Next());
@@ -66,7 +67,8 @@ class CsvSurvey {
     for (size_t i = 0; i < respelled.size(); ++i) {
       if (respelled[i] != 0) surveyed.respelled.push_back(described.columns[i]);
     }
-    surveyed.needs_copy |= !file.is_strict();
+    const bool reordered = !options_.targets.empty() && !std::ranges::is_sorted(described.columns);
+    surveyed.needs_copy |= !file.is_strict() || reordered;
     described.original = described.path = info.path;
     described.compression = file.compression();
     described.dialect = layout.dialect;
@@ -94,6 +96,7 @@ class CsvSurvey {
           "from a query of it",
           options_.targets.size(), columns_.size());
     }
+    if (!files_.empty()) ARROW_RETURN_NOT_OK(CheckTypedNames());
     const char delimiter =
         delimiters_.empty() || delimiters_.contains(',') ? ',' : *delimiters_.begin();
     ARROW_RETURN_NOT_OK(CsvColumn::Settle(columns_, delimiter, table_.warnings));
@@ -128,38 +131,60 @@ class CsvSurvey {
     table_.warnings.push_back(fmt::format("{}: {}", info.path, warning));
   }
 
-  arrow::Result<std::vector<size_t>> PlaceColumns(const FileInfo& info, const CsvLayout& layout) {
-    const std::vector<std::string> names = DistinctHeader(layout.names);
+  arrow::Result<std::vector<size_t>> PlaceColumns(const CsvLayout& layout) {
+    std::vector<std::string> given = layout.names;
+    if (options_.names.size() > given.size()) {
+      return Invalid("{} names are given, but the file has {} values in a row",
+                     options_.names.size(), given.size());
+    }
+    std::ranges::copy(options_.names, given.begin());
+    const std::vector<std::string> names = DistinctHeader(given);
     const size_t targets = options_.targets.size();
     if (names.size() < targets) {
       return Invalid("{} columns are to be filled, but the file has {} values in a row", targets,
                      names.size());
     }
-    if (targets > 0 && layout.has_header) WarnOfOtherOrder(info, names);
-    std::vector<size_t> places(names.size());
+    ARROW_ASSIGN_OR_RAISE(std::vector<size_t> places, PlaceInTargets(names, layout.has_header));
     for (size_t i = 0; i < names.size(); ++i) {
-      places[i] =
-          targets > 0 ? i : places_.emplace(AsciiLower(names[i]), columns_.size()).first->second;
+      if (targets == 0) {
+        places[i] = places_.emplace(AsciiLower(names[i]), columns_.size()).first->second;
+      }
       if (places[i] < columns_.size()) continue;
-      columns_.emplace_back(names[i], options_, nullptr);
-      named_.push_back(targets == 0 && (!layout.has_header || !layout.names[i].empty()));
+      columns_.emplace_back(names[i], options_, DeclaredType(names[i], i));
+      named_.push_back(targets == 0 && (!layout.has_header || !given[i].empty()));
     }
     if (std::ssize(columns_) <= kMostColumns) return places;
     return Invalid("the files have more than the limit of {} columns", kMostColumns);
   }
 
-  void WarnOfOtherOrder(const FileInfo& info, const std::vector<std::string>& names) {
-    std::unordered_map<std::string, size_t> places;
+  arrow::Result<std::vector<size_t>> PlaceInTargets(const std::vector<std::string>& names,
+                                                    bool has_header) const {
+    std::vector<std::string> targets;
     for (const CsvTarget& target : options_.targets) {
-      places.emplace(AsciiLower(target.name), places.size());
+      if (has_header) targets.push_back(target.name);
     }
-    for (size_t i = 0; i < options_.targets.size(); ++i) {
-      const auto found = places.find(AsciiLower(names[i]));
-      if (found == places.end() || found->second == i) continue;
-      return Warn(info, fmt::format("its column \"{}\" fills \"{}\", since COPY goes by position; "
-                                    "list the table's columns in the file's order to match them",
-                                    names[i], options_.targets[i].name));
+    auto places = PlaceAmongTargets(names, targets);
+    // The option `columns` may well give the columns other names on purpose.
+    if (places.ok() || options_.place == CsvOptions::kCopy) return places;
+    return PlaceAmongTargets(names, {});
+  }
+
+  const CsvTarget* DeclaredType(const std::string& name, size_t position) const {
+    for (size_t i = 0; i < options_.types.size(); ++i) {
+      const CsvTarget& type = options_.types[i];
+      if (type.name.empty() ? i == position : SameName(type.name, name)) return &type;
     }
+    return nullptr;
+  }
+
+  arrow::Status CheckTypedNames() const {
+    for (size_t i = 0; i < options_.types.size(); ++i) {
+      const std::string& name = options_.types[i].name;
+      if (name.empty() ? i < columns_.size() : places_.contains(AsciiLower(name))) continue;
+      return Invalid("a type is given for column {}, which the files do not have",
+                     name.empty() ? std::to_string(i + 1) : Quote(name, '"'));
+    }
+    return arrow::Status::OK();
   }
 
   bool HasColumnsToMend(const Surveyed& file) const {

@@ -1,7 +1,8 @@
+// Surveys a JSON file, and makes the clean copy that DuckDB's reader may need.
+
 #pragma once
 
 #include <cstdint>
-#include <set>
 #include <string>
 #include <string_view>
 
@@ -10,32 +11,44 @@
 #include "io/read_context.h"
 #include "io/text/clean_copies.h"
 #include "io/text/csv_options.h"
+#include "io/text/json_shape.h"
 
 namespace hayfork {
 
 inline constexpr int64_t kMostJsonObjectBytes = int64_t{256} << 20;
 
-/// A file of JSON in UTF-8, without a byte-order mark.
-struct JsonFile {
-  /// The original's, or its copy's.
-  std::string path;
-  std::string_view compression;
-  /// A value such as 01-02-2024 or 24-01-02, whose order DuckDB's reader would guess.
-  std::string dashed_date;
-  /// One such as 01/02/03, which a cast would take for a date in the year 1.
-  std::string short_date;
-  /// The starts of those at any depth, up to one more than the limit on columns.
-  std::set<std::string> keys;
-  /// Of the outer array's elements, or else of the values that follow one another.
-  int64_t longest_record_bytes = 0;
-  /// One of the records' keys that has both strings and other values.
-  std::string mixed_key;
-  /// A whole number that DuckDB's reader would round.
-  bool has_long_integer = false;
-};
+/// A local file of JSON. The arguments must outlive it.
+class JsonFile {
+ public:
+  /// Of the options, `encoding` and `ignore_errors` count. Several files may share `shape`.
+  JsonFile(const FileInfo& info, const CsvOptions& options, JsonShape& shape,
+           const ReadContext& context)
+      : info_(&info), options_(&options), shape_(&shape), context_(&context), path_(info.path) {}
 
-/// Reads all of the local file. With `by_name`, the path's ending tells the compression.
-arrow::Result<JsonFile> SurveyJson(const FileInfo& file, const CsvOptions& options, bool by_name,
-                                   CleanCopies& copies, const ReadContext& context);
+  /// Reads all of the file, and notes its values in the shape.
+  arrow::Status Survey();
+
+  /// Writes a copy in UTF-8, without a byte-order mark or compression, and with the changes that
+  /// the shape asks for.
+  arrow::Status Copy(CleanCopies& copies);
+
+  const std::string& original() const { return info_->path; }
+  /// The original's, or its latest copy's. The rest describes that file too.
+  const std::string& path() const { return path_; }
+  std::string_view compression() const { return compression_; }
+  bool is_plain_utf8() const { return is_plain_utf8_; }
+  /// Of the outer array's elements, or else of the values that follow one another.
+  int64_t longest_record_bytes() const { return longest_record_bytes_; }
+
+ private:
+  const FileInfo* info_;
+  const CsvOptions* options_;
+  JsonShape* shape_;
+  const ReadContext* context_;
+  std::string path_;
+  std::string_view compression_;
+  bool is_plain_utf8_ = true;
+  int64_t longest_record_bytes_ = 0;
+};
 
 }  // namespace hayfork

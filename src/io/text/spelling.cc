@@ -137,6 +137,7 @@ bool TakeDate(ValueText& text, DateOrder order, SpelledTime& spelled, std::strin
   spelled.short_year = digits.size() == 2;
   if (spelled.short_year) year += year < 69 ? 2000 : 1900;  // as strptime has it
   if (year == 0 || !(std::chrono::year(year) / month / day).ok()) return false;
+  spelled.year = year;
   AppendTwoDigits(year / 100, plain);
   AppendTwoDigits(year % 100, plain);
   AppendTwoDigits(month, plain += '-');
@@ -144,7 +145,7 @@ bool TakeDate(ValueText& text, DateOrder order, SpelledTime& spelled, std::strin
   return true;
 }
 
-bool TakeTimeOfDay(ValueText& text, std::string& plain) {
+bool TakeTimeOfDay(ValueText& text, SpelledTime& spelled, std::string& plain) {
   int hour = SmallNumber(text.TakeDigits(), 1, 2);
   const std::string_view start = text.rest;
   const auto sixtieths = [&] {
@@ -155,6 +156,9 @@ bool TakeTimeOfDay(ValueText& text, std::string& plain) {
   const bool seconds = text.Take(':');
   if (seconds && (!sixtieths() || (text.Take('.') && text.TakeDigits().empty()))) return false;
   const std::string_view after_hour = start.substr(0, start.size() - text.rest.size());
+  if (const size_t point = after_hour.find('.'); point != std::string_view::npos) {
+    spelled.second_digits = static_cast<int>(after_hour.find_last_not_of('0') - point);
+  }
   if (hour == 24 && after_hour.find_first_not_of("0:.") != std::string_view::npos) return false;
   ValueText ahead = text;
   if (!ahead.Take(' ')) ahead.Take(kNarrowSpace);
@@ -256,14 +260,14 @@ std::optional<SpelledTime> ReadTime(std::string_view text, DateOrder order, std:
   SpelledTime spelled;
   if (text.substr(0, 3).find(':') != std::string_view::npos) {
     spelled.kind = SpelledTime::kTimeOfDay;
-    return TakeTimeOfDay(value, plain) && value.rest.empty() ? std::optional(spelled)
-                                                             : std::nullopt;
+    return TakeTimeOfDay(value, spelled, plain) && value.rest.empty() ? std::optional(spelled)
+                                                                      : std::nullopt;
   }
   if (!TakeDate(value, order, spelled, plain)) return std::nullopt;
   if (value.rest.empty()) return spelled;
   plain += value.rest.front() == 'T' ? 'T' : ' ';
   if (!value.Take('T') && !value.Take(' ') && !value.Take(", ")) return std::nullopt;
-  if (!TakeTimeOfDay(value, plain)) return std::nullopt;
+  if (!TakeTimeOfDay(value, spelled, plain)) return std::nullopt;
   spelled.kind = value.rest.empty() ? SpelledTime::kTimestamp : SpelledTime::kZoned;
   if (value.rest.empty() || (TakeZone(value, plain) && value.rest.empty())) return spelled;
   return std::nullopt;

@@ -38,6 +38,10 @@ struct SpelledTime {
   /// Another order would read it differently, or not at all.
   bool needs_order = false;
   bool short_year = false;
+  /// 0 for a time of day.
+  int year = 0;
+  /// Of the fraction of a second, up to the last that is not zero.
+  int second_digits = 0;
 };
 
 /// Sets `plain` to how ISO 8601 writes it. `order` counts only where the spelling leaves it open.

@@ -16,6 +16,7 @@ constexpr std::pair<std::string_view, std::string_view> kNotText[] = {
     {"PK\x03\x04", "it is a zip archive or a workbook; unpack it, or save the sheet as CSV"},
     {"\xD0\xCF\x11\xE0", "it is a workbook; save the sheet as CSV"},
     {"PAR1\x15", "it is Parquet; give it a name that ends in .parquet"},
+    {"ARROW1", "it is an Arrow file, which SQL does not read; register it from Python or C++"},
     {"\xFD\x37zXZ", "its compression, xz, is not supported; use gzip or zstd"},
     {"BZh91AY&", "its compression, bzip2, is not supported; use gzip or zstd"}};
 
@@ -56,8 +57,7 @@ arrow::Result<bool> TextInput::Read(std::string& text) {
 }
 
 arrow::Result<std::string> ReadTextFile(FileSystem& files, const std::string& path,
-                                        int64_t most_bytes,
-                                        const std::function<void(const std::string&)>& /*warn*/) {
+                                        int64_t most_bytes) {
   IoCounters counters;
   ARROW_ASSIGN_OR_RAISE(const auto file, files.Open(path, counters));
   ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, TextDecoder::Make());

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -46,7 +45,6 @@ class TextInput {
 /// The whole of a UTF-8 file of settings or SQL, whose text may take up to `most_bytes`. Errors
 /// name the file.
 arrow::Result<std::string> ReadTextFile(FileSystem& files, const std::string& path,
-                                        int64_t most_bytes,
-                                        const std::function<void(const std::string&)>& warn = {});
+                                        int64_t most_bytes);
 
 }  // namespace hayfork

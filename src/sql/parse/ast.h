@@ -30,18 +30,20 @@ struct Query {
 
 /// COPY ... TO a file.
 struct Export {
-  std::string sql;
+  /// In brackets.
+  std::string query;
+  /// An expression.
+  std::string path;
+  /// Names in lower case, to values as they are written.
+  std::map<std::string, std::string> options;
 };
 
 /// COPY ... FROM a file.
 struct Import {
   TableName table;
   std::vector<std::string> columns;
-  /// A string or a parameter.
+  /// These two are as in Export.
   std::string path;
-  /// In lower case; "" for the path's.
-  std::string format;
-  /// Names in lower case, to expressions.
   std::map<std::string, std::string> options;
 };
 

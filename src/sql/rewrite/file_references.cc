@@ -11,9 +11,12 @@
 
 #include "io/path.h"
 #include "sql/keywords.h"
+#include "sql/rewrite/parquet_options.h"
 #include "sql/rewrite/partition_tests.h"
 #include "sql/rewrite/query_text.h"
+#include "sql/rewrite/reader_call.h"
 #include "sql/rewrite/table_references.h"
+#include "sql/text/text_options.h"
 #include "sql/text/text_table.h"
 
 namespace hayfork {
@@ -25,6 +28,7 @@ struct FileReference {
   QueryText::Span span;
   /// DuckDB can ask for it as it is written.
   bool is_path = false;
+  ParquetCasts casts;
 };
 
 class FileTableNamer {
@@ -34,9 +38,12 @@ class FileTableNamer {
   arrow::Status Run() {
     for (int i = 1; i < text_.size(); ++i) {
       const Token& token = text_[i];
-      const bool may_start =
-          token.kind == Token::kString || token.Is("[") || CallsParquet(i) || CallsText(i);
-      if (!may_start || !StartsTable(i)) continue;
+      if (CallsParquet(i) || CallsText(i)) {
+        ARROW_RETURN_NOT_OK(NameCall(i));
+        i = calls_.back().end - 1;
+        continue;
+      }
+      if ((token.kind != Token::kString && !token.Is("[")) || !StartsTable(i)) continue;
       if (token.kind == Token::kString) execution_.NotePath(token.Unquoted());
       if (token.kind == Token::kString && execution_.settings().guest) {
         // Refused here, the error keeps its kind, which one that passes through DuckDB loses.
@@ -44,23 +51,30 @@ class FileTableNamer {
       }
       if (std::optional<FileReference> reference = Read(i)) {
         ARROW_RETURN_NOT_OK(Name(*std::move(reference)));
-      } else {
-        ARROW_RETURN_NOT_OK(NameText(i));
+      } else if (token.kind == Token::kString) {
+        ARROW_RETURN_NOT_OK(NameTextPath(i));
       }
     }
     for (const TableReference& reference : FindTableReferences(text_)) {
-      ARROW_RETURN_NOT_OK(NameDataset(reference));
+      const auto holds = [&](QueryText::Span call) { return call.Contains(reference.span.begin); };
+      if (std::ranges::none_of(calls_, holds)) ARROW_RETURN_NOT_OK(NameDataset(reference));
     }
     for (const auto& [star, columns] : left_out_) Exclude(star, columns);
     return arrow::Status::OK();
   }
 
  private:
-  bool CallsParquet(int i) const { return text_.IsAny(i, {"read_parquet", "parquet_scan"}); }
-  bool CallsJson(int i) const { return text_.IsAny(i, {"read_json", "read_json_auto"}); }
-  bool CallsText(int i) const {
-    return CallsJson(i) || text_.IsAny(i, {"read_csv", "read_csv_auto"});
+  /// A name after a schema is left to DuckDB. One after AS or WITH is followed by columns' names.
+  bool Calls(int i, std::initializer_list<std::string_view> functions) const {
+    return text_[i + 1].Is("(") && !text_.IsAny(i - 1, {".", "AS", "WITH", "RECURSIVE"}) &&
+           std::ranges::any_of(functions, [&](auto name) { return text_.Names(i, name); });
   }
+  bool CallsParquet(int i) const { return Calls(i, {"read_parquet", "parquet_scan"}); }
+  bool CallsJsonLines(int i) const { return Calls(i, {"read_ndjson", "read_ndjson_auto"}); }
+  bool CallsJson(int i) const {
+    return CallsJsonLines(i) || Calls(i, {"read_json", "read_json_auto"});
+  }
+  bool CallsText(int i) const { return CallsJson(i) || Calls(i, {"read_csv", "read_csv_auto"}); }
 
   bool FollowsVerb(int i) const {
     return text_.IsAny(i - 1, {"DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"});
@@ -112,43 +126,6 @@ class FileTableNamer {
     return !paths->empty();
   }
 
-  /// A call's paths, and its options by their names in lower case. False for a call with
-  /// expressions, which stays DuckDB's, as does one with options that are not known here.
-  bool ReadCall(int at, std::vector<std::string>* paths,
-                std::map<std::string, std::string>* options) const {
-    if (!text_[at + 1].Is("(") || !ReadPaths(at + 2, paths) ||
-        text_[text_.After(at + 1)].Is("WITH")) {
-      return false;
-    }
-    for (at = text_.After(at + 2); text_[at].Is(","); ++at) {
-      const std::string name = AsciiLower(text_[at + 1].text);
-      at += text_[at + 2].Is(":") ? 4 : 3;
-      const Token& token = text_[at];
-      std::optional<std::string> value = execution_.TextOf(token);
-      if (token.Is("true") || token.Is("false") || token.kind == Token::kNumber) {
-        value = AsciiLower(token.text);
-      }
-      if (!text_.IsAny(at - 1, {"=", "=>"}) || !value || !options->emplace(name, *value).second) {
-        return false;
-      }
-    }
-    return text_[at].Is(")");
-  }
-
-  /// Takes out the options that all readers have. False if one of them is not a flag.
-  static bool TakeFileOptions(std::map<std::string, std::string>& options, bool* with_filename,
-                              std::optional<bool>* hive_partitioning) {
-    for (const std::string name : {"filename", "hive_partitioning", "union_by_name"}) {
-      const auto option = options.extract(name);
-      if (!option) continue;
-      const bool on = option.mapped() == "true" || option.mapped() == "1";
-      if (!on && option.mapped() != "false" && option.mapped() != "0") return false;
-      if (name == kFilenameColumn) *with_filename = on;
-      if (name == "hive_partitioning") *hive_partitioning = on;
-    }
-    return true;
-  }
-
   std::optional<FileReference> Read(int at) const {
     FileReference reference{.span = {at, text_.After(at)}};
     if (text_[at].kind == Token::kString) {
@@ -156,40 +133,61 @@ class FileTableNamer {
       if (!source) return std::nullopt;
       return FileReference{*std::move(source), reference.span, true};
     }
-    std::vector<std::string>* paths = &reference.source.paths;
-    if (text_[at].Is("[")) return ReadPaths(at, paths) ? std::optional(reference) : std::nullopt;
-    reference.span.end = text_.After(at + 1);
-    std::map<std::string, std::string> options;
-    std::optional<bool> hive_partitioning;
-    if (!CallsParquet(at) || !ReadCall(at, paths, &options) ||
-        !TakeFileOptions(options, &reference.source.with_filename, &hive_partitioning) ||
-        !options.empty()) {
-      return std::nullopt;
-    }
-    if (hive_partitioning) reference.source.hive_partitioning = *hive_partitioning;
-    return reference;
+    return ReadPaths(at, &reference.source.paths) ? std::optional(reference) : std::nullopt;
   }
 
-  std::optional<TextSource> ReadText(int at, bool* with_filename) const {
-    if (text_[at].kind == Token::kString) {
-      const std::string path = text_[at].Unquoted();
-      return execution_.catalog().Find({.name = path}) ? std::nullopt : TextSourceNamed(path);
+  arrow::Status NameCall(int at) {
+    const QueryText::Span span{at, std::min(text_.After(at + 1), text_.size())};
+    calls_.push_back(span);
+    ARROW_ASSIGN_OR_RAISE(ReaderCall call, EvaluateReaderCall(execution_, text_, at));
+    if (CallsParquet(at)) {
+      FileReference reference{.source = {call.paths}, .span = span};
+      ARROW_ASSIGN_OR_RAISE(reference.casts, ApplyParquetOptions(call, reference.source));
+      return Name(std::move(reference));
     }
-    TextSource source{.is_json = CallsJson(at)};
-    std::map<std::string, std::string> options;
-    std::optional<bool> hive_partitioning;
-    if (!CallsText(at) || !ReadCall(at, &source.paths, &options) ||
-        !TakeFileOptions(options, with_filename, &hive_partitioning)) {
-      return std::nullopt;
+    const std::string function = AsciiLower(text_[at].Unquoted());
+    TextSource source = TextSourceFor(std::move(call.paths), CallsJson(at));
+    if (CallsJsonLines(at)) {
+      call.options.emplace("format", ReaderArgument{.values = {"newline_delimited"}});
     }
-    if (hive_partitioning) {
-      source.reader_options = fmt::format(", hive_partitioning = {}", *hive_partitioning);
+    bool with_filename = false;
+    const auto filename = call.options.extract(std::string(kFilenameColumn));
+    if (filename && !filename.mapped().Flag().Value(&with_filename).ok()) {
+      with_filename = true;
+      ARROW_ASSIGN_OR_RAISE(source.filename_column, filename.mapped().One());
     }
-    for (const auto& [name, value] : options) {
-      if ((source.is_json && name != "encoding") || !source.csv.Set(name, value).ok())
-        return std::nullopt;
+    for (const auto& [name, value] : call.options) {
+      ARROW_RETURN_NOT_OK(At(fmt::format("{}: option \"{}\"", function, name),
+                             ApplyTextOption(name, value, source)));
     }
-    return source;
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenText(source));
+    if (with_filename && table->from_with_filename.empty()) {
+      return Invalid("{}: the files have a column \"{}\"; name another, as in filename = 'path'",
+                     function, source.filename_column);
+    }
+    NameText(*table, span, function, with_filename);
+    return arrow::Status::OK();
+  }
+
+  arrow::Status NameTextPath(int at) {
+    const std::string path = text_[at].Unquoted();
+    const std::optional<TextSource> source = TextSourceNamed(path);
+    if (!source || execution_.catalog().Find({.name = path})) return arrow::Status::OK();
+    const auto table = execution_.OpenText(*source);
+    // It may be the name of a common table expression. If not, DuckDB will ask for it.
+    if (!table.ok()) return IsNotFound(table.status()) ? arrow::Status::OK() : table.status();
+    NameText(**table, {at, at + 1}, FileTableName(path), /*with_filename=*/false);
+    return arrow::Status::OK();
+  }
+
+  bool IsNumbered(QueryText::Span table) const {
+    return text_[table.end].Is("WITH") && text_[table.end + 1].Is("ORDINALITY");
+  }
+
+  /// The alias that is given to a table, after it or as in `alias: table`.
+  std::optional<std::string> AliasOf(QueryText::Span table) const {
+    if (text_[table.begin - 1].Is(":")) return text_[table.begin - 2].Unquoted();
+    return AliasAt(table.end + (IsNumbered(table) ? 2 : 0));
   }
 
   std::optional<std::string> AliasAt(int at) const {
@@ -278,8 +276,8 @@ class FileTableNamer {
   }
 
   arrow::Status Name(FileReference reference) {
-    auto& [source, span, is_path] = reference;
-    const std::optional<std::string> given_alias = AliasAt(span.end);
+    auto& [source, span, is_path, casts] = reference;
+    const std::optional<std::string> given_alias = AliasOf(span);
     const std::string alias =
         given_alias.value_or(is_path ? FileTableName(text_[span.begin].Unquoted())
                              : text_[span.begin].Is("[") ? "files"
@@ -287,36 +285,34 @@ class FileTableNamer {
     const QueryText::Span select = SelectOf(span.begin);
     const bool asked = !source.with_filename && AsksForFilename(select, alias);
     const bool may_stay = is_path && !asked && (given_alias || !Qualifies(alias));
-    source = WithTestsOfSelect(std::move(source), span, alias);
+    if (casts.empty()) source = WithTestsOfSelect(std::move(source), span, alias);
     if (may_stay && source.partitions.empty()) return arrow::Status::OK();
 
     source.with_filename |= asked;
     ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
     if (may_stay && !table->is_partial()) return arrow::Status::OK();
     if (asked && table->columns().adds_filename()) LeaveOutOfStars(select, span.begin, alias);
-    Replace(span, execution_.AddSource({source.Name(), table}), alias);
+    if (!casts.filename_column.empty() && !table->columns().adds_filename()) {
+      return Invalid("read_parquet: the files have a column \"filename\", which hides their paths");
+    }
+    const std::string name = execution_.AddSource({source.Name(), table});
+    Replace(span, casts.empty() ? name : casts.Over(name, *table->definition()->schema), alias);
     return arrow::Status::OK();
   }
 
-  arrow::Status NameText(int at) {
-    bool with_filename = false;
-    const std::optional<TextSource> source = ReadText(at, &with_filename);
-    if (!source) return arrow::Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenText(*source));
-    if (!table) return arrow::Status::OK();
-    const QueryText::Span span{at, CallsText(at) ? text_.After(at + 1) : at + 1};
-    const std::string alias = AliasAt(span.end).value_or(
-        CallsText(at) ? AsciiLower(text_[at].text) : FileTableName(source->paths[0]));
-    const bool adds = !table->from_with_filename.empty();
-    const bool asked = adds && !with_filename && AsksForFilename(SelectOf(at), alias);
+  void NameText(const TextTable& table, QueryText::Span span, const std::string& usual_alias,
+                bool with_filename) {
+    const std::string alias = AliasOf(span).value_or(usual_alias);
+    const QueryText::Span select = SelectOf(span.begin);
+    const bool asked =
+        !table.from_with_filename.empty() && !with_filename && AsksForFilename(select, alias);
     // DuckDB can ask for a path as it is written.
-    if (!asked && !CallsText(at)) return arrow::Status::OK();
-    if (asked && !table->offers_filename) {
+    if (!asked && text_[span.begin].kind == Token::kString) return;
+    if (asked && !table.offers_filename) {
       with_filename = true;
-      LeaveOutOfStars(SelectOf(at), at, alias);
+      LeaveOutOfStars(select, span.begin, alias);
     }
-    Replace(span, adds && with_filename ? table->from_with_filename : table->from, alias);
-    return arrow::Status::OK();
+    Replace(span, with_filename ? table.from_with_filename : table.from, alias);
   }
 
   /// From the clause's keyword, since a join may stand in brackets.
@@ -326,9 +322,15 @@ class FileTableNamer {
   }
 
   void Replace(QueryText::Span span, std::string table, const std::string& alias) {
+    const bool has_alias = AliasOf(span).has_value();
+    if (IsNumbered(span)) {
+      table = fmt::format("(SELECT *, row_number() OVER () AS ordinality FROM {})", table);
+      span.end += 2;
+    }
+    if (text_[span.begin - 1].Is("LATERAL")) --span.begin;
     if (text_.IsAny(span.begin - 1, {"DESCRIBE", "SUMMARIZE"})) {
       table = "FROM " + table;
-    } else if (!AliasAt(span.end)) {
+    } else if (!has_alias) {
       table += " AS " + Quote(alias, '"');
     }
     text_.Replace(span, std::move(table));
@@ -336,6 +338,8 @@ class FileTableNamer {
 
   Execution& execution_;
   QueryText& text_;
+  /// The calls of readers, whose arguments have been evaluated and are not rewritten.
+  std::vector<QueryText::Span> calls_;
   /// By the comma, so that a long list is not walked again for each of its strings.
   std::unordered_map<int, int> list_starts_;
   /// What each star must leave out.

@@ -24,7 +24,7 @@ std::optional<std::string> PipeAt(const Execution& execution, const QueryText& t
 
 arrow::Result<std::string> CopyInnerPipes(Execution& execution, std::string_view sql) {
   QueryText text(sql);
-  int depth = text[0].Is("COPY") ? -1 : 0;
+  int depth = 0;
   for (int i = 0; i < text.size(); ++i) {
     depth += BracketStep(text[i]);
     if (depth <= (text[i - 1].Is("(") ? 1 : 0)) continue;

@@ -7,6 +7,7 @@
 
 #include "base/names.h"
 #include "predicate/sql_type.h"
+#include "sql/rewrite/typed_values.h"
 #include "sql/run/plain_values.h"
 #include "sql/run/target_rows.h"
 #include "table/changes.h"
@@ -114,9 +115,19 @@ arrow::Result<std::vector<int>> ListedColumns(Engine& engine, const ExecutionPtr
   return columns;
 }
 
+/// The query's column at `position`, on its way into `field`. A fraction from a text file is a
+/// DOUBLE only if that prints with the digits written. A cast to DECIMAL would add binary noise to
+/// them, so it goes through text.
+std::string QueryValue(int64_t position, const arrow::Field& field, bool reads_text) {
+  const std::string value = fmt::format("#{}", position + 1);
+  const std::string type = SqlTypeName(*field.type());
+  if (!reads_text || type.find("DECIMAL(") == std::string::npos) return value;
+  return fmt::format("CAST({} AS {})", value, WithTypeAsText(type, "DECIMAL"));
+}
+
 /// The query for the statement's rows, with all of the table's columns.
 arrow::Result<std::string> InsertQuery(const TableDefinition& table, const ast::Insert& insert,
-                                       const std::vector<int>& listed) {
+                                       const std::vector<int>& listed, bool reads_text) {
   std::string source = insert.query;
   if (source.empty()) {
     ARROW_ASSIGN_OR_RAISE(source, ValuesQuery(table, insert, listed));
@@ -124,10 +135,11 @@ arrow::Result<std::string> InsertQuery(const TableDefinition& table, const ast::
   std::vector<std::string> values;
   for (int column = 0; column < table.schema->num_fields(); ++column) {
     const auto place = std::ranges::find(listed, column);
-    values.push_back(Assigned(table, column,
-                              place == listed.end()
-                                  ? Cell{Cell::kDefault}
-                                  : Cell{.sql = fmt::format("#{}", place - listed.begin() + 1)}));
+    values.push_back(Assigned(
+        table, column,
+        place == listed.end() ? Cell{Cell::kDefault}
+                              : Cell{.sql = QueryValue(place - listed.begin(),
+                                                       *table.schema->field(column), reads_text)}));
   }
   return fmt::format("{} SELECT {} FROM ({})", insert.with, fmt::join(values, ", "), source);
 }
@@ -174,7 +186,8 @@ arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::I
       return add({std::move(rows)}, 0);
     }
   }
-  ARROW_ASSIGN_OR_RAISE(const std::string query, InsertQuery(definition, insert, listed));
+  ARROW_ASSIGN_OR_RAISE(const std::string query,
+                        InsertQuery(definition, insert, listed, execution->has_read_text()));
   ARROW_ASSIGN_OR_RAISE(
       const auto cursor,
       engine.duck.Query(execution, query, {.stored_types = true, .generated = true}));

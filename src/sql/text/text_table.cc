@@ -3,45 +3,36 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <unordered_map>
 
 #include <fmt/ranges.h>
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "base/names.h"
 #include "io/glob.h"
 #include "io/path.h"
 #include "io/text/csv_table.h"
-#include "io/text/json_file.h"
-#include "io/text/pipe.h"
+#include "sql/text/json_table.h"
+#include "sql/text/reader_sql.h"
 
 namespace hayfork {
 namespace {
 
-/// Room for what DuckDB's readers count beside a row.
-constexpr int64_t kLineEndBytes = 16;
+std::string CharacterLiteral(char c) { return TextLiteral({&c, c == '\0' ? 0U : 1U}); }
 
-std::string TextLiteral(std::string_view text) { return Quote(text, '\''); }
-std::string TextLiteral(char c) { return Quote({&c, c == '\0' ? 0U : 1U}, '\''); }
-
-/// A pattern that matches only this file.
-std::string FilePattern(const std::string& path) {
-  // DuckDB's globs take a backslash for a slash. One that matches nothing is tried as a name.
-  if (path.find('\\') != std::string::npos) return TextLiteral(path);
-  std::string pattern;
-  for (const char c : path) {
-    pattern += c == '*' || c == '?' || c == '[' ? std::string{'[', c, ']'} : std::string{c};
-  }
-  return TextLiteral(pattern);
+/// The ending of a name in lower case, such as `.csv`, before any that tells its compression.
+std::string TextEnding(std::string_view path) {
+  std::string name = AsciiLower(path);
+  if (name.ends_with(".gz") || name.ends_with(".zst")) name.resize(name.rfind('.'));
+  return name.substr(std::min(name.rfind('.'), name.size()));
 }
 
-/// Sorted, and spelled as the pattern is. As in DuckDB, no name is passed over for how it starts.
-arrow::Result<std::vector<FileInfo>> MatchFiles(const std::string& pattern, IoCounters& counters) {
-  const size_t start = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
+/// The files that match `pattern`, whose first `start` bytes name a folder. They are sorted, and
+/// spelled as the pattern is.
+arrow::Result<std::vector<FileInfo>> MatchFiles(const std::string& pattern, size_t start,
+                                                bool bookkeeping, IoCounters& counters) {
   ARROW_ASSIGN_OR_RAISE(const auto folder,
                         NormalizePath(start > 0 ? pattern.substr(0, start) : "."));
-  ARROW_ASSIGN_OR_RAISE(const Glob glob, Glob::Parse(pattern.substr(start), /*bookkeeping=*/true));
+  ARROW_ASSIGN_OR_RAISE(const Glob glob, Glob::Parse(pattern.substr(start), bookkeeping));
   const auto skip = [&](std::string_view path, FileInfo::Type type) {
     return !glob.Matches(path, type);
   };
@@ -52,27 +43,51 @@ arrow::Result<std::vector<FileInfo>> MatchFiles(const std::string& pattern, IoCo
   return files;
 }
 
-/// None where OpenTextTable gives null.
-arrow::Result<std::vector<FileInfo>> ListText(const TextSource& source, IoCounters& counters) {
-  std::vector<FileInfo> files;
-  for (std::string path : source.paths) {
-    if (path.starts_with("~/") || path.starts_with("file://")) {
-      ARROW_ASSIGN_OR_RAISE(path, NormalizePath(path));
+/// The files under a folder that are named as CSV or as JSON. Where there are none, as in a folder
+/// that Hive wrote, it is those named as plain text or without an ending.
+arrow::Result<std::vector<FileInfo>> ListTextFolder(std::string folder, bool is_json,
+                                                    IoCounters& counters) {
+  if (!folder.ends_with('/')) folder += '/';
+  ARROW_ASSIGN_OR_RAISE(auto files,
+                        MatchFiles(folder + "**", folder.size(), /*bookkeeping=*/false, counters));
+  std::vector<FileInfo> named;
+  std::vector<FileInfo> plain;
+  for (FileInfo& file : files) {
+    const std::optional<TextSource> source = TextSourceNamed(file.path);
+    if (source ? source->csv.is_list : TextEnding(BaseName(file.path)).empty()) {
+      plain.push_back(std::move(file));
+    } else if (source && source->is_json == is_json) {
+      named.push_back(std::move(file));
     }
-    const size_t before = files.size();
-    std::error_code error;
-    if (!IsPipe(path) && std::filesystem::is_regular_file(path, error)) {
-      ARROW_ASSIGN_OR_RAISE(files.emplace_back(), LocalFileSystem().Stat(path, counters));
-    } else if (source.is_dataset) {
-      return NotFound(fmt::format("the file \"{}\" is gone", path));
-    } else if (HasWildcard(path) && SchemeOf(path).empty()) {
-      auto matched = MatchFiles(path, counters);
-      if (!IsNotFound(matched.status())) ARROW_RETURN_NOT_OK(matched);
-      if (matched.ok()) std::ranges::move(*matched, std::back_inserter(files));
-    }
-    if (files.size() == before) return std::vector<FileInfo>();
   }
-  return files;
+  return named.empty() ? plain : named;
+}
+
+arrow::Result<std::vector<FileInfo>> ListTextPath(std::string path, const TextSource& source,
+                                                  IoCounters& counters) {
+  if (path.starts_with("~/") || path.starts_with("file://")) {
+    ARROW_ASSIGN_OR_RAISE(path, NormalizePath(path));
+  }
+  std::error_code error;
+  if (std::filesystem::is_regular_file(path, error)) {
+    ARROW_ASSIGN_OR_RAISE(FileInfo file, LocalFileSystem().Stat(path, counters));
+    return std::vector{std::move(file)};
+  }
+  if (source.is_dataset) return NotFound(fmt::format("the file \"{}\" is gone", path));
+  if (!SchemeOf(path).empty()) {
+    return NotFound(fmt::format(
+        "only local CSV and JSON files are read in place; load \"{}\" through a pod", path));
+  }
+  arrow::Result<std::vector<FileInfo>> files = std::vector<FileInfo>();
+  if (std::filesystem::is_directory(path, error)) {
+    files = ListTextFolder(path, source.is_json, counters);
+  } else if (HasWildcard(path)) {
+    // As in DuckDB, a glob passes over no name for how it starts.
+    const size_t start = path.rfind('/', path.find_first_of("*?[")) + 1;
+    files = MatchFiles(path, start, /*bookkeeping=*/true, counters);
+  }
+  if (files.ok() ? !files->empty() : !IsNotFound(files.status())) return files;
+  return NotFound(fmt::format("no file matches \"{}\"", path));
 }
 
 std::string CsvCall(const CsvTable& csv, std::span<const CsvTable::File> files,
@@ -87,26 +102,14 @@ std::string CsvCall(const CsvTable& csv, std::span<const CsvTable::File> files,
     columns.push_back(fmt::format("{}: {}", TextLiteral(name), TextLiteral(type)));
   }
   return fmt::format(
-      "read_csv([{0}], auto_detect = false, columns = {{{1}}}, header = {2}, delim = {3}, "
+      "{12}read_csv([{0}], auto_detect = false, columns = {{{1}}}, header = {2}, delim = {3}, "
       "quote = {4}, escape = {4}, new_line = '{5}', nullstr = {6}, allow_quoted_nulls = {11}, "
       "compression = '{7}', max_line_size = {8}{9}{10})",
       fmt::join(patterns, ", "), fmt::join(columns, ", "), file.has_header,
-      TextLiteral(file.dialect.delimiter), TextLiteral(file.dialect.quote),
+      CharacterLiteral(file.dialect.delimiter), CharacterLiteral(file.dialect.quote),
       file.crlf ? "\\r\\n" : "\\n", TextLiteral(file.nullstr), file.compression,
       std::max(kUsualRowBytes, csv.longest_row_bytes + kLineEndBytes), source.reader_options, more,
-      file.has_quoted_nulls);
-}
-
-/// A query of `call`, which has the column `filename`, with each copy's original in that.
-std::string NamingOriginals(const std::string& call,
-                            std::span<const std::pair<std::string, std::string>> copies) {
-  if (copies.empty()) return "FROM " + call;
-  std::vector<std::string> entries;
-  for (const auto& [copy, original] : copies)
-    entries.push_back(TextLiteral(copy) + ": " + TextLiteral(original));
-  return fmt::format(
-      "SELECT * REPLACE (coalesce(MAP {{{}}}[filename], filename) AS filename) FROM {}",
-      fmt::join(entries, ", "), call);
+      file.has_quoted_nulls, kDuckReaders);
 }
 
 /// With `filename`, the paths are the originals'.
@@ -117,13 +120,14 @@ std::string CsvFrom(const CsvTable& csv, const TextSource& source, bool filename
                                  return AreAlike(file, rest.front());
                                }));
     rest = rest.subspan(run.size());
-    const std::string call = CsvCall(csv, run, source, filename ? ", filename = true" : "");
+    const std::string call = CsvCall(
+        csv, run, source, filename ? ", filename = " + TextLiteral(source.filename_column) : "");
     std::vector<std::pair<std::string, std::string>> renamed;
     for (const CsvTable::File& file : run) {
       if (filename && file.path != file.original) renamed.emplace_back(file.path, file.original);
     }
     if (renamed.empty() && run.size() == csv.files.size()) return call;
-    selects.push_back(NamingOriginals(call, renamed));
+    selects.push_back(NamingOriginals(call, source.filename_column, renamed));
   }
   return fmt::format("({})", fmt::join(selects, " UNION ALL BY NAME "));
 }
@@ -139,106 +143,24 @@ arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& sou
   }
   table.from = CsvFrom(csv, source, false);
   table.offers_filename = table.copies.empty() && !table.from.starts_with('(');
-  const auto is_filename = [](const auto& column) { return SameName(column.name, "filename"); };
+  const auto is_filename = [&](const auto& column) {
+    return SameName(column.name, source.filename_column);
+  };
   if (std::ranges::none_of(csv.columns, is_filename)) {
     table.from_with_filename = CsvFrom(csv, source, true);
   }
   return arrow::Status::OK();
 }
 
-/// Of the values that DuckDB's reader would lose in silence.
-void WarnOfLosses(const JsonFile& json, const std::string& path, const TextSource& source,
-                  TextTable& table) {
-  if (json.has_long_integer) {
-    table.warnings.push_back(
-        path + ": whole numbers of over 64 bits may be rounded; write them as strings");
+/// Something that can follow FROM, for files without a line.
+std::string NoRowsOf(std::span<const CsvTarget> targets) {
+  std::vector<std::string> columns;
+  for (const CsvTarget& target : targets) {
+    columns.push_back(
+        fmt::format("CAST(NULL AS {}) AS {}", target.sql_type, Quote(target.name, '"')));
   }
-  if (source.csv.targets.empty()) {
-    if (json.mixed_key.empty()) return;
-    table.warnings.push_back(
-        fmt::format("{}: \"{}\" has both strings and other values, so its type is JSON and its "
-                    "strings keep their quotes; ->> '$' gives their text",
-                    path, json.mixed_key));
-    return;
-  }
-  std::unordered_map<std::string, std::string_view> by_lower_case;
-  for (const std::string& key : json.keys) by_lower_case.emplace(AsciiLower(key), key);
-  for (const CsvTarget& target : source.csv.targets) {
-    const auto found = by_lower_case.find(AsciiLower(target.name));
-    if (found == by_lower_case.end() || json.keys.contains(target.name)) continue;
-    table.warnings.push_back(fmt::format(
-        "{}: its key \"{}\" does not fill \"{}\", since COPY heeds case; INSERT BY NAME does not",
-        path, found->second, target.name));
-  }
-}
-
-arrow::Status DescribeJson(std::span<const FileInfo> files, const TextSource& source,
-                           CleanCopies& copies, const ReadContext& context, TextTable& table) {
-  constexpr int64_t kUsualRecordBytes = 16 << 20;
-  const bool sets_record_bytes =
-      source.reader_options.find("maximum_object_size") != std::string::npos;
-  int64_t record_bytes = kUsualRecordBytes;
-  std::vector<std::string> patterns;
-  std::string_view compression;
-  bool dates = source.json_dates;
-  bool has_filename = false;
-  const bool fills_dates =
-      std::ranges::count(source.csv.targets, CsvTarget::kTime, &CsvTarget::kind) > 0 &&
-      source.reader_options.find("dateformat") == std::string::npos;
-  for (const FileInfo& file : files) {
-    if (file.size == 0) continue;
-    ARROW_ASSIGN_OR_RAISE(const JsonFile json,
-                          At(fmt::format("cannot read \"{}\" as JSON", file.path),
-                             SurveyJson(file, source.csv, files.size() > 1, copies, context)));
-    patterns.push_back(FilePattern(json.path));
-    compression = files.size() > 1 ? "auto" : json.compression;
-    if (json.path != file.path) table.copies.emplace_back(json.path, file.path);
-    if (!json.dashed_date.empty() && std::exchange(dates, false)) {
-      table.warnings.push_back(
-          fmt::format("{}: dates stay text, since \"{}\" does not start with a full year; set "
-                      "dateformat in read_json(), or use strptime()",
-                      file.path, json.dashed_date));
-    }
-    if (fills_dates && !json.short_date.empty()) {
-      table.warnings.push_back(
-          fmt::format("{}: in a column of dates, \"{}\" is read with the year first and as it "
-                      "stands; {}",
-                      file.path, json.short_date, source.csv.HowToSet("dateformat")));
-    }
-    has_filename |= json.keys.contains("filename");
-    WarnOfLosses(json, file.path, source, table);
-    if (!sets_record_bytes && json.longest_record_bytes > kMostJsonObjectBytes) {
-      return Invalid("\"{}\" has an object that is longer than the limit of {} MiB", file.path,
-                     kMostJsonObjectBytes >> 20);
-    }
-    record_bytes = std::max(record_bytes, json.longest_record_bytes + kLineEndBytes);
-    if (source.is_dataset && std::ssize(json.keys) > kMostColumns) {
-      return Invalid(
-          "\"{}\" has more than the limit of {} different keys, each of which would be a "
-          "column or a field; read it with read_json() in a view",
-          file.path, kMostColumns);
-    }
-  }
-  table.is_empty = patterns.empty();
-  // The types come from every row. Dates are left as text by formats that nothing matches.
-  const std::string call = fmt::format(
-      "read_json([{}], compression = '{}'{}{}{}{}", fmt::join(patterns, ", "), compression,
-      sets_record_bytes ? "" : fmt::format(", maximum_object_size = {}", record_bytes),
-      source.csv.targets.empty()
-          ? fmt::format(", union_by_name = {}, sample_size = -1, maximum_sample_files = -1",
-                        patterns.size() > 1)
-          : "",
-      dates || !source.csv.targets.empty()
-          ? ""
-          : ", dateformat = '%Y (no date)', timestampformat = '%Y (no time)'",
-      source.reader_options);
-  table.from = call + ")";
-  table.from_with_filename = call + ", filename = true)";
-  table.offers_filename = table.copies.empty() || has_filename;
-  if (!table.offers_filename) {
-    table.from_with_filename = "(" + NamingOriginals(table.from_with_filename, table.copies) + ")";
-  }
-  return arrow::Status::OK();
+  if (columns.empty()) columns.emplace_back("NULL::VARCHAR AS column0");
+  return fmt::format("(SELECT {} WHERE false)", fmt::join(columns, ", "));
 }
 
 /// So long ago that a file which changes again will show it in its times.
@@ -250,21 +172,27 @@ bool IsSettled(const FileInfo& file) {
 }  // namespace
 
 std::string TextSource::Key() const {
-  return fmt::format("text {} {} {} {} {} {} {}\n{}", is_json, json_dates, is_dataset,
-                     csv.tabs_first, csv.targets.size(), csv.given, reader_options,
-                     fmt::join(paths, std::string_view("\0", 1)));
+  return fmt::format("text {} {} {} {} {} {} {} {} {}\n{}", is_json, json_dates, is_dataset,
+                     csv.tabs_first, csv.is_list, filename_column, csv.targets.size(), csv.given,
+                     reader_options, fmt::join(paths, std::string_view("\0", 1)));
 }
 
 std::optional<TextSource> TextSourceNamed(std::string_view path) {
-  std::string name = AsciiLower(path);
-  if (name.ends_with(".gz") || name.ends_with(".zst")) name.resize(name.rfind('.'));
-  TextSource source{.paths = {std::string(path)}};
-  source.is_json = name.ends_with(".json") || name.ends_with(".jsonl") || name.ends_with(".ndjson");
-  source.csv.tabs_first = name.ends_with(".tsv");
-  if (source.is_json || source.csv.tabs_first || name.ends_with(".csv") || name.ends_with(".txt")) {
-    return source;
-  }
-  return std::nullopt;
+  const std::string ending = TextEnding(path);
+  const bool is_json = ending == ".json" || ending == ".jsonl" || ending == ".ndjson";
+  if (!is_json && ending != ".csv" && ending != ".tsv" && ending != ".txt") return std::nullopt;
+  return TextSourceFor({std::string(path)}, is_json);
+}
+
+TextSource TextSourceFor(std::vector<std::string> paths, bool is_json) {
+  TextSource source{.paths = std::move(paths), .is_json = is_json};
+  const auto all_end_in = [&](std::string_view ending) {
+    return std::ranges::all_of(source.paths,
+                               [&](const std::string& path) { return TextEnding(path) == ending; });
+  };
+  source.csv.tabs_first = all_end_in(".tsv");
+  source.csv.is_list = all_end_in(".txt");
+  return source;
 }
 
 arrow::Status TextTable::WithOriginalPaths(const arrow::Status& status) const {
@@ -287,10 +215,14 @@ arrow::Status TextTable::WithOriginalPaths(const arrow::Status& status) const {
 }
 
 arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& source,
-                                                              const ReadContext& context) {
+                                                              const ReadContext& context,
+                                                              const AskDuck& ask) {
   constexpr size_t kMostWarnings = 20;
-  ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files, ListText(source, context.counters));
-  if (files.empty()) return nullptr;
+  std::vector<FileInfo> files;
+  for (const std::string& path : source.paths) {
+    ARROW_ASSIGN_OR_RAISE(auto listed, ListTextPath(path, source, context.counters));
+    std::ranges::move(listed, std::back_inserter(files));
+  }
   auto table = std::make_shared<TextTable>();
   table->identity = source.Key();
   // A dataset has one entry whatever its files, so that its old copies go.
@@ -304,10 +236,10 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& 
 
   const auto copies = std::make_shared<CleanCopies>(source.copies_folder);
   table->copies_owner = copies;
-  ARROW_RETURN_NOT_OK(
-      (source.is_json ? DescribeJson : DescribeCsv)(files, source, *copies, context, *table));
+  ARROW_RETURN_NOT_OK(source.is_json ? DescribeJson(files, source, *copies, context, ask, *table)
+                                     : DescribeCsv(files, source, *copies, context, *table));
   if (table->is_empty) {
-    table->from = table->from_with_filename = "(SELECT NULL::VARCHAR AS column0 WHERE false)";
+    table->from = table->from_with_filename = NoRowsOf(source.csv.targets);
   }
   if (const size_t count = table->warnings.size(); count > kMostWarnings) {
     table->warnings.resize(kMostWarnings);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include <arrow/result.h>
+#include <arrow/type_fwd.h>
 
 #include "io/read_context.h"
 #include "io/text/csv_options.h"
@@ -18,12 +20,14 @@
 namespace hayfork {
 
 struct TextSource {
-  /// Local files or globs.
+  /// Local files, folders or globs.
   std::vector<std::string> paths;
   bool is_json = false;
   CsvOptions csv;
   /// Passed on to DuckDB's reader, each after a comma.
   std::string reader_options;
+  /// The name of the column that TextTable::from_with_filename adds.
+  std::string filename_column = "filename";
   /// Dates in JSON become DATE and TIMESTAMP, if none of them is in doubt.
   bool json_dates = true;
   /// The paths are those of files, and never globs.
@@ -39,6 +43,9 @@ struct TextSource {
 
 /// Nothing unless its name is that of a text file, such as `a.csv` or `*.jsonl.gz`.
 std::optional<TextSource> TextSourceNamed(std::string_view path);
+
+/// The source for `paths` that are read as JSON or as CSV, whatever their names.
+TextSource TextSourceFor(std::vector<std::string> paths, bool is_json);
 
 /// The files as they were when it was opened. Its SQL is good for as long as it lasts.
 struct TextTable {
@@ -62,9 +69,13 @@ struct TextTable {
   std::string identity;
 };
 
-/// Reads all of the files, unless it has lately and they have not changed. Null where a path that
-/// is no dataset's is DuckDB's to read or to refuse: a pipe, a folder, a URL, or nothing at all.
+/// Gives the rows of a query.
+using AskDuck = std::function<arrow::Result<arrow::RecordBatchVector>(const std::string& sql)>;
+
+/// Reads all of the files, unless it has lately and they have not changed. A path that matches no
+/// file is an error of which IsNotFound is true.
 arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& source,
-                                                              const ReadContext& context);
+                                                              const ReadContext& context,
+                                                              const AskDuck& ask);
 
 }  // namespace hayfork
