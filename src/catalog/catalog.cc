@@ -74,6 +74,31 @@ class Catalog::Turn {
 
 arrow::Status Catalog::Write(const TableName& name, const std::function<bool()>& cancelled,
                              const Writer& write) {
+  const arrow::Status status = TryToWrite(name, cancelled, write);
+  if (!status.IsIOError() || !is_kept_ || folder_->read_only()) return status;
+  if (DiscardFailedWrites(name, cancelled).ok()) return status;
+  return status.WithMessage(
+      status.message(),
+      "; the disk refused to take the statement back too, so it may show, "
+      "whole, if the database is reopened before a write to the table succeeds");
+}
+
+arrow::Status Catalog::DiscardFailedWrites(const TableName& name,
+                                           const std::function<bool()>& cancelled) {
+  const auto is_stored = [&](const CatalogSnapshot& catalog) {
+    return catalog.Find(name) != nullptr && catalog.Find(name)->durable() != nullptr;
+  };
+  if (!is_stored(*Pin())) return folder_->PrepareToWrite();
+  return TryToWrite(name, cancelled, [&](const auto& catalog) -> arrow::Result<EntryPtr> {
+    if (!is_stored(*catalog)) return Cancelled();
+    auto next = std::make_shared<CatalogEntry>(*catalog->Find(name));
+    ARROW_ASSIGN_OR_RAISE(next->table, next->durable()->DiscardFailedWrites());
+    return next;
+  });
+}
+
+arrow::Status Catalog::TryToWrite(const TableName& name, const std::function<bool()>& cancelled,
+                                  const Writer& write) {
   const std::string key = name.Key();
   // Held to the end, so that what the write replaces is freed outside the locks that others need.
   std::shared_ptr<const CatalogSnapshot> read;
@@ -85,6 +110,9 @@ arrow::Status Catalog::Write(const TableName& name, const std::function<bool()>&
     const CatalogEntry* before = read->Find(name);
     const DurableTable* was = before != nullptr ? before->durable() : nullptr;
     if (was != nullptr && is_kept_) ARROW_RETURN_NOT_OK(folder_->PrepareToWrite());
+    if (is_kept_ && (before == nullptr || before->lasts())) {
+      ARROW_RETURN_NOT_OK(folder_->AwaitOpeners(cancelled));
+    }
     ARROW_ASSIGN_OR_RAISE(entry, write(read));
     const DurableTable* is = entry ? entry->durable() : nullptr;
     if (was == nullptr || is == nullptr || was->home() != is->home()) {

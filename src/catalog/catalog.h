@@ -46,11 +46,17 @@ class Catalog {
   /// waits for its turn gives up once `cancelled` is true.
   ///
   /// A write to a durable table waits for the disk after its turn, and readers see it only then.
+  /// If the disk fails it, the write is taken back before this returns, or else the error says so.
   arrow::Status Write(const TableName& name, const std::function<bool()>& cancelled,
                       const Writer& write);
 
  private:
   class Turn;
+
+  arrow::Status TryToWrite(const TableName& name, const std::function<bool()>& cancelled,
+                           const Writer& write);
+  /// Removes from a table's folder whatever a write that failed has left there.
+  arrow::Status DiscardFailedWrites(const TableName& name, const std::function<bool()>& cancelled);
 
   /// What readers see, but with the newest version of this one table.
   std::shared_ptr<const CatalogSnapshot> PinForWriter(const std::string& key);

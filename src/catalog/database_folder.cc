@@ -18,7 +18,9 @@ namespace hayfork {
 namespace {
 
 // A writer locks the folder itself. Readers share a lock on the folder of tables, which the writer
-// tries before it removes a file.
+// tries before it removes a file. While they load the tables they also share one on an empty
+// folder, which the writer tries before each statement.
+std::string OpeningPath(const std::string& root) { return root + "/opening"; }
 std::string CatalogPath(const std::string& root) { return root + "/catalog"; }
 std::string TablesPath(const std::string& root) { return root + "/tables"; }
 std::string HomePath(const std::string& root, int64_t number) {
@@ -37,6 +39,36 @@ arrow::Result<bool> IsEmptyOrMissing(Disk& disk, const std::string& folder) {
   if (IsNotFound(entries.status())) return true;
   ARROW_RETURN_NOT_OK(entries);
   return entries->empty();
+}
+
+/// Takes a reader's lock, which the writer holds only for an instant. Null if `path` is missing.
+arrow::Result<std::unique_ptr<DiskLock>> ShareLock(Disk& disk, const std::string& path) {
+  constexpr int kAttempts = 1000;
+  for (int i = 0; i < kAttempts; ++i) {
+    auto lock = disk.TryLock(path, Disk::LockMode::kShared);
+    if (IsNotFound(lock.status())) return nullptr;
+    if (!lock.ok() || *lock) return lock;
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return Invalid("another process keeps it locked");
+}
+
+/// Gives all that is in the copy of a table's folder the permissions of its original. A row table's
+/// copy has files under new names, which take those of the table's log or folder.
+arrow::Status CopyHomePermissions(Disk& disk, const std::string& home, const std::string& original,
+                                  const std::string& copy) {
+  ARROW_ASSIGN_OR_RAISE(const auto entries, disk.List(copy));
+  for (const Disk::Entry& entry : entries) {
+    const std::string from = JoinPath(original, entry.name);
+    const std::string to = JoinPath(copy, entry.name);
+    if (entry.is_folder) ARROW_RETURN_NOT_OK(CopyHomePermissions(disk, home, from, to));
+    arrow::Status status = disk.CopyPermissions(from, to);
+    if (IsNotFound(status)) {
+      status = disk.CopyPermissions(entry.is_folder ? home : JoinPath(home, "log"), to);
+    }
+    ARROW_RETURN_NOT_OK(status);
+  }
+  return arrow::Status::OK();
 }
 
 arrow::Result<std::string> LocalFolderPath(const std::string& path) {
@@ -64,7 +96,7 @@ arrow::Result<std::unique_ptr<DatabaseFolder>> DatabaseFolder::OpenTemporary(
   ARROW_ASSIGN_OR_RAISE(const auto path, MakeTemporaryFolder("tables"));
   // Each home has the disk, and the disk has the folder.
   const auto both = std::make_shared<std::pair<std::shared_ptr<const void>, std::shared_ptr<Disk>>>(
-      path, LocalDisk(/*syncs=*/false));
+      path, LocalDatabaseDisk(/*syncs=*/false));
   database.disk = std::shared_ptr<Disk>(both, both->second.get());
   return Open(std::move(database), *path);
 }
@@ -72,7 +104,12 @@ arrow::Result<std::unique_ptr<DatabaseFolder>> DatabaseFolder::OpenTemporary(
 arrow::Result<std::optional<CatalogFile>> DatabaseFolder::ReadCatalog() const {
   const std::string path = CatalogPath(path_);
   const auto bytes = ReadDiskFile(*database_.disk, path);
-  if (IsNotFound(bytes.status())) return std::nullopt;
+  if (IsNotFound(bytes.status())) {
+    // The first catalog is written before the folder of tables is made.
+    const std::string tables = TablesPath(path_);
+    if (IsNotFound(database_.disk->List(tables).status())) return std::nullopt;
+    return Invalid("it has \"{}\", but \"{}\" is missing; restore it from a backup", tables, path);
+  }
   ARROW_RETURN_NOT_OK(bytes);
   ARROW_ASSIGN_OR_RAISE(CatalogFile file,
                         At(fmt::format("\"{}\"", path), CatalogFile::Decode(*bytes)));
@@ -80,17 +117,12 @@ arrow::Result<std::optional<CatalogFile>> DatabaseFolder::ReadCatalog() const {
 }
 
 arrow::Status DatabaseFolder::OpenToRead() {
-  // The writer holds this lock only for an instant.
-  constexpr int kAttempts = 1000;
-  for (int i = 0; i < kAttempts && !lock_; ++i) {
-    if (i > 0) std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    auto lock = database_.disk->TryLock(TablesPath(path_), Disk::LockMode::kShared);
-    if (IsNotFound(lock.status())) break;
-    ARROW_ASSIGN_OR_RAISE(lock_, std::move(lock));
-    if (!lock_ && i + 1 == kAttempts) return Invalid("another process keeps it locked");
-  }
+  ARROW_ASSIGN_OR_RAISE(lock_, ShareLock(*database_.disk, TablesPath(path_)));
+  ARROW_ASSIGN_OR_RAISE(opening_lock_, ShareLock(*database_.disk, OpeningPath(path_)));
   ARROW_ASSIGN_OR_RAISE(std::optional<CatalogFile> file, ReadCatalog());
   if (!file) return NotFound("there is no database there");
+  // A writer may have put the catalog in place and not have synced its name.
+  std::ignore = database_.disk->SyncFolder(path_);
   file_ = *std::move(file);
   database_.may_remove = [] { return false; };
   return arrow::Status::OK();
@@ -101,6 +133,7 @@ arrow::Status DatabaseFolder::OpenToWrite() {
   if (const auto entries = disk.List(path_); IsNotFound(entries.status())) {
     if (disk.Open(path_, Disk::Mode::kRead).ok()) return Invalid("it is a file, not a folder");
     ARROW_RETURN_NOT_OK(MakeDiskFolders(disk, path_));
+    ARROW_RETURN_NOT_OK(disk.MakePrivate(path_));
   }
   ARROW_ASSIGN_OR_RAISE(lock_, disk.TryLock(path_, Disk::LockMode::kExclusive));
   if (!lock_) {
@@ -110,11 +143,8 @@ arrow::Status DatabaseFolder::OpenToWrite() {
   }
   ARROW_ASSIGN_OR_RAISE(std::optional<CatalogFile> file, ReadCatalog());
   const std::string tables = TablesPath(path_);
-  if (!file) {
-    ARROW_ASSIGN_OR_RAISE(const bool is_new, IsEmptyOrMissing(disk, tables));
-    if (!is_new) return Invalid("it has \"{}\", but \"{}\" is missing", tables, CatalogPath(path_));
-    ARROW_RETURN_NOT_OK(disk.SyncFolder(FolderAbove(path_)));
-  }
+  if (!file) ARROW_RETURN_NOT_OK(Create());
+  ARROW_RETURN_NOT_OK(disk.MakeFolder(OpeningPath(path_)));
   // This also syncs a catalog that a writer put in place just before it was killed.
   ARROW_RETURN_NOT_OK(MakeDiskFolders(disk, tables));
   database_.may_remove = [shared = database_.disk, tables, mutex = std::make_shared<std::mutex>()] {
@@ -122,9 +152,21 @@ arrow::Status DatabaseFolder::OpenToWrite() {
     const auto lock = shared->TryLock(tables, Disk::LockMode::kExclusive);
     return lock.ok() && *lock != nullptr;
   };
-  if (!file) return Save(file_);
+  if (!file) return arrow::Status::OK();
   file_ = *std::move(file);
   return Sweep();
+}
+
+arrow::Status DatabaseFolder::Create() {
+  Disk& disk = *database_.disk;
+  ARROW_RETURN_NOT_OK(disk.SyncFolder(FolderAbove(path_)));
+  ARROW_RETURN_NOT_OK(Save(file_));
+  ARROW_RETURN_NOT_OK(disk.MakeFolder(TablesPath(path_)));
+  // The folder may be the user's own, with other things in it, so its permissions stay as they are.
+  ARROW_ASSIGN_OR_RAISE(const bool is_public, disk.IsPublic(path_));
+  if (!is_public) return arrow::Status::OK();
+  ARROW_RETURN_NOT_OK(disk.MakePrivate(CatalogPath(path_)));
+  return disk.MakePrivate(TablesPath(path_));
 }
 
 arrow::Status DatabaseFolder::Sweep() {
@@ -141,7 +183,7 @@ arrow::Status DatabaseFolder::Sweep() {
   return arrow::Status::OK();
 }
 
-CatalogSnapshot DatabaseFolder::Load(const ReadContext& context) const {
+CatalogSnapshot DatabaseFolder::Load(const ReadContext& context) {
   const std::scoped_lock lock(mutex_);
   CatalogSnapshot catalog{.entries = file_.views};
   for (const auto& [key, stored] : file_.tables) {
@@ -155,7 +197,23 @@ CatalogSnapshot DatabaseFolder::Load(const ReadContext& context) const {
       catalog.unreadable[key] = table.status();
     }
   }
+  opening_lock_ = nullptr;
   return catalog;
+}
+
+arrow::Status DatabaseFolder::AwaitOpeners(const std::function<bool()>& cancelled) const {
+  while (!database_.read_only) {
+    // The lock is taken through a new descriptor each time, so two writers would hold each other
+    // up.
+    std::unique_lock one_at_a_time(opening_mutex_);
+    const auto lock = database_.disk->TryLock(OpeningPath(path_), Disk::LockMode::kExclusive);
+    if (IsNotFound(lock.status())) break;
+    if (!lock.ok() || *lock) return lock.status();
+    one_at_a_time.unlock();
+    if (cancelled()) return Cancelled();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return arrow::Status::OK();
 }
 
 arrow::Status DatabaseFolder::CheckWritable() const {
@@ -226,15 +284,25 @@ arrow::Status DatabaseFolder::CopyTo(const std::string& target, const CatalogSna
   }
   const std::scoped_lock lock(mutex_);
   const auto copy = [&]() -> arrow::Status {
+    ARROW_RETURN_NOT_OK(MakeDiskFolders(disk, root));
+    ARROW_RETURN_NOT_OK(disk.MakePrivate(root));
     ARROW_RETURN_NOT_OK(MakeDiskFolders(disk, TablesPath(root)));
     for (const auto& [key, stored] : file_.tables) {
       const std::string home = HomePath(root, stored.number);
       ARROW_RETURN_NOT_OK(MakeDiskFolders(disk, home));
       ARROW_RETURN_NOT_OK(At(fmt::format("table \"{}\"", stored.name.ToString()),
                              catalog.entries.at(key)->durable()->CopyTo(home, context)));
+      const std::string original = HomePath(path_, stored.number);
+      ARROW_RETURN_NOT_OK(CopyHomePermissions(disk, original, original, home));
+      ARROW_RETURN_NOT_OK(disk.CopyPermissions(original, home));
     }
     ARROW_ASSIGN_OR_RAISE(const std::string bytes, file_.Encode());
-    return ReplaceDiskFile(disk, CatalogPath(root), bytes).status();
+    ARROW_RETURN_NOT_OK(ReplaceDiskFile(disk, CatalogPath(root), bytes));
+    ARROW_RETURN_NOT_OK(disk.CopyPermissions(CatalogPath(path_), CatalogPath(root)));
+    // A database whose creation was interrupted has no folder of tables.
+    const arrow::Status tables = disk.CopyPermissions(TablesPath(path_), TablesPath(root));
+    if (!IsNotFound(tables)) ARROW_RETURN_NOT_OK(tables);
+    return disk.CopyPermissions(path_, root);
   };
   const arrow::Status status = copy();
   if (!status.ok() && disk.Remove(CatalogPath(root)).ok()) {

@@ -24,8 +24,15 @@ class DatabaseFolder {
   /// One that is removed with the last of its tables.
   static arrow::Result<std::unique_ptr<DatabaseFolder>> OpenTemporary(DatabaseDisk database);
 
-  /// Opens the tables. One that fails to open is `unreadable`, and stops no other.
-  CatalogSnapshot Load(const ReadContext& context) const;
+  bool read_only() const { return database_.read_only; }
+
+  /// Opens the tables, all as of one moment. One that fails to open is `unreadable`, and stops no
+  /// other. Call it once.
+  CatalogSnapshot Load(const ReadContext& context);
+
+  /// Waits while a read-only opener is loading the tables. A statement calls this after it has
+  /// pinned its snapshot and before it writes, so no opener sees it without those that came before.
+  arrow::Status AwaitOpeners(const std::function<bool()>& cancelled) const;
 
   /// A new empty folder, which goes again unless Record hears of its table.
   arrow::Result<std::shared_ptr<TableHome>> NewHome();
@@ -39,7 +46,7 @@ class DatabaseFolder {
   arrow::Status PrepareToWrite();
 
   /// Makes `target` a database folder with the durable tables and the views of `catalog`, which
-  /// Load gave. It is none until the copy is whole.
+  /// Load gave, and with this folder's permissions. It is none until the copy is whole.
   arrow::Status CopyTo(const std::string& target, const CatalogSnapshot& catalog,
                        const WriteContext& context) const;
 
@@ -49,7 +56,9 @@ class DatabaseFolder {
 
   arrow::Status OpenToRead();
   arrow::Status OpenToWrite();
-  /// Nothing if there is none.
+  /// Writes the first catalog, and keeps the new database from other users.
+  arrow::Status Create();
+  /// Nothing if the folder holds no database.
   arrow::Result<std::optional<CatalogFile>> ReadCatalog() const;
   arrow::Status Save(const CatalogFile& file);
   arrow::Status CheckWritable() const;
@@ -59,6 +68,9 @@ class DatabaseFolder {
   DatabaseDisk database_;
   const std::string path_;
   std::unique_ptr<DiskLock> lock_;
+  /// A read-only opener holds this until it has loaded the tables.
+  std::unique_ptr<DiskLock> opening_lock_;
+  mutable std::mutex opening_mutex_;
 
   mutable std::mutex mutex_;  // guards the rest
   CatalogFile file_;

@@ -56,7 +56,7 @@ void Serialise(const std::shared_ptr<std::mutex>& mutex, std::function<void(Argu
 Database::Database(std::shared_ptr<Engine> engine) : engine_(std::move(engine)) {}
 
 arrow::Result<Database> Database::Open(DatabaseOptions options) try {
-  return Internals::Open(std::move(options), LocalDisk());
+  return Internals::Open(std::move(options), LocalDatabaseDisk());
 } catch (const std::bad_alloc&) {
   return OutOfMemory();
 }

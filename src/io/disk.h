@@ -69,14 +69,26 @@ class Disk {
   virtual arrow::Status MakeFolder(const std::string& path) = 0;
   virtual arrow::Status SyncFolder(const std::string& folder) = 0;
 
+  /// Leaves a file or a folder to its owner alone.
+  virtual arrow::Status MakePrivate(const std::string& path) = 0;
+  /// Whether users other than the owner and the group may enter a folder.
+  virtual arrow::Result<bool> IsPublic(const std::string& folder) = 0;
+  /// Gives `to` the mode, the group and, for root, the owner of `from`.
+  virtual arrow::Status CopyPermissions(const std::string& from, const std::string& to) = 0;
+
   /// Locks a file or a folder that exists, against this process as well as others. Does not wait:
   /// null if it is taken.
   virtual arrow::Result<std::unique_ptr<DiskLock>> TryLock(const std::string& path,
                                                            LockMode mode) = 0;
 };
 
-/// This machine's. Without `syncs`, for files that nobody wants after a crash.
-std::shared_ptr<Disk> LocalDisk(bool syncs = true);
+/// This machine's disk, on which the umask alone decides who may read a new file.
+std::shared_ptr<Disk> LocalDisk();
+
+/// This machine's disk, for a database folder. A new file or folder takes the group of the folder
+/// that it is made in, and is no more open than that folder, or than the file that it will replace.
+/// Without `syncs`, it is for files that nobody wants after a crash.
+std::shared_ptr<Disk> LocalDatabaseDisk(bool syncs = true);
 
 /// A file that has this after its name is still being written, or never was finished.
 inline constexpr std::string_view kUnfinishedSuffix = ".new";

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <optional>
 
 #include "io/disk.h"
 #include "io/posix.h"
@@ -77,15 +78,27 @@ class PosixLock final : public DiskLock {
   const pid_t owner_ = getpid();
 };
 
+/// Gives `path` the group of `model`, and its owner too if this is root. Only a member of a group
+/// can do that, so this returns whether it did.
+bool TakeOwners(const std::string& path, const struct stat& model) {
+  return chown(path.c_str(), geteuid() == 0 ? model.st_uid : static_cast<uid_t>(-1),
+               model.st_gid) == 0;
+}
+
 class PosixDisk final : public Disk {
  public:
-  explicit PosixDisk(bool syncs) : syncs_(syncs) {}
+  PosixDisk(bool syncs, bool inherits) : syncs_(syncs), inherits_(inherits) {}
 
   arrow::Result<std::shared_ptr<DiskFile>> Open(const std::string& path, Mode mode) override {
     int flags = O_CLOEXEC | (mode == Mode::kRead ? O_RDONLY : O_RDWR);
-    if (mode == Mode::kCreate) flags |= O_CREAT | O_TRUNC;
-    Descriptor descriptor(open(path.c_str(), flags, 0666));
+    std::optional<struct stat> model;
+    if (mode == Mode::kCreate) {
+      flags |= O_CREAT | O_TRUNC;
+      model = ModelFor(path);
+    }
+    Descriptor descriptor(open(path.c_str(), flags, model ? model->st_mode & 0666 : 0666));
     if (!descriptor.is_open()) return SystemError(mode == Mode::kCreate ? "create" : "open", path);
+    if (model) Inherit(path, *model);
     return std::make_shared<PosixFile>(std::move(descriptor), path, syncs_);
   }
 
@@ -121,8 +134,33 @@ class PosixDisk final : public Disk {
   }
 
   arrow::Status MakeFolder(const std::string& path) override {
-    if (mkdir(path.c_str(), 0777) == 0 || errno == EEXIST) return arrow::Status::OK();
-    return SystemError("make the folder", path);
+    const std::optional<struct stat> model = ModelFor(path);
+    if (mkdir(path.c_str(), model ? S_IRWXU | (model->st_mode & 0777) : 0777) != 0) {
+      return errno == EEXIST ? arrow::Status::OK() : SystemError("make the folder", path);
+    }
+    if (model) Inherit(path, *model);
+    return arrow::Status::OK();
+  }
+
+  arrow::Status MakePrivate(const std::string& path) override {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return SystemError("examine", path);
+    return SetMode(path, status.st_mode & S_IRWXU);
+  }
+
+  arrow::Result<bool> IsPublic(const std::string& folder) override {
+    struct stat status{};
+    if (stat(folder.c_str(), &status) != 0) return SystemError("examine", folder);
+    return (status.st_mode & S_IXOTH) != 0;
+  }
+
+  arrow::Status CopyPermissions(const std::string& from, const std::string& to) override {
+    struct stat model{};
+    if (stat(from.c_str(), &model) != 0) return SystemError("examine", from);
+    mode_t mode = model.st_mode & 07777;
+    // Another group than the original's gets only what everyone has.
+    if (!TakeOwners(to, model)) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
+    return SetMode(to, mode);
   }
 
   arrow::Status SyncFolder(const std::string& folder) override {
@@ -147,11 +185,41 @@ class PosixDisk final : public Disk {
   }
 
  private:
+  /// The permissions that a new file or folder at `path` inherits, if it does.
+  std::optional<struct stat> ModelFor(const std::string& path) const {
+    struct stat folder{};
+    if (!inherits_ || stat(FolderAbove(path).c_str(), &folder) != 0) return std::nullopt;
+    struct stat replaced{};
+    if (path.ends_with(kUnfinishedSuffix) &&
+        stat(path.substr(0, path.size() - kUnfinishedSuffix.size()).c_str(), &replaced) == 0) {
+      folder.st_mode &= replaced.st_mode;
+    }
+    return folder;
+  }
+
+  /// Keeps a folder that is closed to the public usable by its owner and its group, whoever writes
+  /// to it. If that fails, the folder still keeps everyone else out.
+  static void Inherit(const std::string& path, const struct stat& model) {
+    if ((model.st_mode & S_IRWXO) == 0) TakeOwners(path, model);
+  }
+
+  static arrow::Status SetMode(const std::string& path, mode_t mode) {
+    if (chmod(path.c_str(), mode) != 0) return SystemError("set the permissions of", path);
+    return arrow::Status::OK();
+  }
+
   const bool syncs_;
+  const bool inherits_;
 };
 
 }  // namespace
 
-std::shared_ptr<Disk> LocalDisk(bool syncs) { return std::make_shared<PosixDisk>(syncs); }
+std::shared_ptr<Disk> LocalDisk() {
+  return std::make_shared<PosixDisk>(/*syncs=*/true, /*inherits=*/false);
+}
+
+std::shared_ptr<Disk> LocalDatabaseDisk(bool syncs) {
+  return std::make_shared<PosixDisk>(syncs, /*inherits=*/true);
+}
 
 }  // namespace hayfork

@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 
 #include "base/display.h"
+#include "server/log_text.h"
 #include "server/value_text.h"
 
 namespace hayfork {
@@ -30,7 +31,9 @@ std::string ForLog(std::string text) {
 
 }  // namespace
 
-Log::Log() : writer_(&Log::WriteLines, this) { arrow::util::InitializeUTF8(); }
+Log::Log(bool shows_values) : shows_values_(shows_values), writer_(&Log::WriteLines, this) {
+  arrow::util::InitializeUTF8();
+}
 
 Log::~Log() {
   {
@@ -39,6 +42,15 @@ Log::~Log() {
   }
   changed_.notify_one();
   writer_.join();
+}
+
+std::string Log::Describe(const arrow::Status& error) const {
+  return shows_values_ ? error.message() : ErrorWithoutValues(error);
+}
+
+std::string Log::DescribeBinding(const arrow::Status& error) const {
+  const std::string& message = error.message();
+  return shows_values_ ? message : message.substr(0, message.find_first_of("'\n"));
 }
 
 std::string Log::Line(std::string_view level, std::string_view event, Fields fields) const {

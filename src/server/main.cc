@@ -14,6 +14,7 @@
 #include "io/temporary_folder.h"
 #include "server/flight/flight_service.h"
 #include "server/http/routes.h"
+#include "server/log_text.h"
 #include "server/net/network.h"
 #include "server/services.h"
 
@@ -52,7 +53,15 @@ arrow::Status CheckExposure(const ServerOptions& options, const Keys& keys, Log&
           "runtime.auth or in HAYFORK_API_KEYS, or pass --allow-remote-without-keys",
           address.ToString());
     }
-    if (options.tls_key.empty()) log.Warn("no_tls", {{"address", address.ToString()}});
+    if (!options.tls_key.empty()) continue;
+    if (!keys.empty() && !options.allow_keys_without_tls) {
+      return Invalid(
+          "{} can be reached from other machines, and keys would travel to it unencrypted; pass "
+          "--tls-certificate and --tls-key, or behind a proxy that has TLS, "
+          "--allow-keys-without-tls",
+          address.ToString());
+    }
+    log.Warn("no_tls", {{"address", address.ToString()}});
   }
   return arrow::Status::OK();
 }
@@ -89,7 +98,9 @@ arrow::Status ServeUntilSignal(Services& services, const sigset_t& signals) {
   ARROW_ASSIGN_OR_RAISE(const auto sockets, MakeTemporaryFolder("serve"));
   const std::string flight_socket = *sockets + "/flight";
   ARROW_ASSIGN_OR_RAISE(const auto flight, FlightService::Start(services, flight_socket));
-  ARROW_ASSIGN_OR_RAISE(const auto network, Network::Listen(options, services.log));
+  const bool own_user_only =
+      services.keys.empty() && !options.allow_other_users && !options.allow_remote_without_keys;
+  ARROW_ASSIGN_OR_RAISE(const auto network, Network::Listen(options, own_user_only, services.log));
   services.log.Info("listening", {{"http", network->address(Protocol::kHttp).ToString()},
                                   {"flight", network->address(Protocol::kFlight).ToString()},
                                   {"tls", options.tls_key.empty() ? "off" : "on"},
@@ -105,10 +116,10 @@ arrow::Status ServeUntilSignal(Services& services, const sigset_t& signals) {
   return arrow::Status::OK();
 }
 
-arrow::Status Serve(const ServerOptions& options, const sigset_t& signals, Log& log) {
+arrow::Status Serve(ServerOptions options, const sigset_t& signals, Log& log) {
   DatabaseOptions database_options{.path = options.db};
   database_options.on_warning = [&](const std::string& text) {
-    log.Warn("warning", {{"message", text}});
+    log.Warn("warning", {{"message", options.log_queries ? text : WarningWithoutValues(text)}});
   };
   ARROW_ASSIGN_OR_RAISE(const Database database, Database::Open(std::move(database_options)));
   auto pod = std::make_shared<Pod>(database);
@@ -120,6 +131,11 @@ arrow::Status Serve(const ServerOptions& options, const sigset_t& signals, Log& 
   log.SetRedactor([keys, secrets = pod->secrets()](std::string_view text) {
     return secrets.Redact(keys.Redact(text));
   });
+  ARROW_ASSIGN_OR_RAISE(const TlsFiles tls, pod->spec().tls);
+  if (options.tls_key.empty()) {
+    options.tls_certificate = tls.certificate;
+    options.tls_key = tls.key;
+  }
   ARROW_RETURN_NOT_OK(CheckExposure(options, keys, log));
 
   const std::shared_ptr<Engine>& engine = Internals::EngineOf(database);
@@ -149,7 +165,7 @@ int ServerMain(std::span<char*> arguments) {
   AllowManyConnections();
   arrow::Status status;
   {
-    Log log;
+    Log log(/*shows_values=*/options->log_queries);
     status = Serve(*options, signals, log);
     if (status.ok()) log.Info("stopped");
   }

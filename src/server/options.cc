@@ -41,8 +41,10 @@ std::vector<Flag> FlagsOf(ServerOptions& o) {
     {"flight", "HOST:PORT", "Flight and Flight SQL; by default 127.0.0.1:50051", &o.flight},
     {"tls-certificate", "FILE", "A PEM certificate chain, for TLS on both ports", &o.tls_certificate},
     {"tls-key", "FILE", "Its PEM private key", &o.tls_key},
-    {"allow-remote-without-keys", nullptr, "Listen beyond loopback though no key is set", &o.allow_remote_without_keys},
-    {"log-queries", nullptr, "Log every statement, not only those that fail", &o.log_queries},
+    {"allow-other-users", nullptr, "Serve every user of this machine though no key is set", &o.allow_other_users},
+    {"allow-remote-without-keys", nullptr, "Serve anyone, beyond loopback too, though no key is set", &o.allow_remote_without_keys},
+    {"allow-keys-without-tls", nullptr, "Take keys beyond loopback without TLS, as behind a proxy that has it", &o.allow_keys_without_tls},
+    {"log-queries", nullptr, "Log every statement and every error whole, with their values", &o.log_queries},
     {"max-request-size", "SIZE", "By default 8MiB", Size{&o.max_request_bytes, 1}},
     {"max-connections", "N", "On each port; by default 1024", Count{&o.max_connections}},
     {"max-running", "N", "Statements at once, apart from key lookups; by default twice the cores", Count{&o.max_running}},
@@ -169,7 +171,8 @@ Keys come from the pod's runtime.auth, and from HAYFORK_API_KEYS, separated by c
 Examples:
   hayfork serve
   curl localhost:8090/v1/sql -d 'SELECT * FROM orders WHERE order_id = 42'
-  HAYFORK_API_KEYS=$READER,$WRITER:rw hayfork serve --db shop --http 0.0.0.0:8090
+  HAYFORK_API_KEYS=$READER,$WRITER:rw hayfork serve --db shop --http 0.0.0.0:8090 \
+    --tls-certificate chain.pem --tls-key key.pem
 )";
 }
 

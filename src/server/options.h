@@ -32,7 +32,9 @@ struct ServerOptions {
   Address flight{"127.0.0.1", 50051};
   std::string tls_certificate;
   std::string tls_key;
+  bool allow_other_users = false;
   bool allow_remote_without_keys = false;
+  bool allow_keys_without_tls = false;
   bool log_queries = false;
   bool skip_unreadable_files = false;
   bool help = false;

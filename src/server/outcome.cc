@@ -24,6 +24,10 @@ arrow::Status Refusal(Outcome outcome, std::string message) {
   return {arrow::StatusCode::Invalid, std::move(message), std::make_shared<OutcomeDetail>(outcome)};
 }
 
+bool IsRefusal(const arrow::Status& status) {
+  return dynamic_cast<const OutcomeDetail*>(status.detail().get()) != nullptr;
+}
+
 Outcome OutcomeOf(const arrow::Status& status) {
   if (status.ok()) return Outcome::kOk;
   if (const auto* detail = dynamic_cast<const OutcomeDetail*>(status.detail().get())) {

@@ -27,8 +27,9 @@ inline constexpr std::array<std::string_view, 9> kOutcomeNames = {
     "ok",          "invalid",       "unauthenticated", "forbidden", "too_large",
     "unavailable", "out_of_memory", "timeout",         "cancelled"};
 
-/// An error for which OutcomeOf gives `outcome`.
+/// An error for which OutcomeOf gives `outcome`. The message is logged, so it must hold no value.
 arrow::Status Refusal(Outcome outcome, std::string message);
+bool IsRefusal(const arrow::Status& status);
 
 Outcome OutcomeOf(const arrow::Status& status);
 

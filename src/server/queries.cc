@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/out_of_memory.h"
 #include "base/parallel.h"
+#include "server/log_text.h"
 #include "server/memory.h"
 #include "sql/guest/guest_policy.h"
 
@@ -137,13 +138,16 @@ arrow::Result<bool> RunningQuery::Resume(std::function<bool()> is_abandoned) {
 arrow::Status RunningQuery::End(const arrow::Status& status) {
   if (ended_) return *ended_;
   ended_ = !status.ok() && stopped_ ? stop_reason_ : queries_.pod_.Redact(status);
+  std::optional<arrow::Status> logged;
   if (OutcomeOf(*ended_) == Outcome::kInvalid) {
     if (arrow::Status missing = queries_.refresher_.CheckLoaded(request_.sql); !missing.ok()) {
       ended_ = std::move(missing);
+      // The client is told why the load failed, which may quote the dataset's values.
+      logged = Refusal(Outcome::kUnavailable, "a dataset that it names has not loaded");
     }
   }
   if (!ended_->ok()) {
-    queries_.NoteFailure(request_.protocol, request_.sql, *ended_);
+    queries_.NoteFailure(request_.protocol, request_.sql, logged.value_or(*ended_));
   } else if (cursor_) {
     queries_.NoteSuccess(request_.protocol, request_.sql, cursor_->stats(), arrived_.elapsed_us());
   }
@@ -224,10 +228,13 @@ void Queries::NoteSuccess(Protocol protocol, std::string_view sql, const Stats& 
 void Queries::NoteFailure(Protocol protocol, std::string_view sql, const arrow::Status& status) {
   const Outcome outcome = OutcomeOf(status);
   metrics_.CountQuery(protocol, outcome);
+  const std::string text = options_.log_queries
+                               ? std::string(sql)
+                               : StatementWithoutValues(sql, *engine_->catalog.Pin());
   log_.Warn("query_failed", {{"protocol", kProtocolNames[static_cast<size_t>(protocol)]},
                              {"outcome", kOutcomeNames[static_cast<size_t>(outcome)]},
-                             {"error", status.message()},
-                             {"sql", sql}});
+                             {"error", log_.Describe(status)},
+                             {"sql", text}});
 }
 
 void Queries::StopAll() {

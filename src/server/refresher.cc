@@ -145,8 +145,7 @@ bool Refresher::Refresh(Follower& follower, const RefreshRequest& request) {
   lock.unlock();
 
   if (!changed.ok()) {
-    log_.Error("refresh_failed",
-               {{"dataset", name}, {"error", pod_.Redact(changed.status().message())}});
+    log_.Error("refresh_failed", {{"dataset", name}, {"error", log_.Describe(changed.status())}});
     return false;
   }
   if (!*changed) return true;
@@ -163,8 +162,7 @@ void Refresher::DropExpired(Follower& follower) {
   const arrow::Result<int64_t> rows = follower.dataset->DropExpired();
   if (rows.status().IsCancelled()) return;
   if (!rows.ok()) {
-    log_.Error("retention_failed",
-               {{"dataset", name}, {"error", pod_.Redact(rows.status().message())}});
+    log_.Error("retention_failed", {{"dataset", name}, {"error", log_.Describe(rows.status())}});
   } else if (*rows > 0) {
     log_.Info("rows_expired", {{"dataset", name}, {"rows", *rows}});
     const std::scoped_lock lock(mutex_);
@@ -182,7 +180,7 @@ void Refresher::CreateViews() {
   if (status.ok()) {
     log_.Info("ready");
   } else {
-    log_.Error("view_failed", {{"error", pod_.Redact(status.message())}});
+    log_.Error("view_failed", {{"error", log_.DescribeBinding(status)}});
   }
 }
 

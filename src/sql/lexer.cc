@@ -55,7 +55,7 @@ bool Lexer::SkipBlanks() {
     const char c = Peek();
     if (c == ' ' || (c >= '\t' && c <= '\r')) {
       ++at_;
-    } else if (c == '-' && Peek(1) == '-') {
+    } else if (c == '-' && Peek(1) == '-' && !AtAnsiLexerComment()) {
       at_ = std::min(sql_.find_first_of("\r\n", at_), sql_.size());
     } else if (c == '/' && Peek(1) == '*') {
       if (!SkipBlockComment()) return false;
@@ -72,6 +72,8 @@ bool Lexer::SkipBlockComment() {
   for (size_t i = at_; i + 1 < sql_.size(); ++i) {
     const std::string_view two = sql_.substr(i, 2);
     if (two != "/*" && two != "*/") continue;
+    // YQL's comments do not nest.
+    if (is_yql_ && two == "/*" && depth > 0) continue;
     depth += two == "/*" ? 1 : -1;
     ++i;
     if (depth == 0) {
@@ -89,7 +91,7 @@ Token::Kind Lexer::ScanToken() {
   if (c == '\'' || (is_yql_ && c == '"')) return ScanQuoted(Token::kString, is_yql_);
   if (c == (is_yql_ ? '`' : '"')) return ScanQuoted(Token::kQuotedName, is_yql_);
   if (c == '$') return ScanDollar();
-  ++at_;
+  at_ += AtAnsiLexerComment() ? kAnsiLexerComment.size() : 1;
   if (c == '?') {
     while (IsDigit(Peek())) ++at_;
     return Token::kParameter;

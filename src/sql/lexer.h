@@ -40,6 +40,9 @@ struct Token {
   std::string Unquoted() const;
 };
 
+/// In YQL this comment changes how quotes are read, so there the lexer gives it as a kSymbol.
+inline constexpr std::string_view kAnsiLexerComment = "--!ansi_lexer";
+
 class Lexer {
  public:
   explicit Lexer(std::string_view sql, Dialect dialect = Dialect::kDuckDb)
@@ -50,6 +53,9 @@ class Lexer {
 
  private:
   char Peek(size_t ahead = 0) const { return at_ + ahead < sql_.size() ? sql_[at_ + ahead] : '\0'; }
+  bool AtAnsiLexerComment() const {
+    return is_yql_ && sql_.substr(at_).starts_with(kAnsiLexerComment);
+  }
   bool SkipBlanks();
   bool SkipBlockComment();
   Token::Kind ScanToken();

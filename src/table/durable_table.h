@@ -40,8 +40,8 @@ class Upkeep {
 /// two can share one.
 ///
 /// After any failure, AwaitDurable's too, writes go on from the last version that did not fail, and
-/// the next that succeeds must leave no trace of the failed ones, in memory or on disk. Until then,
-/// reopening may show them, each whole.
+/// the next that succeeds must leave no trace of the failed ones, in memory or on disk. So must
+/// DiscardFailedWrites. Until then, reopening may show them, each whole.
 class DurableTable : public Table {
  public:
   const DurableTable* durable() const final { return this; }
@@ -52,7 +52,10 @@ class DurableTable : public Table {
   /// Returns once each write that led to this version is on disk, if it asked to be.
   virtual arrow::Status AwaitDurable() const = 0;
 
-  // These two are for the newest version, in the table's turn.
+  // These three are for the newest version, in the table's turn.
+
+  /// Makes sure that the folder opens as this version, whatever failed writes have left in it.
+  virtual arrow::Result<TablePtr> DiscardFailedWrites() const = 0;
 
   /// Rewrites the table at its tidiest. Once older versions are gone, no file holds anything of a
   /// deleted row or a dropped column.

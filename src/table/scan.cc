@@ -38,6 +38,18 @@ void CountRequests(const ReadContext* context, ScanStats* stats) {
   stats->requests = context->counters.requests;
 }
 
+arrow::Result<bool> ReadsAnyRow(KeyScan& scan, const ScanRequest& request) {
+  for (size_t part = 0; part < scan.part_count(); ++part) {
+    const std::unique_ptr<PartReader> reader = scan.Read(part, request);
+    while (true) {
+      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> rows, reader->Next());
+      if (!rows) break;
+      if (!rows->batches.empty()) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 ProbeLimits ScanSettings::LimitsFor(const Table& table, int64_t keys,
@@ -66,8 +78,7 @@ bool CanStopEarly(const Table& table, const SortOrder& order) {
   if (table.key_order() == nullptr) return FindOrderingIndex(table, order.field) != nullptr;
   const IndexDefinition& key = *table.definition()->indexes.front();
   const size_t place = std::ranges::find(key.fields, order.field) - key.fields.begin();
-  return place < key.fields.size() && key.key_types[place].family != KeyType::kUnordered &&
-         (order.descending || !order.nulls_first);
+  return place < key.fields.size() && key.key_types[place].family != KeyType::kUnordered;
 }
 
 TableScan::TableScan(std::shared_ptr<const Table> table, const Predicate& predicate,
@@ -129,9 +140,18 @@ arrow::Status TableScan::PlanByKey(const ScanFilter& filter, const ScanSettings&
   parts_.resize(by_key_->part_count());
   max_threads_ = std::max<size_t>(1, parts_.size());
   const FirstRows* wanted = options_.first_rows.get();
-  if (wanted != nullptr && wanted->order() && settings.use_indexes &&
-      CanStopEarly(*table_, *wanted->order()) &&
-      by_key_->IsSortedBy(wanted->order()->field.column)) {
+  bool in_order = wanted != nullptr && wanted->order() && settings.use_indexes &&
+                  CanStopEarly(*table_, *wanted->order()) &&
+                  by_key_->IsSortedBy(wanted->order()->field.column);
+  if (in_order && wanted->order()->nulls_first && !wanted->order()->descending) {
+    // The keys that are NULL lie last, so the order holds only if there are none.
+    const Predicate nulls =
+        Predicate::And({filter.predicate, Predicate::IsNull(wanted->order()->field)});
+    ARROW_ASSIGN_OR_RAISE(const bool has_nulls,
+                          ReadsAnyRow(*table_->key_order()->Seek(nulls), request_));
+    in_order = !has_nulls;
+  }
+  if (in_order) {
     if (wanted->order()->descending) by_key_->Reverse();
     ordered_by_ = kPrimaryKeyIndex;
     if (std::ranges::count(stats_.indexes, ordered_by_) == 0) stats_.indexes.push_back(ordered_by_);

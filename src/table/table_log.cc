@@ -23,12 +23,19 @@ constexpr int64_t kLogHeaderBytes = 16;
 /// The payload's size, how far the log was synced, the payload's checksum, and theirs.
 constexpr int64_t kRecordHeaderBytes = 32;
 constexpr int64_t kRecordAlignment = 8;
+/// The mark is an empty record right after the log's header. It is rewritten after each sync to say
+/// how long the log is, which the end of a file that was cut short could not tell.
+constexpr int64_t kMarkOffset = kLogHeaderBytes;
+constexpr int64_t kMarkEnd = kMarkOffset + kRecordHeaderBytes;
 constexpr int64_t kLeastZerosAhead = 16 << 10;
 constexpr int64_t kMostZerosAhead = 1 << 20;
 
 int64_t Aligned(int64_t size) {
   return (size + kRecordAlignment - 1) / kRecordAlignment * kRecordAlignment;
 }
+
+/// How many zeros a writer puts after a record that makes the file grow to `end`.
+int64_t ZerosAhead(int64_t end) { return std::clamp(end, kLeastZerosAhead, kMostZerosAhead); }
 
 /// With the salt and the offset in its checksum, a record is valid only where it was written.
 std::string FrameRecord(std::string_view payload, int64_t synced, uint64_t salt, int64_t offset) {
@@ -81,6 +88,21 @@ bool WasSynced(std::string_view log, int64_t offset, uint64_t salt) {
   return false;
 }
 
+/// Whether a log without a mark stops inside a record, at a size that no crash leaves. A crash
+/// leaves whole sectors, or a size that the writer gave the file. `ends` are those of the valid
+/// records.
+bool StopsInsideRecord(std::string_view log, std::span<const int64_t> ends, uint64_t salt) {
+  constexpr int64_t kSectorBytes = 512;
+  const int64_t size = std::ssize(log);
+  const auto gave_size = [&](int64_t end) { return size == end || size == end + ZerosAhead(end); };
+  if (size % kSectorBytes == 0 || std::ranges::any_of(ends, gave_size)) return false;
+  if (size - ends.back() < kRecordHeaderBytes) return true;
+  const std::string_view rest = log.substr(ends.back());
+  return LoadLittle<uint64_t>(rest.data() + 24) ==
+             Checksum(rest.substr(0, 24), salt + ends.back()) &&
+         LoadLittle<uint64_t>(rest.data()) > rest.size() - kRecordHeaderBytes;
+}
+
 arrow::Result<TableLog::Contents> ReadLogOnce(Disk& disk, const std::string& path, bool read_only) {
   ARROW_ASSIGN_OR_RAISE(auto file,
                         disk.Open(path, read_only ? Disk::Mode::kRead : Disk::Mode::kUpdate));
@@ -88,40 +110,52 @@ arrow::Result<TableLog::Contents> ReadLogOnce(Disk& disk, const std::string& pat
   ARROW_ASSIGN_OR_RAISE(const std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(size));
   ARROW_ASSIGN_OR_RAISE(const int64_t count, file->ReadAt(0, bytes->mutable_span_as<char>()));
   const std::string_view log = std::string_view(*bytes).substr(0, count);
-  if (count < kLogHeaderBytes || !log.starts_with(kLogMagic)) {
-    return Invalid("\"{}\" is damaged: it does not begin as a log does", path);
-  }
+  const auto damaged = [&](std::string_view how) {
+    return Invalid("\"{}\" is damaged: {}; restore it from a backup", path, how);
+  };
+  if (count < kMarkEnd) return damaged(fmt::format("it was cut short, to {} bytes", count));
+  if (!log.starts_with(kLogMagic)) return damaged("it does not begin as a log does");
   const auto salt = LoadLittle<uint64_t>(log.data() + kLogMagic.size());
+  const bool has_mark = LoadLittle<uint64_t>(log.data() + kMarkOffset) == 0;
+  // A mark whose rewriting failed says nothing.
+  const int64_t marked = RecordAt(log, kMarkOffset, salt).value_or(LogRecord()).synced;
+  if (count < marked) {
+    return damaged(fmt::format("it was cut short, from {} bytes to {}", marked, count));
+  }
+
   TableLog::Contents contents;
-  int64_t end = kLogHeaderBytes;
-  bool was_closed = false;
-  int64_t last = end;
+  std::vector<int64_t> ends;
+  int64_t end = has_mark ? kMarkEnd : kLogHeaderBytes;
   while (const std::optional<LogRecord> record = RecordAt(log, end, salt)) {
-    was_closed = record->size == 0 || end == kLogHeaderBytes;
-    last = end;
     if (record->size > 0) {
       contents.records.push_back(arrow::SliceBuffer(bytes, end + kRecordHeaderBytes, record->size));
     }
     end += kRecordHeaderBytes + Aligned(record->size);
+    ends.push_back(end);
   }
-  if (contents.records.empty() || WasSynced(log, end, salt)) {
-    return Invalid("\"{}\" is damaged: the record at byte {} fails its checksum", path, end);
+  if (contents.records.empty() || end < marked || WasSynced(log, end, salt)) {
+    return damaged(fmt::format("the record at byte {} fails its checksum", end));
   }
-  contents.log = std::make_shared<TableLog>(std::move(file), path, salt, end, last);
-  if (!was_closed || end != count) contents.log->Retire();
+  if (!has_mark && StopsInsideRecord(log, ends, salt)) {
+    return damaged(fmt::format("it was cut short inside a record, to {} bytes", count));
+  }
+  // A reader must not show a write that a loss of power could still take back. It has to work on
+  // a disk that takes no writes, too.
+  if (read_only && end > marked) std::ignore = file->Sync();
+  contents.log = std::make_shared<TableLog>(std::move(file), path, salt, end);
+  if (end != marked || end != count) contents.log->Retire();
   return contents;
 }
 
 }  // namespace
 
-TableLog::TableLog(std::shared_ptr<DiskFile> file, std::string path, uint64_t salt, int64_t end,
-                   int64_t synced)
+TableLog::TableLog(std::shared_ptr<DiskFile> file, std::string path, uint64_t salt, int64_t end)
     : file_(std::move(file)),
       path_(std::move(path)),
       salt_(salt),
       allocated_(end),
       end_(end),
-      synced_(synced) {}
+      synced_(end) {}
 
 arrow::Result<TableLog::Contents> TableLog::Read(Disk& disk, const std::string& path,
                                                  bool read_only) {
@@ -139,7 +173,9 @@ arrow::Result<std::shared_ptr<TableLog>> TableLog::Draft(Disk& disk, const std::
   packs::ByteWriter out;
   out.Raw(kLogMagic);
   out.Fixed(salt);
-  out.Raw(FrameRecord(first_record, 0, salt, kLogHeaderBytes));
+  const std::string first = FrameRecord(first_record, 0, salt, kMarkEnd);
+  out.Raw(FrameRecord({}, kMarkEnd + std::ssize(first), salt, kMarkOffset));
+  out.Raw(first);
   const std::string draft = path + std::string(kUnfinishedSuffix);
   ARROW_ASSIGN_OR_RAISE(auto file, disk.Open(draft, Disk::Mode::kCreate));
   arrow::Status status = file->WriteAt(0, out.view());
@@ -148,8 +184,7 @@ arrow::Result<std::shared_ptr<TableLog>> TableLog::Draft(Disk& disk, const std::
     std::ignore = disk.Remove(draft);
     return status;
   }
-  return std::make_shared<TableLog>(std::move(file), path, salt, std::ssize(out.view()),
-                                    std::ssize(out.view()));
+  return std::make_shared<TableLog>(std::move(file), path, salt, std::ssize(out.view()));
 }
 
 arrow::Status TableLog::Install(Disk& disk) {
@@ -188,7 +223,7 @@ arrow::Result<int64_t> TableLog::Append(std::string_view record) {
   }
   if (end > allocated_) {
     // A process that writes once gains nothing by them, and a full disk may do without.
-    const int64_t zeros = has_appended_ ? std::clamp(end, kLeastZerosAhead, kMostZerosAhead) : 0;
+    const int64_t zeros = has_appended_ ? ZerosAhead(end) : 0;
     std::ignore = WriteZeros(*file_, end, end + zeros);
     allocated_ = end + zeros;
   }
@@ -210,6 +245,10 @@ arrow::Status TableLog::SyncTo(int64_t end) {
     const int64_t written = end_;
     lock.unlock();
     const arrow::Status status = file_->Sync();
+    // The mark reaches the disk with the next sync. Until then the older one is still true.
+    if (status.ok()) {
+      std::ignore = file_->WriteAt(kMarkOffset, FrameRecord({}, written, salt_, kMarkOffset));
+    }
     lock.lock();
     syncing_ = false;
     if (status.ok()) {
@@ -224,15 +263,9 @@ arrow::Status TableLog::SyncTo(int64_t end) {
 }
 
 arrow::Status TableLog::Close() {
-  const auto seal = [&]() -> arrow::Status {
-    if (!has_appended_) return arrow::Status::OK();
-    ARROW_RETURN_NOT_OK(SyncTo(end()));
-    // Whether these reach the disk decides nothing but how damage is told from a tear.
-    const std::string last = FrameRecord({}, end(), salt_, end());
-    if (file_->WriteAt(end(), last).ok()) std::ignore = file_->Truncate(end() + std::ssize(last));
-    return arrow::Status::OK();
-  };
-  const arrow::Status status = seal();
+  const arrow::Status status = SyncTo(end());
+  // If the zeros stay, the next writer only has to start a new log.
+  if (status.ok() && allocated_ > end()) std::ignore = file_->Truncate(end());
   Retire();
   return status;
 }

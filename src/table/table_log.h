@@ -26,11 +26,11 @@ class TableLog {
     std::vector<std::shared_ptr<arrow::Buffer>> records;
   };
 
-  /// Passes over an end that a crash has torn. A bad record that a later one knows to have been
-  /// synced is damage, and an error.
+  /// Reads the log, and passes over an end that a crash has torn. A record that is missing or bad
+  /// although it is known to have been synced is damage, and an error.
   ///
-  /// A log that was not closed does not continue: its end may hold stray bytes, or records that are
-  /// only in the system's cache because their sync failed.
+  /// The log continues only if it is known to be synced up to the file's end. Otherwise its end may
+  /// hold stray bytes, or records that are only in the system's cache because their sync failed.
   static arrow::Result<Contents> Read(Disk& disk, const std::string& path, bool read_only);
 
   /// Durable, but under another name, which Install changes to `path`.
@@ -39,8 +39,7 @@ class TableLog {
   /// After a failure, this log or the one before may be the one on disk.
   arrow::Status Install(Disk& disk);
 
-  TableLog(std::shared_ptr<DiskFile> file, std::string path, uint64_t salt, int64_t end,
-           int64_t synced);
+  TableLog(std::shared_ptr<DiskFile> file, std::string path, uint64_t salt, int64_t end);
 
   int64_t end() const;
 
@@ -56,8 +55,7 @@ class TableLog {
   /// It does not continue from now on.
   void Retire();
 
-  /// Syncs, notes that in a last record so that damage before it cannot pass for a tear, and
-  /// retires.
+  /// Syncs the log, removes the zeros after its end, and retires it.
   arrow::Status Close();
 
  private:

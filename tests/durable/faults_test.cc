@@ -75,6 +75,7 @@ TEST_P(Faults, EachOperationFailsInTurn) {
     const arrow::Status status = folder.Run(step_);
     if (!disk->has_failed()) break;
     failures += status.ok() ? 0 : 1;
+    EXPECT_EQ(Must(Recover(disk->AfterKill())), status.ok() ? after_ : before_) << status;
     ExpectToGoOn(disk, folder, status, n % 2 * n);
   }
   EXPECT_GE(failures, 2);

@@ -44,11 +44,13 @@ def test_keys(hayfork):
     lookup = "SELECT id FROM orders WHERE id = 1"
     for key in ("", "reader-ke", "reader-keyreader-key", "writer-key:rw"):
         assert server.sql(lookup, X_API_Key=key).status == 401
-    assert [server.request(p).status for p in ("/health", "/v1/ready", "/metrics")] == [200] * 3
-    assert [server.request(p).status for p in ("/v1/status", "/v1/datasets")] == [401] * 2
+    assert [server.request(p).status for p in ("/health", "/v1/ready")] == [200] * 2
+    closed = ("/v1/status", "/v1/datasets", "/metrics", "/openapi.json")
+    assert [server.request(p).status for p in closed] == [401] * 4
     assert server.rows(lookup, Authorization="Bearer reader-key", Origin="null") == [(1,)]
 
     server.key = "reader-key"
+    assert server.metric("queries_total", outcome="ok") == 1
     assert {sql: server.sql(sql).status for sql in WRITES} == dict.fromkeys(WRITES, 403)
     assert all(server.sql(sql).status in (400, 403) for sql in DISGUISED_WRITES)
     assert server.request("/v1/datasets/orders/acceleration/refresh", "").status == 403
@@ -142,6 +144,7 @@ def test_web_pages_cannot_use_a_server_without_keys(hayfork):
     [
         (["--http=0.0.0.0:0"], "{}", 1, "--allow-remote-without-keys"),
         (["--flight=0.0.0.0:0"], "{}", 1, "--allow-remote-without-keys"),
+        (["--http=0.0.0.0:0"], "runtime: {auth: {api-key: {keys: [a-key]}}}", 1, "unencrypted"),
         ([], "runtime: {auth: {api-key: {keys: []}}}", 1, "no keys"),
         ([], "runtime: {auth: {api-key: {keys: ['${env:UNSET}']}}}", 1, "UNSET"),
         ([], "runtime: {auht: {}}", 1, '"auth"'),

@@ -53,6 +53,12 @@ class SimulatedDisk final : public Disk, public std::enable_shared_from_this<Sim
   arrow::Status Remove(const std::string& path) override;
   arrow::Status MakeFolder(const std::string& path) override;
   arrow::Status SyncFolder(const std::string& folder) override;
+  // This disk has one user, and so no permissions.
+  arrow::Status MakePrivate(const std::string&) override { return arrow::Status::OK(); }
+  arrow::Result<bool> IsPublic(const std::string&) override { return false; }
+  arrow::Status CopyPermissions(const std::string&, const std::string&) override {
+    return arrow::Status::OK();
+  }
   arrow::Result<std::unique_ptr<DiskLock>> TryLock(const std::string& path, LockMode mode) override;
 
  private:

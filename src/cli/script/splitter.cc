@@ -9,10 +9,11 @@ namespace hayfork {
 namespace {
 
 /// The shortest text that leaves open what an unterminated token does.
-std::string OpenerOf(std::string_view token) {
+std::string OpenerOf(std::string_view token, Dialect dialect) {
   if (token.starts_with('$')) return std::string(token.substr(0, token.find('$', 1) + 1));
   if (!token.starts_with("/*"))
     return std::string(token.substr(0, token.find_first_of("'\"`") + 1));
+  if (dialect == Dialect::kYql) return "/*";  // Its comments do not nest.
   std::string opener;
   for (size_t i = 0; i + 1 < token.size(); ++i) {
     const std::string_view two = token.substr(i, 2);
@@ -42,7 +43,7 @@ std::vector<ScriptStatement> StatementSplitter::Feed(std::string_view text) {
   Lexer lexer(window, dialect_);
   opener_ = "--";  // unless a token holds the last `;`
   for (Token token = lexer.Next(); token.kind != Token::kEnd; token = lexer.Next()) {
-    if (token.kind == Token::kUnterminated) opener_ = OpenerOf(token.text);
+    if (token.kind == Token::kUnterminated) opener_ = OpenerOf(token.text, dialect_);
     if (!token.Is(";") || token.text.data() < fresh) continue;
     const size_t at = searched_ + (token.text.data() - fresh);
     if (auto statement = Take(std::string_view(pending_).substr(taken, at - taken))) {
@@ -65,10 +66,12 @@ std::optional<ScriptStatement> StatementSplitter::Finish() {
   return Take(std::exchange(pending_, {}));
 }
 
-bool StatementSplitter::in_statement() const { return Lexer(pending_).Next().kind != Token::kEnd; }
+bool StatementSplitter::in_statement() const {
+  return Lexer(pending_, dialect_).Next().kind != Token::kEnd;
+}
 
 std::optional<ScriptStatement> StatementSplitter::Take(std::string_view text) {
-  const Token first = Lexer(text).Next();
+  const Token first = Lexer(text, dialect_).Next();
   const std::string_view sql = text.substr(first.text.data() - text.data());
   line_ += std::ranges::count(text, '\n');
   if (first.kind == Token::kEnd) return std::nullopt;

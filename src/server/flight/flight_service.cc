@@ -5,6 +5,7 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
+#include <tuple>
 #include <utility>
 
 #include <arrow/buffer.h>
@@ -181,7 +182,8 @@ class ArrowFlightService final : public FlightService, private flight::FlightSer
 
   void Stop() override {
     const auto deadline = std::chrono::system_clock::now() + std::chrono::milliseconds(100);
-    if (std::exchange(listening_, false)) Shutdown(&deadline).Warn();
+    // The server is ending either way.
+    if (std::exchange(listening_, false)) std::ignore = Shutdown(&deadline);
   }
 
  private:

@@ -72,7 +72,7 @@ constexpr std::string_view kAfterVersion = R"json("},
     "operationId": "health", "summary": "Whether the server runs", "security": [],
     "responses": {"200": {"description": "It does"}}}},
   "/metrics": {"get": {
-    "operationId": "metrics", "summary": "Figures for Prometheus", "security": [],
+    "operationId": "metrics", "summary": "Figures for Prometheus",
     "responses": {"200": {"description": "In its text format", "content": {"text/plain": {}}}}}},
   "/openapi.json": {"get": {
     "operationId": "openapi", "summary": "This description",

@@ -36,8 +36,8 @@ class Routes final : public HttpHandler {
     if (path == "/health") return nullptr;
     if (const arrow::Status origin = CheckOrigin(request); !origin.ok())
       return Deny(path, origin, response);
-    if (path == "/v1/ready" || path == "/metrics") {
-      if (Allows(request, "GET", response)) response = path == "/metrics" ? Scrape() : Ready();
+    if (path == "/v1/ready") {
+      if (Allows(request, "GET", response)) response = Ready();
       return nullptr;
     }
     const arrow::Result<Access> access =
@@ -68,6 +68,8 @@ class Routes final : public HttpHandler {
     }
     if (path == "/v1/status") {
       response = Status();
+    } else if (path == "/metrics") {
+      response = Scrape();
     } else if (path == "/v1/datasets") {
       response = ListDatasets(services_, request.target.find("status=true") != std::string::npos);
     } else if (path == "/openapi.json") {

@@ -50,11 +50,22 @@ bool IsWholeNumber(std::string_view text) {
   return text.find_first_of(".eE") == std::string_view::npos;
 }
 
+/// Whether `text` is how a program may have written the double `rounded`: with at most 17 digits
+/// between its first and its last that are not zero.
+bool IsWrittenDouble(double rounded, std::string_view text) {
+  constexpr int kDoubleDigits = 17;
+  const std::string_view digits = text.substr(0, text.find_first_of("eE"));
+  const size_t first = digits.find_first_of("123456789");
+  if (first == std::string_view::npos) return true;
+  const std::string_view inner = digits.substr(first, digits.find_last_of("123456789") + 1 - first);
+  return rounded != 0 && std::ssize(inner) - std::ranges::count(inner, '.') <= kDoubleDigits;
+}
+
 /// A decimal, which keeps every digit; but a double that is written in its shortest form stays one
-/// if it would not come back from the decimal. Nothing for a whole number that neither can hold.
+/// if it would not come back from the decimal. Nothing for a number that neither can hold.
 std::optional<Value> ExactNumber(double rounded, const std::string& text) {
   const std::optional<JsonDecimal> exact = JsonDecimal::Read(text);
-  if (!exact && IsWholeNumber(text)) return std::nullopt;
+  if (!exact && (IsWholeNumber(text) || !IsWrittenDouble(rounded, text))) return std::nullopt;
   if (!exact || (rounded == 0 && std::signbit(rounded))) return Value(rounded);
   if (!IsWholeNumber(text) && !exact->CastsTo(rounded)) {
     const auto shortest = JsonDecimal::Read(fmt::format("{}", rounded));
@@ -79,7 +90,7 @@ class SqlBodyReader final : public nlohmann::json_sax<nlohmann::json> {
   bool number_float(double value, const std::string& text) override {
     std::optional<Value> number = ExactNumber(value, text);
     return number ? Add(*std::move(number))
-                  : Fail("a whole number has more than 38 digits; send it as text, and cast that");
+                  : Fail("a number has more than 38 digits; send it as text, and cast that");
   }
   bool binary(binary_t& /*bytes*/) override { return false; }
 

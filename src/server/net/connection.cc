@@ -11,7 +11,7 @@ Connection::Connection(Arrival arrival)
     : loop_(arrival.loop),
       socket_(std::move(arrival.socket)),
       count_(arrival.count),
-      refused_(arrival.refused) {
+      admission_(arrival.admission) {
   if (arrival.tls != nullptr) tls_.emplace(socket_, *arrival.tls);
 }
 
@@ -90,6 +90,10 @@ void Connection::Linger() {
 }
 
 std::string Connection::RefusalText() const {
+  if (admission_ == Admission::kOtherUser) {
+    return "a server without keys answers only to its own user and root; give it keys, or start it "
+           "with --allow-other-users";
+  }
   return fmt::format("the server has its --max-connections of {}; try again",
                      loop_.options.max_connections);
 }

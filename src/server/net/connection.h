@@ -45,6 +45,9 @@ struct Loop {
   HttpResponse response;
 };
 
+/// Whether a connection is served, or else why it is only told that it is refused.
+enum class Admission : uint8_t { kServed, kTooMany, kOtherUser };
+
 /// A socket that has been accepted.
 struct Arrival {
   Loop& loop;
@@ -53,8 +56,7 @@ struct Arrival {
   asio::ssl::context* tls;
   /// Counts the connection until it closes.
   std::atomic<int64_t>& count;
-  /// It is one too many, and is only to be told so.
-  bool refused;
+  Admission admission;
 };
 
 /// A client's connection, plain or TLS, with at most one read and one write under way. It lives on
@@ -90,7 +92,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void NeverExpire() { deadline_ = Loop::Clock::time_point::max(); }
 
   Loop& loop() const { return loop_; }
-  bool refused() const { return refused_; }
+  Admission admission() const { return admission_; }
+  bool refused() const { return admission_ != Admission::kServed; }
   bool closed() const { return closed_; }
   bool writing() const { return writing_; }
   std::string RefusalText() const;
@@ -100,7 +103,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   TcpSocket socket_;
   std::optional<asio::ssl::stream<TcpSocket&>> tls_;
   std::atomic<int64_t>& count_;
-  const bool refused_;
+  const Admission admission_;
   bool open_ = false;
   bool reading_ = false;
   bool writing_ = false;

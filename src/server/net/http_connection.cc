@@ -8,6 +8,7 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "server/net/connection.h"
 #include "server/net/request_parser.h"
 
@@ -82,7 +83,7 @@ class HttpConnection final : public Connection {
   };
 
   void OnOpen() override {
-    if (refused()) Refuse(503, RefusalText());
+    if (refused()) Refuse(admission() == Admission::kOtherUser ? 403 : 503, RefusalText());
     Advance();
   }
 
@@ -193,7 +194,9 @@ class HttpConnection final : public Connection {
           try {
             job(reply);
           } catch (const std::exception& error) {
-            self->loop().log.Error("request_failed", {{"error", error.what()}});
+            self->loop().log.Error(
+                "request_failed",
+                {{"error", self->loop().log.Describe(Invalid("{}", error.what()))}});
           }
         });
     if (!on_worker_) Refuse(503, "the server cannot start another thread; try again");

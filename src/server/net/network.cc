@@ -1,5 +1,7 @@
 #include "server/net/network.h"
 
+#include <unistd.h>
+
 #include <deque>
 #include <thread>
 #include <utility>
@@ -10,6 +12,7 @@
 
 #include "base/error.h"
 #include "server/net/connection.h"
+#include "server/net/peer_user.h"
 
 namespace hayfork {
 namespace {
@@ -68,7 +71,8 @@ std::string DateHeader() {
 
 class AsioNetwork final : public Network {
  public:
-  AsioNetwork(const ServerOptions& options, Log& log) : options_(options) {
+  AsioNetwork(const ServerOptions& options, bool own_user_only, Log& log)
+      : options_(options), own_user_only_(own_user_only) {
     for (int64_t i = 0; i < options.io_threads; ++i) {
       loops_.push_back(std::make_unique<Loop>(options, log, workers_));
       timers_.emplace_back(loops_.back()->context);
@@ -152,7 +156,8 @@ class AsioNetwork final : public Network {
       try {
         loop.context.run();
       } catch (const std::exception& error) {  // Its connection is left to time out.
-        loop.log.Error("request_failed", {{"error", error.what()}});
+        loop.log.Error("request_failed",
+                       {{"error", loop.log.Describe(Invalid("{}", error.what()))}});
       }
     }
   }
@@ -180,28 +185,38 @@ class AsioNetwork final : public Network {
     for (Port& port : ports_) Accept(port);
   }
 
+  Admission Admit(const Port& port, TcpSocket& socket) const {
+    if (own_user_only_) {
+      const std::optional<uid_t> user = PeerUser(socket.native_handle());
+      if (user != geteuid() && user != uid_t{0}) return Admission::kOtherUser;
+    }
+    return port.served < options_.max_connections ? Admission::kServed : Admission::kTooMany;
+  }
+
   /// After an error, such as a lack of file descriptors, the next tick tries again.
   void Accept(Port& port) {
     if (std::exchange(port.accepting, true)) return;
     Loop& loop = *loops_[next_loop_++ % loops_.size()];
-    port.acceptor.async_accept(
-        loop.context, [this, &port, &loop](NetError error, TcpSocket socket) {
-          port.accepting = false;
-          if (error) return;
-          Accept(port);
-          const bool refused = port.served >= options_.max_connections;
-          if (refused && port.refused >= kMostRefusals) return;
-          std::atomic<int64_t>& count = refused ? port.refused : port.served;
-          Arrival arrival{loop, std::move(socket), port.tls ? &*port.tls : nullptr, count, refused};
-          auto connection = port.protocol == Protocol::kHttp
-                                ? MakeHttpConnection(std::move(arrival))
-                                : MakeFlightRelay(std::move(arrival), flight_socket_);
-          ++count;
-          asio::post(loop.context, [connection] { connection->Start(); });
-        });
+    port.acceptor.async_accept(loop.context, [this, &port, &loop](NetError error,
+                                                                  TcpSocket socket) {
+      port.accepting = false;
+      if (error) return;
+      Accept(port);
+      const Admission admission = Admit(port, socket);
+      const bool refused = admission != Admission::kServed;
+      if (refused && port.refused >= kMostRefusals) return;
+      std::atomic<int64_t>& count = refused ? port.refused : port.served;
+      Arrival arrival{loop, std::move(socket), port.tls ? &*port.tls : nullptr, count, admission};
+      auto connection = port.protocol == Protocol::kHttp
+                            ? MakeHttpConnection(std::move(arrival))
+                            : MakeFlightRelay(std::move(arrival), flight_socket_);
+      ++count;
+      asio::post(loop.context, [connection] { connection->Start(); });
+    });
   }
 
   const ServerOptions& options_;
+  const bool own_user_only_;
   std::string flight_socket_;
   Workers workers_;
   std::vector<std::unique_ptr<Loop>> loops_;
@@ -219,8 +234,9 @@ arrow::Result<bool> IsLoopback(const Address& address) {
   return endpoint.address().is_loopback();
 }
 
-arrow::Result<std::unique_ptr<Network>> Network::Listen(const ServerOptions& options, Log& log) {
-  auto network = std::make_unique<AsioNetwork>(options, log);
+arrow::Result<std::unique_ptr<Network>> Network::Listen(const ServerOptions& options,
+                                                        bool own_user_only, Log& log) {
+  auto network = std::make_unique<AsioNetwork>(options, own_user_only, log);
   ARROW_RETURN_NOT_OK(network->Bind(Protocol::kHttp, options.http));
   ARROW_RETURN_NOT_OK(network->Bind(Protocol::kFlight, options.flight));
   return network;

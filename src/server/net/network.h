@@ -25,8 +25,10 @@ class Network {
  public:
   using HandlerMaker = std::function<std::unique_ptr<HttpHandler>()>;
 
-  /// Takes the ports. The arguments must outlive the result.
-  static arrow::Result<std::unique_ptr<Network>> Listen(const ServerOptions& options, Log& log);
+  /// Takes the ports. With `own_user_only`, it refuses a connection unless the kernel says that it
+  /// comes from this process's user or from root. The arguments must outlive the result.
+  static arrow::Result<std::unique_ptr<Network>> Listen(const ServerOptions& options,
+                                                        bool own_user_only, Log& log);
 
   virtual ~Network() = default;
 

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "sql/parse/token_reader.h"
 #include "sql/yql/literals.h"
+#include "sql/yql/rewrite_query.h"
 #include "sql/yql/type_names.h"
 
 namespace hayfork {
@@ -180,7 +181,10 @@ class YqlReader {
 
 }  // namespace
 
-arrow::Result<std::string> FromYql(std::string_view yql) { return YqlReader(yql).Translate(); }
+arrow::Result<std::string> FromYql(std::string_view yql) {
+  ARROW_ASSIGN_OR_RAISE(const std::string meant, WithYqlMeanings(yql));
+  return YqlReader(meant).Translate();
+}
 
 std::string ToYql(std::string_view sql) {
   Respeller text(sql, Dialect::kDuckDb);

@@ -1,4 +1,4 @@
-// Between the yql dialect and DuckDB's. Only spellings change; docs/yql.md lists them.
+// Translates between the yql dialect and DuckDB's. docs/yql.md lists the differences.
 
 #pragma once
 
@@ -11,7 +11,7 @@ namespace hayfork {
 
 arrow::Result<std::string> FromYql(std::string_view yql);
 
-/// Text that FromYql turns into a statement of the same meaning.
+/// Respells a definition, so that FromYql turns it into a statement of the same meaning.
 std::string ToYql(std::string_view sql);
 
 }  // namespace hayfork

@@ -79,10 +79,11 @@ arrow::Result<TablePtr> ColumnTable::Open(std::shared_ptr<TableHome> home,
                                           const ReadContext& context) {
   const bool read_only = home->database().read_only;
   const std::string path = home->PathOf(kLogName);
-  // A writer may have been killed between putting the log in place and syncing its name.
-  if (!read_only) ARROW_RETURN_NOT_OK(home->disk().SyncFolder(home->folder()));
   ARROW_ASSIGN_OR_RAISE(const TableLog::Contents contents,
                         TableLog::Read(home->disk(), path, read_only));
+  // A writer may have put the log in place and not have synced its name.
+  const arrow::Status synced = home->disk().SyncFolder(home->folder());
+  if (!read_only) ARROW_RETURN_NOT_OK(synced);
   const auto files = std::make_shared<TableFiles>(std::move(home));
   ARROW_ASSIGN_OR_RAISE(ColumnState state, At(fmt::format("\"{}\"", path),
                                               ReplayLog(contents.records, *files, context)));
@@ -122,6 +123,11 @@ arrow::Result<std::vector<Collision>> ColumnTable::FindCollisions(
   std::vector<RowRef> rows;
   LocateRange(added, {0, added.num_rows()}, &rows);
   return FindHolders(state_, number, rows, *context);
+}
+
+arrow::Result<TablePtr> ColumnTable::DiscardFailedWrites() const {
+  if (place_.log->Continues(place_.end)) return shared_from_this();
+  return CommitCheckpoint(state_);
 }
 
 void ColumnTable::Close() const {

@@ -89,6 +89,7 @@ class ColumnTable final : public DurableTable {
   const std::shared_ptr<TableHome>& home() const override { return files_->home(); }
   arrow::Status AwaitDurable() const override { return place_.log->SyncTo(place_.wanted_synced); }
   bool wants_upkeep() const override { return wants_upkeep_; }
+  arrow::Result<TablePtr> DiscardFailedWrites() const override;
   void Close() const override;
   arrow::Status CopyTo(const std::string& folder, const WriteContext& context) const override;
 

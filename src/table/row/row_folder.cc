@@ -135,7 +135,15 @@ arrow::Result<RowVersion> RowFolder::Open(const ReadContext& context) {
     ARROW_RETURN_NOT_OK(log.Replay(*rocks, flushed.statements, INT64_MAX));
     WarnOfLostFilters(*rocks, context);
     generation_ = head.generation;
-    if (!database.read_only) Sweep(/*all=*/true);
+    if (database.read_only) {
+      // A writer may have put the files in place and not have synced their names.
+      for (const auto& each : {folder, home_->folder()})
+        std::ignore = home_->disk().SyncFolder(each);
+    } else {
+      Sweep(/*all=*/true);
+      // Closing then writes a log that knows its own length.
+      has_written_ = !log.contents.log->Continues(log.contents.log->end());
+    }
     ARROW_ASSIGN_OR_RAISE(const RowCounts counts, ReadCounts(rocks));
     return RowVersion{std::make_shared<const RowLayout>(log.head.definition, rocks),
                       std::make_shared<const RocksSnapshot>(rocks), counts};
@@ -279,6 +287,11 @@ void RowFolder::Sweep(bool all) const {
     if (!disk.SyncFolder(home_->folder()).ok() || !home_->database().may_remove()) return;
     std::ignore = RemoveDiskFolder(disk, home_->PathOf(entry.name));
   }
+}
+
+arrow::Result<RowVersion> RowFolder::DiscardFailedWrites(const RowVersion& base) {
+  if (!has_written_ || Continues(base)) return base;
+  return Redefine(base, base.layout->definition, {});
 }
 
 arrow::Status RowFolder::CopyTo(const RowVersion& base, const std::string& folder,

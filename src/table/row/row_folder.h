@@ -49,7 +49,8 @@ class RowFolder {
   arrow::Result<RowVersion> Rewrite(const RowVersion& base, const DefinitionPtr& definition,
                                     std::string_view verb, const WriteContext& context);
 
-  /// As DurableTable's.
+  // These three are as DurableTable's.
+  arrow::Result<RowVersion> DiscardFailedWrites(const RowVersion& base);
   arrow::Status CopyTo(const RowVersion& base, const std::string& folder,
                        const WriteContext& context) const;
   void Close(const RowVersion& base);
@@ -70,7 +71,7 @@ class RowFolder {
   const std::shared_ptr<TableHome> home_;
   /// That of the last log that is known to be in place.
   int64_t generation_ = 0;
-  /// Whether the log on disk may be another than the one that Open read.
+  /// Whether the log on disk may be another than the one that Open read, or has to be replaced.
   bool has_written_ = false;
 
   // What the next write goes on from. `layout_` is null while there is nothing to go on from.

@@ -82,6 +82,10 @@ arrow::Result<TablePtr> RowTable::Redefine(TableDefinition definition,
                               : folder_->Rewrite(version_, next, "indexing", context));
 }
 
+arrow::Result<TablePtr> RowTable::DiscardFailedWrites() const {
+  return TableOf(folder_, folder_->DiscardFailedWrites(version_));
+}
+
 arrow::Result<TablePtr> RowTable::Compact(const WriteContext& context) const {
   return TableOf(folder_, folder_->Rewrite(version_, definition(), "compacting", context));
 }

@@ -51,6 +51,7 @@ class RowTable : public DurableTable, public KeyOrder {
 
   const std::shared_ptr<TableHome>& home() const override { return folder_->home(); }
   arrow::Status AwaitDurable() const override { return version_.AwaitDurable(); }
+  arrow::Result<TablePtr> DiscardFailedWrites() const override;
   arrow::Result<TablePtr> Compact(const WriteContext& context) const override;
   arrow::Result<TablePtr> RebuildIndexes(const WriteContext& context) const override;
   /// In row_check.cc.
