@@ -48,10 +48,21 @@ endfunction()
 # A file's name says where it goes: x_test.cc is a test of x.cc, and x_thread_test.cc one that also
 # runs under ThreadSanitizer.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "_test\\.cc$|/src/cli/[^/]*$")
+list(FILTER library_sources EXCLUDE REGEX "_test\\.cc$|/src/cli/[^/]*$|/src/sql/duck/repairs/")
 list(FILTER library_sources EXCLUDE REGEX "/src/server/([a-z]+/)?[^/]*$")
 file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)
 list(FILTER program_sources EXCLUDE REGEX "_test\\.cc$")
+
+# The only code that includes DuckDB's internal headers. Its copies of their inline functions stay
+# hidden, so that they never take the place of the library's own.
+file(GLOB repair_sources CONFIGURE_DEPENDS src/sql/duck/repairs/*.cc)
+add_library(hayfork_duckdb_repairs STATIC ${repair_sources})
+target_include_directories(hayfork_duckdb_repairs PRIVATE src)
+target_link_libraries(hayfork_duckdb_repairs PRIVATE hayfork_duckdb)
+target_compile_definitions(hayfork_duckdb_repairs PRIVATE NDEBUG)
+set_target_properties(hayfork_duckdb_repairs PROPERTIES
+  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+hayfork_compile_by_folder(hayfork_duckdb_repairs)
 
 add_library(hayfork STATIC ${library_sources})
 add_library(Hayfork::hayfork ALIAS hayfork)
@@ -59,8 +70,8 @@ target_include_directories(hayfork PUBLIC include PRIVATE src)
 target_compile_features(hayfork PUBLIC cxx_std_20)
 target_link_libraries(hayfork
   PUBLIC hayfork::arrow
-  PRIVATE hayfork_duckdb fmt::fmt nlohmann_json::nlohmann_json PkgConfig::utf8proc
-          OpenSSL::SSL Threads::Threads yaml-cpp "${ROCKSDB_LIBRARY}")
+  PRIVATE hayfork_duckdb hayfork_duckdb_repairs fmt::fmt nlohmann_json::nlohmann_json
+          OpenSSL::SSL PkgConfig::utf8proc Threads::Threads yaml-cpp "${ROCKSDB_LIBRARY}")
 set(common_headers <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span>
   <string> <unordered_map> <variant> <vector> <arrow/api.h> <fmt/format.h>)
 target_precompile_headers(hayfork PRIVATE ${common_headers})

@@ -19,7 +19,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 export PIP_DISABLE_PIP_VERSION_CHECK := 1
 
 .PHONY: all demo wheel test test-install test-install-source test-asan test-tsan test-kills
-.PHONY: fuzz bench bench-partitions soak lint format setup setup-dev clean
+.PHONY: test-mutants fuzz bench bench-partitions soak lint format setup setup-dev clean
 
 all: setup
 	cmake --preset release >/dev/null
@@ -54,6 +54,10 @@ test-asan test-tsan: test-%: setup-dev
 
 test-kills: all setup-dev
 	HAYFORK_KILLS=1000 $(VENV)/pytest -q tests/e2e/test_kills.py
+
+# The second build takes the mutants out again.
+test-mutants: all setup-dev
+	$(VENV)/python scripts/mutants.py $(MUTANTS); status=$$?; cmake --build --preset release; exit $$status
 
 fuzz: setup-dev
 	@scripts/system_packages.sh fuzz

@@ -6,7 +6,7 @@ if(NOT DUCKDB_ROOT)
 endif()
 if(NOT DUCKDB_ROOT AND HAYFORK_FETCH_DUCKDB)
   set(DUCKDB_ROOT "${PROJECT_BINARY_DIR}/duckdb")
-  if(NOT EXISTS "${DUCKDB_ROOT}/lib/libduckdb.so")
+  if(NOT EXISTS "${DUCKDB_ROOT}/lib/libduckdb.so" OR NOT EXISTS "${DUCKDB_ROOT}/include/duckdb.hpp")
     execute_process(
       COMMAND "${HAYFORK_PYTHON}" "${PROJECT_SOURCE_DIR}/scripts/fetch_duckdb.py" "${DUCKDB_ROOT}"
       COMMAND_ERROR_IS_FATAL ANY)
@@ -25,8 +25,8 @@ find_path(DUCKDB_CXX_HEADERS duckdb_cpp.hpp PATHS "${duckdb_root}" PATH_SUFFIXES
           NO_DEFAULT_PATH)
 find_file(DUCKDB_CXX_SOURCE duckdb_cpp.cpp PATHS "${duckdb_root}" PATH_SUFFIXES src tools/cpp
           NO_DEFAULT_PATH)
-if(NOT (DUCKDB_LIBRARY AND DUCKDB_C_HEADERS AND DUCKDB_CXX_HEADERS AND DUCKDB_CXX_SOURCE))
-  message(FATAL_ERROR "DuckDB 2.0 was not found in ${DUCKDB_ROOT}. Run `make setup`, or set DUCKDB_ROOT.")
+if(NOT (DUCKDB_LIBRARY AND EXISTS "${DUCKDB_C_HEADERS}/duckdb.hpp" AND DUCKDB_CXX_HEADERS AND DUCKDB_CXX_SOURCE))
+  message(FATAL_ERROR "DuckDB 2.0.0 was not found in ${DUCKDB_ROOT}. Run `make setup`, or set DUCKDB_ROOT.")
 endif()
 
 add_library(hayfork_duckdb STATIC "${DUCKDB_CXX_SOURCE}")

@@ -1,7 +1,7 @@
 """Fetches DuckDB's library and C++ API into a folder that CMake accepts as DUCKDB_ROOT.
 
 Compiling DuckDB takes too long for a first build. Its makers publish the library on npm and the
-API's sources on PyPI; npm and pip fetch them from whichever registry the user has configured.
+headers on PyPI; npm and pip fetch them from whichever registry the user has configured.
 """
 
 import hashlib
@@ -19,17 +19,25 @@ LIBRARY_SHA256 = "2f9b6e86ad150db10be37ba9488840ef80d13e5bc19cc9c38a67f0969ef3e5
 SOURCES = "duckdb==2.0.0"
 SOURCES_SHA256 = "09de511ef0dc76a5213e8d3d87a8b89bb4d3e8a6fe73a9f60dc001269946b44f"
 
+# From a file or a folder in each archive to the folder that gets it.
 LIBRARY_FILES = {"package/libduckdb.so": "lib", "package/LICENSE": "."}
 SOURCE_FILES = {
     f"duckdb-2.0.0/external/duckdb/{name}": folder
     for name, folder in {
-        "src/include/duckdb_v2.h": "include",
-        "src/include/duckdb_extension_v2.h": "include",
+        "src/include": ".",
         "tools/cpp/duckdb_cpp.hpp": "include",
         "tools/cpp/duckdb_cpp.cpp": "src",
     }.items()
 }
-OWN_COPY = "or build DuckDB 2.0 and set DUCKDB_ROOT (docs/building.md)"
+OWN_COPY = "or build DuckDB 2.0.0 and set DUCKDB_ROOT (docs/building.md)"
+
+
+def place_of(member: str, files: dict[str, str]) -> Path | None:
+    """Returns where a member of an archive belongs below the root, or None if it is not needed."""
+    for name, folder in files.items():
+        if Path(member).is_relative_to(name):
+            return folder / Path(member).relative_to(Path(name).parent)
+    return None
 
 
 def fetch(command: list[str], sha256: str, files: dict[str, str], root: Path) -> None:
@@ -44,8 +52,9 @@ def fetch(command: list[str], sha256: str, files: dict[str, str], root: Path) ->
             sys.exit(f"{archive.name} has SHA-256 {found}, but {sha256} was expected")
         with tarfile.open(archive) as tar:
             for member in tar:
-                if member.name in files and (content := tar.extractfile(member)):
-                    target = root / files[member.name] / Path(member.name).name
+                place = place_of(member.name, files)
+                if place and (content := tar.extractfile(member)):
+                    target = root / place
                     target.parent.mkdir(parents=True, exist_ok=True)
                     # Writing in place would crash the programs that have the library loaded.
                     partial = target.with_name(f"{target.name}.{os.getpid()}.partial")

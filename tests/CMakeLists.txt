@@ -49,6 +49,10 @@ file(GLOB property_sources CONFIGURE_DEPENDS property/*.cc)
 hayfork_add_test(property hayfork_property_tests ${property_sources})
 target_link_libraries(hayfork_property_tests_objects PUBLIC hayfork_duckdb)
 
+add_executable(hayfork_translator_probe grammar/translator_probe.cc)
+target_link_libraries(hayfork_translator_probe PRIVATE hayfork_test_support)
+target_precompile_headers(hayfork_translator_probe REUSE_FROM hayfork_test_support)
+
 file(GLOB durable_sources CONFIGURE_DEPENDS durable/*.cc)
 hayfork_add_test(durable hayfork_durable_tests ${durable_sources})
 

@@ -98,12 +98,17 @@ CastWindow TimeWindow(const KeyType& column, const KeyType& target, Int128 count
   // On its way through a zone or to a date, a time may be rounded to microseconds.
   if (unit == 1) nanos = {nanos.low - 1000, nanos.high + 1000, false};
 
-  const bool to_zoned = target.family == KeyType::kZonedTimestamp;
-  if (to_zoned != (column.family == KeyType::kZonedTimestamp)) {
+  const bool to_zoned = IsZoned(target);
+  if (to_zoned != IsZoned(column)) {
     nanos.low += Int128{1000} * (to_zoned ? offsets.min_micros : -offsets.max_micros);
     nanos.high += Int128{1000} * (to_zoned ? offsets.max_micros : -offsets.min_micros);
     nanos.exact = nanos.exact && offsets.min_micros == offsets.max_micros;
   }
+  return WindowOfNanos(column, nanos);
+}
+
+CastWindow WindowOfNanos(const KeyType& column, const CastWindow& nanos) {
+  const Int128 unit = NanosOf(1, column);
   const CastWindow window{CeilDivide(nanos.low, unit), FloorDivide(nanos.high, unit), nanos.exact};
 
   // Infinity is stored as the largest count, and stays above any c however far out that lies.

@@ -32,8 +32,17 @@ struct ZoneOffsets {
   int64_t max_micros = 0;
 };
 
+inline bool IsZoned(const KeyType& type) { return type.family == KeyType::kZonedTimestamp; }
+/// Whether `type` is that of a date or a timestamp.
+inline bool IsMoment(const KeyType& type) {
+  return type.family == KeyType::kDate || type.family == KeyType::kTimestamp || IsZoned(type);
+}
+
 /// A date or timestamp, as nanoseconds since 1970.
 Int128 NanosOf(Int128 count, const KeyType& type);
+
+/// Converts a window of nanoseconds since 1970 to the units of a column of dates or timestamps.
+CastWindow WindowOfNanos(const KeyType& column, const CastWindow& nanos);
 
 /// For a column of dates or timestamps cast to another such type, and a finite c = `count` of that
 /// type's units. `offsets`, for the days around c, matter when only one of the types is zoned.

@@ -46,29 +46,6 @@ Predicate WhereFalse(Condition condition) {
   return Predicate::Or(std::move(sides));
 }
 
-/// Turns `x = 1 OR x = 2` into one list, which an index probes in one batch.
-void JoinLists(std::vector<Predicate>& alternatives) {
-  const auto is_list = [](const Predicate& p) {
-    return p.kind == Predicate::kCondition && p.condition.test == Condition::kIn;
-  };
-  std::vector<Predicate> joined;
-  std::vector<size_t> lists;
-  for (Predicate& next : alternatives) {
-    if (is_list(next)) {
-      const auto same = std::ranges::find_if(
-          lists, [&](size_t i) { return joined[i].condition.field == next.condition.field; });
-      if (same != lists.end()) {
-        std::ranges::move(next.condition.keys, std::back_inserter(joined[*same].condition.keys));
-        continue;
-      }
-      lists.push_back(joined.size());
-    }
-    joined.push_back(std::move(next));
-  }
-  for (size_t i : lists) SortKeys(joined[i].condition.keys);
-  alternatives = std::move(joined);
-}
-
 Predicate Widen(const Predicate& predicate, bool negated) {
   switch (predicate.kind) {
     case Predicate::kNot:
@@ -171,6 +148,28 @@ Predicate Predicate::Contains(const FieldRef& field, std::string needle, bool ig
                .test = Condition::kContains,
                .needle = std::move(needle),
                .ignore_case = ignore_case});
+}
+
+void JoinLists(std::vector<Predicate>& alternatives) {
+  const auto is_list = [](const Predicate& p) {
+    return p.kind == Predicate::kCondition && p.condition.test == Condition::kIn;
+  };
+  std::vector<Predicate> joined;
+  std::vector<size_t> lists;
+  for (Predicate& next : alternatives) {
+    if (is_list(next)) {
+      const auto same = std::ranges::find_if(
+          lists, [&](size_t i) { return joined[i].condition.field == next.condition.field; });
+      if (same != lists.end()) {
+        std::ranges::move(next.condition.keys, std::back_inserter(joined[*same].condition.keys));
+        continue;
+      }
+      lists.push_back(joined.size());
+    }
+    joined.push_back(std::move(next));
+  }
+  for (size_t i : lists) SortKeys(joined[i].condition.keys);
+  alternatives = std::move(joined);
 }
 
 Predicate Widen(const Predicate& predicate) { return Widen(predicate, false); }

@@ -89,6 +89,9 @@ struct Predicate {
   bool is_false() const { return kind == kOr && children.empty(); }
 };
 
+/// Turns `x = 1 OR x = 2` into one list for each field, which an index probes in one batch.
+void JoinLists(std::vector<Predicate>& alternatives);
+
 /// A predicate of kAnd, kOr and kCondition alone that is true on every row where `predicate` is.
 /// NOT is pushed to the leaves first, and only then is each estimate replaced by its wider side.
 /// No kAnd has a kAnd for a child, nor a kOr a kOr.

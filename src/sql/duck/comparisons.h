@@ -4,16 +4,19 @@
 
 #include "predicate/predicate.h"
 #include "sql/duck/constant.h"
+#include "sql/duck/time_functions.h"
 
 namespace hayfork {
 
-/// An expression that is a column, perhaps under one cast or a change of case.
+/// An expression that is a column, perhaps under one cast, a change of case or a function of time.
 struct Operand {
-  enum Wrapper : uint8_t { kNone, kCast, kCaseChange };
+  enum Wrapper : uint8_t { kNone, kCast, kCaseChange, kTimeFunction };
 
   FieldRef field;
   KeyType type;
   Wrapper wrapper = kNone;
+  /// The function, for kTimeFunction.
+  TimeFunction function;
 
   bool is_plain_text() const { return wrapper == kNone && type.family == KeyType::kText; }
 };

@@ -103,7 +103,6 @@ class DuckCursor final : public BatchCursor {
 
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Import(ArrowArray& array) const {
     ARROW_ASSIGN_OR_RAISE(const auto batch, arrow::ImportRecordBatch(&array, exported_schema_));
-    ARROW_RETURN_NOT_OK(CheckIntervals(*batch));
     return Conform(*batch, schema_);
   }
 
@@ -231,6 +230,9 @@ arrow::Result<std::unique_ptr<Cursor>> Duck::Start(const std::shared_ptr<Executi
     if (!statement || statements.Next() ||
         !MayRun(lease->connection, text, statement.GetStatementType(), guest)) {
       return Invalid("that statement is not supported");
+    }
+    if (options.same_types && statement.GetStatementType() == duck::StatementType::SELECT) {
+      ARROW_RETURN_NOT_OK(CheckHasNoCollation(lease->connection.Bind(statement).output));
     }
     cursor = std::make_unique<DuckCursor>(
         lease,

@@ -1,6 +1,5 @@
 #include "sql/duck/export_checks.h"
 
-#include <algorithm>
 #include <string>
 
 #include <arrow/api.h>
@@ -8,6 +7,7 @@
 #include <arrow/util/key_value_metadata.h>
 
 #include "base/error.h"
+#include "sql/duck/repairs/repairs.h"
 
 namespace hayfork {
 namespace {
@@ -32,19 +32,6 @@ std::string_view LostType(const arrow::Field& field) {
   return "";
 }
 
-/// A product with 1000 that has wrapped is no multiple of 1000, unless it wrapped 125 times, which
-/// takes some 73,000 years.
-bool HasWrappedInterval(const std::shared_ptr<arrow::ArrayData>& data) {
-  if (data->type->id() != arrow::Type::INTERVAL_MONTH_DAY_NANO) {
-    return std::ranges::any_of(data->child_data, HasWrappedInterval);
-  }
-  const arrow::MonthDayNanoIntervalArray intervals(data);
-  for (int64_t i = 0; i < intervals.length(); ++i) {
-    if (intervals.IsValid(i) && intervals.Value(i).nanoseconds % 1000 != 0) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 arrow::Status CheckKeepsType(const arrow::Field& column) {
@@ -53,10 +40,15 @@ arrow::Status CheckKeepsType(const arrow::Field& column) {
   return Invalid("column \"{}\" cannot keep the type {}", column.name(), lost);
 }
 
-arrow::Status CheckIntervals(const arrow::RecordBatch& batch) {
-  if (std::ranges::none_of(batch.column_data(), HasWrappedInterval)) return arrow::Status::OK();
-  return Invalid(
-      "an INTERVAL has over 2,562,047 hours, which Arrow cannot hold; give it in days instead");
+arrow::Status CheckHasNoCollation(const duck::Schema& columns) {
+  for (duck::idx_t i = 0; i < columns.GetFieldCount(); ++i) {
+    if (!HasCollation(columns.GetFieldType(i))) continue;
+    return Invalid(
+        "column \"{}\" cannot keep its collation; leave it out here, and write COLLATE where the "
+        "column is compared",
+        columns.GetFieldName(i));
+  }
+  return arrow::Status::OK();
 }
 
 }  // namespace hayfork

@@ -1,16 +1,19 @@
-// What DuckDB changes without a word when it hands its rows to Arrow.
+// Finds the SQL types that would not come back from Arrow as they went.
 
 #pragma once
 
 #include <arrow/status.h>
 #include <arrow/type_fwd.h>
 
+#include "sql/duck/errors.h"
+
 namespace hayfork {
 
 /// Fails on an exported column that holds an ENUM, a VARIANT or a GEOMETRY, at any depth.
 arrow::Status CheckKeepsType(const arrow::Field& column);
 
-/// Fails on an interval whose microseconds overflowed on becoming Arrow's nanoseconds.
-arrow::Status CheckIntervals(const arrow::RecordBatch& batch);
+/// Fails if one of a query's columns has a collation, since its values would compare differently
+/// once it is lost.
+arrow::Status CheckHasNoCollation(const duck::Schema& columns);
 
 }  // namespace hayfork

@@ -156,6 +156,11 @@ class Translator {
   std::optional<Operand> OperandOf(const Expression& expression) const {
     // How DuckDB compares intervals, and what their keys do already.
     if (IsCall(expression, {"normalized_interval"})) return ColumnOf(expression.GetChild(0));
+    if (const std::optional<TimeCall> call = ReadTimeCall(expression)) {
+      const std::optional<Operand> time = ColumnOf(call->argument);
+      if (!time) return std::nullopt;
+      return Operand{time->field, time->type, Operand::kTimeFunction, call->function};
+    }
     const bool cast = expression.GetType() == Type::OPERATOR_CAST;
     if (!cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"}))
       return ColumnOf(expression);
@@ -198,21 +203,13 @@ class Translator {
     });
   }
 
-  /// Of equalities on one field.
+  /// The OR of `count` equalities. Those on one field become one list, but they need not share a
+  /// field: `'a7' IN (src, dst)` tests two.
   static Predicate AnyOf(duck::idx_t count, const std::function<Predicate(duck::idx_t)>& equality) {
     std::vector<Predicate> alternatives;
-    std::vector<Key> keys;
-    FieldRef field;
-    for (duck::idx_t i = 0; i < count; ++i) {
-      Predicate equal = equality(i);
-      if (equal.kind == Predicate::kCondition) {
-        field = equal.condition.field;
-        keys.push_back(std::move(equal.condition.keys[0]));
-      } else {
-        alternatives.push_back(std::move(equal));
-      }
-    }
-    if (!keys.empty()) alternatives.push_back(Predicate::In(field, std::move(keys)));
+    alternatives.reserve(count);
+    for (duck::idx_t i = 0; i < count; ++i) alternatives.push_back(equality(i));
+    JoinLists(alternatives);
     return Predicate::Or(std::move(alternatives));
   }
 

@@ -10,6 +10,7 @@
 #include "base/names.h"
 #include "sql/duck/keys_function.h"
 #include "sql/duck/meet_function.h"
+#include "sql/duck/repairs/repairs.h"
 #include "sql/duck/scan_function.h"
 
 namespace hayfork {
@@ -34,7 +35,11 @@ std::shared_ptr<DuckInstance> DuckInstance::Make() {
   return {new DuckInstance, destroy};
 }
 
-DuckInstance::DuckInstance() : instance_(environment_, ":memory:"), ticket_state_(RandomWord()) {
+// By default, DuckDB fails every statement after an internal error, to protect its stored data.
+// This one stores nothing.
+DuckInstance::DuckInstance()
+    : instance_(environment_, ":memory:", duck::StartupOptions().EnableDatabaseInvalidation(false)),
+      ticket_state_(RandomWord()) {
   std::error_code ignored;
   const std::filesystem::path spill =
       std::filesystem::temp_directory_path(ignored) / fmt::format("hayfork-{:016x}", RandomWord());
@@ -47,13 +52,15 @@ DuckInstance::DuckInstance() : instance_(environment_, ":memory:"), ticket_state
       {"Calendar", "gregorian"},
       // Keeps types such as UUID and HUGEINT apart from text and decimals.
       {"arrow_lossless_conversion", "true"},
-      // It copies a scan without telling the copy its filter, which then reads every row.
-      {"disabled_optimizers", "window_self_join"},
+      // The first copies a scan without telling the copy its filter, which then reads every row.
+      // The second drops a join under a DISTINCT, even if a LIMIT between them counts its rows.
+      {"disabled_optimizers", "window_self_join,join_elimination"},
   };
   duck::Connection connection = instance_.Connect();
   for (const auto& [name, value] : settings) {
     connection.GetConfig().SetOption(name, std::string_view(value), duck::SettingScope::GLOBAL);
   }
+  RepairDuckDB(connection);
   RegisterScanFunction(connection, *this);
   RegisterKeysFunction(connection);
   RegisterMeetFunction(connection, *this);

@@ -52,6 +52,17 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
     text.Replace(reference.span,
                  Quote(entry->name.schema, '"') + "." + Quote(reference.name.name, '"'));
   }
+  // These two functions take SQL as a string, whose tables need their schemas just as much.
+  for (int i = 0; i < text.size(); ++i) {
+    const bool names_table = text.Names(i, "query_table");
+    if (!(names_table || text.Names(i, "query")) || !text[i + 1].Is("(")) continue;
+    const std::string from = names_table ? "FROM " : "";
+    for (int at = i + 2; at < text.After(i + 1); ++at) {
+      if (text[at].kind != Token::kString) continue;
+      const std::string inner = QualifyTables(catalog, schema, from + text[at].Unquoted(), inputs);
+      text.Replace({at, at + 1}, Quote(inner.substr(from.size()), '\''));
+    }
+  }
   return std::move(text).Edited();
 }
 
