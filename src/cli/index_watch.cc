@@ -19,10 +19,6 @@
 namespace hayfork {
 namespace {
 
-std::string CountOf(int64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
-}
-
 /// Prints a warning unless this round or the last has had it already. Any thread may call it.
 class RoundWarnings {
  public:

@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "cli/advise_command.h"
 #include "cli/demo_command.h"
+#include "cli/erase_command.h"
 #include "cli/folder_commands.h"
 #include "cli/format.h"
 #include "cli/index_command.h"
@@ -60,6 +61,13 @@ constexpr const char* kAdviseExamples = R"(Examples:
   hayfork advise logs/
   hayfork advise logs/ --queries dashboard.sql)";
 
+constexpr const char* kEraseExamples = R"x(Examples:
+  hayfork erase logs/ --where "user_id = 17" --dry-run
+  hayfork erase logs/ --where "user_id = 17"
+  hayfork erase 's3://bucket/orders/' --where "email IN (FROM 'emails.txt')" --index-dir ~/indexes
+
+This rewrites the files that hold those rows, and cannot be undone.)x";
+
 CLI::Option* AddText(CLI::App& command, const char* name, std::string& value, const char* type,
                      const std::string& help) {
   const auto not_empty = [](const std::string& text) { return text.empty() ? "is empty" : ""; };
@@ -71,10 +79,14 @@ void AddIndexDir(CLI::App& command, std::string& index_dir) {
           "Where files' indexes lie; by default beside them");
 }
 
-void AddFiles(CLI::App& command, std::string& path, std::string& index_dir) {
+void AddPath(CLI::App& command, std::string& path) {
   AddText(command, "PATH", path, "",
           "A Parquet file, a folder, a glob in quotes, or an s3:// prefix")
       ->required();
+}
+
+void AddFiles(CLI::App& command, std::string& path, std::string& index_dir) {
+  AddPath(command, path);
   AddIndexDir(command, index_dir);
 }
 
@@ -152,6 +164,24 @@ CLI::App* AddAdvise(CLI::App& app, AdviseOptions& options) {
   AddFiles(*command, options.path, options.index_dir);
   AddText(*command, "--queries", options.queries, "FILE", "Advise for the queries in this file");
   AddFormat(*command, options.format);
+  return command;
+}
+
+CLI::App* AddErase(CLI::App& app, EraseCommand& erase) {
+  CLI::App* command =
+      app.add_subcommand("erase", "Remove rows from Parquet files and from their indexes");
+  command->footer(kEraseExamples);
+  AddPath(*command, erase.options.path);
+  AddText(*command, "--where", erase.options.where, "SQL", "The rows to remove, as in a DELETE")
+      ->required();
+  command->add_flag("--dry-run", erase.options.dry_run,
+                    "List the files and count the rows, and change nothing");
+  command
+      ->add_option("--index-dir", erase.options.index_dirs,
+                   "A place with more indexes of these files; give each one")
+      ->type_name("DIR")
+      ->allow_extra_args(false);
+  AddFormat(*command, erase.format);
   return command;
 }
 
@@ -235,6 +265,8 @@ int Main(int argc, char** argv) {
   const CLI::App* sql = AddSql(app, sql_options);
   const CLI::App* index = AddIndex(app, index_options);
   const CLI::App* advise = AddAdvise(app, advise_options);
+  EraseCommand erase_options;
+  const CLI::App* erase = AddErase(app, erase_options);
   FolderCommand folder_options;
   const CLI::App* check =
       AddFolderCommand(app, "check", "Verify a database's rows and indexes", folder_options);
@@ -266,6 +298,10 @@ int Main(int argc, char** argv) {
   if (index->parsed()) {
     const arrow::Status call = CheckIndexCommand(index_options);
     return call.ok() ? ExitStatus(RunIndexCommand(index_options)) : WrongCall(call.message());
+  }
+  if (erase->parsed()) {
+    const arrow::Status call = CheckEraseCommand(erase_options);
+    return call.ok() ? ExitStatus(RunEraseCommand(erase_options)) : WrongCall(call.message());
   }
   if (advise->parsed()) return ExitStatus(RunAdviseCommand(advise_options));
   if (check->parsed()) return ExitStatus(RunCheckCommand(folder_options));

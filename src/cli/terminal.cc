@@ -38,6 +38,10 @@ std::string FormatDuration(double microseconds) {
 
 std::string FormatCount(int64_t count) { return fmt::format("{}", fmt::group_digits(count)); }
 
+std::string CountOf(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+}
+
 std::string FormatBytes(int64_t bytes) {
   if (bytes < 1000) return fmt::format("{} B", bytes);
   auto size = static_cast<double>(bytes) / 1000;

@@ -17,6 +17,8 @@ namespace hayfork {
 std::string FormatDuration(double microseconds);
 /// Such as "1,000,000".
 std::string FormatCount(int64_t count);
+/// Such as "1 file" or "2,000 files".
+std::string CountOf(int64_t count, std::string_view noun);
 /// Such as "640 B" or "12.3 MB".
 std::string FormatBytes(int64_t bytes);
 

@@ -1,6 +1,7 @@
 #include "io/index_place.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "io/path.h"
 
@@ -11,6 +12,13 @@ std::vector<IndexPlace> IndexPlaces(std::string_view root) {
   for (; !ParentPath(root).empty(); root = ParentPath(root)) {
     candidates.push_back(
         {.path = std::string(root).append(kIndexFolderSuffix), .data_root = std::string(root)});
+    // A link shares the indexes of its target.
+    std::error_code error;
+    if (IsS3Path(root) || !std::filesystem::is_symlink(root, error)) continue;
+    const std::string target = std::filesystem::canonical(root, error).native();
+    if (error) continue;
+    candidates.push_back(
+        {.path = target + std::string(kIndexFolderSuffix), .data_root = std::string(root)});
   }
   return candidates;
 }

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "io/disk.h"
+#include "io/index_access.h"
 #include "io/posix.h"
 
 namespace hayfork {
@@ -38,7 +39,10 @@ class LocalOutputFile final : public OutputFile {
     ++counters_.requests;
     ARROW_RETURN_NOT_OK(Flush({}));
     if (fsync(descriptor_.get()) != 0) return SystemError("write", path_);
-    if (rename(temporary_.c_str(), path_.c_str()) != 0) return SystemError("create", path_);
+    if (rename(temporary_.c_str(), path_.c_str()) != 0) {
+      // A purge on another machine does not see this one's locks, and removes temporary files.
+      return errno == ENOENT ? ChangedFile(temporary_) : SystemError("create", path_);
+    }
     renamed_ = true;
     return LocalDisk()->SyncFolder(FolderAbove(path_));
   }
@@ -77,8 +81,11 @@ arrow::Result<std::unique_ptr<OutputFile>> CreateLocalFile(const std::string& pa
   if (access(folder.c_str(), F_OK) != 0) ARROW_RETURN_NOT_OK(MakeDiskFolders(*LocalDisk(), folder));
   std::random_device random;
   std::string temporary = fmt::format("{}/.hayfork-{:08x}{:08x}.tmp", folder, random(), random());
-  Descriptor descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  Descriptor descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!descriptor.is_open()) return SystemError("create", path);
+  // Those who may read the folder may read the file; see SetIndexAccess.
+  if (struct stat above{}; stat(folder.c_str(), &above) == 0)
+    InheritAccess(descriptor.get(), above);
   return std::make_unique<LocalOutputFile>(std::move(descriptor), std::move(temporary), path,
                                            counters);
 }

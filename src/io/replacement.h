@@ -2,18 +2,13 @@
 
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
-#include <utility>
 
 #include <arrow/result.h>
 
 namespace hayfork {
-
-/// The start of the name of the folder in which a replacement is written. One that is found beside
-/// a file was left by a process that was killed, unless its writer is still at work.
-inline constexpr std::string_view kReplacementFolderPrefix = ".hayfork-new-";
 
 /// The next content of a local file, which need not exist yet. The caller writes it at `path()`,
 /// inside a hidden and private folder beside the file. Without Commit, the old file stays as it
@@ -28,18 +23,29 @@ class Replacement {
   /// present file may not be written.
   static arrow::Result<Replacement> Begin(const std::string& path);
 
-  /// Where to create the new content. Its last part is that of the path given to Begin.
+  /// As Begin, for a file in a table's folder, where some readers' globs enter even hidden folders.
+  /// The new content exists already and has no name until Commit, if the file system allows that.
+  /// The present file may be read-only.
+  static arrow::Result<Replacement> BeginUnseen(const std::string& path);
+
+  /// Removes the folders that killed processes left in `folder`. Returns whether there were any.
+  static arrow::Result<bool> RemoveAbandoned(const std::string& folder);
+
+  /// Where to write the new content. After Begin, its last part is that of the path given.
   const std::string& path() const { return path_; }
 
-  /// Gives the new content the old file's mode, and its owner and group where that is permitted.
-  /// Then syncs it, renames it over the old file, and syncs the folder.
-  arrow::Status Commit() const;
+  /// Gives the new content the old file's mode and extended attributes, and its owner and group
+  /// where that is permitted. Then syncs it, renames it over the old file, and syncs the folder.
+  /// `last_check`, if there is one, runs just before the renaming and can prevent it.
+  arrow::Status Commit(const std::function<arrow::Status()>& last_check = {}) const;
 
  private:
-  Replacement(std::shared_ptr<const std::string> folder, std::string path, std::string target)
-      : folder_(std::move(folder)), path_(std::move(path)), target_(std::move(target)) {}
+  struct Scratch;
 
-  std::shared_ptr<const std::string> folder_;
+  /// Makes the folder in which the next content of `target` is written.
+  static arrow::Result<Replacement> BeginBeside(std::string target, const std::string& shown);
+
+  std::shared_ptr<Scratch> scratch_;
   std::string path_;
   std::string target_;
 };

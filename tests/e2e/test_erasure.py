@@ -90,3 +90,17 @@ def test_a_purge_covers_an_index_whose_column_is_gone_and_a_folder_without_files
     assert "no Parquet files" in hayfork.index("update", "logs", status=1)
     hayfork.index("update", "logs", "--purge")
     assert {path.suffix for path in hayfork.folder.glob("logs.hayfork/*")} == {".index"}
+
+
+@pytest.mark.parametrize("path", ["logs/", "logs/**/*.parquet"])
+def test_a_purge_covers_the_index_folders_under_the_path(hayfork, path):
+    for number in (0, 3, 6):
+        hayfork.write(f"logs/day={number}/{number}.parquet", people(number))
+        hayfork.index("add", f"logs/day={number}/{number}.parquet", *INDEXES)
+    logs = hayfork.folder / "logs"
+    (logs / "day=6/6.parquet.hayfork").rename(logs / "6.parquet.hayfork")
+    erase(logs)
+    assert holders(logs) == {".pack"}
+    hayfork.index("update", path, "--purge")
+    assert holders(logs) == set()
+    assert hayfork.indexes("logs/day=0/0.parquet")["email_hash"]["files_indexed"] == 1

@@ -102,6 +102,8 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
       contents.dropped_ids.insert(name->id);
     } else if (name->role == FileName::kSpill) {
       contents.scraps.push_back(info);
+    } else if (name->role == FileName::kPurge) {
+      contents.purge_notices.push_back(info.path);
     } else if (name->role == FileName::kDraft) {
       contents.drafts.push_back(info);
     } else {
@@ -126,9 +128,10 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
     if (entry.pack) packs.push_back(std::move(*entry.pack));
     if (entry.fault.ok()) continue;
     contents.warnings.push_back(DescribeUnusable(entry.info->path, entry.fault));
-    if (entry.name.role == FileName::kPack && IsDamaged(entry.fault)) {
-      contents.damaged_packs.push_back(*entry.info);
-    }
+    if (IsAccessDenied(entry.fault)) contents.denied = entry.fault;
+    if (entry.name.role != FileName::kPack) continue;
+    if (IsDamaged(entry.fault)) contents.damaged_packs.push_back(*entry.info);
+    if (entry.fault.IsNotImplemented()) contents.later_pack = entry.info->path;
   }
   ChooseIndexes(&contents);
   ChoosePacks(std::move(packs), &contents);
@@ -142,7 +145,10 @@ arrow::Result<FolderContents> FolderContents::List(std::shared_ptr<FileSystem> s
   auto listing = storage->ListChildren(folder, context.counters);
   if (IsNotFound(listing.status())) return FolderContents{.storage = std::move(storage)};
   ARROW_RETURN_NOT_OK(listing);
-  return Read(std::move(storage), folder, *listing, context);
+  ARROW_ASSIGN_OR_RAISE(FolderContents contents,
+                        Read(std::move(storage), folder, *listing, context));
+  ARROW_RETURN_NOT_OK(contents.denied);
+  return contents;
 }
 
 }  // namespace hayfork::packs

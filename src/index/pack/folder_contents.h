@@ -35,6 +35,11 @@ struct FolderContents {
   /// Only for writers: packs not yet merged into one that readers see, and temporary files.
   std::vector<FileInfo> drafts;
   std::vector<FileInfo> scraps;
+  std::vector<std::string> purge_notices;
+  /// Why a record or a pack could not be read, if that was for want of rights.
+  arrow::Status denied;
+  /// The path of a pack that a later release wrote, if there is one.
+  std::string later_pack;
 
   /// Not yet given to the context.
   std::vector<std::string> warnings;
@@ -44,7 +49,8 @@ struct FolderContents {
                                             std::span<const FileInfo> listing,
                                             const ReadContext& context);
 
-  /// Lists the folder first. One that does not exist is empty.
+  /// Lists the folder first. One that does not exist is empty. This is for writers, so a file that
+  /// may not be read is an error.
   static arrow::Result<FolderContents> List(std::shared_ptr<FileSystem> storage,
                                             const std::string& folder, const ReadContext& context);
 };

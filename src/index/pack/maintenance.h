@@ -107,6 +107,14 @@ struct UpdateSummary {
   /// Replaced by one of those written.
   int64_t packs_merged = 0;
   int64_t packs_removed = 0;
+
+  /// The folder holds nothing that came from other files than those listed.
+  bool knows_only_listed = false;
+  /// The notices of purges that lay in the folder when the update ended; see AnnouncePurge.
+  std::vector<std::string> purge_notices;
+
+  /// Adds the counts of another folder's update.
+  UpdateSummary& operator+=(const UpdateSummary& other);
 };
 
 /// Records `indexes`, which the caller has checked against the data; UpdateIndexes builds them, all
@@ -123,6 +131,11 @@ arrow::Status DropIndex(const IndexLocation& location, std::string_view name,
 arrow::Result<UpdateSummary> UpdateIndexes(const IndexLocation& location, const IndexedData& data,
                                            const ReadContext& context,
                                            const UpdateOptions& options = {});
+
+/// Leaves a notice in the folder, in place of earlier ones, for storage that has no locks. An
+/// update that is running may yet commit what it read of files that are gone. If it ends with a
+/// notice that was not there when it listed the data, it has to list again and purge.
+arrow::Status AnnouncePurge(const IndexLocation& location, const ReadContext& context);
 
 /// Those that a task builds or merges.
 arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view order);

@@ -83,6 +83,15 @@ arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
                                                     const ast::Target& target,
                                                     const TablePtr& table,
                                                     std::vector<std::string> values) {
+  ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                        OpenTarget(duck, execution, target, table, std::move(values)));
+  return ReadAll(*cursor);
+}
+
+arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
+                                                  const std::shared_ptr<Execution>& execution,
+                                                  const ast::Target& target, const TablePtr& table,
+                                                  std::vector<std::string> values) {
   const std::string where = target.where.empty() ? "true" : target.where;
   const std::string_view refused =
       FindRefused(fmt::format("{}, {}", where, fmt::join(values, ", ")));
@@ -111,8 +120,10 @@ arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
                          kInputTable);
   }
   text.Replace({from + 1, alias_at + 1}, std::move(source));
-  auto rows = duck.Fetch(execution, std::move(text).Edited());
-  return rows.ok() ? rows : WithoutRowNumber(rows.status());
+  auto rows =
+      duck.Query(execution, std::move(text).Edited(), {.stored_types = true, .generated = true});
+  if (!rows.ok()) return WithoutRowNumber(rows.status());
+  return rows;
 }
 
 }  // namespace hayfork

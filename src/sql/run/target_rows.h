@@ -21,4 +21,10 @@ arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
                                                     const TablePtr& table,
                                                     std::vector<std::string> values);
 
+/// As FetchTarget, but the rows stream.
+arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
+                                                  const std::shared_ptr<Execution>& execution,
+                                                  const ast::Target& target, const TablePtr& table,
+                                                  std::vector<std::string> values);
+
 }  // namespace hayfork

@@ -9,9 +9,12 @@
 #include "base/names.h"
 #include "index/kind.h"
 #include "io/glob.h"
+#include "io/index_access.h"
 #include "io/partitions.h"
 #include "io/path.h"
+#include "io/wait_for_lock.h"
 #include "table/files/parquet_source.h"
+#include "table/files/purge.h"
 
 namespace hayfork {
 namespace {
@@ -53,6 +56,7 @@ FileIndexes::FileIndexes(FileStore& store, const FileSource& source, UpdateOptio
                          const ReadContext& context, const Cluster* cluster)
     : store_(store),
       source_(source),
+      given_options_(options),
       options_(std::move(options)),
       cluster_(cluster),
       cache_(options_.memory_bytes / kCacheShare),
@@ -71,9 +75,15 @@ arrow::Result<FileStore::Listing> FileIndexes::List(bool choose, bool allow_empt
   ARROW_ASSIGN_OR_RAISE(std::string root, ExpectedRoot(*listing.storage, source_.paths, counters));
   while (true) {
     // A fault in the data's own path is the one to report.
-    const arrow::Status status =
-        choose ? ChooseIndexHome(store_.storage(), source_, root, counters).Value(&listing.indexes)
-               : FindIndexHome(store_.storage(), source_, root, counters).Value(&listing.indexes);
+    arrow::Status status;
+    if (fixed_home_) {
+      auto& [storage, place] = listing.indexes.emplace(*fixed_home_);
+      status = ListIndexFolder(*storage, place.path, counters).Value(&place.files);
+    } else if (choose) {
+      status = ChooseIndexHome(store_.storage(), source_, root, counters).Value(&listing.indexes);
+    } else {
+      status = FindIndexHome(store_.storage(), source_, root, counters).Value(&listing.indexes);
+    }
     auto data = ListFileSet(*listing.storage, source_.paths,
                             {.extension = source_.extension,
                              .allow_empty = allow_empty,
@@ -88,6 +98,12 @@ arrow::Result<FileStore::Listing> FileIndexes::List(bool choose, bool allow_empt
     return arrow::Status::KeyError(
         fmt::format("\"{}\" has no indexes; hayfork index add makes some", source_.Name()));
   }
+}
+
+arrow::Result<std::unique_ptr<DiskLock>> FileIndexes::Lock(const IndexHome& home,
+                                                           Disk::LockMode mode) const {
+  if (IsS3Path(home.place.path)) return nullptr;
+  return WaitForLock(home.place.path, mode, context_);
 }
 
 /// Whether the listing would have shown a file at `path`. False when in doubt.
@@ -124,9 +140,10 @@ arrow::Status FileIndexes::AddOtherIndexedFiles(FileStore::Listing* listing) {
   const auto skip = [](std::string_view path, FileInfo::Type type) {
     return IsBookkeeping(BaseName(path), type);
   };
-  ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> all,
-                        listing->storage->List(place.data_root, skip, context_.counters));
-  for (FileInfo& file : all) {
+  auto all = listing->storage->List(place.data_root, skip, context_.counters);
+  if (options_.purge && IsNotFound(all.status())) return arrow::Status::OK();
+  ARROW_RETURN_NOT_OK(all);
+  for (FileInfo& file : *all) {
     if (elsewhere.contains(file.path)) files.push_back(std::move(file));
   }
   std::ranges::sort(files, {}, &FileInfo::path);
@@ -247,40 +264,97 @@ arrow::Result<UpdateSummary> FileIndexes::Add(std::span<const NewIndex> indexes,
     added.push_back(std::move(stored));
   }
   const auto& [storage, place] = *listing.indexes;
+  ARROW_RETURN_NOT_OK(SetIndexAccess(place, listing.data.files, AccessChange::kNarrow));
+  ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(*listing.indexes, Disk::LockMode::kShared));
   if (!source_.index_dir.empty())
     ARROW_RETURN_NOT_OK(MarkDataRoot(*listing.indexes, context_.counters));
   ARROW_RETURN_NOT_OK(AddIndexes({storage, place.path}, added, quiet_, options_));
-  return Update(std::move(listing), /*only_listed=*/false, added);
+  return UpdateBesidePurges(std::move(listing), /*only_listed=*/false, added);
 }
 
 arrow::Result<UpdateSummary> FileIndexes::Update() {
+  if (options_.purge) return PurgeEverywhere();
   // A folder without files is more likely a missing mount than a reason to forget them all.
-  ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing,
-                        List(/*choose=*/false, /*allow_empty=*/options_.purge));
+  ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing, List(/*choose=*/false, /*allow_empty=*/false));
   ARROW_RETURN_NOT_OK(CheckPartitions(listing.data));
   const std::pair seen(listing.data.digest, DigestListing(listing.indexes->place.files));
   const auto now = std::chrono::steady_clock::now();
   // With time, replaced packs become due for removal.
   if (settled_ == seen && now - settled_at_ < options_.grace_period) return UpdateSummary();
 
-  const bool only_listed = names_root_ && (!listing.data.passed_over.empty() ||
-                                           listing.data.root != listing.indexes->place.data_root);
-  ARROW_ASSIGN_OR_RAISE(const UpdateSummary summary, Update(std::move(listing), only_listed, {}));
+  const bool only_listed = IsPart(listing);
+  ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(*listing.indexes, Disk::LockMode::kShared));
+  ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
+                        UpdateBesidePurges(std::move(listing), only_listed, {}));
   options_.check_packs = options_.rehash_files = false;
   settled_ = seen;
   settled_at_ = now;
   return summary;
 }
 
+bool FileIndexes::IsPart(const FileStore::Listing& listing) const {
+  return names_root_ && (!listing.data.passed_over.empty() ||
+                         listing.data.root != listing.indexes->place.data_root);
+}
+
+arrow::Result<UpdateSummary> FileIndexes::PurgeEverywhere() {
+  const std::span index_dirs(&source_.index_dir, source_.index_dir.empty() ? 0 : 1);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<PurgeTarget> targets,
+                        FindPurgeTargets(store_.storage(), source_, index_dirs, context_.counters));
+  // The listing says why there are none: the path is wrong, or has no indexes.
+  if (targets.empty()) ARROW_RETURN_NOT_OK(List(/*choose=*/false, /*allow_empty=*/true));
+  return PurgeIndexes(store_, targets, given_options_, context_);
+}
+
+arrow::Result<UpdateSummary> FileIndexes::Purge(IndexHome home, bool is_whole) {
+  ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(home, Disk::LockMode::kExclusive));
+  if (!lock) ARROW_RETURN_NOT_OK(AnnouncePurge({home.storage, home.place.path}, quiet_));
+  fixed_home_ = std::move(home);
+  ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing, List(/*choose=*/false, /*allow_empty=*/true));
+  ARROW_RETURN_NOT_OK(CheckPartitions(listing.data));
+  const bool only_listed = !is_whole && IsPart(listing);
+  ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
+                        UpdateBesidePurges(std::move(listing), only_listed, {}));
+  // Otherwise a loss of power could bring the removed packs back.
+  if (lock) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(fixed_home_->place.path));
+  return summary;
+}
+
+arrow::Result<UpdateSummary> FileIndexes::UpdateBesidePurges(FileStore::Listing listing,
+                                                             bool only_listed,
+                                                             std::span<const StoredIndex> added) {
+  IndexHome home = *listing.indexes;
+  ARROW_ASSIGN_OR_RAISE(UpdateSummary summary, Update(std::move(listing), only_listed, added));
+  const auto is_new = [&](const std::string& notice) {
+    return std::ranges::count(home.place.files, notice, &FileInfo::path) == 0;
+  };
+  if (std::ranges::none_of(summary.purge_notices, is_new)) return summary;
+
+  UpdateOptions options = given_options_;
+  options.purge = true;
+  options.check_packs = options.rehash_files = false;
+  FileIndexes again(store_, source_, std::move(options), context_, cluster_);
+  again.fixed_home_ = std::move(home);
+  ARROW_ASSIGN_OR_RAISE(FileStore::Listing now, again.List(/*choose=*/false, /*allow_empty=*/true));
+  ARROW_ASSIGN_OR_RAISE(const UpdateSummary more,
+                        again.UpdateBesidePurges(std::move(now), /*only_listed=*/false, {}));
+  return summary += more;
+}
+
 arrow::Result<UpdateSummary> FileIndexes::Update(FileStore::Listing listing, bool only_listed,
                                                  std::span<const StoredIndex> added) {
   // The packs of the whole table are more to read than some partitions are.
   if (only_listed && !options_.rehash_files) options_.check_packs = false;
+  const IndexPlace place{listing.indexes->place.path, listing.indexes->place.data_root};
   UpdateSummary summary;
   ARROW_RETURN_NOT_OK(
       Run(std::move(listing), only_listed, added,
           [&](const IndexLocation& location, const IndexedData& data) -> arrow::Status {
+            ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kNarrow));
             ARROW_ASSIGN_OR_RAISE(summary, UpdateIndexes(location, data, context_, options_));
+            if (summary.knows_only_listed && !only_listed) {
+              ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kMatch));
+            }
             if (!options_.rehash_files) return arrow::Status::OK();
             for (const FileInfo& file : data.files) store_.suspects()->NoteMended(file);
             return arrow::Status::OK();
@@ -292,6 +366,7 @@ arrow::Status FileIndexes::Drop(std::string_view name) {
   ARROW_ASSIGN_OR_RAISE(const FileStore::Listing listing,
                         List(/*choose=*/false, /*allow_empty=*/true));
   const auto& [storage, place] = *listing.indexes;
+  ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(*listing.indexes, Disk::LockMode::kShared));
   const arrow::Status status = DropIndex({storage, place.path}, name, context_);
   store_.DistrustListings();
   return status;

@@ -13,6 +13,7 @@
 #include <arrow/result.h>
 
 #include "index/pack/maintenance.h"
+#include "io/disk.h"
 #include "table/files/cluster.h"
 #include "table/files/file_store.h"
 
@@ -33,8 +34,11 @@ class FileIndexes {
   arrow::Result<UpdateSummary> Add(std::span<const NewIndex> indexes, int64_t fragment_rows);
   /// Of a subfolder, or of the partitions that the source chooses, it lists no more than those. A
   /// further call does not read the packs for damage again, and costs only the listing if nothing
-  /// has changed.
+  /// has changed. With the option `purge`, it purges every folder that FindPurgeTargets finds.
   arrow::Result<UpdateSummary> Update();
+  /// Purges one index folder, once the other updates of it on this machine have ended. With
+  /// `is_whole`, what its packs know of files outside the source is purged too.
+  arrow::Result<UpdateSummary> Purge(IndexHome home, bool is_whole);
   /// An unknown name is an error that IsKeyError.
   arrow::Status Drop(std::string_view name);
   /// A sentence for each problem.
@@ -58,9 +62,20 @@ class FileIndexes {
                     std::span<const StoredIndex> added, const Job& job);
   arrow::Result<UpdateSummary> Update(FileStore::Listing listing, bool only_listed,
                                       std::span<const StoredIndex> added);
+  /// Updates `listing`'s index folder, and purges it if a purge was announced meanwhile.
+  arrow::Result<UpdateSummary> UpdateBesidePurges(FileStore::Listing listing, bool only_listed,
+                                                  std::span<const StoredIndex> added);
+  /// Whether an update has no need to list more than `listing`, which is a part of the indexed
+  /// data.
+  bool IsPart(const FileStore::Listing& listing) const;
+  arrow::Result<UpdateSummary> PurgeEverywhere();
+  /// Updates share the lock of a local index folder, and a purge has it alone. Null on S3.
+  arrow::Result<std::unique_ptr<DiskLock>> Lock(const IndexHome& home, Disk::LockMode mode) const;
 
   FileStore& store_;
   const FileSource& source_;
+  const UpdateOptions given_options_;
+  /// With the memory that is left for the packs.
   UpdateOptions options_;
   const Cluster* cluster_;
   /// A job reads each byte once or twice, and should not drive out what queries keep.
@@ -68,6 +83,8 @@ class FileIndexes {
   const ReadContext context_;
   /// For the steps before the job, which itself warns of what it finds in the packs.
   const ReadContext quiet_;
+  /// The index folder that List takes, in place of the one that it would find.
+  std::optional<IndexHome> fixed_home_;
   /// The source is one file or folder, rather than a glob or a list. Set by List.
   bool names_root_ = false;
   /// What the cluster found in the listing with this digest.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include <arrow/buffer.h>
+
 #include "base/error.h"
 #include "io/digest.h"
 #include "io/path.h"
@@ -29,9 +31,11 @@ std::vector<IndexPlace> PlacesUnder(const std::string& index_dir, std::string_vi
   return places;
 }
 
+constexpr std::string_view kMarkSuffix = ".root";
+
 std::string MarkOf(const IndexPlace& place) {
-  return JoinPath(place.path,
-                  fmt::format("{:016x}.root", static_cast<uint64_t>(DigestText(place.data_root))));
+  const auto digest = static_cast<uint64_t>(DigestText(place.data_root));
+  return JoinPath(place.path, fmt::format("{:016x}{}", digest, kMarkSuffix));
 }
 
 /// Beside a partition, an index folder would lie inside the table, where other readers trip on it.
@@ -73,6 +77,51 @@ FoundHome FindIndexHome(Storage& storage, const FileSource& source, std::string_
     if (!found.ok() || *found) return found;
   }
   return FindBeside(storage, source, root, counters);
+}
+
+arrow::Result<bool> HoldsIndexes(FileSystem& files, const std::string& folder,
+                                 IoCounters& counters) {
+  const auto found = files.ListChildren(folder, counters);
+  if (found.ok()) return !found->empty();
+  if (IsNotFound(found.status()) || (IsS3Path(folder) && IsAccessDenied(found.status()))) {
+    return false;
+  }
+  return found.status().WithMessage(found.status().message(),
+                                    "; its indexes may hold values of the data, so run this as a "
+                                    "user who can change them");
+}
+
+arrow::Result<std::vector<IndexHome>> FindAllIndexHomes(Storage& storage, const FileSource& source,
+                                                        std::span<const std::string> index_dirs,
+                                                        std::string_view root,
+                                                        IoCounters& counters) {
+  std::vector<IndexHome> homes;
+  FileSource elsewhere = source;
+  for (const std::string& index_dir : index_dirs) {
+    elsewhere.index_dir = index_dir;
+    ARROW_ASSIGN_OR_RAISE(auto home, FindUnderIndexDir(storage, elsewhere, root, counters));
+    if (home) homes.push_back(*std::move(home));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(source.paths[0], source.s3));
+  for (IndexPlace& place : IndexPlaces(root)) {
+    ARROW_ASSIGN_OR_RAISE(const bool exists, HoldsIndexes(*files, place.path, counters));
+    if (exists) homes.push_back({files, std::move(place)});
+  }
+  return homes;
+}
+
+arrow::Result<std::vector<std::string>> MarkedDataRoots(FileSystem& files,
+                                                        const std::string& folder,
+                                                        IoCounters& counters) {
+  ARROW_ASSIGN_OR_RAISE(const auto listing, ListIndexFolder(files, folder, counters));
+  std::vector<std::string> roots;
+  for (const FileInfo& info : listing) {
+    if (!info.path.ends_with(kMarkSuffix)) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto mark, files.OpenImmutable(info, counters));
+    ARROW_ASSIGN_OR_RAISE(const auto text, mark->Read({0, info.size}, counters));
+    roots.push_back(text->ToString());
+  }
+  return roots;
 }
 
 arrow::Status MarkDataRoot(const IndexHome& home, IoCounters& counters) {

@@ -4,7 +4,10 @@
 
 #include <memory>
 #include <optional>
+#include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -24,6 +27,18 @@ struct IndexHome {
 arrow::Result<std::optional<IndexHome>> FindIndexHome(Storage& storage, const FileSource& source,
                                                       std::string_view root, IoCounters& counters);
 
+/// Every folder that holds indexes of `root` or of a folder above it, under any of `index_dirs` or
+/// beside the data. Their `files` are not all set.
+arrow::Result<std::vector<IndexHome>> FindAllIndexHomes(Storage& storage, const FileSource& source,
+                                                        std::span<const std::string> index_dirs,
+                                                        std::string_view root,
+                                                        IoCounters& counters);
+
+/// Whether `folder` has any file in it, even a hidden one. A local folder that may not be listed is
+/// an error, since it cannot be purged. On S3, rights are often granted on the data's prefix alone.
+arrow::Result<bool> HoldsIndexes(FileSystem& files, const std::string& folder,
+                                 IoCounters& counters);
+
 /// Where a new index goes. The folder may not exist yet.
 arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& source,
                                          std::string_view root, IoCounters& counters);
@@ -31,5 +46,10 @@ arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& sou
 /// Under an index_dir, folders go by their data's last name, which a folder above some other table
 /// may share. So one serves the subfolders only of the data that this has named in it.
 arrow::Status MarkDataRoot(const IndexHome& home, IoCounters& counters);
+
+/// The paths that MarkDataRoot has written into an index folder.
+arrow::Result<std::vector<std::string>> MarkedDataRoots(FileSystem& files,
+                                                        const std::string& folder,
+                                                        IoCounters& counters);
 
 }  // namespace hayfork

@@ -12,8 +12,8 @@ namespace hayfork::packs {
 namespace {
 
 constexpr std::string_view kMagic = "HAYFORK\n";
-constexpr std::array<std::string_view, 5> kSuffixes = {".index", ".drop", ".pack", ".draft",
-                                                       ".spill"};
+constexpr std::array<std::string_view, 6> kSuffixes = {".index", ".drop",  ".pack",
+                                                       ".draft", ".spill", ".purge"};
 /// Ends the kind of an index with paths, which is then unknown to a reader that knows no paths.
 constexpr std::string_view kNestedSuffix = " of nested fields";
 constexpr size_t kIdDigits = 32;

@@ -29,7 +29,7 @@ arrow::Result<int64_t> SealedSize(std::string_view tail);
 arrow::Result<std::string_view> UnsealHead(std::string_view tail);
 
 struct FileName {
-  enum Role : uint8_t { kDefinition, kDrop, kPack, kDraft, kSpill };
+  enum Role : uint8_t { kDefinition, kDrop, kPack, kDraft, kSpill, kPurge };
 
   std::string id;
   Role role = kPack;

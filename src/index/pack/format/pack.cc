@@ -206,12 +206,16 @@ arrow::Status Pack::CheckBody(const ReadContext& context) const {
 }
 
 bool IsUnusable(const arrow::Status& status) {
-  return IsDamaged(status) || IsChangedFile(status) || status.IsNotImplemented();
+  return IsDamaged(status) || IsChangedFile(status) || IsAccessDenied(status) ||
+         status.IsNotImplemented();
 }
 
 std::string DescribeUnusable(std::string_view path, const arrow::Status& status) {
   if (IsChangedFile(status)) {
     return fmt::format("index file \"{}\" was removed while in use; its data is scanned", path);
+  }
+  if (IsAccessDenied(status)) {
+    return fmt::format("index file \"{}\" may not be read by this user; its data is scanned", path);
   }
   if (status.IsNotImplemented()) {
     return fmt::format("index file \"{}\" is not used: {}, from a later release of Hayfork", path,

@@ -1,4 +1,4 @@
-// Adding and dropping indexes.
+// The small files of a folder of indexes, which add an index, drop one, or announce a purge.
 
 #include <algorithm>
 #include <ranges>
@@ -106,7 +106,19 @@ arrow::Status DropIndex(const IndexLocation& location, std::string_view name,
   if (!found) return arrow::Status::KeyError(fmt::format("there is no index named \"{}\"", name));
   ARROW_RETURN_NOT_OK(packs::RemoveDroppedPacks(job, contents));
   ARROW_ASSIGN_OR_RAISE(contents, job.List());
+  if (contents.recorded.empty()) {
+    // A folder counts as a table's index folder for as long as it has a file.
+    for (const std::string& path : contents.purge_notices) ARROW_RETURN_NOT_OK(job.Remove(path));
+  }
   return packs::RemoveSpentDrops(job, contents);
+}
+
+arrow::Status AnnouncePurge(const IndexLocation& location, const ReadContext& context) {
+  packs::Job job(location, context, {});
+  ARROW_ASSIGN_OR_RAISE(const packs::FolderContents contents, job.List());
+  ARROW_RETURN_NOT_OK(job.WriteRecord({job.NewId(), packs::FileName::kPurge}, ""));
+  for (const std::string& path : contents.purge_notices) ARROW_RETURN_NOT_OK(job.Remove(path));
+  return arrow::Status::OK();
 }
 
 }  // namespace hayfork

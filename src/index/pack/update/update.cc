@@ -53,7 +53,11 @@ class Update {
     if (!survey.damaged.empty()) {
       ARROW_RETURN_NOT_OK(RemovePacks(survey.damaged));
     } else if (const auto batches = PlanBatches(survey); !batches.empty()) {
-      ARROW_RETURN_NOT_OK(IndexFiles(batches));
+      const arrow::Status status = IndexFiles(batches);
+      // A file that cannot be indexed must not keep the values of others in the packs.
+      indexes_no_more_ = job_.options().purge && status.IsInvalid() && !IsDamaged(status);
+      if (!indexes_no_more_) ARROW_RETURN_NOT_OK(status);
+      if (indexes_no_more_) job_.Warn(status.message() + "; some files are left without indexes");
     } else if (const auto merges = PlanMerges(survey, job_.options()); !merges.empty()) {
       ARROW_RETURN_NOT_OK(Merge(merges));
     } else {
@@ -63,6 +67,7 @@ class Update {
   }
 
   std::vector<Chore> PlanBatches(const Survey& survey) const {
+    if (indexes_no_more_) return {};
     std::map<std::vector<const LiveIndex*>, std::vector<size_t>> lacking;
     for (size_t place = 0; place < listing_.size(); ++place) {
       std::vector<const LiveIndex*> indexes;
@@ -166,7 +171,23 @@ class Update {
       }
     }
     ARROW_RETURN_NOT_OK(RemoveSpentDrops(job_, contents));
+    if (job_.options().purge && !contents.later_pack.empty()) {
+      return Invalid(
+          "\"{}\" is from a later release of Hayfork; purge with that, or remove the file",
+          contents.later_pack);
+    }
+    summary_.knows_only_listed = KnowsOnlyListed(survey);
+    summary_.purge_notices = contents.purge_notices;
     return false;
+  }
+
+  static bool KnowsOnlyListed(const Survey& survey) {
+    const FolderContents& contents = survey.contents;
+    const auto is_current = [](const SurveyedPack& pack) {
+      return std::ranges::all_of(pack.files, [](const auto& file) { return file.place >= 0; });
+    };
+    return contents.replaced.empty() && contents.drafts.empty() && contents.scraps.empty() &&
+           contents.later_pack.empty() && std::ranges::all_of(survey.packs, is_current);
   }
 
   arrow::Status RemovePacks(std::span<const std::string> paths) {
@@ -196,6 +217,7 @@ class Update {
   Crew crew_;
   Surveyor surveyor_;
   UpdateSummary summary_;
+  bool indexes_no_more_ = false;
   /// A file may be in a pack for each index, and counts once.
   std::set<size_t> indexed_;
   std::set<int64_t> adopted_;
@@ -206,6 +228,17 @@ class Update {
 }  // namespace hayfork::packs
 
 namespace hayfork {
+
+UpdateSummary& UpdateSummary::operator+=(const UpdateSummary& other) {
+  files_indexed += other.files_indexed;
+  rows_indexed += other.rows_indexed;
+  files_adopted += other.files_adopted;
+  files_forgotten += other.files_forgotten;
+  packs_written += other.packs_written;
+  packs_merged += other.packs_merged;
+  packs_removed += other.packs_removed;
+  return *this;
+}
 
 arrow::Result<UpdateSummary> UpdateIndexes(const IndexLocation& location, const IndexedData& data,
                                            const ReadContext& context,

@@ -1,0 +1,133 @@
+#include "engine/erase/file_editor.h"
+
+#include <unistd.h>
+
+#include <optional>
+#include <ranges>
+#include <set>
+#include <utility>
+
+#include "engine/erase/object_lease.h"
+#include "io/links.h"
+#include "io/path.h"
+#include "io/replacement.h"
+#include "io/wait_for_lock.h"
+#include "parquet/rewrite/file_copy.h"
+
+namespace hayfork {
+namespace {
+
+/// Writes a Replacement's content, which the Replacement itself commits.
+class ReplacementOutput final : public OutputFile {
+ public:
+  explicit ReplacementOutput(std::shared_ptr<DiskFile> file) : file_(std::move(file)) {}
+
+  arrow::Status Write(std::string_view bytes) override {
+    return file_->WriteAt(std::exchange(size_, size_ + std::ssize(bytes)), bytes);
+  }
+  arrow::Status Commit() override { return arrow::Status::OK(); }
+
+ private:
+  const std::shared_ptr<DiskFile> file_;
+  int64_t size_ = 0;
+};
+
+}  // namespace
+
+arrow::Status FileEditor::TidyUp(std::span<const FileInfo> table) {
+  if (IsS3Path(root_)) return arrow::Status::OK();
+  std::set<std::string, std::less<>> folders;
+  LinkFollower links;
+  for (const FileInfo& file : table) {
+    if (const auto others = links.OtherPaths(file.path); !others.empty()) {
+      folders.emplace(ParentPath(others.back()));
+    }
+    std::string_view folder = ParentPath(file.path);
+    while (folders.emplace(folder).second && folder.size() > root_.size()) {
+      folder = ParentPath(folder);
+    }
+  }
+  bool was_killed = false;
+  for (const std::string& folder : folders) {
+    ARROW_ASSIGN_OR_RAISE(const bool removed, Replacement::RemoveAbandoned(folder));
+    was_killed |= removed && folder == root_;
+  }
+  return was_killed ? RemoveEmptyPartitions(root_) : arrow::Status::OK();
+}
+
+arrow::Status FileEditor::RemoveEmptyPartitions(const std::string& folder) {
+  std::set<std::string> partitions;
+  const auto note = [&](std::string_view path, FileInfo::Type type) {
+    if (type == FileInfo::kFolder && BaseName(path).find('=') != std::string_view::npos) {
+      partitions.insert(JoinPath(folder, path));
+    }
+    return type == FileInfo::kFile;
+  };
+  ARROW_RETURN_NOT_OK(files_.List(folder, note, context_.counters));
+  for (const std::string& partition : std::views::reverse(partitions)) rmdir(partition.c_str());
+  return arrow::Status::OK();
+}
+
+arrow::Status FileEditor::Apply(const FileEdit& edit) {
+  std::unique_ptr<DiskLock> turn;
+  if (!IsS3Path(edit.real_path)) {
+    // The folder is locked and not the file, because the file gives way to another.
+    auto lock =
+        WaitForLock(std::string(ParentPath(edit.real_path)), Disk::LockMode::kExclusive, context_);
+    if (IsNotFound(lock.status())) return ChangedFile(edit.listed.path);
+    ARROW_ASSIGN_OR_RAISE(turn, std::move(lock));
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto old, files_.Open(edit.listed, context_.counters));
+  if (edit.is_removed) return Remove(edit, *old);
+  return turn ? RewriteLocal(edit, *old) : RewriteObject(edit, *old);
+}
+
+arrow::Status FileEditor::PrepareChange(const FileEdit& edit, InputFile& old) {
+  ARROW_RETURN_NOT_OK(side_files_.RemoveFor(edit.real_path));
+  if (edit.listed.path != edit.real_path) {
+    ARROW_RETURN_NOT_OK(side_files_.RemoveFor(edit.listed.path));
+  }
+  if (IsS3Path(edit.real_path)) return old.CheckUnchanged(context_.counters);
+  ARROW_ASSIGN_OR_RAISE(const FileInfo now, files_.Stat(edit.real_path, context_.counters));
+  return now.identity == edit.listed.identity ? arrow::Status::OK() : ChangedFile(edit.listed.path);
+}
+
+arrow::Status FileEditor::RewriteLocal(const FileEdit& edit, InputFile& old) {
+  ARROW_ASSIGN_OR_RAISE(const Replacement replacement, Replacement::BeginUnseen(edit.real_path));
+  ARROW_ASSIGN_OR_RAISE(auto file, LocalDisk()->Open(replacement.path(), Disk::Mode::kUpdate));
+  ReplacementOutput out(std::move(file));
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, out, context_));
+  return replacement.Commit([&] { return PrepareChange(edit, old); });
+}
+
+arrow::Status FileEditor::RewriteObject(const FileEdit& edit, InputFile& old) {
+  ARROW_ASSIGN_OR_RAISE(const auto out, files_.Create(edit.real_path, context_.counters));
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, *out, context_));
+  ARROW_ASSIGN_OR_RAISE(const auto lease, LeaseObject(files_, edit.real_path, context_));
+  ARROW_RETURN_NOT_OK(PrepareChange(edit, old));
+  return out->Commit();
+}
+
+arrow::Status FileEditor::Remove(const FileEdit& edit, InputFile& old) {
+  const bool is_local = !IsS3Path(edit.real_path);
+  // If the process dies before the folders have gone, this mark stays, and tells TidyUp so.
+  std::optional<Replacement> mark;
+  std::unique_ptr<DiskLock> lease;
+  if (is_local) {
+    if (auto begun = Replacement::BeginUnseen(JoinPath(root_, "mark")); begun.ok()) mark = *begun;
+  } else {
+    ARROW_ASSIGN_OR_RAISE(lease, LeaseObject(files_, edit.real_path, context_));
+  }
+  ARROW_RETURN_NOT_OK(PrepareChange(edit, old));
+  ARROW_RETURN_NOT_OK(files_.Remove(edit.real_path, context_.counters));
+  lease.reset();
+  std::string folder(ParentPath(edit.listed.path));
+  for (; IsWithin(folder, edit.emptied_partition); folder = ParentPath(folder)) {
+    // A folder that holds anything else stays. On S3, only its marker can go.
+    if (is_local && rmdir(folder.c_str()) != 0) break;
+    if (!is_local) ARROW_RETURN_NOT_OK(files_.Remove(folder + "/", context_.counters));
+  }
+  return is_local ? LocalDisk()->SyncFolder(folder) : arrow::Status::OK();
+}
+
+}  // namespace hayfork

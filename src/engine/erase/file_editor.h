@@ -1,0 +1,39 @@
+// Carries out an erasure's edits, each of which is one atomic step on disk or in S3.
+
+#pragma once
+
+#include <arrow/status.h>
+
+#include "engine/erase/file_edits.h"
+#include "engine/erase/side_files.h"
+
+namespace hayfork {
+
+class FileEditor {
+ public:
+  /// The arguments must outlive this. `root` is as in FileSet.
+  FileEditor(FileSystem& files, const std::string& root, const ReadContext& context)
+      : files_(files), root_(root), context_(context), side_files_(files, context) {}
+
+  /// Removes what killed erasures left in the folders of the table's files.
+  arrow::Status TidyUp(std::span<const FileInfo> table);
+
+  /// Fails with IsChangedFile, and leaves the file as it is, if that is not the one that was
+  /// searched.
+  arrow::Status Apply(const FileEdit& edit);
+
+ private:
+  arrow::Status RewriteLocal(const FileEdit& edit, InputFile& old);
+  arrow::Status RewriteObject(const FileEdit& edit, InputFile& old);
+  arrow::Status Remove(const FileEdit& edit, InputFile& old);
+  /// The last step before a file is replaced or removed.
+  arrow::Status PrepareChange(const FileEdit& edit, InputFile& old);
+  arrow::Status RemoveEmptyPartitions(const std::string& folder);
+
+  FileSystem& files_;
+  const std::string& root_;
+  const ReadContext& context_;
+  SideFiles side_files_;
+};
+
+}  // namespace hayfork

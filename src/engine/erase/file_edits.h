@@ -1,0 +1,31 @@
+// Decides what an erasure does to each file, and refuses what it could not do safely. Nothing here
+// changes a file.
+
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "engine/erase/row_search.h"
+
+namespace hayfork {
+
+struct FileEdit {
+  /// The file as it was searched. Its path may lead through links.
+  FileInfo listed;
+  std::string real_path;
+  DroppedRows dropped;
+  /// The outermost partition folder that holds the file and is left without rows, or "". The
+  /// folder's name is a value of the erased rows, so it has to go.
+  std::string emptied_partition;
+  /// The file is removed with that folder, rather than rewritten.
+  bool is_removed = false;
+};
+
+/// One edit for each file with rows to erase, however many links lead to it, and before those, one
+/// for each other file that lies in an emptied partition or has an erased value in a dictionary.
+arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, const ReadContext& context);
+
+}  // namespace hayfork

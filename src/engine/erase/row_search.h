@@ -1,0 +1,53 @@
+// Finds the rows that an erasure's condition picks.
+
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include <arrow/result.h>
+
+#include "parquet/rewrite/dropped_rows.h"
+#include "sql/engine.h"
+
+namespace hayfork {
+
+/// Fails unless `where` is one expression, so that it cannot reach outside the brackets that a
+/// query puts around it.
+arrow::Status CheckEraseCondition(std::string_view where);
+
+struct FoundRows {
+  /// The listing that was searched. The numbers of rows hold only for these versions of the files.
+  std::shared_ptr<const FilesTable> table;
+  /// Keyed by a file's place in the table's layout.
+  std::map<size_t, DroppedRows> by_file;
+  int64_t rows_read = 0;
+};
+
+/// Every search reads the table as it is then. Subqueries, though, keep reading what they did at
+/// first, so that the condition means the same after some of the files have been rewritten.
+class RowSearch {
+ public:
+  RowSearch(Engine& engine, FileSource source, const std::string& where);
+
+  /// Fails with IsChangedFile if a file changed meanwhile.
+  arrow::Result<FoundRows> Run(const ReadContext& context);
+
+  /// Whether the condition holds for any row of a CSV or JSON file. Call this after Run.
+  arrow::Result<bool> MatchesIn(const std::string& text_file);
+
+ private:
+  bool Mentions(std::string_view column) const;
+  arrow::Status Collect(FoundRows* found);
+
+  Engine& engine_;
+  FileSource source_;
+  std::string where_;
+  /// The name by which the condition may qualify the table's columns.
+  std::string alias_;
+  std::shared_ptr<Execution> execution_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,36 @@
+// Files that other tools keep about a data file, and that go wrong when it changes. Readers do
+// without both kinds, so they are removed before the data file changes, and are never stale.
+
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include <arrow/status.h>
+
+#include "io/read_context.h"
+
+namespace hayfork {
+
+class SideFiles {
+ public:
+  /// The arguments must outlive this.
+  SideFiles(FileSystem& files, const ReadContext& context) : files_(files), context_(context) {}
+
+  /// Removes Hadoop's checksum of the file at `path`, and each `_metadata` above it that repeats
+  /// the statistics and offsets of its row groups.
+  arrow::Status RemoveFor(const std::string& path);
+
+ private:
+  arrow::Status RemoveChecksum(const std::string& path);
+  /// The paths that a `_metadata` file names, from its folder; "" for a row group without one.
+  arrow::Result<std::set<std::string>> ReadSummary(const std::string& path);
+
+  FileSystem& files_;
+  const ReadContext& context_;
+  /// The results of ReadSummary, by its argument.
+  std::map<std::string, std::set<std::string>> summaries_;
+};
+
+}  // namespace hayfork
