@@ -23,6 +23,18 @@ int64_t DigestText(std::string_view text) {
   return static_cast<int64_t>(XXH3_64bits(text.data(), text.size()));
 }
 
+std::string ObjectIdentity(const FileInfo& object) {
+  if (object.version.empty()) return UntaggedIdentity(object);
+  return MakeIdentity({DigestText(UntaggedIdentity(object)), DigestText(object.version)});
+}
+
+std::string UntaggedIdentity(const FileInfo& object) {
+  // Some servers list milliseconds, but a HEAD tells only the second, and the two must agree.
+  constexpr int64_t kNanosecondsPerSecond = 1'000'000'000;
+  return MakeIdentity(
+      {object.size, object.modified_ns / kNanosecondsPerSecond, DigestText(object.path)});
+}
+
 ListingDigest DigestListing(std::span<const FileInfo> files, size_t skipped_bytes) {
   XXH3_state_t state;
   XXH3_INITSTATE(&state);

@@ -1,13 +1,14 @@
 #include "io/file_set.h"
 
 #include <algorithm>
+#include <filesystem>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <unordered_set>
 
 #include "base/error.h"
-#include "base/names.h"
-#include "io/glob.h"
+#include "io/file_choice.h"
 #include "io/lake_table.h"
 #include "io/partition_walk.h"
 #include "io/path.h"
@@ -68,29 +69,22 @@ std::string CommonRoot(std::string_view root, std::string_view path) {
   return std::string(root.empty() ? kS3Scheme : root);
 }
 
-bool Wants(std::string_view name, std::string_view pattern, const FileSetOptions& options) {
-  if (!pattern.ends_with('*')) return true;
-  if (options.wanted) return options.wanted(name);
-  return options.extension.empty() ? MayBeParquet(name) : name.ends_with(options.extension);
-}
-
 /// The listing of one folder, by a pattern.
 class FolderSearch {
  public:
   static arrow::Result<FileSet> Run(FileSystem& files, const std::string& folder,
                                     const std::string& pattern, const FileSetOptions& options,
                                     IoCounters& counters) {
-    ARROW_ASSIGN_OR_RAISE(Glob glob, Glob::Parse(pattern));
-    FolderSearch search(folder, pattern, std::move(glob), options);
+    ARROW_ASSIGN_OR_RAISE(FileChoice choice, FileChoice::Make(pattern, options));
+    FolderSearch search(folder, pattern, std::move(choice), options);
     FileSet set{.root = folder};
     ARROW_ASSIGN_OR_RAISE(set.files, search.List(files, counters));
     std::erase_if(set.files, IsFolderMark);
     set.passed_over = std::move(search.passed_over_);
     if (!set.passed_over.empty()) {
-      set.would_take = [glob = search.glob_, pattern, options,
+      set.would_take = [choice = search.choice_,
                         root_bytes = JoinPath(folder, "").size()](std::string_view path) {
-        return glob.Matches(path.substr(root_bytes), FileInfo::kFile) &&
-               Wants(BaseName(path), pattern, options);
+        return choice.Takes(path.substr(root_bytes), FileInfo::kFile);
       };
     }
     for (auto other = set.passed_over.rbegin();
@@ -104,9 +98,9 @@ class FolderSearch {
   }
 
  private:
-  FolderSearch(const std::string& folder, const std::string& pattern, Glob glob,
+  FolderSearch(const std::string& folder, const std::string& pattern, FileChoice choice,
                const FileSetOptions& options)
-      : folder_(folder), pattern_(pattern), glob_(std::move(glob)), options_(options) {}
+      : folder_(folder), pattern_(pattern), choice_(std::move(choice)), options_(options) {}
 
   /// Sorts small keys that leave out the shared root, and moves each file once.
   static void SortByPath(FileSet& set) {
@@ -127,14 +121,20 @@ class FolderSearch {
     return file.size == 0 && BaseName(file.path).find('.') == std::string_view::npos;
   }
 
-  arrow::Result<std::vector<FileInfo>> FirstFileIn(const std::string& partition, FileSystem& files,
-                                                   IoCounters& counters) {
-    const std::string prefix = JoinPath(partition, "").substr(JoinPath(folder_, "").size());
+  arrow::Result<std::vector<FileInfo>> FilesIn(const std::string& subfolder, FileSystem& files,
+                                               IoCounters& counters) {
+    const std::string prefix = JoinPath(subfolder, "").substr(JoinPath(folder_, "").size());
     const auto skip = [&](std::string_view path, FileInfo::Type type) {
+      const std::scoped_lock lock(mutex_);
       return Skips(prefix + std::string(path), type);
     };
-    auto found = files.List(partition, skip, counters);
-    if (IsNotFound(found.status())) return std::vector<FileInfo>();
+    auto found = files.List(subfolder, skip, counters);
+    return IsNotFound(found.status()) ? std::vector<FileInfo>() : std::move(found);
+  }
+
+  arrow::Result<std::vector<FileInfo>> FirstFileIn(const std::string& partition, FileSystem& files,
+                                                   IoCounters& counters) {
+    auto found = FilesIn(partition, files, counters);
     ARROW_RETURN_NOT_OK(found);
     std::erase_if(*found, IsFolderMark);
     if (found->empty()) return found;
@@ -145,20 +145,34 @@ class FolderSearch {
     const FileSystem::ListFilter skip = [&](std::string_view path, FileInfo::Type type) {
       return Skips(path, type);
     };
-    if (!options_.partitions.empty() && !glob_.is_shallow()) {
+    if (!options_.partitions.empty() && !choice_.is_shallow()) {
       ARROW_ASSIGN_OR_RAISE(PartitionListing found,
                             ListPartitions(files, folder_, options_.partitions,
                                            options_.never_passed_over, skip, counters));
       passed_over_ = std::move(found.passed_over);
       return std::move(found.files);
     }
-    if (!files.is_remote() || !glob_.is_shallow()) return files.List(folder_, skip, counters);
+    if (!files.is_remote() || !choice_.is_shallow()) return files.List(folder_, skip, counters);
     // A remote listing fetches even what it skips.
     ARROW_ASSIGN_OR_RAISE(auto children, files.ListChildren(folder_, counters));
-    std::erase_if(children, [&](const FileInfo& child) {
-      return Skips(BaseName(child.path), child.type) || child.type != FileInfo::kFile;
-    });
-    return children;
+    const size_t root_bytes = JoinPath(folder_, "").size();
+    std::vector<FileInfo> found;
+    std::vector<std::string> subfolders;
+    for (FileInfo& child : children) {
+      const std::string_view name = std::string_view(child.path).substr(root_bytes);
+      if (Skips(name, child.type)) continue;
+      if (child.type == FileInfo::kFile) {
+        found.push_back(std::move(child));
+      } else if (choice_.Takes(name, child.type)) {
+        subfolders.push_back(std::move(child.path));
+      }
+    }
+    std::vector<std::vector<FileInfo>> parts(subfolders.size());
+    ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(subfolders), [&](int64_t i) {
+      return FilesIn(subfolders[i], files, counters).Value(&parts[i]);
+    }));
+    for (std::vector<FileInfo>& part : parts) std::ranges::move(part, std::back_inserter(found));
+    return found;
   }
 
   bool Skips(std::string_view path, FileInfo::Type type) {
@@ -168,8 +182,7 @@ class FolderSearch {
       return true;
     }
     if (type == FileInfo::kFolder && name == kIcebergLog) return false;
-    if (glob_.Matches(path, type) && (type == FileInfo::kFolder || Wants(name, pattern_, options_)))
-      return false;
+    if (choice_.Takes(path, type)) return false;
     if (skipped_.size() <= kExamples) {
       skipped_.insert(fmt::format("\"{}{}\"", path, type == FileInfo::kFolder ? "/" : ""));
     }
@@ -202,8 +215,9 @@ class FolderSearch {
 
   const std::string& folder_;
   const std::string& pattern_;
-  const Glob glob_;
+  const FileChoice choice_;
   const FileSetOptions& options_;
+  std::mutex mutex_;  // guards the next two while subfolders are listed side by side
   std::vector<LakeTable> tables_;
   std::set<std::string> skipped_;
   std::vector<FileInfo> passed_over_;
@@ -215,7 +229,6 @@ arrow::Result<FileSet> OneFile(FileSystem& files, const std::string& path, IoCou
     // Stat would go on to look for a folder.
     ARROW_ASSIGN_OR_RAISE(const auto opened, files.Open(path, counters));
     file = opened->info();
-    file.version.clear();
   } else {
     ARROW_ASSIGN_OR_RAISE(file, files.Stat(path, counters));
   }
@@ -262,6 +275,14 @@ arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request
   return fallback;
 }
 
+/// Returns the path at which a local file or folder really lies.
+std::string WithoutLinks(const std::string& path) {
+  if (IsS3Path(path)) return path;
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::canonical(path, error);
+  return error ? path : real.native();
+}
+
 FileSet Unite(std::vector<FileSet> sets) {
   if (sets.size() == 1) return std::move(sets.front());
   FileSet all{.root = sets.front().root};
@@ -286,34 +307,17 @@ const FileInfo* FileSet::PassedOver(std::string_view path) const {
   return nullptr;
 }
 
-bool MayBeParquet(std::string_view name) {
-  const size_t dot = name.rfind('.');
-  if (dot == std::string_view::npos) {
-    return name != "README" && name != "LICENSE" && name != "NOTICE";
-  }
-  const std::string_view extension = name.substr(dot + 1);
-  if (extension == "parquet" || SameName(extension, "parquet") || SameName(extension, "parq") ||
-      SameName(extension, "pq")) {
-    return true;
-  }
-  if (extension == "snappy" || extension == "gzip" || extension == "zstd") {
-    return name.substr(0, dot).ends_with(".parquet");
-  }
-  // Spark numbers the files of a Hive table, as in part-00000-1f0c.c000.
-  return name.starts_with("part-") && extension.size() == 4 && extension[0] == 'c' &&
-         extension.find_first_not_of("0123456789", 1) == std::string_view::npos;
-}
-
 arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
                                    const FileSetOptions& options, IoCounters& counters) {
   ARROW_ASSIGN_OR_RAISE(const auto requests, ParseRequests(files, paths, counters));
   // A listing sees the tables within it. Those above it have to be asked for.
   std::vector<std::string> tops;
-  tops.reserve(requests.size());
   for (const PathRequest& request : requests) {
-    tops.push_back(request.is_glob() ? JoinPath(request.base, "*") : request.path);
+    for (const std::string& base : {request.base, WithoutLinks(request.base)})
+      tops.push_back(request.is_glob() ? JoinPath(base, "*") : base);
   }
   const std::vector<std::string> logs = LakeLogsAbove(tops);
+  std::vector<std::string> hidden_logs(logs.size());
 
   if (requests.size() > 1 && !options.partitions.empty()) {
     return Invalid("partitions can be chosen in one folder, not in a list");
@@ -325,14 +329,23 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
     if (i < requests.size()) {
       return ListRequest(files, requests[i], at_once, options, counters).Value(&sets[i]);
     }
-    ARROW_ASSIGN_OR_RAISE(const auto table,
-                          ProbeLakeLog(files, logs[i - requests.size()], counters));
-    if (!table) return arrow::Status::OK();
-    return table->Refuse(std::ranges::find_if(requests, [&](const PathRequest& request) {
-                           return IsWithin(request.path, table->folder);
-                         })->path);
+    const size_t log = i - requests.size();
+    const auto table = ProbeLakeLog(files, logs[log], counters);
+    if (IsAccessDenied(table.status())) {
+      hidden_logs[log] = logs[log];
+      return arrow::Status::OK();
+    }
+    if (!table.ok() || !*table) return table.status();
+    // Each request has two tops.
+    const auto top = std::ranges::find_if(
+        tops, [&](const std::string& each) { return IsWithin(each, (*table)->folder); });
+    return (*table)->Refuse(requests[(top - tops.begin()) / 2].path);
   };
   ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(requests) + std::ssize(logs), task));
+  std::erase(hidden_logs, "");
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(sets), [&](int64_t i) {
+    return RefuseLakeFiles(files, sets[i].root, sets[i].files, hidden_logs, counters);
+  }));
   FileSet set = Unite(std::move(sets));
   set.digest = DigestListing(set.files);
   if (!set.passed_over.empty()) set.digest[0] += DigestListing(set.passed_over)[1];

@@ -121,7 +121,8 @@ TEST_F(FileSystemTest, ErrorsNameThePath) {
 TEST_F(FileSystemTest, AListingFollowsLinksOnceAndHeedsItsFilter) {
   for (const char* name : {"a", "b/c", "b/no", "no/d"}) folder.Write(name, "");
   std::filesystem::create_directory_symlink(folder.path(), folder.path() + "/b/circle");
-  std::filesystem::create_symlink("a", folder.path() + "/link");
+  std::filesystem::create_symlink("no/d", folder.path() + "/link");
+  std::filesystem::create_symlink("a", folder.path() + "/second name");
   std::filesystem::create_symlink("nowhere", folder.path() + "/broken");
   const auto skip = [](std::string_view path, FileInfo::Type type) {
     return path == (type == FileInfo::kFolder ? "no" : "b/no");

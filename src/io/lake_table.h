@@ -1,5 +1,6 @@
-// Recognises Delta Lake, Iceberg and Hudi tables. Their folders keep the files of deleted and
-// replaced rows, and only their logs tell which count.
+// Recognises the tables that have a log of their own: Delta Lake, Iceberg, Hudi, Paimon, DuckLake,
+// Hive's transactional tables and the output of a Spark stream. Their folders keep the files of
+// deleted, replaced and uncommitted rows, and only the log tells which files count.
 
 #pragma once
 
@@ -19,22 +20,33 @@ struct LakeTable {
   std::string folder;
   std::string_view format;
 
-  /// Why `path` cannot be read as plain files.
+  /// Returns the error that says why `path` cannot be read as plain files.
   arrow::Status Refuse(std::string_view path) const;
 };
 
 /// Iceberg's log. Unlike the others it has an everyday name, so what counts is the files in it.
 inline constexpr std::string_view kIcebergLog = "metadata";
 
-/// The table that an entry of `folder`'s listing gives away, if any.
+/// Returns the table that an entry of `folder`'s listing gives away, if any.
 std::optional<LakeTable> LakeTableOfEntry(std::string_view folder, std::string_view relative_path,
                                           FileInfo::Type type);
 
-/// Where the log of a table that holds one of these normalised paths would be, each place once.
+/// Returns the places where a Delta Lake, Iceberg or Hudi table would keep its log if it held one
+/// of these normalised paths. Each place comes once.
 std::vector<std::string> LakeLogsAbove(std::span<const std::string> paths);
 
-/// The table whose log is at such a place, if any. Takes one request.
+/// Returns the table whose log is at `log`, if any, in one request. Fails with IsAccessDenied if
+/// that place may not be listed.
 arrow::Result<std::optional<LakeTable>> ProbeLakeLog(FileSystem& files, const std::string& log,
                                                      IoCounters& counters);
+
+/// Fails if the paths of `found`, which were listed under `root`, show that they belong to a table
+/// with a log. It sends a request only to confirm a name that such a table would use.
+///
+/// `hidden_logs` are those of LakeLogsAbove that could not be listed. It also fails if one of them
+/// could govern files with these names, since their rows then cannot be vouched for.
+arrow::Status RefuseLakeFiles(FileSystem& files, const std::string& root,
+                              std::span<const FileInfo> found,
+                              std::span<const std::string> hidden_logs, IoCounters& counters);
 
 }  // namespace hayfork

@@ -3,13 +3,16 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
+#include <unordered_map>
 
 #include <arrow/buffer.h>
 
 #include "io/digest.h"
 #include "io/file_system.h"
+#include "io/path.h"
 #include "io/posix.h"
 
 namespace hayfork {
@@ -81,7 +84,14 @@ class LocalFile final : public InputFile {
   const std::optional<struct stat> opened_;
 };
 
+bool NamesPartition(std::string_view folder) {
+  return BaseName(folder).find('=') != std::string_view::npos;
+}
+
 /// One listing. It makes one system call and one allocation for each file that it keeps.
+///
+/// Links are followed last and in order of path. So what can be reached in two ways is listed once,
+/// under its own path, in whatever order the system gives the names.
 class LocalListing {
  public:
   LocalListing(const FileSystem::ListFilter& skip, bool recursive, IoCounters& counters)
@@ -91,6 +101,12 @@ class LocalListing {
     path_ = folder;
     root_bytes_ = folder.size() + (folder.ends_with('/') ? 0 : 1);
     ARROW_RETURN_NOT_OK(Enter());
+    while (!folder_links_.empty()) {
+      path_ = std::move(folder_links_.extract(folder_links_.begin()).value());
+      const arrow::Status entered = Enter();
+      if (!IsNotFound(entered)) ARROW_RETURN_NOT_OK(entered);
+    }
+    AddFileLinks();
     return std::move(found_);
   }
 
@@ -102,7 +118,14 @@ class LocalListing {
     struct stat status{};
     if (!stream || fstat(dirfd(stream.get()), &status) != 0) return SystemError("list", path_);
     // Links may lead to a folder twice, or in a circle.
-    if (!entered_.emplace(status.st_dev, status.st_ino).second) return arrow::Status::OK();
+    const auto [earlier, is_new] = entered_.try_emplace({status.st_dev, status.st_ino}, path_);
+    if (!is_new) {
+      if (NamesPartition(path_) && !IsWithin(path_, earlier->second) &&
+          earlier->second.find('=', root_bytes_) == std::string::npos) {
+        Rename(std::exchange(earlier->second, path_));
+      }
+      return arrow::Status::OK();
+    }
 
     if (!path_.ends_with('/')) path_ += '/';
     const size_t folder_bytes = path_.size();
@@ -129,11 +152,43 @@ class LocalListing {
       if (Skips(FileInfo::kFile) && Skips(FileInfo::kFolder)) return arrow::Status::OK();
       return SystemError("examine", path_, error);
     }
-    if (S_ISDIR(status.st_mode)) return VisitFolder();
-    if (S_ISREG(status.st_mode) && (entry.d_type == DT_REG || !Skips(FileInfo::kFile))) {
-      found_.push_back(Describe(path_, status));
+    struct stat own{};
+    const bool is_link =
+        entry.d_type == DT_LNK ||
+        (entry.d_type == DT_UNKNOWN &&
+         fstatat(folder, entry.d_name, &own, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(own.st_mode));
+    if (S_ISDIR(status.st_mode)) {
+      if (!is_link || !recursive_) return VisitFolder();
+      if (!Skips(FileInfo::kFolder)) folder_links_.insert(path_);
+    } else if (S_ISREG(status.st_mode) && (entry.d_type == DT_REG || !Skips(FileInfo::kFile))) {
+      (is_link ? file_links_ : found_).push_back(Describe(path_, status));
     }
     return arrow::Status::OK();
+  }
+
+  /// Moves the files that were found under `before` to `path_`, a link that gives them a partition.
+  void Rename(const std::string& before) {
+    for (std::vector<FileInfo>* files : {&found_, &file_links_}) {
+      for (FileInfo& file : *files) {
+        if (IsWithin(file.path, before)) file.path.replace(0, before.size(), path_);
+      }
+    }
+  }
+
+  /// Adds the links to files, except those such as `latest.parquet` whose targets are listed. A
+  /// link in another partition than its target stands for other rows, and so stays.
+  void AddFileLinks() {
+    if (file_links_.empty()) return;
+    std::unordered_map<std::string_view, std::string_view> folders_by_identity;
+    for (const FileInfo& file : found_)
+      folders_by_identity.emplace(file.identity, ParentPath(file.path));
+    std::erase_if(file_links_, [&](const FileInfo& link) {
+      const auto target = folders_by_identity.find(link.identity);
+      const std::string_view folder = ParentPath(link.path);
+      return target != folders_by_identity.end() &&
+             (folder == target->second || !NamesPartition(folder));
+    });
+    std::ranges::move(file_links_, std::back_inserter(found_));
   }
 
   arrow::Status VisitFolder() {
@@ -152,7 +207,10 @@ class LocalListing {
   IoCounters& counters_;
   std::string path_;
   size_t root_bytes_ = 0;
-  std::set<std::pair<dev_t, ino_t>> entered_;
+  /// The path under which each folder's files are listed.
+  std::map<std::pair<dev_t, ino_t>, std::string> entered_;
+  std::set<std::string> folder_links_;
+  std::vector<FileInfo> file_links_;
   std::vector<FileInfo> found_;
 };
 

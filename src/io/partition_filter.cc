@@ -8,6 +8,7 @@
 #include <arrow/util/uri.h>
 
 #include "base/names.h"
+#include "io/partitions.h"
 
 namespace hayfork {
 namespace {
@@ -94,7 +95,7 @@ bool PartitionFilter::Tests(std::string_view folder) const {
 bool PartitionFilter::RulesOut(std::string_view folder) const {
   const std::string_view written = folder.substr(folder.find('=') + 1);
   // Where a folder has no value, its files may have one.
-  if (written == "__HIVE_DEFAULT_PARTITION__" || written == "NULL") return false;
+  if (written == "__HIVE_DEFAULT_PARTITION__" || MayMeanNull(written)) return false;
   const std::string value = arrow::util::UriUnescape(written);
   return std::ranges::any_of(tests, [&](const PartitionTest& test) {
     return test.IsOf(folder) && std::ranges::all_of(test.literals, [&](const auto& literal) {

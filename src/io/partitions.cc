@@ -25,7 +25,7 @@ constexpr std::string_view kNoPartitionValue = "__HIVE_DEFAULT_PARTITION__";
 std::shared_ptr<arrow::Scalar> ParseExactly(const std::shared_ptr<arrow::DataType>& type,
                                             const std::string& text) {
   if (type->id() == arrow::Type::STRING) return arrow::MakeScalar(text);
-  if (text == "NULL") return arrow::MakeNullScalar(type);  // as older releases of DuckDB write it
+  if (MayMeanNull(text)) return arrow::MakeNullScalar(type);
   auto parsed = arrow::Scalar::Parse(type, text).ValueOr(nullptr);
   return parsed && parsed->ToString() == text ? parsed : nullptr;
 }
@@ -110,11 +110,13 @@ std::vector<std::string_view> PartitionFolders(std::string_view path, std::strin
   return folders;
 }
 
+bool MayMeanNull(std::string_view value) { return value == "NULL" || value == "null"; }
+
 std::string PartitionKind(std::string_view folder) {
   const std::string_view written = folder.substr(folder.find('=') + 1);
   if (written == kNoPartitionValue) return "none";
   const std::string text = arrow::util::UriUnescape(written);
-  if (text == "NULL") return "none";
+  if (MayMeanNull(text)) return "none";
   for (const auto& type : {arrow::int64(), arrow::date32()}) {
     if (ParseExactly(type, text)) return type->name();
   }

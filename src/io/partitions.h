@@ -31,6 +31,10 @@ std::vector<std::string_view> PartitionFolders(std::string_view path, std::strin
 arrow::Result<std::vector<PartitionColumn>> FindPartitions(std::span<const FileInfo> files,
                                                            std::string_view root);
 
+/// Whether a folder's value is how some writers spell NULL. It counts as that unless other values
+/// make the column text.
+bool MayMeanNull(std::string_view value);
+
 /// Equal for two of PartitionFolders whose values allow their column the same types.
 std::string PartitionKind(std::string_view folder);
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <mutex>
 #include <random>
+#include <thread>
 
 #include <arrow/filesystem/s3fs.h>
 #include <arrow/util/thread_pool.h>
@@ -13,6 +14,7 @@
 #include "base/error.h"
 #include "io/file_system.h"
 #include "io/path.h"
+#include "io/rest/s3_reply.h"
 #include "io/s3_proxy.h"
 
 namespace hayfork {
@@ -23,19 +25,41 @@ bool Mentions(std::string_view text, std::initializer_list<std::string_view> wor
       words, [&](std::string_view word) { return text.find(word) != std::string_view::npos; });
 }
 
-constexpr std::string_view kCurlTimeout = "curlCode: 28,";
-constexpr std::string_view kCurlBadCertificate = "curlCode: 60,";
+/// Finds the fault of the connection, if any, in an error of the AWS SDK.
+std::optional<ConnectionFault> CurlFault(std::string_view text) {
+  const size_t code = text.find("curlCode: ");
+  if (code == std::string_view::npos) return std::nullopt;
+  ConnectionFault fault{.detail = std::string(text.substr(code, text.find(';', code) - code))};
+  if (Mentions(fault.detail, {": 5,"})) fault.kind = ConnectionFault::kProxyUnreachable;
+  if (Mentions(fault.detail, {": 6,", ": 7,", ": 35,"})) fault.kind = ConnectionFault::kUnreachable;
+  if (Mentions(fault.detail, {": 28,"})) fault.kind = ConnectionFault::kTimeout;
+  if (Mentions(fault.detail, {": 60,"})) fault.kind = ConnectionFault::kBadCertificate;
+  return fault;
+}
 
-/// Retries throttling, server errors and broken connections, after 25 ms that double up to 2 s.
+bool IsWorthRetrying(const ConnectionFault& fault, int64_t retries) {
+  // Each of these has already taken the whole timeout.
+  constexpr int kMostTimeouts = 3;
+  if (fault.kind == ConnectionFault::kTimeout) return retries + 1 < kMostTimeouts;
+  return fault.kind != ConnectionFault::kBadCertificate;
+}
+
+/// The pauses start at 25 ms, and double up to 2 s.
+int64_t PauseMsBeforeRetry(int64_t retries) {
+  const int64_t most = std::min(25 << std::min<int64_t>(retries, 7), 2000);
+  // Requests that were throttled together should not come back together.
+  std::random_device random;
+  return std::uniform_int_distribution<int64_t>(most / 2, most)(random);
+}
+
+/// Retries throttling, server errors and broken connections.
 class BoundedRetries final : public arrow::fs::S3RetryStrategy {
  public:
   explicit BoundedRetries(int max_attempts) : max_attempts_(max_attempts) {}
 
   bool ShouldRetry(const AWSErrorDetail& error, int64_t retries) override {
-    // Each of these has already taken the whole timeout.
-    constexpr int kMostTimeouts = 3;
-    if (Mentions(error.message, {kCurlTimeout}) && retries + 1 >= kMostTimeouts) return false;
-    if (Mentions(error.message, {kCurlBadCertificate})) return false;
+    if (const auto fault = CurlFault(error.message); fault && !IsWorthRetrying(*fault, retries))
+      return false;
     // The SDK goes by an error's name, whatever its HTTP status, and knows only those of AWS.
     return retries + 1 < max_attempts_ &&
            (error.should_retry || Mentions(error.exception_name, {"SlowDown", "TooManyRequests",
@@ -43,10 +67,7 @@ class BoundedRetries final : public arrow::fs::S3RetryStrategy {
   }
 
   int64_t CalculateDelayBeforeNextRetry(const AWSErrorDetail&, int64_t retries) override {
-    const int64_t most = std::min(25 << std::min<int64_t>(retries, 7), 2000);
-    // Requests that were throttled together should not come back together.
-    std::random_device random;
-    return std::uniform_int_distribution<int64_t>(most / 2, most)(random);
+    return PauseMsBeforeRetry(retries);
   }
 
  private:
@@ -111,9 +132,20 @@ arrow::fs::S3Options ArrowOptions(const S3Options& options, arrow::fs::S3ProxyOp
   return result;
 }
 
+HttpOptions HttpOptionsLike(const arrow::fs::S3Options& arrow_options) {
+  HttpOptions options{.connect_seconds = arrow_options.connect_timeout,
+                      .silence_seconds = arrow_options.request_timeout,
+                      .certificate_file = arrow_options.tls_ca_file_path,
+                      .certificate_folder = arrow_options.tls_ca_dir_path};
+  const arrow::fs::S3ProxyOptions& proxy = arrow_options.proxy_options;
+  if (!proxy.host.empty()) options.proxy = {proxy.scheme == "https", proxy.host, proxy.port};
+  if (!proxy.username.empty()) options.proxy_login = proxy.username + ":" + proxy.password;
+  return options;
+}
+
 /// The SDK has to be shut down before its static objects go, and cannot be started twice. So it
 /// stays until exit, and is left alone if another user of Arrow, such as pyarrow, has started it.
-arrow::Result<std::shared_ptr<arrow::fs::FileSystem>> MakeArrowClient(
+arrow::Result<std::shared_ptr<arrow::fs::S3FileSystem>> MakeArrowClient(
     const S3Options& options, arrow::internal::ThreadPool* threads) {
   ARROW_ASSIGN_OR_RAISE(auto proxy, ArrowProxy(options));
   static std::mutex mutex;
@@ -153,10 +185,78 @@ arrow::Result<std::shared_ptr<const S3Client>> S3Client::Make(const S3Options& o
                                           std::move(resolved));
 }
 
-S3Client::~S3Client() {
-  // A listing's thread holds the client for a moment after it has answered. Were it the last to,
-  // it could be destroying the client while the SDK shuts down.
-  std::ignore = threads_->Shutdown();
+S3Client::S3Client(std::shared_ptr<arrow::internal::ThreadPool> threads,
+                   std::shared_ptr<arrow::fs::S3FileSystem> files, S3Options options)
+    : threads_(std::move(threads)),
+      files_(std::move(files)),
+      options_(std::move(options)),
+      http_(HttpOptionsLike(files_->options())) {}
+
+arrow::fs::FileSystem& S3Client::files() const { return *files_; }
+
+S3Options S3Client::CurrentOptions() const {
+  S3Options current = options_;
+  current.region = files_->region().empty() ? "us-east-1" : files_->region();
+  // A role's credentials expire, and may be renewed between these calls.
+  const arrow::fs::S3Options source = files_->options();
+  for (current.key = source.GetAccessKey(); !current.key.empty();) {
+    current.secret = source.GetSecretKey();
+    current.session_token = source.GetSessionToken();
+    if (const std::string key = source.GetAccessKey(); std::exchange(current.key, key) == key)
+      break;
+  }
+  return current;
+}
+
+arrow::Result<std::string> S3Client::Send(std::string_view action, std::string_view path,
+                                          const S3Call& call) const {
+  if (arrow::fs::IsS3Finalized()) return Invalid("S3 has been shut down in this process");
+  for (int retries = 0;; ++retries) {
+    const bool is_last = retries + 1 >= options_.max_attempts;
+    ARROW_ASSIGN_OR_RAISE(const HttpCall request,
+                          AddressS3Call(call, CurrentOptions(), std::time(nullptr)));
+    std::variant<HttpReply, ConnectionFault> outcome = http_.Send(request);
+    if (const auto* fault = std::get_if<ConnectionFault>(&outcome)) {
+      if (is_last || !IsWorthRetrying(*fault, retries)) return ExplainFault(action, path, *fault);
+    } else {
+      auto& [status, body] = std::get<HttpReply>(outcome);
+      if (status / 100 == 2) return std::move(body);
+      const std::string text = fmt::format("HTTP status {} {}", status, ParseS3Error(body));
+      const bool may_pass = (status >= 500 && status != 501) || status == 408 || status == 429 ||
+                            Mentions(text, {"RequestTimeout", "ExpiredToken"});
+      if (is_last || !may_pass) return Explain(action, path, arrow::Status::IOError(text));
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(PauseMsBeforeRetry(retries)));
+  }
+}
+
+arrow::Status S3Client::ExplainFault(std::string_view action, std::string_view path,
+                                     const ConnectionFault& fault) const {
+  const auto fail = [&](std::string_view cause) {
+    return arrow::Status::IOError(fmt::format("cannot {} \"{}\": {}", action, path, cause));
+  };
+  std::string server = options_.endpoint.empty() ? "AWS" : options_.endpoint;
+  if (!ProxyOf(options_).empty()) {
+    // With a proxy, that is the only place that curl connects to.
+    if (fault.kind == ConnectionFault::kProxyUnreachable ||
+        Mentions(fault.detail, {"curlCode: 7,"})) {
+      return fail(fmt::format("cannot reach the proxy to {}; see {} and NO_PROXY", server,
+                              ProxyVariable(options_)));
+    }
+    server += fmt::format(" (or the proxy in {})", ProxyVariable(options_));
+  }
+  if (fault.kind == ConnectionFault::kBadCertificate) {
+    return fail(fmt::format("the certificate of {} is not trusted; see AWS_CA_BUNDLE", server));
+  }
+  if (fault.kind == ConnectionFault::kTimeout) {
+    return fail(fmt::format("{} does not answer in time; see client_timeout", server));
+  }
+  if (fault.kind == ConnectionFault::kUnreachable) {
+    return fail(fmt::format("cannot reach {} ({}); see s3_endpoint or AWS_ENDPOINT_URL", server,
+                            fault.detail));
+  }
+  return fail(fmt::format("the connection to {} broke ({}); gave up after {} attempts", server,
+                          fault.detail, options_.max_attempts));
 }
 
 arrow::Status S3Client::Explain(std::string_view action, std::string_view path,
@@ -180,20 +280,21 @@ arrow::Status S3Client::Explain(std::string_view action, std::string_view path,
       at += 3;
     }
   }
-  std::string server = options_.endpoint.empty() ? "AWS" : options_.endpoint;
+  const std::string server = options_.endpoint.empty() ? "AWS" : options_.endpoint;
 
-  if (Mentions(text, {"NO_SUCH_BUCKET"})) return fail("there is no such bucket at " + server);
-  if (Mentions(text, {"NO_SUCH_KEY", "RESOURCE_NOT_FOUND"})) {
+  if (Mentions(text, {"NO_SUCH_BUCKET", "NoSuchBucket"}))
+    return fail("there is no such bucket at " + server);
+  if (Mentions(text, {"NO_SUCH_KEY", "NoSuchKey", "RESOURCE_NOT_FOUND"})) {
     return NotFound(say("there is no such key"));
   }
   if (Mentions(text, {"HTTP status 416", "InvalidRange"})) return ChangedFile(path);
-  if (Mentions(text, {"SIGNATURE_DOES_NOT_MATCH"})) {
+  if (Mentions(text, {"SIGNATURE_DOES_NOT_MATCH", "SignatureDoesNotMatch"})) {
     return fail("the secret does not match the access key; see s3_secret or AWS_SECRET_ACCESS_KEY");
   }
-  if (Mentions(text, {"INVALID_ACCESS_KEY_ID"})) {
+  if (Mentions(text, {"INVALID_ACCESS_KEY_ID", "InvalidAccessKeyId"})) {
     return fail(server + " does not know the access key; see s3_key or AWS_ACCESS_KEY_ID");
   }
-  if (Mentions(text, {"ACCESS_DENIED"})) {
+  if (Mentions(text, {"ACCESS_DENIED", "AccessDenied"}) || text == "HTTP status 403 ") {
     return AccessDenied(say(options_.auth == S3Options::Auth::kPublic
                                 ? "access is denied without credentials; see s3_auth"
                                 : "access is denied; check the credentials and what they permit"));
@@ -207,28 +308,7 @@ arrow::Status S3Client::Explain(std::string_view action, std::string_view path,
     return fail(fmt::format("{} is throttling requests or unavailable; gave up after {} attempts",
                             server, options_.max_attempts));
   }
-  if (const size_t code = text.find("curlCode: "); code != std::string::npos) {
-    const std::string detail = text.substr(code, text.find(';', code) - code);
-    if (!ProxyOf(options_).empty()) {
-      if (Mentions(detail, {"curlCode: 5,", "curlCode: 7,"})) {
-        return fail(fmt::format("cannot reach the proxy to {}; see {} and NO_PROXY", server,
-                                ProxyVariable(options_)));
-      }
-      server += fmt::format(" (or the proxy in {})", ProxyVariable(options_));
-    }
-    if (Mentions(detail, {kCurlBadCertificate})) {
-      return fail(fmt::format("the certificate of {} is not trusted; see AWS_CA_BUNDLE", server));
-    }
-    if (Mentions(detail, {kCurlTimeout})) {
-      return fail(fmt::format("{} does not answer in time; see client_timeout", server));
-    }
-    if (Mentions(detail, {"curlCode: 6,", "curlCode: 7,", "curlCode: 35,"})) {
-      return fail(
-          fmt::format("cannot reach {} ({}); see s3_endpoint or AWS_ENDPOINT_URL", server, detail));
-    }
-    return fail(fmt::format("the connection to {} broke ({}); gave up after {} attempts", server,
-                            detail, options_.max_attempts));
-  }
+  if (const auto fault = CurlFault(text)) return ExplainFault(action, path, *fault);
   return fail(text);
 }
 

@@ -1,6 +1,7 @@
 #include "io/s3_file_system.h"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 #include <arrow/buffer.h>
@@ -11,37 +12,43 @@
 #include "base/error.h"
 #include "io/digest.h"
 #include "io/path.h"
+#include "io/rest/s3_reply.h"
 #include "io/s3_client.h"
 
 namespace hayfork {
 namespace {
 
-constexpr int64_t kSecondNs = 1'000'000'000;
+constexpr int kKeysInPage = 1000;
 
 /// `bucket/key`, without a closing slash.
 arrow::Result<std::string> ArrowPath(std::string_view path) {
   if (!IsS3Path(path)) return Invalid("\"{}\" is not an s3:// path", path);
   ARROW_ASSIGN_OR_RAISE(const std::string normal, NormalizePath(path));
+  if (normal.find("//", kS3Scheme.size()) != std::string::npos) {
+    return arrow::Status::IOError("cannot use \"", normal,
+                                  "\": the key has an empty part; copy it to one without \"//\"");
+  }
   return normal.substr(kS3Scheme.size());
 }
 
-FileInfo DescribeObject(std::string path, int64_t size, int64_t modified_ns) {
-  // Some servers list milliseconds, but a HEAD tells only the second, and the two must agree.
-  // That is so little that two tables may well have a file alike, were it not for the path.
-  std::string identity = MakeIdentity({size, modified_ns / kSecondNs, DigestText(path)});
-  return {.path = std::move(path),
-          .type = FileInfo::kFile,
-          .size = size,
-          .modified_ns = modified_ns,
-          .identity = std::move(identity)};
+/// Returns a request about the prefix at `folder`, whose `key` ends in a slash unless it is empty.
+arrow::Result<S3Call> CallOnFolder(std::string method, std::string_view folder) {
+  ARROW_ASSIGN_OR_RAISE(std::string path, ArrowPath(folder));
+  path += '/';
+  const size_t slash = path.find('/');
+  return S3Call{std::move(method), path.substr(0, slash), path.substr(slash + 1)};
 }
 
-FileInfo DescribeEntry(std::string path, const arrow::fs::FileInfo& entry) {
-  if (entry.IsFile()) {
-    return DescribeObject(std::move(path), entry.size(), entry.mtime().time_since_epoch().count());
-  }
-  return {.path = std::move(path),
-          .type = entry.IsDirectory() ? FileInfo::kFolder : FileInfo::kMissing};
+FileInfo DescribeObject(std::string path, int64_t size, int64_t modified_ns, std::string etag) {
+  // Some servers leave out the quotes in listings.
+  if (!etag.empty() && !etag.ends_with('"')) etag = '"' + etag + '"';
+  FileInfo object{.path = std::move(path),
+                  .type = FileInfo::kFile,
+                  .size = size,
+                  .modified_ns = modified_ns,
+                  .version = std::move(etag)};
+  object.identity = ObjectIdentity(object);
+  return object;
 }
 
 /// Applies a listing's filter to keys, asking about each folder once while keys stay in it.
@@ -59,7 +66,7 @@ class KeyFilter {
         skips_folder_ = folder[end] == '/' && skip_(folder.substr(0, end), FileInfo::kFolder);
       }
     }
-    return skips_folder_ || skip_(key, FileInfo::kFile);
+    return skips_folder_ || key == folder || skip_(key, FileInfo::kFile);
   }
 
  private:
@@ -77,11 +84,15 @@ class S3 final : public FileSystem, public std::enable_shared_from_this<S3> {
   bool is_remote() const override { return true; }
 
   arrow::Result<FileInfo> Stat(const std::string& path, IoCounters& counters) override {
-    ARROW_ASSIGN_OR_RAISE(const std::string key, ArrowPath(path));
-    ++counters.requests;
-    ARROW_ASSIGN_OR_RAISE(const auto entry,
-                          client_->Explain("examine", path, client_->files().GetFileInfo(key)));
-    return DescribeEntry(path, entry);
+    ARROW_ASSIGN_OR_RAISE(const S3Call folder, CallOnFolder("GET", path));
+    if (!folder.key.empty()) {
+      arrow::Result<FileInfo> object = Head(path, counters);
+      if (!IsNotFound(object.status())) return object;
+    }
+    const auto page = FetchPage(path, folder.key, {{"max-keys", "1"}}, counters);
+    if (!page.ok() && !IsNotFound(page.status())) return page.status();
+    const bool exists = page.ok() && (folder.key.empty() || !page->objects.empty());
+    return FileInfo{.path = path, .type = exists ? FileInfo::kFolder : FileInfo::kMissing};
   }
 
   arrow::Result<std::vector<FileInfo>> List(const std::string& folder, const ListFilter& skip,
@@ -110,9 +121,17 @@ class S3 final : public FileSystem, public std::enable_shared_from_this<S3> {
   arrow::Result<std::unique_ptr<OutputFile>> Create(const std::string& path,
                                                     IoCounters& counters) override;
 
+  /// A path that ends in a slash names the empty object that marks a folder, and nothing under it.
   arrow::Status Remove(const std::string& path, IoCounters& counters) override {
     ARROW_ASSIGN_OR_RAISE(const std::string key, ArrowPath(path));
     ++counters.requests;
+    if (path.ends_with('/')) {
+      ARROW_ASSIGN_OR_RAISE(const S3Call call, CallOnFolder("DELETE", path));
+      // Without a key, the request would delete the bucket.
+      if (call.key.empty()) return arrow::Status::OK();
+      const arrow::Status status = client_->Send("remove", path, call).status();
+      return IsNotFound(status) ? arrow::Status::OK() : status;
+    }
     const arrow::Status status = client_->Explain("remove", path, client_->files().DeleteFile(key));
     if (status.ok() || IsNotFound(status)) return arrow::Status::OK();
     // Arrow follows a delete by writing its folder's marker, which may be all that failed.
@@ -133,33 +152,69 @@ class S3 final : public FileSystem, public std::enable_shared_from_this<S3> {
                                                 &modified_ns)) {
       return arrow::Status::IOError("cannot open \"", path, "\": the server tells no time for it");
     }
-    FileInfo info = DescribeObject(path, size, modified_ns);
-    info.version = headers->Get("ETag").ValueOr(info.identity);
-    return info;
+    return DescribeObject(path, size, modified_ns, headers->Get("ETag").ValueOr(""));
   }
 
  private:
+  /// Sends one ListObjectsV2 for the bucket of `folder`. Arrow's own listing drops the ETags.
+  arrow::Result<KeyPage> FetchPage(const std::string& folder, const std::string& prefix,
+                                   std::map<std::string, std::string> query,
+                                   IoCounters& counters) const {
+    ARROW_ASSIGN_OR_RAISE(S3Call call, CallOnFolder("GET", folder));
+    call.key.clear();
+    call.query = std::move(query);
+    call.query.insert({{"list-type", "2"},
+                       {"encoding-type", "url"},
+                       {"max-keys", std::to_string(kKeysInPage)},
+                       {"prefix", prefix}});
+    ++counters.requests;
+    ARROW_ASSIGN_OR_RAISE(const std::string reply, client_->Send("list", folder, call));
+    return At(fmt::format("cannot list \"{}\"", folder), ParseKeyPage(reply));
+  }
+
   arrow::Result<std::vector<FileInfo>> ListKeys(const std::string& folder, bool recursive,
                                                 const ListFilter& skip, IoCounters& counters) {
-    constexpr int64_t kKeysInPage = 1000;
-    arrow::fs::FileSelector selector;
-    ARROW_ASSIGN_OR_RAISE(selector.base_dir, ArrowPath(folder));
-    selector.recursive = recursive;
-    ++counters.requests;
-    ARROW_ASSIGN_OR_RAISE(const auto entries,
-                          client_->Explain("list", folder, client_->files().GetFileInfo(selector)));
+    ARROW_ASSIGN_OR_RAISE(const S3Call call, CallOnFolder("GET", folder));
     std::vector<FileInfo> found;
+    ARROW_ASSIGN_OR_RAISE(const bool has_keys,
+                          AddKeys(folder, call.key, "", recursive, skip, counters, &found));
+    if (has_keys || call.key.empty()) return found;
+    return NotFound(fmt::format("cannot list \"{}\": there is no such key", folder));
+  }
+
+  /// Adds the entries under `folder`, whose own prefix is `base`, that start with `start` from
+  /// there. Returns whether there is any key at all, skipped ones and markers included.
+  arrow::Result<bool> AddKeys(const std::string& folder, const std::string& base,
+                              const std::string& start, bool recursive, const ListFilter& skip,
+                              IoCounters& counters, std::vector<FileInfo>* found) const {
+    std::map<std::string, std::string> query;
+    if (!recursive) query["delimiter"] = "/";
     KeyFilter filter(skip);
-    int64_t keys = 0;
-    for (const arrow::fs::FileInfo& entry : entries) {
-      if ((recursive && !entry.IsFile()) || entry.path().size() <= selector.base_dir.size())
-        continue;
-      ++keys;
-      const auto key = std::string_view(entry.path()).substr(selector.base_dir.size() + 1);
-      if (!filter.Skips(key)) found.push_back(DescribeEntry(JoinPath(folder, key), entry));
+    bool has_keys = false;
+    while (true) {
+      ARROW_ASSIGN_OR_RAISE(KeyPage page, FetchPage(folder, base + start, query, counters));
+      has_keys |= !page.objects.empty() || !page.prefixes.empty();
+      for (auto& [key, size, modified_ns, etag] : page.objects) {
+        if (!key.starts_with(base) || key.size() == base.size()) continue;
+        const std::string_view name = std::string_view(key).substr(base.size());
+        // A folder's marker is no file, but the filter may learn from its name.
+        if (filter.Skips(name) || name.ends_with('/')) continue;
+        found->push_back(
+            DescribeObject(JoinPath(folder, name), size, modified_ns, std::move(etag)));
+      }
+      for (const std::string& prefix : page.prefixes) {
+        if (!prefix.starts_with(base) || prefix.size() == base.size()) continue;
+        const std::string name = prefix.substr(base.size(), prefix.size() - base.size() - 1);
+        if (!name.empty()) {
+          found->push_back({.path = JoinPath(folder, name), .type = FileInfo::kFolder});
+          continue;
+        }
+        // No path can name a folder without a name, so its files are shown in its place.
+        ARROW_RETURN_NOT_OK(AddKeys(folder, base, "/", /*recursive=*/true, skip, counters, found));
+      }
+      if (page.next_token.empty()) return has_keys;
+      query["continuation-token"] = std::move(page.next_token);
     }
-    counters.requests += (keys - 1) / kKeysInPage;
-    return found;
   }
 
   arrow::Result<std::shared_ptr<InputFile>> OpenObject(const FileInfo& info, bool checked);
@@ -188,7 +243,9 @@ class S3InputFile final : public InputFile {
     if (!checked_) return arrow::Status::OK();
     const auto now = files_->Head(listed_.path, counters);
     if (!now.ok()) return IsNotFound(now.status()) ? ChangedFile(listed_.path) : now.status();
-    if (now->identity != listed_.identity) return ChangedFile(listed_.path);
+    if (UntaggedIdentity(*now) != UntaggedIdentity(listed_)) return ChangedFile(listed_.path);
+    if (now->version.empty()) return arrow::Status::OK();
+    // Where a server lists no ETags, the first check learns the one that later checks must see.
     const std::scoped_lock lock(mutex_);
     if (info().version.empty()) {
       versioned_ = listed_;

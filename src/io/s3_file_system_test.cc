@@ -77,7 +77,6 @@ TEST_F(S3FileSystemTest, OnlyReadsSendRequests) {
     const auto read = Must(file->ReadRanges(ranges, used));
     EXPECT_EQ(read[0]->ToString() + read[1]->ToString() + read[2]->ToString(), "yzab");
     EXPECT_EQ(used.requests, checked ? 3 : 2);
-    EXPECT_EQ(file->info().version.empty(), !checked);
   }
 }
 
@@ -87,12 +86,10 @@ TEST_F(S3FileSystemTest, AReplacedOrRemovedFileReadsAsChanged) {
   };
   const auto open = files->Open(Put("/a", "old"), counters);
   EXPECT_FALSE(changed(open));
-  FileInfo listed = Put("/a", "new");
+  const FileInfo listed = Put("/a", "new");
   EXPECT_TRUE(changed(open));
   EXPECT_FALSE(changed(files->Open(listed, counters)));
-  listed.version = (*open)->info().version;
-  EXPECT_TRUE(changed(files->Open(listed, counters)));
-  listed.version.clear();
+  EXPECT_NE(listed.identity, (*open)->info().identity);
 
   Put("/a", "longer");
   EXPECT_TRUE(changed(files->Open(listed, counters)));

@@ -65,27 +65,48 @@ RowMatcher::Node::Node(Predicate widened, std::vector<int>* columns)
   for (const Key& key : condition.keys) key_hashes[HashKey(key) & (key_hashes.size() - 1)] = true;
 }
 
-void RowMatcher::Node::Keep(const Views& views, std::vector<int32_t>* rows) const {
+void RowMatcher::Node::Keep(const Views& views, const Views& upper_bounds,
+                            std::vector<int32_t>* rows) const {
   if (kind == Predicate::kCondition) {
     const ColumnView* view = views(condition.field);
     if (view == nullptr) return;
-    if (condition.field.is_nested()) {
+    if (const ColumnView* upper = upper_bounds ? upper_bounds(condition.field) : nullptr) {
+      KeepOverlapping(*view, *upper, rows);
+    } else if (condition.field.is_nested()) {
       KeepNested(*view, rows);
     } else {
       KeepSatisfying(*view, rows);
     }
   } else if (kind == Predicate::kAnd) {
-    for (const Node& child : children) child.Keep(views, rows);
+    for (const Node& child : children) child.Keep(views, upper_bounds, rows);
   } else {
     std::vector<int32_t> kept;
     for (const Node& child : children) {
       std::vector<int32_t> own = *rows;
-      child.Keep(views, &own);
+      child.Keep(views, upper_bounds, &own);
       const std::vector<int32_t> before = std::exchange(kept, {});
       std::ranges::set_union(before, own, std::back_inserter(kept));
     }
     *rows = std::move(kept);
   }
+}
+
+void RowMatcher::Node::KeepOverlapping(const ColumnView& lower, const ColumnView& upper,
+                                       std::vector<int32_t>* rows) const {
+  KeyBuffer lower_buffer;
+  KeyBuffer upper_buffer;
+  std::erase_if(*rows, [&](int32_t row) {
+    if (lower.IsNull(row)) return condition.test != Condition::kIsNull;
+    const std::string_view least = lower.KeyAt(row, lower_buffer);
+    const std::string_view most = upper.KeyAt(row, upper_buffer);
+    if (condition.test == Condition::kIn) {
+      const auto key = std::lower_bound(condition.keys.begin(), condition.keys.end(), least);
+      return key == condition.keys.end() || most < *key;
+    }
+    if (condition.test == Condition::kRange)
+      return !condition.AboveLower(most) || !condition.BelowUpper(least);
+    return condition.test == Condition::kIsNull;
+  });
 }
 
 void RowMatcher::Node::KeepNested(const ColumnView& column, std::vector<int32_t>* rows) const {

@@ -25,13 +25,23 @@ class RowMatcher {
   const std::vector<int>& columns() const { return columns_; }
 
   /// Keeps those of `rows`, which ascend, on which the predicate may be true.
-  void Keep(const Views& views, std::vector<int32_t>* rows) const { root_.Keep(views, rows); }
+  void Keep(const Views& views, std::vector<int32_t>* rows) const { root_.Keep(views, {}, rows); }
+
+  /// As Keep, where the values of some columns without nesting are known only by their bounds. For
+  /// such a column, `views` gives the lower bounds and `upper_bounds` the upper ones. For any other
+  /// column, `upper_bounds` gives null.
+  void KeepBetween(const Views& views, const Views& upper_bounds,
+                   std::vector<int32_t>* rows) const {
+    root_.Keep(views, upper_bounds, rows);
+  }
 
  private:
   struct Node {
     Node(Predicate widened, std::vector<int>* columns);
 
-    void Keep(const Views& views, std::vector<int32_t>* rows) const;
+    void Keep(const Views& views, const Views& upper_bounds, std::vector<int32_t>* rows) const;
+    void KeepOverlapping(const ColumnView& lower, const ColumnView& upper,
+                         std::vector<int32_t>* rows) const;
     void KeepNested(const ColumnView& column, std::vector<int32_t>* rows) const;
     void KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const;
     bool HasKey(std::string_view key) const;

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import re
+import select
 import socket
 import ssl
 import threading
@@ -62,6 +63,8 @@ class Proxy(ThreadingHTTPServer):
         self.latency = 0.0
         # Makes every object look as if it were uploaded in the same second.
         self.stops_time = False
+        # Changes the XML of each listing, to stand for a server that differs from MinIO.
+        self.rewrite_listing: Callable[[bytes], bytes] = lambda body: body
         # Asked about each request as it arrives, one at a time.
         self.fault: Callable[[Request], Fault | None] = lambda _: None
         self.requests: list[Request] = []
@@ -142,6 +145,20 @@ class Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             self.connection.shutdown(socket.SHUT_RDWR)
 
+    def do_CONNECT(self) -> None:
+        """Tunnels to the upstream server, whatever host is asked for."""
+        with self.server.lock:
+            self.server.requests.append(Request("CONNECT", self.path, time.monotonic()))
+        self.close_connection = True
+        with socket.create_connection(("127.0.0.1", self.server.upstream_port)) as upstream:
+            self.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+            peers = {self.connection: upstream, upstream: self.connection}
+            while True:
+                for ready in select.select(list(peers), [], [])[0]:
+                    if not (data := ready.recv(65536)):
+                        return
+                    peers[ready].sendall(data)
+
     do_GET = do_HEAD = do_PUT = do_POST = do_DELETE = relay
 
     def read_body(self) -> bytes:
@@ -169,6 +186,8 @@ class Handler(BaseHTTPRequestHandler):
         if self.server.stops_time:
             headers["last-modified"] = "Tue, 05 Mar 2024 09:00:00 GMT"
             body = re.sub(rb"(?<=<LastModified>)[^<]+", b"2024-03-05T09:00:00.000Z", body)
+        if "list-type" in self.path:
+            body = self.server.rewrite_listing(body)
         if self.command != "HEAD":
             headers["content-length"] = str(len(body))
         return response.status, headers, body

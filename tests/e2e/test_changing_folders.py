@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 import pyarrow as pa
 import pytest
+from large_tables import FILES, pad_to_a_large_table, without_rows
 from parquet_data import by_trace, event_file, parquet, trace, write_events
 
 
@@ -21,7 +22,14 @@ def lake(hayfork):
     return "'logs/'"
 
 
+def test_a_small_table_is_listed_in_full(hayfork, lake):
+    answer = hayfork.ask(f"SELECT count(*) FROM {lake} WHERE day = '{day(1)}'")
+    assert (answer.rows, answer.scans[0]["rows"], answer.rows_read) == ([(30,)], 120, 30)
+
+
 def test_a_query_lists_the_partitions_that_it_names(hayfork, lake):
+    pad_to_a_large_table(hayfork.folder / f"logs/day={day(0)}/hour=00/0.parquet")
+    hayfork.index("update", "logs")
     session = hayfork.session(
         hayfork.pod("logs/", {"hive_partitioning_enabled": True}, enabled=False)
     )
@@ -60,7 +68,7 @@ def test_a_query_lists_the_partitions_that_it_names(hayfork, lake):
 
 
 def test_the_columns_are_those_of_all_partitions(hayfork):
-    hayfork.write("t/p=1/0.parquet", parquet({"x": [1]}))
+    pad_to_a_large_table(hayfork.write("t/p=1/0.parquet", parquet({"x": [1]})))
     hayfork.write("t/p=2/0.parquet", parquet({"x": [2.5], "y": ["new"]}))
     for _ in ["without an index", "with one"]:
         assert hayfork.rows("SELECT * FROM 't/' WHERE p = 1") == [(1.0, None, 1)]
@@ -88,7 +96,7 @@ def test_naming_a_partition_changes_no_type(hayfork):
     query = "SELECT id, typeof(h) FROM 'p/' WHERE {} AND h < '9'"
     hayfork.write("p/d=1/h=09/a.parquet", parquet({"id": [1]}))
     hayfork.write("p/d=2/h=10/a.parquet", parquet({"id": [2]}))
-    hayfork.write("p/d=1/h=11/a.parquet", parquet({"id": [3]}))
+    pad_to_a_large_table(hayfork.write("p/d=1/h=11/a.parquet", parquet({"id": [3]})))
     assert same_as_unnamed(hayfork, query, "d", 2).rows == [(2, "VARCHAR")]
     hayfork.index("add", "p", "--hash=id")
     answer = same_as_unnamed(hayfork, query, "d", 2)
@@ -109,7 +117,9 @@ def test_naming_a_partition_changes_no_type(hayfork):
 def test_a_column_of_another_partition_keeps_its_name(hayfork, indexed):
     contents = {1: {"id": [1]}, 2: {"id": [2], "extra": [5]}}
     for h, content in contents.items():
-        hayfork.write(f"p/h={h}/a.parquet", parquet(content))
+        path = hayfork.write(f"p/h={h}/a.parquet", parquet(content))
+        if h == 1:
+            pad_to_a_large_table(path)
         if h in indexed:
             hayfork.index(*(["add", "p", "--hash=id"] if h == 1 else ["update", "p"]))
     for query, rows in [
@@ -126,7 +136,7 @@ def test_a_column_of_another_partition_keeps_its_name(hayfork, indexed):
 def test_other_partitions_set_the_order_of_the_columns_but_only_within_a_glob(hayfork):
     for h, names in enumerate(["ab", "ba", "ab"]):
         hayfork.write(f"p/h={h}/a.parquet", parquet({name: [h] for name in names}))
-    hayfork.write("p/h=1/b.parquet", parquet({"c": [0]}))
+    pad_to_a_large_table(hayfork.write("p/h=1/b.parquet", parquet({"c": [0]})))
     hayfork.index("add", "p", "--hash=a")
     for table in ["'p/'", "'p/*/a.parquet'"]:
         same_as_unnamed(hayfork, f"SELECT * FROM {table} WHERE {{}}", "h", 2)
@@ -143,7 +153,7 @@ def test_other_partitions_set_the_order_of_the_columns_but_only_within_a_glob(ha
 def test_a_folder_is_left_out_only_by_the_value_that_its_rows_have(hayfork, folder, own, value):
     columns = {} if own is None else {"h": own}
     hayfork.write(f"p/{folder}/a.parquet", parquet({"id": [1], **columns}))
-    hayfork.write(f"p/h={value}/a.parquet", parquet({"id": [2], **columns}))
+    pad_to_a_large_table(hayfork.write(f"p/h={value}/a.parquet", parquet({"id": [2], **columns})))
     for _ in ["without an index", "with one"]:
         answer = same_as_unnamed(hayfork, "SELECT id FROM 'p/' WHERE {} ORDER BY id", "h", value)
         assert answer.rows == [(1,), (2,)]
@@ -175,9 +185,13 @@ def test_an_update_of_some_partitions_leaves_the_others_as_they_are(hayfork, lak
 def test_one_partition_of_many_costs_few_requests(hayfork, minio, bucket, proxy):
     """bench/lake_s3.py holds the same bound over 100,000 objects."""
     objects = {f"logs/day={day(n // 2)}/{n}.parquet": event_file(n, rows=4) for n in range(64)}
+    empty = without_rows(event_file(0, rows=4))
+    objects |= {f"logs/day={day(0)}/padding-{n}.parquet": empty for n in range(FILES)}
     minio.put(bucket, objects)
     logs = f"s3://{bucket}/logs/"
+    hayfork.env["AWS_ENDPOINT_URL"] = minio.endpoint
     hayfork.index("add", logs, "--hash=trace")
+    hayfork.env["AWS_ENDPOINT_URL"] = proxy.endpoint
     own = f"{bucket}/logs/day={day(30)}/"
 
     def touched():
@@ -189,6 +203,7 @@ def test_one_partition_of_many_costs_few_requests(hayfork, minio, bucket, proxy)
         where = f"day = '{day(30)}' AND trace = '{trace(245)}'"
         answer = hayfork.ask(f"SELECT {columns} FROM '{logs}' WHERE {where}")
         assert (answer.rows[0][0], answer.lane, answer.rows_read) == (245, lane, 1)
+        assert answer.scans[0]["rows"] == 8
         count, paths = touched()
         assert count < 30
         assert paths == {own, own + "61.parquet"}

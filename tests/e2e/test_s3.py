@@ -102,7 +102,7 @@ def test_a_profile_gives_the_keys_and_the_endpoint(hayfork, data, proxy):
 
 def test_https_needs_a_trusted_certificate(hayfork, minio, data):
     request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=s3"
-    command = [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = [*request.split(), "-addext", "subjectAltName=IP:127.0.0.1,DNS:s3.invalid"]
     subprocess.run(command, cwd=hayfork.folder, check=True, capture_output=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(hayfork.folder / "cert.pem", hayfork.folder / "key.pem")
@@ -111,6 +111,14 @@ def test_https_needs_a_trusted_certificate(hayfork, minio, data):
         assert "not trusted; see AWS_CA_BUNDLE" in hayfork.error(option, SUM)
         hayfork.env["AWS_CA_BUNDLE"] = str(hayfork.folder / "cert.pem")
         assert hayfork.rows(option, SUM) == ALL
+
+        with Proxy(secure.server_address[1]) as tunnel:
+            hayfork.env |= {"https_proxy": tunnel.endpoint, "no_proxy": "none.invalid"}
+            assert hayfork.rows(pod(hayfork, data, s3_endpoint="s3.invalid"), SUM) == ALL
+            assert {(r.method, r.path) for r in tunnel.requests} == {("CONNECT", "s3.invalid:443")}
+            secure.take()
+            assert "not trusted" in hayfork.error(pod(hayfork, data, s3_endpoint="a.invalid"), SUM)
+            assert secure.requests == []
 
 
 def test_requests_go_through_the_proxy_of_the_environment(hayfork, data, proxy):

@@ -1,6 +1,7 @@
 """Tables of files on S3, read and indexed in place, against MinIO."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -198,9 +199,87 @@ def test_a_replaced_object_is_noticed(hayfork, minio, bucket, indexed):
     assert session.rows(by_trace(f"'{indexed}'", 750)) == [(750,), (750,)]
 
 
-def test_an_object_replaced_within_its_second_is_caught_when_read(hayfork, minio, bucket, proxy):
-    """A listing shows only the size and the second."""
+def without_etags(listing):
+    return re.sub(rb"<ETag>[^<]*</ETag>", b"", listing)
+
+
+def test_an_object_replaced_within_its_second_is_noticed(hayfork, minio, bucket, proxy):
     old, new = twins()
+    path = f"s3://{bucket}/t/"
+    proxy.stops_time = True
+    minio.put(bucket, {"t/a.parquet": old})
+    hayfork.index("add", path, "--hash=x")
+    held = {"name": "held", "from": path, "acceleration": {"enabled": True}}
+    server = hayfork.serve(datasets=[held])
+    session = hayfork.session()
+    assert session.rows(f"FROM '{path}' WHERE x IN (5, 6)") == [(5,)]
+
+    minio.put(bucket, {"t/a.parquet": new})
+    for table in [path, path + "a.parquet"]:
+        assert session.rows(f"FROM '{table}' WHERE x = 6") == [(6,)]
+        assert hayfork.rows(f"FROM '{table}' WHERE x = 6") == [(6,)]
+    assert server.refresh("held") == "Ready"
+    assert server.rows("FROM held ORDER BY x") == [(1,), (6,), (9,)]
+    assert "indexed 1 file with" in hayfork.index("update", path)
+
+
+def test_packs_whose_identities_lack_the_etag_serve(hayfork, minio, bucket, proxy):
+    """The first release wrote such packs for every server."""
+    old, new = twins()
+    path = f"s3://{bucket}/t/"
+    proxy.stops_time = True
+    minio.put(bucket, {"t/a.parquet": old, "t/b.parquet": parquet({"x": range(100, 200)})})
+    proxy.rewrite_listing = without_etags
+    hayfork.index("add", path, "--hash=x")
+    proxy.rewrite_listing = lambda body: body
+    answer = hayfork.ask(f"FROM '{path}' WHERE x = 150")
+    assert (answer.rows, answer.rows_read, answer.warnings) == ([(150,)], 1, "")
+    hayfork.index("verify", path)
+
+    minio.put(bucket, {"t/a.parquet": new})
+    answer = hayfork.ask(f"FROM '{path}' WHERE x = 6")
+    assert (answer.rows, answer.rows_read) == ([(6,)], 3)
+    proxy.take()
+    assert "indexed 1 file with 3 rows" in hayfork.index("update", path)
+    assert not any(r.path.endswith("b.parquet") for r in proxy.take())
+    answer = hayfork.ask(f"FROM '{path}' WHERE x IN (6, 150)")
+    assert (answer.rows, answer.rows_read, answer.warnings) == ([(6,), (150,)], 2, "")
+    hayfork.index("verify", path)
+
+
+@pytest.mark.parametrize("key", [b"t//b.parquet", b"t/k=1//b.parquet"])
+def test_a_key_with_an_empty_part_is_an_error(hayfork, minio, bucket, proxy, key):
+    """MinIO stores no such key, so the proxy puts one into its listings."""
+    minio.put(bucket, {"t/k=1/a.parquet": event_file(0), "t/k=1/b.parquet": event_file(1)})
+    proxy.rewrite_listing = lambda body: re.sub(rb"t/k(=|%3D)1/b.parquet", key, body)
+    for where in ["true", "k = 1"]:
+        error = hayfork.error(f"SELECT count(*) FROM 's3://{bucket}/t/' WHERE {where}")
+        assert key.decode() in error
+        assert "empty part" in error
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"),
+    [("k=1", "part-00000-{}.c000.snappy.parquet"), ("data", "00000-0-{}-00001.parquet")],
+    ids=["Delta", "Iceberg"],
+)
+def test_a_prefix_that_may_lie_in_a_hidden_table_is_refused(
+    hayfork, minio, bucket, proxy, folder, name
+):
+    name = name.format("01234567-89ab-cdef-0123-456789abcdef")
+    one = parquet({"id": [1]})
+    minio.put(bucket, {f"t/{folder}/{name}": one, f"u/{folder}/a.parquet": one, f"v/{name}": one})
+    assert hayfork.rows(f"SELECT id FROM 's3://{bucket}/t/{folder}/'") == [(1,)]
+    allowed = tuple(f"{bucket}/{prefix}/" for prefix in [f"t/{folder}", f"u/{folder}", "v"])
+    proxy.fault = lambda request: None if request.path.startswith(allowed) else "deny"
+    assert "grant s3:ListBucket" in hayfork.error(f"FROM 's3://{bucket}/t/{folder}/'")
+    for path in [f"t/{folder}/{name}", f"u/{folder}/", "v/"]:
+        assert hayfork.rows(f"SELECT id FROM 's3://{bucket}/{path}'") == [(1,)]
+
+
+def test_where_listings_lack_etags_a_replacement_is_caught_when_read(hayfork, minio, bucket, proxy):
+    old, new = twins()
+    proxy.rewrite_listing = without_etags
     table = f"'s3://{bucket}/t'"
     proxy.stops_time = True
     minio.put(bucket, {"t/a.parquet": old})

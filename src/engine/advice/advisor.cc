@@ -198,6 +198,8 @@ arrow::Result<std::vector<Advice>> AdviseOn(const FilesTable& table, int column,
   };
   if (table.columns().path_values(column))
     return none("it is a partition, which prunes without an index");
+  if (!table.columns().IndexFault(column).ok())
+    return none("the files disagree about its type or name");
   if (!KeyTypeOf(*field.type()) && field.type()->num_fields() == 0)
     return none("no index takes its type");
   if (CountFragments(table.row_limit(), kDefaultFragmentRows) < kLeastFragments) {

@@ -1,12 +1,14 @@
 #include "index/pack/coverage.h"
 
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 #include <utility>
 
 #include "index/pack/folder_contents.h"
 #include "index/pack/format/envelope.h"
 #include "index/pack/packed_index.h"
+#include "io/digest.h"
 
 namespace hayfork::packs {
 namespace {
@@ -16,7 +18,8 @@ constexpr int64_t kNotListed = -1;
 /// The stamps of the listed files.
 class StampedListing {
  public:
-  StampedListing(std::string_view root, std::span<const FileInfo> files) {
+  StampedListing(std::string_view root, std::span<const FileInfo> files)
+      : root_(root), files_(files) {
     stamps_.reserve(files.size());
     for (const FileInfo& file : files) {
       stamps_.push_back(StampOf(RelativePath(root, file.path), file.size, file.identity));
@@ -40,9 +43,29 @@ class StampedListing {
     return found == places_.end() ? kNotListed : found->second;
   }
 
+  /// Finds the object on S3 that has this stamp if its ETag is left out of its identity.
+  int64_t FindUntagged(const Stamp& stamp) {
+    if (!untagged_places_) {
+      untagged_places_.emplace();
+      for (size_t i = 0; i < files_.size(); ++i) {
+        const FileInfo& file = files_[i];
+        if (file.version.empty() || file.identity != ObjectIdentity(file)) continue;
+        untagged_places_->emplace(
+            StampOf(RelativePath(root_, file.path), file.size, UntaggedIdentity(file)), i);
+      }
+    }
+    const auto found = untagged_places_->find(stamp);
+    return found == untagged_places_->end() ? kNotListed : found->second;
+  }
+
  private:
+  using Places = std::unordered_map<Stamp, int64_t, StampHash>;
+
+  std::string_view root_;
+  std::span<const FileInfo> files_;
   std::vector<Stamp> stamps_;
-  std::unordered_map<Stamp, int64_t, StampHash> places_;
+  Places places_;
+  std::optional<Places> untagged_places_;
 };
 
 /// What was read of a pack to match it with the listing.
@@ -51,6 +74,12 @@ struct PackTable {
   arrow::Result<std::shared_ptr<const PackLayout>> layout = nullptr;
   /// Only without a run.
   arrow::Result<std::shared_ptr<const PackStamps>> stamps = nullptr;
+  /// For each of the pack's files, the place in the listing, or kNotListed. Empty after a fault.
+  std::vector<int64_t> listed;
+  /// The files whose stamps match but for the ETag, each with its place in the listing.
+  std::vector<std::pair<size_t, int64_t>> untagged;
+
+  arrow::Status fault() const { return layout.status() & stamps.status(); }
 };
 
 arrow::Result<std::vector<PackTable>> LoadTables(const FolderContents& contents,
@@ -74,6 +103,43 @@ arrow::Result<std::vector<PackTable>> LoadTables(const FolderContents& contents,
     return IsUnusable(status) ? arrow::Status::OK() : status;
   }));
   return tables;
+}
+
+/// Fills each table's `listed`. For files whose stamps lack the ETag, that takes a round trip to
+/// read it from the packs' names.
+arrow::Status MatchTables(const FolderContents& contents, std::span<const FileInfo> files,
+                          StampedListing& listing, std::span<PackTable> tables,
+                          const ReadContext& context) {
+  std::vector<size_t> with_untagged;
+  for (size_t i = 0; i < tables.size(); ++i) {
+    PackTable& table = tables[i];
+    if (!table.fault().ok()) continue;
+    table.listed.resize(contents.packs[i].head().files);
+    if (table.run != kNotListed) {
+      std::iota(table.listed.begin(), table.listed.end(), table.run);
+      continue;
+    }
+    for (size_t file = 0; file < table.listed.size(); ++file) {
+      const Stamp& stamp = (*table.stamps)->stamps[file];
+      table.listed[file] = listing.Find(stamp);
+      if (table.listed[file] != kNotListed) continue;
+      const int64_t place = listing.FindUntagged(stamp);
+      if (place != kNotListed) table.untagged.emplace_back(file, place);
+    }
+    if (!table.untagged.empty()) with_untagged.push_back(i);
+  }
+  return ForEachConcurrently(*contents.storage, std::ssize(with_untagged), [&](int64_t task) {
+    PackTable& table = tables[with_untagged[task]];
+    const auto names = contents.packs[with_untagged[task]].ReadNames(context);
+    if (!names.ok()) {
+      table.stamps = names.status();
+      return IsUnusable(names.status()) ? arrow::Status::OK() : names.status();
+    }
+    for (const auto& [file, place] : table.untagged) {
+      if ((*names)[file].Describes(files[place])) table.listed[file] = place;
+    }
+    return arrow::Status::OK();
+  });
 }
 
 struct LoadedMap : StoredMap {
@@ -113,20 +179,19 @@ arrow::Result<std::shared_ptr<const Coverage>> Coverage::Make(const FolderConten
   coverage->places_.resize(files.size());
   if (files.empty() || contents.packs.empty()) return coverage;
   StampedListing listing(root, files);
-  ARROW_ASSIGN_OR_RAISE(const auto tables, LoadTables(contents, listing, context));
+  ARROW_ASSIGN_OR_RAISE(auto tables, LoadTables(contents, listing, context));
+  ARROW_RETURN_NOT_OK(MatchTables(contents, files, listing, tables, context));
   for (size_t i = 0; i < tables.size(); ++i) {
-    const PackTable& table = tables[i];
+    PackTable& table = tables[i];
     const Pack& pack = contents.packs[i];
-    if (const auto fault = table.layout.status() & table.stamps.status(); !fault.ok()) {
+    if (const arrow::Status fault = table.fault(); !fault.ok()) {
       context.Warn(coverage->warnings_.emplace_back(DescribeUnusable(pack.info().path, fault)));
       continue;
     }
-    MatchedPack matched{pack, *table.layout, std::vector<int64_t>(pack.head().files)};
+    MatchedPack matched{pack, *table.layout, std::move(table.listed)};
     bool any = false;
     for (uint32_t file = 0; file < matched.listed.size(); ++file) {
-      const int64_t place =
-          table.run != kNotListed ? table.run + file : listing.Find((*table.stamps)->stamps[file]);
-      matched.listed[file] = place;
+      const int64_t place = matched.listed[file];
       if (place == kNotListed) continue;
       any = true;
       if (coverage->places_[place].pack < 0) {

@@ -77,6 +77,12 @@ arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
         "the same storage under the same path",
         listing.data.root);
   }
+  // Where the files' contents decide a type, one file of each schema cannot show which.
+  const ReadContext quiet{context.counters, context.cache, {}, context.is_cancelled};
+  ARROW_ASSIGN_OR_RAISE(const auto layout,
+                        FileLayout::Make(listing.storage, sample.samples, listing.indexes,
+                                         std::make_shared<Suspects>(), quiet));
+  if (layout->types_depend_on_contents()) sample.samples = sample.files;
   return sample;
 }
 

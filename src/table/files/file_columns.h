@@ -13,29 +13,27 @@
 #include <arrow/type_fwd.h>
 
 #include "io/file_system.h"
-#include "parquet/file_schema.h"
+#include "table/files/common_type.h"
+#include "table/files/schema_use.h"
 
 namespace hayfork {
 
-/// A schema that some of the table's files have.
-struct SchemaUse {
-  std::shared_ptr<const FileSchema> schema;
-  /// Of one of them, for errors.
-  std::string path;
-};
+class FileLayout;
 
 class FileColumns {
  public:
   static constexpr int kAbsent = -1;
 
-  /// With `only`, leaves out the other columns, which then cannot conflict.
+  /// A column whose types conflict is no error here; see read_fault. With `only`, the other columns
+  /// are left out.
   static arrow::Result<FileColumns> Unite(std::span<const SchemaUse> schemas,
                                           const std::vector<std::string>* only = nullptr);
+  /// Returns the columns and members to which `schemas` give different types.
+  static arrow::Result<std::vector<TypeDispute>> FindDisputes(std::span<const SchemaUse> schemas);
 
-  /// A partition that is also a column of the files takes that column's place and type. A value
-  /// that the type cannot hold counts as NULL.
-  /// The paths of `stand_ins` have a say in the types.
-  arrow::Status AddPartitions(std::span<const FileInfo> files, std::string_view root,
+  /// Adds the columns that the paths of the layout's files give. One that the files have too keeps
+  /// its place and type. The paths of `stand_ins` have a say in the types of the others.
+  arrow::Status AddPartitions(const FileLayout& layout, std::string_view root,
                               std::span<const FileInfo> stand_ins);
   /// `base` is taken off the paths that start with it.
   arrow::Status AddFilename(std::span<const FileInfo> files, std::string_view base);
@@ -60,13 +58,36 @@ class FileColumns {
   /// A value for each file, or null for a column that no path gives. Where the value is NULL, the
   /// file's own column counts.
   const std::shared_ptr<arrow::Array>& path_values(int column) const {
-    return path_values_[column];
+    return columns_[column].path_values;
+  }
+
+  /// Why the column cannot be read, or OK. Such a column fails only the statements that read it.
+  const arrow::Status& read_fault(int column) const { return columns_[column].read_fault; }
+  /// Why the column can have no index, or OK.
+  arrow::Status IndexFault(int column) const;
+  /// As in CommonType.
+  bool has_decimals_as_doubles(int column) const {
+    return columns_[column].has_decimals_as_doubles;
   }
 
  private:
+  struct Column {
+    std::shared_ptr<arrow::Array> path_values;
+    arrow::Status read_fault;
+    /// Some file, read alone, would give this name to another of its columns, or this column
+    /// another name.
+    bool has_unsteady_name = false;
+    bool has_decimals_as_doubles = false;
+  };
+
+  void Add(std::shared_ptr<arrow::Field> field, Column column);
+  /// Lets the paths give values to a column that the files have too.
+  arrow::Status OverlayPartition(const FileLayout& layout, int column, const arrow::Array& written);
+
   arrow::FieldVector fields_;
+  /// One for each field.
+  std::vector<Column> columns_;
   std::vector<std::vector<int>> places_;
-  arrow::ArrayVector path_values_;
   bool adds_filename_ = false;
   int row_number_column_ = kAbsent;
 };

@@ -7,6 +7,7 @@
 #include "base/names.h"
 #include "base/parallel.h"
 #include "io/digest.h"
+#include "table/files/type_survey.h"
 
 namespace hayfork {
 namespace {
@@ -37,6 +38,10 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileLayout::Make(
     if (std::ranges::all_of(faults, &arrow::Status::ok)) {
       layout->skipped_ = std::move(skipped);
       layout->DropMisreadCoverage();
+      if (whole == nullptr) {
+        ARROW_ASSIGN_OR_RAISE(layout->types_depend_on_contents_,
+                              SurveyTypes(*layout, layout->schemas_, context));
+      }
       return layout;
     }
     for (size_t i = 0; i < faults.size(); ++i) {
@@ -172,7 +177,7 @@ std::string FileLayout::CacheKey(std::string_view kind, size_t file, size_t numb
 arrow::Result<std::shared_ptr<InputFile>> FileLayout::Open(size_t file, std::string version,
                                                            const ReadContext& context) const {
   FileInfo listed = files_[file];
-  listed.version = std::move(version);
+  if (!version.empty()) listed.version = std::move(version);
   return Watch(file, storage_->Open(listed, context.counters));
 }
 

@@ -63,6 +63,8 @@ class FileLayout {
   /// Each distinct one.
   std::span<const SchemaUse> schemas() const { return schemas_; }
   size_t schema_of(size_t file) const { return schema_numbers_[file]; }
+  /// Whether further files with the same schemas could give a column another type.
+  bool types_depend_on_contents() const { return types_depend_on_contents_; }
 
   std::span<const Group> groups() const { return groups_; }
   size_t GroupOf(RowId row) const;
@@ -82,6 +84,9 @@ class FileLayout {
   arrow::Result<std::shared_ptr<InputFile>> Open(size_t file, std::string version,
                                                  const ReadContext& context) const;
 
+  /// A key for the context's cache, under which to keep something about this version of a file.
+  std::string CacheKey(std::string_view kind, size_t file, size_t number = 0) const;
+
   /// Passes on the outcome of reading a file, and takes note if that has changed.
   template <typename T>
   arrow::Result<T> Watch(size_t file, arrow::Result<T> outcome) const {
@@ -98,7 +103,6 @@ class FileLayout {
   void DropMisreadCoverage();
   /// Whether a failure to read the file's footer is one that a later listing would not cure.
   bool IsUnreadable(size_t file, const arrow::Status& fault, const ReadContext& context) const;
-  std::string CacheKey(std::string_view kind, size_t file, size_t number = 0) const;
   arrow::Result<std::shared_ptr<const Mapped>> MapFromFooter(const Group& group,
                                                              const ReadContext& context) const;
 
@@ -110,6 +114,7 @@ class FileLayout {
   std::vector<RowRange> file_rows_;
   std::vector<size_t> schema_numbers_;
   std::vector<SchemaUse> schemas_;
+  bool types_depend_on_contents_ = false;
   std::vector<Group> groups_;
   std::vector<std::string> skipped_;
   IndexPlace index_place_;

@@ -227,7 +227,7 @@ arrow::Result<std::shared_ptr<const FilesTable>> FileStore::MakeTable(
     return data.PassedOver(path) != nullptr && data.would_take(path);
   };
   ARROW_ASSIGN_OR_RAISE(auto layout, Lay(listing, is_elsewhere, source.skip_unreadable, context));
-  if (listing.lacks_schema) return nullptr;
+  if (listing.lacks_schema || layout->types_depend_on_contents()) return nullptr;
   ARROW_ASSIGN_OR_RAISE(auto table, FilesTable::Make(source, data, std::move(layout)));
   return ReadsAsNamed(data.passed_over, *table) ? table : nullptr;
 }

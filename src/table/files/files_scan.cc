@@ -58,7 +58,8 @@ class FilesPartReader final : public PartReader {
         ARROW_ASSIGN_OR_RAISE(ahead, reader->Next());
       }
       if (ahead) {
-        ScannedRows scanned{.batches = {std::move(ahead->values)}};
+        ScannedRows scanned;
+        if (!ahead->rows.empty()) scanned.batches = {std::move(ahead->values)};
         AddShiftedRows(ahead->rows, groups_[current_].group.rows.begin, &scanned.rows);
         ahead.reset();
         return scanned;
@@ -94,11 +95,11 @@ class FilesPartReader final : public PartReader {
   arrow::Status StartGroup(size_t i) {
     std::optional<RowSet> passed;
     if (ShouldFilter(groups_[i], pieces_[i].rows.CountRows())) {
-      GroupReader tested(groups_[i], pieces_[i].rows, request_.filter.columns());
+      GroupReader tested(groups_[i], pieces_[i].rows, request_.filter.columns(), &request_.filter);
       ARROW_ASSIGN_OR_RAISE(passed, FilterRows(request_, tested));
     }
-    GroupReader& reader =
-        started_[i].reader.emplace(groups_[i], passed.value_or(pieces_[i].rows), request_.columns);
+    GroupReader& reader = started_[i].reader.emplace(groups_[i], passed.value_or(pieces_[i].rows),
+                                                     request_.columns, &request_.filter);
     return reader.done() ? arrow::Status::OK() : reader.Next().Value(&started_[i].ahead);
   }
 

@@ -28,21 +28,24 @@ arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
                                                  const FileColumns& columns) {
   for (const std::string& name : index.columns) {
     const int column = columns.Find(name);
-    if (column == FileColumns::kAbsent) continue;
-    if (column == columns.row_number_column())
-      return Invalid("column \"{}\" is not in the files", kFileRowNumberColumn);
-    if (!columns.path_values(column)) continue;
-    return Invalid("column \"{}\" comes from the files' paths, which prune without an index",
-                   columns.fields()[column]->name());
+    if (column != FileColumns::kAbsent) ARROW_RETURN_NOT_OK(columns.IndexFault(column));
   }
-  return index.Define(arrow::Schema(columns.fields()));
+  ARROW_ASSIGN_OR_RAISE(IndexDefinition defined, index.Define(arrow::Schema(columns.fields())));
+  for (size_t i = 0; i < defined.fields.size(); ++i) {
+    // Sections without this mark may hold a neighbouring double for a decimal, and must not serve.
+    if (defined.key_types[i].family == KeyType::kFloat &&
+        columns.has_decimals_as_doubles(defined.fields[i].column)) {
+      defined.key_types[i].scale = 1;
+    }
+  }
+  return defined;
 }
 
 arrow::Result<std::shared_ptr<const FilesTable>> FilesTable::Make(
     const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout) {
   ARROW_ASSIGN_OR_RAISE(FileColumns columns, FileColumns::Unite(layout->schemas()));
   if (source.hive_partitioning) {
-    ARROW_RETURN_NOT_OK(columns.AddPartitions(layout->files(), listed.root, listed.stand_ins));
+    ARROW_RETURN_NOT_OK(columns.AddPartitions(*layout, listed.root, listed.stand_ins));
   }
   for (const std::string& name : source.metadata_columns)
     ARROW_RETURN_NOT_OK(columns.AddMetadata(name, layout->files()));

@@ -13,16 +13,29 @@ void WriteListing(std::span<const FileInfo> files, packs::ByteWriter& out) {
     out.Number(file.size);
     out.Fixed(file.modified_ns);
     out.String(file.identity);
+    out.String(file.version);
   }
 }
 
 std::vector<FileInfo> ReadListing(packs::ByteReader& in) {
   std::vector<FileInfo> files(in.Count());
   for (FileInfo& file : files) {
-    file = {std::string(in.String()), FileInfo::kFile, in.Number(), in.Fixed<int64_t>(),
-            std::string(in.String())};
+    file = {std::string(in.String()), FileInfo::kFile,          in.Number(),
+            in.Fixed<int64_t>(),      std::string(in.String()), std::string(in.String())};
   }
   return files;
+}
+
+void WriteLeaves(const std::set<int>& leaves, packs::ByteWriter& out) {
+  out.Number(leaves.size());
+  for (const int leaf : leaves) out.Number(leaf);
+}
+
+std::set<int> ReadLeaves(packs::ByteReader& in) {
+  std::set<int> leaves;
+  for (size_t left = in.Count(); left > 0; --left)
+    leaves.insert(static_cast<int>(in.Number(INT32_MAX)));
+  return leaves;
 }
 
 }  // namespace
@@ -33,9 +46,11 @@ std::string Ticket::Encode() const {
   out.String(root);
   WriteListing(files, out);
   out.Number(schemas.size());
-  for (const auto& [schema, path] : schemas) {
-    out.String(schema->Serialize());
-    out.String(path);
+  for (const SchemaUse& use : schemas) {
+    out.String(use.schema->Serialize());
+    out.String(use.path);
+    WriteLeaves(use.empty_leaves, out);
+    WriteLeaves(use.distant_leaves, out);
   }
   WriteListing(stand_ins, out);
   out.Number(indexes ? 1 : 0);
@@ -58,7 +73,8 @@ arrow::Result<Ticket> Ticket::Decode(std::string_view bytes) {
   Ticket ticket{std::string(in.String()), ReadListing(in)};
   for (size_t left = in.Count(); left > 0; --left) {
     ARROW_ASSIGN_OR_RAISE(auto schema, FileSchema::Parse(in.String()));
-    ticket.schemas.push_back({std::move(schema), std::string(in.String())});
+    ticket.schemas.push_back(
+        {std::move(schema), std::string(in.String()), ReadLeaves(in), ReadLeaves(in)});
   }
   ticket.stand_ins = ReadListing(in);
   if (in.Number(1) != 0) {

@@ -9,11 +9,16 @@
 #include <arrow/util/uri.h>
 
 #include "base/names.h"
+#include "io/glob.h"
 #include "io/partitions.h"
 #include "io/path.h"
 
 namespace hayfork {
 namespace {
+
+/// S3 lists this many keys in one request. For a table of no more files, leaving out partitions
+/// would save nothing.
+constexpr size_t kMostFilesListedInFull = 1000;
 
 std::string ColumnOfFolder(std::string_view folder) {
   return arrow::util::UriUnescape(folder.substr(0, folder.find('=')));
@@ -54,6 +59,23 @@ class PathSurvey {
   bool is_regular_ = true;
 };
 
+/// Whether a partition that was passed over has a file that the packs do not know. This takes only
+/// the names in its folders, which on a local disk cost little.
+arrow::Result<bool> HasNewFile(FileSystem& storage, const FileSet& listed,
+                               const std::string& folder, const IndexPlace& place,
+                               const std::set<std::string>& indexed, IoCounters& counters) {
+  const std::string prefix = JoinPath(folder, "").substr(JoinPath(place.data_root, "").size());
+  const auto skip = [&](std::string_view path, FileInfo::Type type) {
+    if (type == FileInfo::kFolder) return IsBookkeeping(BaseName(path), type);
+    return indexed.contains(prefix + std::string(path)) ||
+           !listed.would_take(JoinPath(folder, path));
+  };
+  const auto others = storage.List(folder, skip, counters);
+  if (IsNotFound(others.status())) return false;
+  ARROW_RETURN_NOT_OK(others);
+  return !others->empty();
+}
+
 }  // namespace
 
 arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const FileSet& listed,
@@ -64,6 +86,8 @@ arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const File
   ARROW_ASSIGN_OR_RAISE(const auto packs,
                         IndexFolder::Open(home.storage, place.path, place.files, quiet));
   ARROW_ASSIGN_OR_RAISE(const std::set<std::string> indexed, packs->KnownPaths(quiet));
+  UnlistedPartitions unlisted;
+  if (indexed.size() <= kMostFilesListedInFull) return unlisted;
 
   PathSurvey survey(listed.root);
   for (const FileInfo& file : listed.files) survey.Add(file.path);
@@ -80,10 +104,14 @@ arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const File
     if (survey.Add(path)) stand_ins.push_back({.path = std::move(path)});
   }
 
-  UnlistedPartitions unlisted;
   if (!survey.is_regular()) return unlisted;
   for (const FileInfo& folder : listed.passed_over) {
-    if (!known.contains(&folder)) unlisted.unknown.push_back(folder.path);
+    bool is_unknown = !known.contains(&folder);
+    if (!is_unknown && !storage.is_remote()) {
+      ARROW_ASSIGN_OR_RAISE(
+          is_unknown, HasNewFile(storage, listed, folder.path, place, indexed, context.counters));
+    }
+    if (is_unknown) unlisted.unknown.push_back(folder.path);
   }
   if (!unlisted.unknown.empty()) return unlisted;
   ARROW_RETURN_NOT_OK(ForEachConcurrently(storage, std::ssize(stand_ins), [&](int64_t i) {

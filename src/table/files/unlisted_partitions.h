@@ -16,7 +16,8 @@
 namespace hayfork {
 
 struct UnlistedPartitions {
-  /// The folders that were passed over, and of which no pack knows a file.
+  /// The folders that were passed over, and of which no pack knows a file. On a local disk, also
+  /// those that have gained a file.
   std::vector<std::string> unknown;
   /// For FileSet::stand_ins. Nothing if some folders are unknown, or on any other doubt.
   std::optional<std::vector<FileInfo>> stand_ins;

@@ -1,22 +1,32 @@
-// One type for a column whose files differ, and the way to it.
+// Converts a file's values to their column's common type (common_type.h), exactly or not at all.
 
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
 namespace hayfork {
 
-/// The narrowest type for the values of both, which are result types (stored_type.h). Null if there
-/// is none. docs/files.md gives the rules.
-std::shared_ptr<arrow::DataType> CommonType(const std::shared_ptr<arrow::DataType>& a,
-                                            const std::shared_ptr<arrow::DataType>& b);
-
-/// An array from a file, for a column of the stored type `type`, which is its own or a CommonType
-/// of it. What StoresInPlace allows stays as it is.
+/// Converts an array from a file to `type`, the stored type of its column. What StoresInPlace
+/// allows stays as it is. Fails if `type` cannot hold one of the values. A DOUBLE holds a decimal
+/// if it prints as that number.
 arrow::Result<std::shared_ptr<arrow::Array>> WidenArray(
     const std::shared_ptr<arrow::Array>& array, const std::shared_ptr<arrow::DataType>& type);
+
+/// For each value of an array, one of another type that is no greater, and one that is no less.
+struct ValueBounds {
+  std::shared_ptr<arrow::Array> lower;
+  std::shared_ptr<arrow::Array> upper;
+};
+
+/// Returns close bounds for the values of an array that WidenArray refuses because it would have
+/// to round them. Returns nothing for nested values, and for those outside the range of `type`.
+std::optional<ValueBounds> BoundValues(const std::shared_ptr<arrow::Array>& array,
+                                       const std::shared_ptr<arrow::DataType>& type);
+
+bool IsJsonType(const arrow::DataType& type);
 
 }  // namespace hayfork

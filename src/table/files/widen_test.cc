@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "support/arrow_data.h"
+#include "table/files/common_type.h"
 
 namespace hayfork {
 namespace {
@@ -18,8 +19,8 @@ TypePtr StructOf(const std::vector<std::pair<std::string, TypePtr>>& members) {
 }
 
 std::string CommonName(const TypePtr& a, const TypePtr& b) {
-  const TypePtr common = CommonType(a, b);
-  return common ? common->ToString() : "none";
+  const CommonType common = FindCommonType({{a}, {b}});
+  return common.conflict ? "none" : common.type->ToString();
 }
 
 /// Also for slices.
@@ -51,7 +52,7 @@ TEST(CommonType, IsTheNarrowestForBoth) {
       {arrow::float32(), arrow::int32(), arrow::float64()},
       {arrow::date32(), micros, micros},
       {arrow::timestamp(TimeUnit::MILLI), micros, micros},
-      {arrow::timestamp(TimeUnit::NANO), arrow::timestamp(TimeUnit::MICRO, "UTC"),
+      {arrow::timestamp(TimeUnit::NANO, "UTC"), arrow::timestamp(TimeUnit::MICRO, "UTC"),
        arrow::timestamp(TimeUnit::NANO, "UTC")},
       {arrow::time64(TimeUnit::MICRO), arrow::time64(TimeUnit::NANO),
        arrow::time64(TimeUnit::NANO)},
@@ -80,6 +81,8 @@ TEST(CommonType, IsNoneForARealConflict) {
       {arrow::int32(), arrow::utf8()},
       {arrow::boolean(), arrow::int8()},
       {arrow::date32(), arrow::int32()},
+      {arrow::date32(), arrow::timestamp(TimeUnit::MICRO, "UTC")},
+      {arrow::timestamp(TimeUnit::MICRO), arrow::timestamp(TimeUnit::MICRO, "UTC")},
       {arrow::time64(TimeUnit::MICRO), arrow::timestamp(TimeUnit::MICRO)},
       {arrow::decimal128(38, 0), arrow::decimal128(2, 1)},
       {arrow::list(arrow::int32()), arrow::int32()},
@@ -107,7 +110,7 @@ TEST(WidenArray, KeepsTheEndsOfEveryPairOfIntegers) {
     const std::string json = fmt::format("[{}, null, {}]", least, most);
     const std::string decimals = fmt::format(R"(["{}", null, "{}"])", least, most);
     for (const auto& other : ends) {
-      const TypePtr wide = CommonType(type, std::get<0>(other));
+      const TypePtr wide = FindCommonType({{type}, {std::get<0>(other)}}).type;
       ExpectWidened(type, json, wide, arrow::is_decimal(wide->id()) ? decimals : json);
     }
   }
@@ -116,8 +119,11 @@ TEST(WidenArray, KeepsTheEndsOfEveryPairOfIntegers) {
 TEST(WidenArray, ConvertsScalars) {
   ExpectWidened(arrow::null(), "[null, null]", arrow::utf8(), "[null, null]");
   ExpectWidened(arrow::int8(), "[-128, null]", arrow::decimal128(5, 2), R"(["-128.00", null])");
-  ExpectWidened(arrow::int64(), "[9007199254740993]", arrow::float64(), "[9007199254740992]");
-  ExpectWidened(arrow::decimal128(3, 2), R"(["-1.25"])", arrow::float64(), "[-1.25]");
+  ExpectWidened(arrow::int64(), "[9007199254740994]", arrow::float64(), "[9007199254740994]");
+  ExpectWidened(arrow::decimal128(3, 2), R"(["-1.25", "0.35", "0.57"])", arrow::float64(),
+                "[-1.25, 0.35, 0.57]");
+  ExpectWidened(arrow::decimal128(38, 18), R"(["0", "1234.57", "1E-18", "1E+19"])",
+                arrow::float64(), "[0, 1234.57, 1e-18, 1e19]");
   ExpectWidened(arrow::date32(), "[-1, null]", arrow::timestamp(TimeUnit::MILLI),
                 "[-86400000, null]");
   ExpectWidened(arrow::timestamp(TimeUnit::MILLI), "[-1]", arrow::timestamp(TimeUnit::NANO, "UTC"),
@@ -147,6 +153,24 @@ TEST(WidenArray, FailsRatherThanOverflow) {
   EXPECT_FALSE(WidenArray(year_9999, arrow::timestamp(TimeUnit::NANO)).ok());
   EXPECT_FALSE(
       WidenArray(ArrayOf(arrow::date32(), "[2932896]"), arrow::timestamp(TimeUnit::NANO)).ok());
+}
+
+TEST(WidenArray, FailsRatherThanRound) {
+  const std::vector<std::tuple<TypePtr, std::string, TypePtr>> cases = {
+      {arrow::int64(), "[9007199254740993]", arrow::float64()},
+      {arrow::int64(), "[9223372036854775807]", arrow::float64()},
+      {arrow::uint64(), "[18446744073709551615]", arrow::float64()},
+      {arrow::decimal128(20, 2), R"(["12345678901234567.89"])", arrow::float64()},
+      {arrow::timestamp(TimeUnit::NANO), "[1001]", arrow::timestamp(TimeUnit::MICRO)},
+      {arrow::list(arrow::int64()), "[[9007199254740993]]", arrow::list(arrow::float64())},
+      // Only a footer that wrongly shows nothing but NULLs leads to these.
+      {arrow::float64(), "[1.5]", arrow::utf8()},
+      {arrow::float64(), "[0.123]", arrow::decimal128(5, 2)},
+  };
+  for (const auto& [own, json, type] : cases) {
+    EXPECT_THAT(ErrorOf(WidenArray(ArrayOf(own, json), type)), testing::HasSubstr("cannot hold"))
+        << json;
+  }
 }
 
 TEST(WidenArray, CopiesNothingThatATableCanHold) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "io/digest.h"
+
 namespace hayfork::packs {
 
 Stamp StampOf(std::string_view relative_path, int64_t size, std::string_view identity) {
@@ -22,6 +24,13 @@ arrow::Result<PackStamps> PackStamps::Decode(std::string_view payload) {
   for (Stamp& stamp : stamps) stamp = in.RawDigest();
   if (!in.done()) return Damaged("its stamps are malformed");
   return PackStamps{std::move(stamps)};
+}
+
+bool NamedFile::Describes(const FileInfo& listed) const {
+  if (size != listed.size) return false;
+  return identity == listed.identity ||
+         (!listed.version.empty() && content.version == listed.version &&
+          identity == UntaggedIdentity(listed));
 }
 
 std::string EncodeNames(std::span<const NamedFile> files) {

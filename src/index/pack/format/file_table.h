@@ -47,6 +47,8 @@ struct NamedFile {
   FileContent content;
 
   Stamp stamp() const { return StampOf(path, size, identity); }
+  /// Whether this entry describes the very file that a listing shows under the entry's path.
+  bool Describes(const FileInfo& listed) const;
 };
 
 std::string EncodeNames(std::span<const NamedFile> files);

@@ -14,10 +14,7 @@ struct ListedFile {
   /// From the root.
   std::string_view path;
 
-  /// Whether a pack's entry with this path is of this very file, as far as a listing can tell.
-  bool Is(const NamedFile& named) const {
-    return info->size == named.size && info->identity == named.identity;
-  }
+  bool Is(const NamedFile& named) const { return named.Describes(*info); }
   NamedFile Name(FileContent content) const {
     return {std::string(path), info->size, info->identity, std::move(content)};
   }

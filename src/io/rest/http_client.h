@@ -1,0 +1,86 @@
+// A blocking HTTP/1.1 client for requests without a body. It keeps its connections for reuse.
+
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <variant>
+
+struct ssl_ctx_st;
+
+namespace hayfork {
+
+struct HttpServer {
+  bool uses_tls = true;
+  /// An IPv6 address has no brackets here.
+  std::string host;
+  /// Negative for the scheme's usual port.
+  int port = -1;
+
+  /// The host and port, as the Host header has them.
+  std::string Authority() const;
+};
+
+struct HttpOptions {
+  std::optional<HttpServer> proxy;
+  /// `user:password`, or empty.
+  std::string proxy_login;
+  double connect_seconds = 0;
+  /// How long a connection may stay silent.
+  double silence_seconds = 0;
+  /// The certificates to trust. Either may be empty.
+  std::string certificate_file;
+  std::string certificate_folder;
+};
+
+struct HttpCall {
+  std::string method;
+  HttpServer server;
+  /// Both are URL-encoded already.
+  std::string path;
+  std::string query;
+  /// By their names in lower case. The caller supplies `host`.
+  std::map<std::string, std::string> headers;
+};
+
+struct HttpReply {
+  int status = 0;
+  std::string body;
+};
+
+/// Why a request got no whole reply.
+struct ConnectionFault {
+  enum Kind : uint8_t { kUnreachable, kProxyUnreachable, kTimeout, kBadCertificate, kBroken };
+
+  Kind kind = kBroken;
+  std::string detail;
+};
+
+/// Any thread may use one.
+class HttpClient {
+ public:
+  explicit HttpClient(HttpOptions options);
+  ~HttpClient();
+  HttpClient(const HttpClient&) = delete;
+  HttpClient& operator=(const HttpClient&) = delete;
+
+  /// The request must be safe to repeat: it is sent again if a kept connection turns out closed.
+  std::variant<HttpReply, ConnectionFault> Send(const HttpCall& call);
+
+ private:
+  class Connection;
+
+  /// Loading the certificates takes milliseconds, so the first secure connection does it.
+  ssl_ctx_st* TlsContext();
+
+  const HttpOptions options_;
+  std::mutex mutex_;  // guards the rest
+  std::shared_ptr<ssl_ctx_st> tls_;
+  std::multimap<std::string, std::unique_ptr<Connection>> idle_;
+};
+
+}  // namespace hayfork
