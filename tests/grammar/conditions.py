@@ -110,7 +110,9 @@ class Grammar:
     def term(self, field=None):
         field = field or self.choice(self.table.fields)
         term = Term(HOLE, field, field.type.family)
-        for _ in range(self.choice([0, 0, 1, 1, 2] if term.family == "moment" else [0, 0, 0, 1, 2])):
+        for _ in range(
+            self.choice([0, 0, 1, 1, 2] if term.family == "moment" else [0, 0, 0, 1, 2])
+        ):
             term = self.apply_function(term)
         return term
 

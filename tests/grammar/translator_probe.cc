@@ -67,13 +67,14 @@ arrow::Result<std::vector<int64_t>> KeptRows(Engine& engine, const std::string& 
   return kept;
 }
 
-arrow::Result<nlohmann::json> Reply(const Database& database, Session& session, const nlohmann::json& request) {
+arrow::Result<nlohmann::json> Reply(const Database& database, Session& session,
+                                    const nlohmann::json& request) {
   nlohmann::json reply = nlohmann::json::object();
   if (request.contains("run")) {
     ARROW_RETURN_NOT_OK(session.Sql(request["run"].get<std::string>()));
   } else {
-    ARROW_ASSIGN_OR_RAISE(reply["kept"], KeptRows(*Internals::EngineOf(database), request["where"],
-                                                  request["zone"]));
+    ARROW_ASSIGN_OR_RAISE(
+        reply["kept"], KeptRows(*Internals::EngineOf(database), request["where"], request["zone"]));
   }
   return reply;
 }

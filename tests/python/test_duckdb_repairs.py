@@ -161,7 +161,10 @@ def test_statements_go_on_after_an_internal_error(tables):
         ("SELECT to_microseconds((1::BIGINT << 61) + 5)", "over 2,562,047 hours"),
         ("SELECT [{a: to_hours(i * 100_000)}] FROM range(30) r(i)", "over 2,562,047 hours"),
         ("SELECT union_value(a := NULL::INT)", "NULL member"),
-        ("CREATE TABLE c AS SELECT 'a' COLLATE NOCASE AS x", 'column "x" cannot keep its collation'),
+        (
+            "CREATE TABLE c AS SELECT 'a' COLLATE NOCASE AS x",
+            'column "x" cannot keep its collation',
+        ),
     ],
 )
 def test_a_value_that_arrow_would_change_is_an_error(db, query, message):

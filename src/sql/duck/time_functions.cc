@@ -20,11 +20,16 @@ constexpr Int128 kWidestZoneChange = 32 * kHour;
 
 /// The parts that date_trunc cuts to, with the greatest length of each.
 constexpr std::pair<std::string_view, Int128> kPartLengths[] = {
-    {"microsecond", kMicrosecond}, {"millisecond", 1000 * kMicrosecond},
-    {"second", kSecond},           {"minute", 60 * kSecond},
-    {"hour", kHour},               {"day", kDay},
-    {"week", 7 * kDay},            {"month", 31 * kDay},
-    {"quarter", 92 * kDay},        {"year", 366 * kDay}};
+    {"microsecond", kMicrosecond},
+    {"millisecond", 1000 * kMicrosecond},
+    {"second", kSecond},
+    {"minute", 60 * kSecond},
+    {"hour", kHour},
+    {"day", kDay},
+    {"week", 7 * kDay},
+    {"month", 31 * kDay},
+    {"quarter", 92 * kDay},
+    {"year", 366 * kDay}};
 
 constexpr std::pair<std::string_view, Int128> kEpochUnits[] = {{"epoch", kSecond},
                                                                {"epoch_ms", 1000 * kMicrosecond},

@@ -30,7 +30,8 @@ bool IsNullAt(const Values& values, duckdb::idx_t row) {
 
 template <typename T>
 const T& ValueAt(const Values& values, duckdb::idx_t row) {
-  return duckdb::UnifiedVectorFormat::GetData<T>(values.unified)[values.unified.sel->get_index(row)];
+  return duckdb::UnifiedVectorFormat::GetData<T>(
+      values.unified)[values.unified.sel->get_index(row)];
 }
 
 void CheckValue(const Values& values, duckdb::idx_t row) {
@@ -40,7 +41,8 @@ void CheckValue(const Values& values, duckdb::idx_t row) {
   duckdb::list_entry_t inner(place, 1);
   if (type.id() == duckdb::LogicalTypeId::INTERVAL) {
     int64_t nanos = 0;
-    if (!__builtin_mul_overflow(ValueAt<duckdb::interval_t>(values, row).micros, 1000, &nanos)) return;
+    if (!__builtin_mul_overflow(ValueAt<duckdb::interval_t>(values, row).micros, 1000, &nanos))
+      return;
     throw duckdb::OutOfRangeException(
         "an INTERVAL has over 2,562,047 hours, which Arrow cannot hold; give it in days instead");
   }
@@ -86,9 +88,8 @@ void AddChecks(duckdb::OptimizerExtensionInput& input,
   const auto bindings = plan->GetColumnBindings();
   duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> columns;
   for (size_t i = 0; i < bindings.size(); ++i) {
-    columns.push_back(Checked(
-        input.context,
-        duckdb::make_uniq<duckdb::BoundColumnRefExpression>(plan->types[i], bindings[i])));
+    columns.push_back(Checked(input.context, duckdb::make_uniq<duckdb::BoundColumnRefExpression>(
+                                                 plan->types[i], bindings[i])));
   }
   auto checks = duckdb::make_uniq<duckdb::LogicalProjection>(
       input.optimizer.binder.GenerateTableIndex(), std::move(columns));

@@ -66,7 +66,8 @@ bool SearchesEmptyList(duckdb::ClientContext& context, const Matches& matches) {
 
 /// The rule turns `-x < c` into `x > -c`, but NaN is the greatest value whatever its sign.
 bool ComparesWithNan(duckdb::ClientContext&, const Matches& matches) {
-  const duckdb::Value& constant = matches[1].get().Cast<duckdb::BoundConstantExpression>().GetValue();
+  const duckdb::Value& constant =
+      matches[1].get().Cast<duckdb::BoundConstantExpression>().GetValue();
   return constant.type().IsFloating() && !constant.IsNull() &&
          std::isnan(constant.GetValue<double>());
 }
@@ -121,8 +122,8 @@ bool HasGroupingSets(const LogicalOperator& step) {
 /// Puts `plan` under a LIMIT that has no limit. The optimizer neither moves a filter through that
 /// nor looks below it.
 void Fence(Plan& plan) {
-  auto fence = duckdb::make_uniq<duckdb::LogicalLimit>(duckdb::BoundLimitNode(),
-                                                       duckdb::BoundLimitNode());
+  auto fence =
+      duckdb::make_uniq<duckdb::LogicalLimit>(duckdb::BoundLimitNode(), duckdb::BoundLimitNode());
   fence->AddChild(std::move(plan));
   plan = std::move(fence);
 }

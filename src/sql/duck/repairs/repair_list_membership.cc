@@ -29,14 +29,14 @@ void RepairSearch(duckdb::ScalarFunction& function) {
   if (searched != duckdb::LogicalTypeId::LIST && searched != duckdb::LogicalTypeId::MAP) return;
   // By default, DuckDB makes the result NULL for a NULL argument without calling the function.
   function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
-  function.SetFunctionCallback([search = function.GetFunctionCallback()](
-                                   duckdb::DataChunk& arguments, duckdb::ExpressionState& state,
-                                   duckdb::Vector& found) {
-    search(arguments, state, found);
-    if (arguments.data[0].GetType().InternalType() == duckdb::PhysicalType::LIST) {
-      ClearWhereEmpty(arguments, found);
-    }
-  });
+  function.SetFunctionCallback(
+      [search = function.GetFunctionCallback()](
+          duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& found) {
+        search(arguments, state, found);
+        if (arguments.data[0].GetType().InternalType() == duckdb::PhysicalType::LIST) {
+          ClearWhereEmpty(arguments, found);
+        }
+      });
 }
 
 }  // namespace

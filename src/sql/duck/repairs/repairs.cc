@@ -41,9 +41,9 @@ void RepairDuckDB(duckdb::cxx::Connection& connection) {
 
 bool HasCollation(const duckdb::cxx::LogicalType& type) {
   const auto own = Unwrap<duckdb_v2_logical_type_handle>(type);
-  return duckdb::TypeVisitor::Contains(
-      *own,
-      [](const duckdb::LogicalType& part) { return !duckdb::StringType::GetCollation(part).empty(); });
+  return duckdb::TypeVisitor::Contains(*own, [](const duckdb::LogicalType& part) {
+    return !duckdb::StringType::GetCollation(part).empty();
+  });
 }
 
 }  // namespace hayfork

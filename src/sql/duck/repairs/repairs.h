@@ -19,8 +19,8 @@ class LogicalType;
 
 namespace hayfork {
 
-/// The SQL function that rounds a TIMESTAMPTZ_NS down to a TIMESTAMPTZ. It appears in plans wherever
-/// a calendar function is applied to such a value.
+/// The SQL function that rounds a TIMESTAMPTZ_NS down to a TIMESTAMPTZ. It appears in plans
+/// wherever a calendar function is applied to such a value.
 inline constexpr std::string_view kFloorToMicrosFunction = "hayfork_floor_to_micros";
 
 /// Applies every repair to the database of `connection`. Call it once, before the first query.
