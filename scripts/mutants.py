@@ -17,7 +17,8 @@ SWITCH = """
 #ifndef HAYFORK_MUTANT_SWITCH
 #define HAYFORK_MUTANT_SWITCH
 #include <cstdlib>
-static const int kMutant = std::getenv("HAYFORK_MUTANT") ? std::atoi(std::getenv("HAYFORK_MUTANT")) : 0;
+static const int kMutant =
+    std::getenv("HAYFORK_MUTANT") ? std::atoi(std::getenv("HAYFORK_MUTANT")) : 0;
 #endif
 """
 

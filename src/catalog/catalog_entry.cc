@@ -10,6 +10,14 @@ const CatalogEntry* CatalogSnapshot::Find(const TableName& name) const {
   return found == entries.end() ? nullptr : found->second.get();
 }
 
+const CatalogEntry* CatalogSnapshot::FindToRead(const TableName& name) const {
+  const CatalogEntry* entry = Find(name);
+  if (entry != nullptr || !SameName(name.schema, "public") || unreadable.contains(name.Key())) {
+    return entry;
+  }
+  return Find({.name = name.name});
+}
+
 arrow::Result<const CatalogEntry*> CatalogSnapshot::Get(const TableName& name) const {
   if (const CatalogEntry* entry = Find(name)) return entry;
   if (const auto found = unreadable.find(name.Key()); found != unreadable.end()) {

@@ -66,6 +66,9 @@ struct CatalogSnapshot {
 
   /// Null when there is none.
   const CatalogEntry* Find(const TableName& name) const;
+  /// Finds a table that a query reads. Spice calls the default schema `public`, so `public.t` means
+  /// `main.t` here, unless a table `public.t` exists. Writes and DDL never use this rule.
+  const CatalogEntry* FindToRead(const TableName& name) const;
   /// As Find, with an error that suggests a name.
   arrow::Result<const CatalogEntry*> Get(const TableName& name) const;
   /// As Get, and an error for a view.

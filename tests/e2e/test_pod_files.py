@@ -53,6 +53,14 @@ def test_a_loaded_folder_is_the_table_that_its_path_is(hayfork, case):
         assert hayfork.arrow(hayfork.pod("d/", HIVE, **settings), "FROM t") == in_place
 
 
+@either_way
+@pytest.mark.parametrize("name", ["public.t", "spice.public.t", '"spice"."public"."t"'])
+def test_a_dataset_has_the_names_that_spice_gives_it(hayfork, enabled, name):
+    replace_parquet(hayfork.folder / "d/a.parquet", n=[1, 2])
+    pod = hayfork.pod("d/", enabled=enabled)
+    assert hayfork.rows(pod, f"SELECT {name}.n FROM {name} WHERE t.n = 2") == [(2,)]
+
+
 def test_a_glob_takes_the_folders_that_spark_writes(hayfork):
     replace_parquet(hayfork.folder / "d/jan.parquet", month=[1])
     replace_parquet(hayfork.folder / "d/feb.parquet/part-0.parquet", month=[2])

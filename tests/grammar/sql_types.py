@@ -1,4 +1,4 @@
-"""The SQL types of the generated tables, with the values at which an index is likely to go wrong."""
+"""The SQL types of the generated tables, with values at which an index may go wrong."""
 
 from dataclasses import dataclass
 

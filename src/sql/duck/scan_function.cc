@@ -160,13 +160,17 @@ void Replace(duck::ReplacementScan::Input& input) {
   const auto [connection, instance] = input.GetUserData<Replacer>();
   const duck::QualifiedName written = input.GetName();
   const duck::idx_t parts = written.GetPartCount();
-  if (parts > 3 || (parts == 3 && !SameName(written.GetPart(0), "hayfork"))) {
+  const auto is_catalog = [&](std::string_view name) { return SameName(written.GetPart(0), name); };
+  if (parts > 3 || (parts == 3 && !is_catalog("hayfork") && !is_catalog("spice"))) {
     if (connection->execution->settings().guest) OrThrow(Invalid("the only catalog is hayfork"));
     return;
   }
   TableName name{.name = std::string(written.GetName())};
   if (parts > 1) name.schema = written.GetPart(parts - 2);
 
+  if (const CatalogEntry* entry = connection->execution->catalog().FindToRead(name)) {
+    name = entry->name;
+  }
   std::optional<Source> source = OrThrow(connection->execution->Resolve(name));
   if (!source && parts == 2 && (SameName(name.name, "parquet") || IsDuckFormat("." + name.name))) {
     // A file's name without quotes.

@@ -21,7 +21,8 @@ std::vector<QueryText::Span> FindQualifiers(const QueryText& text) {
   for (int i = 0; i < text.size(); ++i) {
     const auto is_part = [&](int at) { return text[at].is_name() && text[at + 1].Is("."); };
     if (!is_part(i) || !is_part(i + 2) || text[i - 1].Is(".")) continue;
-    qualifiers.push_back({i, text.Names(i, "hayfork") && is_part(i + 4) ? i + 5 : i + 3});
+    const bool has_catalog = (text.Names(i, "hayfork") || text.Names(i, "spice")) && is_part(i + 4);
+    qualifiers.push_back({i, has_catalog ? i + 5 : i + 3});
   }
   return qualifiers;
 }
@@ -44,7 +45,7 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
   for (const TableReference& reference : FindTableReferences(text)) {
     const CatalogEntry* entry =
         reference.has_schema ? nullptr : catalog.Find({schema, reference.name.name});
-    if (entry == nullptr) entry = catalog.Find(reference.name);
+    if (entry == nullptr) entry = catalog.FindToRead(reference.name);
     if (entry == nullptr) continue;
     AddViewInput({entry->name, entry->columns()}, inputs);
     for (const ViewInput& input : entry->view_inputs) AddViewInput(input, inputs);
