@@ -45,39 +45,10 @@ function(hayfork_compile_by_folder target)
   endforeach()
 endfunction()
 
-# A file's name says where it goes: x_test.cc is a test of x.cc, and x_thread_test.cc one that also
-# runs under ThreadSanitizer.
-file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "_test\\.cc$|/src/cli/[^/]*$|/src/sql/duck/repairs/")
-list(FILTER library_sources EXCLUDE REGEX "/src/server/([a-z]+/)?[^/]*$")
-file(GLOB program_sources CONFIGURE_DEPENDS src/cli/*.cc)
-list(FILTER program_sources EXCLUDE REGEX "_test\\.cc$")
-
-# The only code that includes DuckDB's internal headers. Its copies of their inline functions stay
-# hidden, so that they never take the place of the library's own.
-file(GLOB repair_sources CONFIGURE_DEPENDS src/sql/duck/repairs/*.cc)
-add_library(hayfork_duckdb_repairs STATIC ${repair_sources})
-target_include_directories(hayfork_duckdb_repairs PRIVATE src)
-target_link_libraries(hayfork_duckdb_repairs PRIVATE hayfork_duckdb)
-target_compile_definitions(hayfork_duckdb_repairs PRIVATE NDEBUG)
-set_target_properties(hayfork_duckdb_repairs PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-hayfork_compile_by_folder(hayfork_duckdb_repairs)
-
-add_library(hayfork STATIC ${library_sources})
-add_library(Hayfork::hayfork ALIAS hayfork)
-target_include_directories(hayfork PUBLIC include PRIVATE src)
-target_compile_features(hayfork PUBLIC cxx_std_20)
-target_link_libraries(hayfork
-  PUBLIC hayfork::arrow
-  PRIVATE hayfork_duckdb hayfork_duckdb_repairs fmt::fmt nlohmann_json::nlohmann_json
-          OpenSSL::SSL PkgConfig::utf8proc Threads::Threads yaml-cpp "${ROCKSDB_LIBRARY}")
 set(common_headers <algorithm> <atomic> <functional> <map> <memory> <mutex> <optional> <span>
   <string> <unordered_map> <variant> <vector> <arrow/api.h> <fmt/format.h>)
-target_precompile_headers(hayfork PRIVATE ${common_headers})
-hayfork_compile_by_folder(hayfork)
-set_source_files_properties(src/base/version.cc PROPERTIES
-  COMPILE_DEFINITIONS HAYFORK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+include(cmake/Layers.cmake)
+hayfork_sources(program_sources src/cli)
 
 # For the project's own programs, which may include from src/.
 add_library(hayfork_internal INTERFACE)
@@ -88,7 +59,7 @@ target_link_libraries(hayfork_internal INTERFACE
 add_executable(hayfork_program ${program_sources})
 set_target_properties(hayfork_program PROPERTIES OUTPUT_NAME hayfork)
 target_link_libraries(hayfork_program PRIVATE hayfork_internal PkgConfig::libedit)
-target_precompile_headers(hayfork_program REUSE_FROM hayfork)
+target_precompile_headers(hayfork_program REUSE_FROM hayfork_core)
 hayfork_compile_by_folder(hayfork_program)
 # Parsing the command line gains nothing from optimisation, and compiles far faster without.
 set_source_files_properties(src/cli/main.cc PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
@@ -99,7 +70,7 @@ if(HAYFORK_BUILD_SERVER)
   add_executable(hayfork_server ${server_sources})
   set_target_properties(hayfork_server PROPERTIES OUTPUT_NAME hayfork-serve)
   target_link_libraries(hayfork_server PRIVATE hayfork_internal hayfork::flight OpenSSL::SSL)
-  target_precompile_headers(hayfork_server REUSE_FROM hayfork)
+  target_precompile_headers(hayfork_server REUSE_FROM hayfork_core)
   hayfork_compile_by_folder(hayfork_server)
 endif()
 
@@ -121,7 +92,7 @@ if(HAYFORK_BUILD_TESTS)
     set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr -fno-sanitize-recover=all)
     add_library(hayfork_asan OBJECT EXCLUDE_FROM_ALL ${library_sources})
     target_include_directories(hayfork_asan PRIVATE include src)
-    target_link_libraries(hayfork_asan PRIVATE $<TARGET_PROPERTY:hayfork,LINK_LIBRARIES>)
+    target_link_libraries(hayfork_asan PRIVATE ${library_dependencies})
     target_compile_options(hayfork_asan PRIVATE -O0 -g1 -D_GLIBCXX_ASSERTIONS ${sanitizers})
     target_precompile_headers(hayfork_asan PRIVATE ${common_headers})
     hayfork_compile_by_folder(hayfork_asan)

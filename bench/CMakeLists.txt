@@ -16,5 +16,5 @@ file(GLOB bench_sources CONFIGURE_DEPENDS *.cc)
 add_executable(hayfork_bench ${bench_sources})
 target_link_libraries(hayfork_bench PRIVATE
   hayfork_internal Boost::headers absl::flat_hash_map SQLite::SQLite3)
-target_precompile_headers(hayfork_bench REUSE_FROM hayfork)
+target_precompile_headers(hayfork_bench REUSE_FROM hayfork_core)
 hayfork_compile_by_folder(hayfork_bench)

@@ -7,10 +7,10 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "base/prefetch.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/prefetch.h"
 #include "hayfork/hash_index.h"
 #include "measure.h"
 #include "peer_maps.h"

@@ -6,8 +6,8 @@
 #include <arrow/api.h>
 #include <sqlite3.h>
 
-#include "base/error.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
 #include "hayfork/database.h"
 #include "measure.h"
 

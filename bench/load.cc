@@ -2,8 +2,8 @@
 
 #include <arrow/record_batch.h>
 
-#include "base/error.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
 #include "hayfork/hayfork.h"
 #include "measure.h"
 

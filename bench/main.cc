@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/error.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
 #include "engine/sample_data.h"
 
 namespace hayfork::bench {

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <fstream>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork::bench {
 namespace {

@@ -1,10 +1,10 @@
 #include <arrow/record_batch.h>
 
-#include "base/error.h"
-#include "base/names.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/file_set.h"
 #include "hayfork/hayfork.h"
-#include "io/file_set.h"
 #include "measure.h"
 
 namespace hayfork::bench {

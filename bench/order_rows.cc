@@ -4,7 +4,7 @@
 #include <arrow/io/file.h>
 #include <parquet/arrow/reader.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork::bench {
 namespace {

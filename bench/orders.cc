@@ -3,8 +3,8 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
 #include "hayfork/hayfork.h"
 #include "measure.h"
 #include "order_rows.h"

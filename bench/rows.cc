@@ -3,12 +3,12 @@
 #include <filesystem>
 #include <random>
 
-#include "base/error.h"
 #include "benchmarks.h"
+#include "core/base/error.h"
 #include "engine/internals.h"
 #include "measure.h"
 #include "sql/engine.h"
-#include "table/row/row_table.h"
+#include "stores/row/row_table.h"
 
 namespace hayfork::bench {
 namespace {

@@ -1,4 +1,4 @@
-# Defines hayfork_duckdb: DuckDB's C++ API, compiled here, over its shared library.
+# Defines duckdb_api: DuckDB's C++ API, compiled here, over its shared library.
 # DUCKDB_ROOT is a folder made by scripts/fetch_duckdb.py, or a DuckDB source tree after `make`.
 
 if(NOT DUCKDB_ROOT)
@@ -29,6 +29,6 @@ if(NOT (DUCKDB_LIBRARY AND EXISTS "${DUCKDB_C_HEADERS}/duckdb.hpp" AND DUCKDB_CX
   message(FATAL_ERROR "DuckDB 2.0.0 was not found in ${DUCKDB_ROOT}. Run `make setup`, or set DUCKDB_ROOT.")
 endif()
 
-add_library(hayfork_duckdb STATIC "${DUCKDB_CXX_SOURCE}")
-target_include_directories(hayfork_duckdb SYSTEM PUBLIC "${DUCKDB_C_HEADERS}" "${DUCKDB_CXX_HEADERS}")
-target_link_libraries(hayfork_duckdb PUBLIC "${DUCKDB_LIBRARY}")
+add_library(duckdb_api STATIC "${DUCKDB_CXX_SOURCE}")
+target_include_directories(duckdb_api SYSTEM PUBLIC "${DUCKDB_C_HEADERS}" "${DUCKDB_CXX_HEADERS}")
+target_link_libraries(duckdb_api PUBLIC "${DUCKDB_LIBRARY}")

@@ -9,9 +9,9 @@ set(private_libraries "${CMAKE_INSTALL_LIBDIR}/hayfork")
 set(private_headers "${CMAKE_INSTALL_INCLUDEDIR}/hayfork/arrow")
 set(config_dir "${CMAKE_INSTALL_LIBDIR}/cmake/Hayfork")
 
-# From the static library's objects. It spares its users every dependency but Arrow.
-add_library(hayfork_shared SHARED $<TARGET_OBJECTS:hayfork>)
-target_link_libraries(hayfork_shared PRIVATE $<TARGET_PROPERTY:hayfork,LINK_LIBRARIES>)
+# From the layers' objects. It spares its users every dependency but Arrow.
+add_library(hayfork_shared SHARED ${library_objects})
+target_link_libraries(hayfork_shared PRIVATE ${library_dependencies})
 target_link_options(hayfork_shared PRIVATE LINKER:--no-undefined
   "LINKER:--version-script,${PROJECT_SOURCE_DIR}/cmake/exports.map")
 set_target_properties(hayfork_shared PROPERTIES

@@ -1,4 +1,4 @@
-"""Prints src/predicate/fold_table.h, from what the installed DuckDB treats as alike.
+"""Prints src/core/predicate/fold_table.h, from what the installed DuckDB treats as alike.
 
 With --check, fails instead if the committed table parts two characters that DuckDB joins.
 """
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-TABLE = Path(__file__).parent.parent / "src/predicate/fold_table.h"
+TABLE = Path(__file__).parent.parent / "src/core/predicate/fold_table.h"
 
 HEADER = """\
 // Written by scripts/fold_table.py. Indexes hold folded text: a change here alters their format.

@@ -31,10 +31,10 @@ class Mutant:
     wrong: str
 
 
-FILTERS = "sql/duck/filters.cc"
-TIMES = "sql/duck/time_functions.cc"
-PREDICATE = "predicate/predicate.cc"
-PRUNER = "index/pruner.cc"
+FILTERS = "duckdb/filters.cc"
+TIMES = "duckdb/time_functions.cc"
+PREDICATE = "core/predicate/predicate.cc"
+PRUNER = "core/index/pruner.cc"
 # fmt: off
 MUTANTS = [
     Mutant("a list joins the keys of several fields", PREDICATE,
@@ -52,16 +52,16 @@ MUTANTS = [
            "OneSided(HasElement(elements, value))", "HasElement(elements, value)"),
     Mutant("a prefix ignores a change of case", FILTERS, "prefix && plain", "prefix"),
     Mutant("ILIKE tells cases apart", FILTERS, "ilike || !plain", "!plain"),
-    Mutant("lower(x) = c tells cases apart", "sql/duck/comparisons.cc",
+    Mutant("lower(x) = c tells cases apart", "duckdb/comparisons.cc",
            "Predicate::Contains(operand.field, std::move(constant->key), true)",
            "Predicate::Contains(operand.field, std::move(constant->key), false)"),
-    Mutant("a cast ignores the time zone", "sql/duck/comparisons.cc",
+    Mutant("a cast ignores the time zone", "duckdb/comparisons.cc",
            "IsZoned(column) != IsZoned(target)", "false"),
-    Mutant("a cast to a coarser number is exact", "predicate/cast_window.cc",
+    Mutant("a cast to a coarser number is exact", "core/predicate/cast_window.cc",
            "digits * unit + unit / 2", "digits * unit"),
-    Mutant("LIKE's _ is a plain character", "predicate/text_pattern.cc",
+    Mutant("LIKE's _ is a plain character", "core/predicate/text_pattern.cc",
            "pattern[i] == '%' || pattern[i] == '_'", "pattern[i] == '%'"),
-    Mutant("a regular expression's option i is lost", "predicate/text_pattern.cc",
+    Mutant("a regular expression's option i is lost", "core/predicate/text_pattern.cc",
            "ignore_case || reading->ignores_case", "reading->ignores_case"),
     Mutant("a month has at least 31 days", TIMES, "sign * 28 * kDay", "sign * 31 * kDay"),
     Mutant("date_trunc ignores a change of the clocks", TIMES,

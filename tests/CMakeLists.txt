@@ -47,7 +47,7 @@ set_source_files_properties(corpus/corpus_test.cc PROPERTIES
 
 file(GLOB property_sources CONFIGURE_DEPENDS property/*.cc)
 hayfork_add_test(property hayfork_property_tests ${property_sources})
-target_link_libraries(hayfork_property_tests_objects PUBLIC hayfork_duckdb)
+target_link_libraries(hayfork_property_tests_objects PUBLIC duckdb_api)
 
 add_executable(hayfork_translator_probe grammar/translator_probe.cc)
 target_link_libraries(hayfork_translator_probe PRIVATE hayfork_test_support)
@@ -64,7 +64,7 @@ if(HAYFORK_BUILD_SERVER)
     list(APPEND fuzz_sources "${PROJECT_SOURCE_DIR}/src/server/${source}.cc")
   endforeach()
   hayfork_add_test(seeds hayfork_seed_tests ${fuzz_sources} "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/seeds_test.cc")
-  target_link_libraries(hayfork_seed_tests_objects PUBLIC hayfork_duckdb hayfork::flight)
+  target_link_libraries(hayfork_seed_tests_objects PUBLIC duckdb_api hayfork::flight)
 
   if(HAYFORK_BUILD_FUZZER)
     add_executable(hayfork_fuzzer fuzz/libfuzzer_main.cc)

@@ -7,7 +7,7 @@
 #include <arrow/api.h>
 #include <arrow/python/pyarrow.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "engine/internals.h"
 #include "engine/key_lookup.h"
 #include "parameters.h"

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/display.h"
-#include "base/error.h"
+#include "core/base/display.h"
+#include "core/base/error.h"
 
 namespace hayfork::python {
 namespace {

@@ -8,9 +8,9 @@
 #include <arrow/api.h>
 #include <arrow/python/pyarrow.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "predicate/column_view.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/column_view.h"
 
 namespace hayfork::python {
 
@@ -53,7 +53,8 @@ Predicate PredicateOfTree(nb::handle tree, const arrow::Schema& schema) {
   }
   if (name == "not") return Predicate::Not(PredicateOfTree(node[1], schema));
   if (name == "estimate") {
-    return Predicate::Estimate(PredicateOfTree(node[1], schema), PredicateOfTree(node[2], schema));
+    return Predicate::Approximate(PredicateOfTree(node[1], schema),
+                                  PredicateOfTree(node[2], schema));
   }
 
   const FieldRef field = FieldOfNames(node[1], schema);

@@ -5,8 +5,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include "core/predicate/predicate.h"
 #include "errors.h"
-#include "predicate/predicate.h"
 
 namespace hayfork::python {
 

@@ -11,12 +11,13 @@
 #include <arrow/api.h>
 #include <arrow/python/pyarrow.h>
 
+#include "core/index/kind.h"
+#include "core/index/pack/packed_index.h"
+#include "core/indexing/file_indexes.h"
+#include "core/scan/matching_rows.h"
+#include "core/scan/table_scan.h"
+#include "core/snapshot/folder/scan_shares.h"
 #include "filter_tree.h"
-#include "index/kind.h"
-#include "index/pack/packed_index.h"
-#include "table/files/file_indexes.h"
-#include "table/files/scan_shares.h"
-#include "table/scan.h"
 #include "waiting.h"
 
 namespace hayfork::python {
@@ -100,7 +101,7 @@ class LakeScan {
     arrow::RecordBatchVector batches;
     const bool more = store_.Do([&](const ReadContext&) -> arrow::Result<bool> {
       ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> scanned, scan_->Next(&position_));
-      if (scanned) ARROW_RETURN_NOT_OK(scan_->KeepMatching(*scanned, &batches));
+      if (scanned) ARROW_RETURN_NOT_OK(KeepMatching(*scan_, *scanned, &batches));
       return scanned.has_value();
     });
     if (!more) return nb::none();
@@ -117,7 +118,7 @@ class LakeScan {
 
 class LakeTable {
  public:
-  LakeTable(LakeStore store, std::shared_ptr<const FilesTable> table)
+  LakeTable(LakeStore store, std::shared_ptr<const FolderTable> table)
       : store_(std::move(store)), table_(std::move(table)) {}
 
   nb::object Schema() const { return Owned(arrow::py::wrap_schema(table_->definition()->schema)); }
@@ -151,25 +152,19 @@ class LakeTable {
     return keys;
   }
 
-  nb::bytes Whole() const { return ToBytes(TicketForAll(*table_)); }
+  nb::bytes Whole() const { return ToBytes(SliceOfAll(*table_)); }
 
-  /// A ticket and its rows for each share of what may pass the filter.
+  /// A slice and its rows for each share of what may pass the filter.
   nb::list Share(nb::handle tree, int workers) const {
     const ScanFilter filter{PredicateOfTree(tree, schema())};
     const auto shares =
         store_.Do([&](const ReadContext& context) -> arrow::Result<std::vector<ScanShare>> {
-          RowSet selected;
-          const auto note = [&](const RowSet& rows, const ReadContext*) {
-            selected = rows;
-            return arrow::Status::OK();
-          };
-          ARROW_RETURN_NOT_OK(TableScan::Plan(
-              "", table_, {}, filter, {}, {std::shared_ptr<void>(), &context}, {.admit = note}));
-          return ShareScan(*table_, selected, workers);
+          ARROW_ASSIGN_OR_RAISE(const ScanPlan plan, Prune(table_, filter, {}, &context));
+          return ShareScan(*table_, plan.rows, workers);
         });
     nb::list list;
-    for (const auto& [ticket, rows] : shares)
-      list.append(nb::make_tuple(ToBytes(ticket), ToRuns(rows)));
+    for (const auto& [slice, rows] : shares)
+      list.append(nb::make_tuple(ToBytes(slice), ToRuns(rows)));
     return list;
   }
 
@@ -185,7 +180,7 @@ class LakeTable {
     std::vector<int64_t> groups;
     std::vector<int64_t> begins;
     std::vector<int64_t> ends;
-    for (const GroupPiece& piece : table_->layout().ByGroup(rows)) {
+    for (const GroupRows& piece : table_->layout().ByGroup(rows)) {
       const RowId first = table_->layout().groups()[piece.group].rows.begin;
       for (const RowRange range : piece.rows.ranges()) {
         groups.push_back(static_cast<int64_t>(piece.group));
@@ -206,9 +201,8 @@ class LakeTable {
       if (std::ranges::count(columns, column) == 0) columns.push_back(column);
     }
     std::ranges::sort(columns);
-    const RowSet rows = FromRuns(runs);
-    return {store_, OrRaise(TableScan::Plan("", table_, columns, filter, {.use_indexes = false},
-                                            store_.files->NewContext({}), {.rows = &rows}))};
+    ScanPlan plan = ScanPlan::ForRows(table_, FromRuns(runs), filter.predicate);
+    return {store_, OrRaise(hayfork::Scan(std::move(plan), columns, store_.files->NewContext({})))};
   }
 
  private:
@@ -230,7 +224,7 @@ class LakeTable {
   }
 
   LakeStore store_;
-  std::shared_ptr<const FilesTable> table_;
+  std::shared_ptr<const FolderTable> table_;
 };
 
 /// A table of files by its path, and how to reach it.
@@ -255,8 +249,8 @@ class Lake {
             })};
   }
 
-  LakeTable Redeem(const nb::bytes& ticket) const {
-    const Ticket decoded = OrRaise(Ticket::Decode(ViewOf(ticket)));
+  LakeTable Redeem(const nb::bytes& slice) const {
+    const TableSlice decoded = OrRaise(TableSlice::Decode(ViewOf(slice)));
     return {store_, store_.Do([&](const ReadContext& context) {
               return decoded.Open(*store_.files, source_.s3, context);
             })};

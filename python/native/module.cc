@@ -14,8 +14,8 @@
 #include <arrow/python/pyarrow.h>
 
 #include "connection.h"
+#include "core/predicate/sql_type.h"
 #include "lake.h"
-#include "predicate/sql_type.h"
 #include "rows.h"
 #include "sql/parse/parse.h"
 #include "values.h"

@@ -4,9 +4,9 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "predicate/valid_values.h"
-#include "table/gather.h"
+#include "core/base/error.h"
+#include "core/predicate/valid_values.h"
+#include "core/table/gather.h"
 #include "values.h"
 
 namespace hayfork::python {

@@ -10,8 +10,8 @@
 #include <arrow/api.h>
 #include <fmt/format.h>
 
-#include "predicate/sql_type.h"
-#include "table/gather.h"
+#include "core/predicate/sql_type.h"
+#include "core/table/gather.h"
 
 namespace hayfork::python {
 namespace {

@@ -7,8 +7,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include "core/index/fragment.h"
 #include "errors.h"
-#include "index/fragment.h"
 
 namespace hayfork::python {
 

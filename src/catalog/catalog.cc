@@ -5,9 +5,9 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
 #include "catalog/database_folder.h"
-#include "io/read_context.h"
+#include "core/base/error.h"
+#include "core/storage/read_context.h"
 
 namespace hayfork {
 

@@ -12,7 +12,7 @@
 #include <arrow/result.h>
 
 #include "catalog/catalog_entry.h"
-#include "table/table_home.h"
+#include "stores/table_home.h"
 
 namespace hayfork {
 

@@ -1,7 +1,7 @@
 #include "catalog/catalog_entry.h"
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 

@@ -10,8 +10,8 @@
 #include <arrow/result.h>
 
 #include "catalog/table_name.h"
-#include "table/files/file_source.h"
-#include "table/table.h"
+#include "core/snapshot/folder/file_source.h"
+#include "core/table/table.h"
 
 namespace hayfork {
 

@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
-#include "index/pack/format/checksum.h"
-#include "table/stored_definition.h"
+#include "core/base/error.h"
+#include "core/index/pack/format/checksum.h"
+#include "stores/stored_definition.h"
 
 namespace hayfork {
 namespace {

@@ -8,11 +8,11 @@
 #include <tuple>
 #include <utility>
 
-#include "base/error.h"
-#include "io/file_system.h"
-#include "io/path.h"
-#include "io/temporary_folder.h"
-#include "table/stores.h"
+#include "core/base/error.h"
+#include "core/storage/file_system.h"
+#include "core/storage/path.h"
+#include "core/storage/temporary_folder.h"
+#include "stores/stores.h"
 
 namespace hayfork {
 namespace {

@@ -8,7 +8,7 @@
 #include <arrow/result.h>
 
 #include "catalog/catalog_file.h"
-#include "table/durable_table.h"
+#include "stores/durable_table.h"
 
 namespace hayfork {
 

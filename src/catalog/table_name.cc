@@ -1,6 +1,6 @@
 #include "catalog/table_name.h"
 
-#include "base/names.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-#include "base/out_of_memory.h"
+#include "core/base/out_of_memory.h"
 
 namespace hayfork {
 

@@ -11,7 +11,7 @@
 #include <arrow/result.h>
 
 #include "catalog/catalog.h"
-#include "table/files/file_store.h"
+#include "core/snapshot/folder/file_store.h"
 
 namespace hayfork {
 

@@ -4,17 +4,17 @@
 #include <cmath>
 #include <vector>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/names.h"
 #include "cli/runner.h"
-#include "cli/script/splitter.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/names.h"
+#include "core/storage/path.h"
+#include "core/text/text_input.h"
 #include "engine/advice/query_conditions.h"
 #include "engine/internals.h"
-#include "io/path.h"
-#include "io/text/text_input.h"
+#include "sql/splitter.h"
 
 namespace hayfork {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "base/names.h"
 #include "cli/terminal.h"
+#include "core/base/names.h"
 #include "sql/lexer.h"
 
 namespace hayfork {

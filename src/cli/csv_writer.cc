@@ -1,8 +1,8 @@
 #include <arrow/api.h>
 
-#include "base/csv_value.h"
 #include "cli/format.h"
 #include "cli/terminal.h"
+#include "core/base/csv_value.h"
 #include "engine/internals.h"
 
 namespace hayfork {

@@ -11,13 +11,13 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "core/storage/temporary_folder.h"
 #include "engine/internals.h"
 #include "engine/sample_data.h"
-#include "io/temporary_folder.h"
 
 namespace hayfork {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
 #include "engine/folder_jobs.h"
 
 namespace hayfork {

@@ -1,8 +1,8 @@
 #include "cli/format.h"
 
-#include "base/error.h"
-#include "base/names.h"
-#include "io/file_format.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/file_format.h"
 
 namespace hayfork {
 namespace {

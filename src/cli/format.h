@@ -10,8 +10,8 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "base/distinct_names.h"
 #include "cli/output.h"
+#include "core/base/distinct_names.h"
 #include "hayfork/session.h"
 
 namespace hayfork {

@@ -4,12 +4,12 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/names.h"
 #include "cli/index_watch.h"
 #include "cli/runner.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "sql/rewrite/partition_tests.h"
 
 namespace hayfork {

@@ -9,7 +9,7 @@
 
 #include <arrow/status.h>
 
-#include "index/kind.h"
+#include "core/index/kind.h"
 
 namespace hayfork {
 

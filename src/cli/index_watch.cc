@@ -10,11 +10,11 @@
 
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/indexing/file_indexes.h"
 #include "engine/internals.h"
 #include "sql/engine.h"
 #include "sql/rewrite/partition_tests.h"
 #include "sql/run/set.h"
-#include "table/files/file_indexes.h"
 
 namespace hayfork {
 namespace {

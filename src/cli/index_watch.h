@@ -5,8 +5,8 @@
 #include <arrow/status.h>
 
 #include "cli/index_command.h"
+#include "core/index/pack/maintenance.h"
 #include "hayfork/database.h"
-#include "index/pack/maintenance.h"
 
 namespace hayfork {
 

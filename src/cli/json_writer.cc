@@ -3,9 +3,9 @@
 #include <arrow/api.h>
 #include <fmt/format.h>
 
-#include "base/display.h"
-#include "base/names.h"
 #include "cli/format.h"
+#include "core/base/display.h"
+#include "core/base/names.h"
 #include "engine/internals.h"
 
 namespace hayfork {

@@ -11,8 +11,8 @@
 
 #include <fmt/format.h>
 
-#include "base/names.h"
 #include "cli/completion.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 namespace {

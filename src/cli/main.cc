@@ -9,7 +9,6 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "base/error.h"
 #include "cli/advise_command.h"
 #include "cli/demo_command.h"
 #include "cli/erase_command.h"
@@ -19,6 +18,7 @@
 #include "cli/signals.h"
 #include "cli/sql_command.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
 #include "hayfork/database.h"
 
 namespace hayfork {

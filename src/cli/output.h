@@ -8,7 +8,7 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
 
-#include "io/replacement.h"
+#include "core/storage/replacement.h"
 
 namespace hayfork {
 

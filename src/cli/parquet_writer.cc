@@ -6,11 +6,11 @@
 #include <parquet/arrow/schema.h>
 #include <parquet/arrow/writer.h>
 
-#include "base/error.h"
 #include "cli/format.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "core/predicate/sql_type.h"
 #include "engine/internals.h"
-#include "predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

@@ -5,9 +5,9 @@
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 
-#include "base/error.h"
-#include "base/names.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 

@@ -3,12 +3,12 @@
 #include <cstdlib>
 #include <sstream>
 
-#include "base/error.h"
 #include "cli/completion.h"
 #include "cli/line_editor.h"
-#include "cli/script/splitter.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
+#include "core/base/error.h"
+#include "sql/splitter.h"
 
 namespace hayfork {
 namespace {

@@ -16,7 +16,7 @@
 #include <utility>
 
 #include "cli/terminal.h"
-#include "io/temporary_folder.h"
+#include "core/storage/temporary_folder.h"
 
 namespace hayfork {
 namespace {

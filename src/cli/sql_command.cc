@@ -8,14 +8,14 @@
 #include <memory>
 #include <system_error>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/names.h"
 #include "cli/runner.h"
-#include "cli/script/splitter.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
-#include "io/text/decoder.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/names.h"
+#include "core/text/decoder.h"
+#include "sql/splitter.h"
 
 namespace hayfork {
 namespace {

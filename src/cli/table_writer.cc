@@ -3,9 +3,9 @@
 #include <arrow/api.h>
 #include <arrow/util/string.h>
 
-#include "base/names.h"
 #include "cli/format.h"
 #include "cli/terminal.h"
+#include "core/base/names.h"
 #include "engine/internals.h"
 
 namespace hayfork {

@@ -8,7 +8,7 @@
 
 #include <arrow/status.h>
 
-#include "base/display.h"
+#include "core/base/display.h"
 #include "hayfork/database.h"
 
 namespace hayfork {

@@ -4,14 +4,14 @@
 
 #include <arrow/api.h>
 
-#include "base/out_of_memory.h"
+#include "core/base/out_of_memory.h"
+#include "core/table/conform.h"
 #include "engine/datasets/pod.h"
 #include "engine/internals.h"
 #include "sql/run/definitions.h"
 #include "sql/sql_session.h"
-#include "table/changes.h"
-#include "table/conform.h"
-#include "table/memory/memory_table.h"
+#include "stores/changes.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {

@@ -1,8 +1,10 @@
-#include "table/files/file_store.h"
+#include "core/snapshot/folder/file_store.h"
 
 #include <filesystem>
 #include <set>
 
+#include "core/scan/matching_rows.h"
+#include "core/scan/table_scan.h"
 #include "engine/internals.h"
 #include "sql/engine.h"
 #include "support/answer.h"
@@ -10,7 +12,6 @@
 #include "support/faulty_file_system.h"
 #include "support/temporary_folder.h"
 #include "support/write_parquet.h"
-#include "table/scan.h"
 
 namespace hayfork {
 namespace {
@@ -77,14 +78,14 @@ class FileStoreTest : public testing::Test {
     return reads;
   }
 
-  std::shared_ptr<const FilesTable> Open(std::chrono::seconds trust = {}) {
+  std::shared_ptr<const FolderTable> Open(std::chrono::seconds trust = {}) {
     return Must(store().Open({{root_}}, trust, *store().NewContext({})));
   }
 
-  arrow::Status ReadAll(const std::shared_ptr<const FilesTable>& table) {
-    ARROW_ASSIGN_OR_RAISE(const auto scan,
-                          TableScan::Plan("t", table, {0, 1}, {}, {}, store().NewContext({})));
-    return scan->ReadMatching().status();
+  arrow::Status ReadAll(const std::shared_ptr<const FolderTable>& table) {
+    ScanPlan plan = ScanPlan::ForRows(table, RowSet({0, table->row_limit()}));
+    ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), {0, 1}, store().NewContext({})));
+    return ReadMatching(*scan).status();
   }
 
   const TemporaryFolder folder_;

@@ -10,7 +10,7 @@
 #include <arrow/result.h>
 
 #include "hayfork/database.h"
-#include "table/durable_table.h"
+#include "stores/durable_table.h"
 
 namespace hayfork {
 

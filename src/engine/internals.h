@@ -11,10 +11,10 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "core/snapshot/folder/file_source.h"
+#include "core/table/table.h"
 #include "hayfork/database.h"
-#include "table/files/file_source.h"
-#include "table/load_options.h"
-#include "table/table.h"
+#include "stores/load_options.h"
 
 namespace hayfork {
 

@@ -8,16 +8,17 @@
 #include <arrow/api.h>
 #include <arrow/compute/cast.h>
 
-#include "base/error.h"
-#include "index/kind.h"
-#include "predicate/sql_type.h"
-#include "predicate/value_key.h"
-#include "table/conform.h"
-#include "table/gather.h"
-#include "table/hex_ids.h"
-#include "table/memory/memory_table.h"
-#include "table/scan.h"
-#include "table/stored_type.h"
+#include "core/base/error.h"
+#include "core/index/kind.h"
+#include "core/predicate/sql_type.h"
+#include "core/predicate/value_key.h"
+#include "core/scan/hex_ids.h"
+#include "core/scan/matching_rows.h"
+#include "core/scan/table_scan.h"
+#include "core/table/conform.h"
+#include "core/table/gather.h"
+#include "core/table/stored_type.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -185,9 +186,9 @@ arrow::Result<std::shared_ptr<const Table>> LoadCandidates(
   for (int column : columns) fields.push_back(schema.field(column));
   ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(fields, {}, {.indexes = {key}}));
   ARROW_ASSIGN_OR_RAISE(const auto empty, MakeMemoryTable(std::move(definition)));
-  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("", {std::shared_ptr<void>(), &table},
-                                                         columns, filter, {}, std::move(context)));
-  ARROW_ASSIGN_OR_RAISE(auto rows, scan->ReadMatching());
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(table.shared_from_this(), filter, {}, context.get()));
+  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), columns, std::move(context)));
+  ARROW_ASSIGN_OR_RAISE(auto rows, ReadMatching(*scan));
   return empty->Apply({.append = std::move(rows), .borrowed = true});
 }
 

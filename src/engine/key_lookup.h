@@ -10,7 +10,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "table/table.h"
+#include "core/table/table.h"
 
 namespace hayfork {
 

@@ -2,11 +2,11 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
-#include "predicate/sql_type.h"
+#include "core/base/error.h"
+#include "core/base/out_of_memory.h"
+#include "core/predicate/sql_type.h"
+#include "core/table/gather.h"
 #include "sql/cursor.h"
-#include "table/gather.h"
 
 namespace hayfork {
 namespace {

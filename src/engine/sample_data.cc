@@ -9,8 +9,8 @@
 #include <fmt/compile.h>
 #include <parquet/arrow/writer.h>
 
-#include "base/error.h"
-#include "base/parallel.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
 
 namespace hayfork {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/lexer.h"
 
 namespace hayfork {

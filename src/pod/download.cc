@@ -5,9 +5,9 @@
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "io/temporary_folder.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/storage/temporary_folder.h"
 
 namespace hayfork {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "io/file_metadata.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/file_metadata.h"
 
 namespace hayfork {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "index/kind.h"
-#include "io/file_metadata.h"
-#include "io/path.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/index/kind.h"
+#include "core/storage/file_metadata.h"
+#include "core/storage/path.h"
 #include "pod/parse_columns.h"
 #include "pod/parse_refresh.h"
 #include "pod/parse_s3.h"

@@ -4,10 +4,10 @@
 #include <map>
 #include <set>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/names.h"
-#include "io/text/text_input.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/names.h"
+#include "core/text/text_input.h"
 #include "pod/api_keys.h"
 #include "pod/parse_dataset.h"
 #include "pod/parse_tls.h"

@@ -4,7 +4,7 @@
 
 #include <arrow/result.h>
 
-#include "io/file_system.h"
+#include "core/storage/file_system.h"
 #include "pod/secrets.h"
 #include "pod/spec.h"
 

@@ -1,7 +1,7 @@
 #include "pod/parse_refresh.h"
 
-#include "base/error.h"
-#include "base/units.h"
+#include "core/base/error.h"
+#include "core/base/units.h"
 
 namespace hayfork {
 namespace {

@@ -1,6 +1,6 @@
 #include "pod/parse_s3.h"
 
-#include "base/units.h"
+#include "core/base/units.h"
 
 namespace hayfork {
 namespace {

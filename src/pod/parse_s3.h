@@ -2,7 +2,7 @@
 
 #include <arrow/result.h>
 
-#include "io/s3_options.h"
+#include "core/storage/s3_options.h"
 #include "pod/setting.h"
 
 namespace hayfork {

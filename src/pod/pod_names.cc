@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "predicate/field.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/field.h"
 #include "sql/lexer.h"
 
 namespace hayfork {

@@ -1,7 +1,7 @@
 #include "pod/refuse_settings.h"
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "pod/parse_columns.h"
 
 namespace hayfork {

@@ -4,8 +4,8 @@
 #include <cctype>
 #include <cstdlib>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "pod/pod_names.h"
 
 namespace hayfork {

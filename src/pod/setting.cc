@@ -6,9 +6,9 @@
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "io/file_metadata.h"
-#include "io/glob.h"
-#include "io/path.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/file_metadata.h"
+#include "core/storage/glob.h"
+#include "core/storage/path.h"
 
 namespace hayfork {
 namespace {

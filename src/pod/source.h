@@ -10,9 +10,9 @@
 
 #include <arrow/result.h>
 
-#include "io/file_set.h"
-#include "io/partitions.h"
-#include "io/storage.h"
+#include "core/storage/file_set.h"
+#include "core/storage/partitions.h"
+#include "core/storage/storage.h"
 #include "pod/spec.h"
 
 namespace hayfork {
@@ -39,8 +39,8 @@ std::optional<FileFormat> FormatNamed(std::string_view name);
 /// ".gz" or ".zst" for a name that tells of such compression, however it spells that.
 std::string_view CompressionEnding(std::string_view path);
 
-/// The columns of io/file_metadata.h that a dataset adds to those of its files, for whose names
-/// `has_column` holds.
+/// The columns of core/storage/file_metadata.h that a dataset adds to those of its files, for whose
+/// names `has_column` holds.
 std::vector<std::string> MetadataColumnsToAdd(
     const SourceSpec& spec, const std::function<bool(std::string_view)>& has_column);
 

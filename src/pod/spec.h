@@ -11,10 +11,10 @@
 
 #include <arrow/result.h>
 
-#include "io/s3_options.h"
-#include "io/text/csv_options.h"
+#include "core/storage/s3_options.h"
+#include "core/text/csv_options.h"
 #include "pod/pod_names.h"
-#include "table/load_options.h"
+#include "stores/load_options.h"
 
 namespace hayfork {
 
@@ -53,7 +53,7 @@ struct SourceSpec {
   CsvOptions csv;
   JsonSpec json;
   std::vector<ColumnSpec> columns;
-  /// The columns of io/file_metadata.h that the pod asks for.
+  /// The columns of core/storage/file_metadata.h that the pod asks for.
   std::vector<std::string> metadata_columns;
   /// Whether a time column is kLastModifiedAlias. That asks for kLastModifiedColumn, unless the
   /// files have a column under the alias.

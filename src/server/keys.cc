@@ -6,8 +6,8 @@
 #include <cstdlib>
 #include <utility>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "pod/api_keys.h"
 #include "server/outcome.h"
 

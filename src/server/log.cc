@@ -6,7 +6,7 @@
 #include <arrow/util/utf8.h>
 #include <fmt/format.h>
 
-#include "base/display.h"
+#include "core/base/display.h"
 #include "server/log_text.h"
 #include "server/value_text.h"
 

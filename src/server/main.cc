@@ -8,10 +8,10 @@
 #include <exception>
 #include <thread>
 
-#include "base/display.h"
-#include "base/error.h"
+#include "core/base/display.h"
+#include "core/base/error.h"
+#include "core/storage/temporary_folder.h"
 #include "engine/internals.h"
-#include "io/temporary_folder.h"
 #include "server/flight/flight_service.h"
 #include "server/http/routes.h"
 #include "server/log_text.h"

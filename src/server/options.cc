@@ -6,11 +6,11 @@
 #include <variant>
 #include <vector>
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "base/units.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/base/units.h"
+#include "core/snapshot/folder/file_store.h"
 #include "server/memory.h"
-#include "table/files/file_store.h"
 
 namespace hayfork {
 namespace {

@@ -6,9 +6,9 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
-#include "base/parallel.h"
+#include "core/base/error.h"
+#include "core/base/out_of_memory.h"
+#include "core/base/parallel.h"
 #include "server/log_text.h"
 #include "server/memory.h"
 #include "sql/guest/guest_policy.h"
@@ -58,7 +58,7 @@ RunningQuery::~RunningQuery() {
   }
 }
 
-arrow::Status RunningQuery::Enter(Gate& gate) {
+arrow::Status RunningQuery::Enter(AdmissionQueue& gate) {
   pass_.reset();
   ARROW_ASSIGN_OR_RAISE(pass_, gate.Enter([&] { return stopped_.load(); }));
   return stopped_ ? Cancelled() : arrow::Status::OK();

@@ -21,7 +21,7 @@
 
 #include <arrow/result.h>
 
-#include "server/gate.h"
+#include "server/admission_queue.h"
 #include "server/keys.h"
 #include "server/log.h"
 #include "server/metrics.h"
@@ -66,7 +66,7 @@ class RunningQuery {
 
   arrow::Status Open();
   arrow::Status OpenCursor();
-  arrow::Status Enter(Gate& gate);
+  arrow::Status Enter(AdmissionQueue& gate);
   /// Accounts for the statement and lets go of all that it holds. Gives the error for the client.
   arrow::Status End(const arrow::Status& status);
 
@@ -83,7 +83,7 @@ class RunningQuery {
   std::atomic<bool> stopped_ = false;
   arrow::Status stop_reason_;
   std::mutex mutex_;  // guards the rest
-  Gate::Pass pass_;
+  AdmissionQueue::Pass pass_;
   std::unique_ptr<Cursor> cursor_;
   std::optional<arrow::Status> ended_;
 };
@@ -137,8 +137,8 @@ class Queries {
   Metrics& metrics_;
   Log& log_;
   std::set<std::string> pod_names_;
-  Gate lookups_;
-  Gate others_;
+  AdmissionQueue lookups_;
+  AdmissionQueue others_;
   std::mutex mutex_;  // guards the rest
   std::vector<std::unique_ptr<GuestSession>> idle_sessions_;
   std::set<RunningQuery*> running_;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "server/memory.h"
 #include "server/outcome.h"
 #include "sql/engine.h"

@@ -10,7 +10,7 @@
 #include <arrow/extension_type.h>
 #include <fmt/format.h>
 
-#include "predicate/sql_type.h"
+#include "core/predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

@@ -8,13 +8,13 @@
 
 #include <arrow/type_fwd.h>
 
-#include "index/fragment.h"
+#include "core/index/fragment.h"
 
 namespace hayfork {
 
 /// One value of a fragment.
 struct CellRef {
-  /// The column's result type (table/stored_type.h).
+  /// The column's result type (core/table/stored_type.h).
   const arrow::DataType& type;
   const Fragment& fragment;
   int column;

@@ -6,10 +6,10 @@
 #include <arrow/api.h>
 #include <fmt/format.h>
 
-#include "base/names.h"
+#include "core/base/names.h"
+#include "core/index/kind.h"
+#include "core/predicate/sql_type.h"
 #include "hayfork/value.h"
-#include "index/kind.h"
-#include "predicate/sql_type.h"
 #include "sql/keywords.h"
 #include "sql/yql/translate.h"
 
@@ -175,7 +175,7 @@ RowsResult ListIndexes(std::span<const CatalogEntry> tables) {
   return MakeRows(IndexFields(), rows);
 }
 
-RowsResult ListFileIndexes(const std::string& name, const FilesTable& table) {
+RowsResult ListFileIndexes(const std::string& name, const FolderTable& table) {
   std::vector<Row> rows;
   for (size_t i = 0; i < table.indexes().size(); ++i) {
     const CoveredIndex& covered = table.coverage()[i];

@@ -12,8 +12,8 @@
 #include <arrow/type_fwd.h>
 
 #include "catalog/catalog.h"
+#include "core/snapshot/folder/folder_table.h"
 #include "sql/dialect.h"
-#include "table/files/files_table.h"
 
 namespace hayfork {
 
@@ -23,7 +23,7 @@ RowsResult ListTables(const CatalogSnapshot& catalog);
 /// `tables` have their names.
 RowsResult ListIndexes(std::span<const CatalogEntry> tables);
 /// With further columns, for how much of the table each covers.
-RowsResult ListFileIndexes(const std::string& name, const FilesTable& table);
+RowsResult ListFileIndexes(const std::string& name, const FolderTable& table);
 RowsResult DescribeTable(const TableDefinition& table);
 /// A statement that makes the table, without its rows, or the view.
 RowsResult CreateStatementOf(const CatalogEntry& entry, Dialect dialect);

@@ -11,9 +11,9 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "core/index/fragment.h"
+#include "core/index/pruner.h"
 #include "hayfork/stats.h"
-#include "index/fragment.h"
-#include "index/pruner.h"
 
 namespace hayfork {
 
@@ -32,7 +32,7 @@ class Cursor {
  public:
   virtual ~Cursor() = default;
 
-  /// Of result types (table/stored_type.h).
+  /// Of result types (core/table/stored_type.h).
   virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
   virtual Stats stats() const = 0;
   virtual int64_t rows_changed() const { return 0; }

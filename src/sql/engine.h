@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.h"
 #include "catalog/upkeep_thread.h"
+#include "duckdb/duck.h"
 #include "hayfork/database.h"
-#include "sql/duck/duck.h"
 
 namespace hayfork {
 

@@ -3,16 +3,16 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/names.h"
-#include "io/path.h"
+#include "core/base/names.h"
+#include "core/scan/hex_ids.h"
+#include "core/storage/path.h"
+#include "duckdb/duck.h"
 #include "sql/catalog_tables.h"
-#include "sql/duck/duck.h"
 #include "sql/guest/guest_policy.h"
 #include "sql/parse/ast.h"
 #include "sql/scan_limit.h"
 #include "sql/text/text_table.h"
-#include "table/hex_ids.h"
-#include "table/memory/memory_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -35,7 +35,7 @@ bool IsDuckFormat(std::string_view path) {
          std::ranges::any_of(kEndings, [&](auto ending) { return name.ends_with(ending); });
 }
 
-std::shared_ptr<Execution> Execution::Aside() const {
+std::shared_ptr<Execution> Execution::Fork() const {
   auto aside =
       std::make_shared<Execution>(catalog_, files_, settings_, parameters_, started_, duck_);
   aside->pipes_ = pipes_;
@@ -46,7 +46,7 @@ std::shared_ptr<Execution> Execution::Aside() const {
 
 arrow::Result<arrow::RecordBatchVector> Execution::Ask(const std::string& sql) const {
   if (duck_ == nullptr) return Invalid("files cannot be read in this place");
-  return duck_->Fetch(Aside(), sql);
+  return duck_->Fetch(Fork(), sql);
 }
 
 std::optional<FileSource> Execution::FindFiles(const TableName& name) const {
@@ -77,7 +77,7 @@ std::shared_ptr<const ReadContext> Execution::NewContext() const {
   return files_->NewContext([end = *deadline_] { return std::chrono::steady_clock::now() > end; });
 }
 
-arrow::Result<std::shared_ptr<const FilesTable>> Execution::OpenFiles(FileSource source) {
+arrow::Result<std::shared_ptr<const FolderTable>> Execution::OpenFiles(FileSource source) {
   FileSource whole = source;
   whole.partitions = {};
   if (settings_.guest && !IsDataset(*catalog_, whole)) return NoFilesForGuests();
@@ -245,15 +245,18 @@ arrow::Result<std::shared_ptr<TableScan>> Execution::StartScan(const BoundScan& 
     const auto mistake = FindHexMistake(*source.table, bound.filter.predicate, context.get());
     if (mistake) context->Warn(*mistake);
   }
-  ScanOptions options{.first_rows = source.first_rows, .rows = source.rows.get()};
+  ScanOptions options{.name = source.name, .first_rows = source.first_rows};
   if (const int64_t limit = settings_.scan.max_scan_bytes; limit > 0) {
     const std::scoped_lock lock(mutex_);
     if (!scanned_bytes_) scanned_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
     options.admit = LimitScan(bound, columns, limit, scanned_bytes_);
   }
+  std::shared_ptr<const ReadContext> context = ContextFor(*source.table);
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan,
+                        Prune(source.table, bound.filter, settings_.scan, context.get()));
+  if (source.rows) plan.rows = plan.rows.Intersect(*source.rows);
   ARROW_ASSIGN_OR_RAISE(
-      auto scan, TableScan::Plan(source.name, source.table, std::move(columns), bound.filter,
-                                 settings_.scan, ContextFor(*source.table), std::move(options)));
+      auto scan, Scan(std::move(plan), std::move(columns), std::move(context), std::move(options)));
   const std::scoped_lock lock(mutex_);
   std::erase_if(unstarted_, [&](const auto& each) { return each.get() == &bound; });
   if (!source.name.empty()) scans_.push_back(scan);

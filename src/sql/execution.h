@@ -12,12 +12,12 @@
 #include <arrow/result.h>
 
 #include "catalog/catalog.h"
+#include "core/snapshot/folder/file_store.h"
+#include "core/text/pipe.h"
 #include "hayfork/value.h"
-#include "io/text/pipe.h"
 #include "sql/cursor.h"
 #include "sql/lexer.h"
 #include "sql/settings.h"
-#include "table/files/file_store.h"
 
 namespace hayfork {
 
@@ -70,7 +70,7 @@ class Execution {
         duck_(duck) {}
 
   /// One that sees the same and is cancelled with this one, for work that is not to be reported.
-  std::shared_ptr<Execution> Aside() const;
+  std::shared_ptr<Execution> Fork() const;
 
   const CatalogSnapshot& catalog() const { return *catalog_; }
   const Settings& settings() const { return settings_; }
@@ -104,7 +104,7 @@ class Execution {
   void NotePath(std::string path);
   FileSource WithSettings(FileSource source) const;
   /// Lists the files the first time, so that the whole statement sees one listing.
-  arrow::Result<std::shared_ptr<const FilesTable>> OpenFiles(FileSource source);
+  arrow::Result<std::shared_ptr<const FolderTable>> OpenFiles(FileSource source);
   /// Likewise for OpenTextTable, whose result it keeps alive. Gives its warnings, unless the source
   /// is a dataset's. A pipe is read through a copy.
   arrow::Result<std::shared_ptr<const TextTable>> OpenText(TextSource source);
@@ -150,7 +150,7 @@ class Execution {
  private:
   struct Opened {
     FileSource source;
-    std::shared_ptr<const FilesTable> table;
+    std::shared_ptr<const FolderTable> table;
     std::shared_ptr<const ReadContext> context;
   };
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "base/names.h"
+#include "core/base/names.h"
 #include "sql/lexer.h"
 
 namespace hayfork {

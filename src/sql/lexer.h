@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "base/names.h"
+#include "core/base/names.h"
 #include "sql/dialect.h"
 
 namespace hayfork {

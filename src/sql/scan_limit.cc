@@ -6,9 +6,9 @@
 
 #include <arrow/type.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "index/kind.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/index/kind.h"
 #include "sql/keywords.h"
 
 namespace hayfork {
@@ -20,12 +20,12 @@ using Ability = bool IndexKind::*;
 class MissingIndexes {
  public:
   explicit MissingIndexes(const Table& table)
-      : table_(table), files_(dynamic_cast<const FilesTable*>(&table)) {}
+      : table_(table), files_(dynamic_cast<const FolderTable*>(&table)) {}
 
-  void AddFor(const Predicate& widened) {
-    for (const Predicate& child : widened.children) AddFor(child);
-    if (widened.kind != Predicate::kCondition) return;
-    const Condition& condition = widened.condition;
+  void AddFor(const Predicate& relaxed) {
+    for (const Predicate& child : relaxed.children) AddFor(child);
+    if (relaxed.kind != Predicate::kCondition) return;
+    const Condition& condition = relaxed.condition;
     if (condition.test == Condition::kIn) Add(condition.field, &IndexKind::finds_rows);
     if (condition.test == Condition::kContains) Add(condition.field, &IndexKind::needs_text);
     if (condition.test == Condition::kRange) Add(condition.field, &IndexKind::bounds_keys);
@@ -65,14 +65,14 @@ class MissingIndexes {
 
  private:
   const Table& table_;
-  const FilesTable* files_;
+  const FolderTable* files_;
   std::vector<std::string> clauses_;
 };
 
 arrow::Status Refuse(const BoundScan& bound, int64_t limit) {
   const Source& source = bound.source;
   MissingIndexes missing(*source.table);
-  missing.AddFor(Widen(bound.filter.predicate));
+  missing.AddFor(Relax(bound.filter.predicate));
   if (source.first_rows && source.first_rows->order()) {
     missing.Add(source.first_rows->order()->field, &IndexKind::bounds_keys);
   }

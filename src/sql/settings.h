@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
-#include "base/parallel.h"
+#include "core/base/parallel.h"
+#include "core/scan/table_scan.h"
 #include "sql/dialect.h"
-#include "table/scan.h"
 
 namespace hayfork {
 

@@ -5,8 +5,8 @@
 
 #include <arrow/api.h>
 
-#include "base/limits.h"
-#include "io/path.h"
+#include "core/base/limits.h"
+#include "core/storage/path.h"
 #include "sql/catalog_tables.h"
 #include "sql/lane/operand_key.h"
 #include "sql/run/alter_table.h"
@@ -19,7 +19,7 @@
 #include "sql/run/show.h"
 #include "sql/run/writes.h"
 #include "sql/yql/translate.h"
-#include "table/memory/memory_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 
@@ -173,12 +173,12 @@ SqlSession::CursorResult SqlSession::Execute(
     std::span<const Value> parameters, const Stopwatch& started,
     const std::function<CursorResult(const ExecutionPtr&)>& attempt) {
   constexpr int kMostAttempts = 4;
-  const Suspects& suspects = *engine_->files->suspects();
+  const StaleFiles& stale_files = *engine_->files->stale_files();
   try {
     bool all_partitions = false;
     ExecutionPtr earlier;
     for (int attempts = 1;; ++attempts) {
-      const uint64_t before = suspects.count();
+      const uint64_t before = stale_files.count();
       const ExecutionPtr execution = Begin(parameters, started);
       if (earlier) execution->KeepPipesOf(*earlier);
       earlier = execution;
@@ -190,7 +190,7 @@ SqlSession::CursorResult SqlSession::Execute(
       // The column that it could not bind may be one that only other partitions have.
       all_partitions |= execution->passed_over_partitions() &&
                         result.status().message().find("Binder Error") != std::string::npos;
-      if (suspects.count() == before && !(all_partitions && execution->passed_over_partitions()))
+      if (stale_files.count() == before && !(all_partitions && execution->passed_over_partitions()))
         return result;
     }
   } catch (const std::bad_alloc&) {

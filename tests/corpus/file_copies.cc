@@ -5,9 +5,9 @@
 
 #include <arrow/api.h>
 
-#include "index/kind.h"
+#include "core/index/kind.h"
+#include "core/indexing/file_indexes.h"
 #include "support/write_parquet.h"
-#include "table/files/file_indexes.h"
 
 namespace hayfork::corpus {
 

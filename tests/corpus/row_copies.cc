@@ -4,8 +4,8 @@
 
 #include <arrow/api.h>
 
+#include "stores/stores.h"
 #include "support/write_parquet.h"
-#include "table/stores.h"
 
 namespace hayfork::corpus {
 

@@ -6,10 +6,10 @@
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/hash.h"
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/predicate/sql_type.h"
 #include "corpus/script_database.h"
-#include "predicate/sql_type.h"
 #include "support/answer.h"
 
 namespace hayfork::corpus {

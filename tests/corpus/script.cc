@@ -7,7 +7,7 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork::corpus {
 namespace {

@@ -5,8 +5,8 @@
 #include "durable/stored_table.h"
 #include "engine/internals.h"
 #include "sql/engine.h"
+#include "stores/column/column_table.h"
 #include "support/arrow_data.h"
-#include "table/column/column_table.h"
 
 namespace hayfork::durable {
 namespace {

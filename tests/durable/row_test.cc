@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 
 #include "durable/stored_table.h"
+#include "stores/row/key_ranges.h"
+#include "stores/row/row_table.h"
 #include "support/arrow_data.h"
-#include "table/row/key_ranges.h"
-#include "table/row/row_table.h"
 
 namespace hayfork::durable {
 namespace {

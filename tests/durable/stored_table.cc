@@ -2,11 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
+#include "core/scan/matching_rows.h"
+#include "core/scan/table_scan.h"
 #include "engine/folder_jobs.h"
 #include "engine/internals.h"
 #include "sql/engine.h"
-#include "table/scan.h"
 
 namespace hayfork::durable {
 namespace {
@@ -104,9 +105,10 @@ arrow::Result<Contents> OpenFolder::Read() {
     if (index->name != kPrimaryKeyIndex) contents.indexes.insert(index->name);
   }
   // Without DuckDB, whose start would take longer than all the rest.
-  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("t", version, {0, 1, 2}, {}, {},
-                                                         engine.files->NewContext({})));
-  ARROW_ASSIGN_OR_RAISE(const auto batches, scan->ReadMatching());
+  const auto context = engine.files->NewContext({});
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(version, {}, {}, context.get()));
+  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), {0, 1, 2}, context));
+  ARROW_ASSIGN_OR_RAISE(const auto batches, ReadMatching(*scan));
   for (const auto& batch : batches) {
     const Fragment values(batch);
     for (int64_t row = 0; row < values.num_rows(); ++row) {

@@ -16,9 +16,9 @@
 #include <gtest/gtest.h>
 
 #include "hayfork/database.h"
+#include "stores/durable_table.h"
 #include "support/answer.h"
 #include "support/simulated_disk.h"
-#include "table/durable_table.h"
 
 namespace hayfork::durable {
 

@@ -1,14 +1,14 @@
 #include <filesystem>
 #include <tuple>
 
+#include "core/index/pack/format/checksum.h"
 #include "engine/folder_jobs.h"
 #include "engine/internals.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
-#include "index/pack/format/checksum.h"
+#include "stores/table_log.h"
 #include "support/arrow_data.h"
 #include "support/simulated_disk.h"
-#include "table/table_log.h"
 
 namespace hayfork::fuzz {
 namespace {

@@ -2,12 +2,12 @@
 #include <fstream>
 #include <tuple>
 
+#include "core/index/pack/format/checksum.h"
+#include "core/index/pack/format/envelope.h"
+#include "core/index/pack/format/pack.h"
+#include "core/storage/disk.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
-#include "index/pack/format/checksum.h"
-#include "index/pack/format/envelope.h"
-#include "index/pack/format/pack.h"
-#include "io/disk.h"
 #include "support/packed_table.h"
 
 namespace hayfork::fuzz {

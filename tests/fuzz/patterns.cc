@@ -4,9 +4,9 @@
 
 #include <fmt/ranges.h>
 
+#include "core/predicate/text_pattern.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
-#include "predicate/text_pattern.h"
 #include "property/oracle.h"
 #include "support/row_oracle.h"
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <variant>
 
-#include "cli/script/splitter.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
 #include "hayfork/database.h"
 #include "sql/lexer.h"
 #include "sql/parse/parse.h"
+#include "sql/splitter.h"
 #include "sql/yql/translate.h"
 #include "support/arrow_data.h"
 

@@ -50,7 +50,7 @@ def test_the_predicate_keeps_every_row_that_the_condition_does(ask, seed):
 
 def test_the_grammar_has_every_function_that_the_translator_names():
     sources = ["filters.cc", "field_finder.cc", "time_functions.cc"]
-    code = "".join((ROOT / "src/sql/duck" / name).read_text() for name in sources)
+    code = "".join((ROOT / "src/duckdb" / name).read_text() for name in sources)
     names = set(re.findall(r'"([^"\s]+)"', re.sub(r"(#include|//).*", "", code)))
     # These are how DuckDB's plans spell `s.x`, `m['k']`, `l[1]` and a comparison of intervals.
     names -= {"struct_extract", "map_extract_value", "array_extract", "normalized_interval"}

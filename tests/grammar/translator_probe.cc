@@ -12,30 +12,30 @@
 #include <arrow/api.h>
 #include <nlohmann/json.hpp>
 
+#include "core/predicate/column_view.h"
+#include "core/predicate/field_values.h"
 #include "engine/internals.h"
 #include "hayfork/hayfork.h"
-#include "predicate/column_view.h"
-#include "predicate/field_values.h"
 #include "sql/engine.h"
 #include "support/row_oracle.h"
 
 namespace hayfork {
 namespace {
 
-/// Whether `widened`, which has no NOT and no estimate, is true of a row.
-bool Keeps(const Predicate& widened, const arrow::RecordBatch& rows, int64_t row) {
+/// Whether `relaxed`, which has no NOT and no estimate, is true of a row.
+bool Keeps(const Predicate& relaxed, const arrow::RecordBatch& rows, int64_t row) {
   const auto keeps = [&](const Predicate& child) { return Keeps(child, rows, row); };
-  if (widened.kind == Predicate::kAnd) return std::ranges::all_of(widened.children, keeps);
-  if (widened.kind == Predicate::kOr) return std::ranges::any_of(widened.children, keeps);
+  if (relaxed.kind == Predicate::kAnd) return std::ranges::all_of(relaxed.children, keeps);
+  if (relaxed.kind == Predicate::kOr) return std::ranges::any_of(relaxed.children, keeps);
 
-  const FieldRef& field = widened.condition.field;
+  const FieldRef& field = relaxed.condition.field;
   const FieldValues values = ExtractField(*rows.column_data(field.column), field.path).ValueOrDie();
   const ColumnView view(*values.data);
   const int64_t end = field.is_elements() ? values.starts[row + 1] : row + 1;
   for (int64_t i = field.is_elements() ? values.starts[row] : row; i < end; ++i) {
     KeyBuffer buffer;
     const auto key = view.IsNull(i) ? std::nullopt : std::optional(Key(view.KeyAt(i, buffer)));
-    if (Evaluate(widened, key) == true) return true;
+    if (Evaluate(relaxed, key) == true) return true;
   }
   return false;
 }
@@ -54,14 +54,14 @@ arrow::Result<std::vector<int64_t>> KeptRows(Engine& engine, const std::string& 
   for (const auto& scan : planning->unstarted_scans()) {
     if (scan->source.name == "t") predicate.children.push_back(scan->filter.predicate);
   }
-  const Predicate widened = Widen(predicate);
+  const Predicate relaxed = Relax(predicate);
 
   ARROW_ASSIGN_OR_RAISE(const auto batches, engine.duck.Fetch(begin(), "FROM t"));
   std::vector<int64_t> kept;
   int64_t place = 0;
   for (const auto& batch : batches) {
     for (int64_t row = 0; row < batch->num_rows(); ++row, ++place) {
-      if (Keeps(widened, *batch, row)) kept.push_back(place);
+      if (Keeps(relaxed, *batch, row)) kept.push_back(place);
     }
   }
   return kept;

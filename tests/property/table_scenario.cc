@@ -3,11 +3,11 @@
 #include <arrow/table.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
+#include "core/table/definition.h"
 #include "property/encodings.h"
 #include "property/scenario.h"
 #include "property/twin_tables.h"
-#include "table/definition.h"
 
 namespace hayfork::property {
 namespace {

@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork::property {
 namespace {

@@ -11,8 +11,8 @@
 
 #include <arrow/result.h>
 
-#include "base/error.h"
-#include "base/hash.h"
+#include "core/base/error.h"
+#include "core/base/hash.h"
 #include "property/model.h"
 #include "property/scenario.h"
 #include "support/answer.h"

@@ -1,6 +1,6 @@
 #include "property/types.h"
 
-#include "base/names.h"
+#include "core/base/names.h"
 
 namespace hayfork::property {
 namespace {

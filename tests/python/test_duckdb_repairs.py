@@ -1,4 +1,4 @@
-"""The queries that the embedded DuckDB gets wrong without src/sql/duck/repairs/."""
+"""The queries that the embedded DuckDB gets wrong without src/duckdb/repairs/."""
 
 import datetime
 import stat

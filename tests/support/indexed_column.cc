@@ -15,8 +15,8 @@ void IndexedColumn::Rewrite(size_t unchanged, const arrow::ArrayVector& arrays) 
   index_ = Must(definition_.kind->build({definition_, fragments_, index_.get(), unchanged}));
 }
 
-Verdict IndexedColumn::Probe(const Predicate& predicate) const {
-  const Predicate wide = Widen(predicate);
+ProbeResult IndexedColumn::Probe(const Predicate& predicate) const {
+  const Predicate wide = Relax(predicate);
   std::vector<const Condition*> conditions;
   if (wide.kind == Predicate::kCondition) conditions.push_back(&wide.condition);
   for (const Predicate& child : wide.children) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "index/kind.h"
+#include "core/index/kind.h"
 #include "support/arrow_data.h"
 
 namespace hayfork {
@@ -27,7 +27,7 @@ class IndexedColumn {
   const Index& index() const { return *index_; }
 
  private:
-  Verdict Probe(const Predicate& predicate) const;
+  ProbeResult Probe(const Predicate& predicate) const;
 
   IndexDefinition definition_;
   FragmentList fragments_;

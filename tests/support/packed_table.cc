@@ -6,8 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "index/kind.h"
-#include "predicate/column_view.h"
+#include "core/index/kind.h"
+#include "core/predicate/column_view.h"
 #include "support/row_oracle.h"
 
 namespace hayfork {
@@ -150,10 +150,11 @@ PackedSnapshot PackedTable::Open(std::optional<std::vector<FileInfo>> files) {
   return snapshot;
 }
 
-arrow::Result<Verdict> PackedTable::Probe(const PackedSnapshot& snapshot, const std::string& index,
-                                          const Predicate& predicate, ProbeLimits limits) {
-  const Predicate wide = Widen(predicate);
-  if (wide.is_false()) return Verdict{RowSet()};
+arrow::Result<ProbeResult> PackedTable::Probe(const PackedSnapshot& snapshot,
+                                              const std::string& index, const Predicate& predicate,
+                                              ProbeLimits limits) {
+  const Predicate wide = Relax(predicate);
+  if (wide.is_false()) return ProbeResult{RowSet()};
   std::vector<const Condition*> conditions;
   if (wide.kind == Predicate::kCondition) conditions.push_back(&wide.condition);
   for (const Predicate& term : wide.children) {

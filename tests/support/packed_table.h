@@ -11,8 +11,8 @@
 #include <string>
 #include <vector>
 
-#include "index/pack/index_folder.h"
-#include "index/pack/maintenance.h"
+#include "core/index/pack/index_folder.h"
+#include "core/index/pack/maintenance.h"
 #include "support/arrow_data.h"
 #include "support/faulty_file_system.h"
 #include "support/temporary_folder.h"
@@ -92,8 +92,8 @@ class PackedTable {
   /// Of all the data, or of `files`.
   PackedSnapshot Open(std::optional<std::vector<FileInfo>> files = std::nullopt);
   /// `predicate` must widen to a conjunction.
-  arrow::Result<Verdict> Probe(const PackedSnapshot& snapshot, const std::string& index,
-                               const Predicate& predicate, ProbeLimits limits = {});
+  arrow::Result<ProbeResult> Probe(const PackedSnapshot& snapshot, const std::string& index,
+                                   const Predicate& predicate, ProbeLimits limits = {});
   /// The rows that an index lets through.
   RowSet Select(const PackedSnapshot& snapshot, const std::string& index,
                 const Predicate& predicate);

@@ -7,8 +7,8 @@
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/writer.h>
 
-#include "parquet/guard.h"
-#include "parquet/map_pages.h"
+#include "core/parquet/guard.h"
+#include "core/parquet/map_pages.h"
 #include "support/arrow_data.h"
 
 namespace hayfork {

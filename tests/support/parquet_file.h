@@ -11,8 +11,8 @@
 #include <arrow/api.h>
 #include <parquet/properties.h>
 
-#include "parquet/footer.h"
-#include "parquet/read_rows.h"
+#include "core/parquet/footer.h"
+#include "core/parquet/read_rows.h"
 
 namespace hayfork {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "predicate/fold_case.h"
+#include "core/predicate/fold_case.h"
 
 namespace hayfork {
 namespace {
@@ -25,7 +25,8 @@ std::optional<bool> Evaluate(const Condition& condition, const std::optional<Key
 }  // namespace
 
 std::optional<bool> Evaluate(const Predicate& predicate, const std::optional<Key>& key) {
-  if (predicate.kind == Predicate::kEstimate) throw std::logic_error("an estimate has no truth");
+  if (predicate.kind == Predicate::kApproximation)
+    throw std::logic_error("an estimate has no truth");
   if (predicate.kind == Predicate::kCondition) return Evaluate(predicate.condition, key);
   if (predicate.kind == Predicate::kNot) {
     const std::optional<bool> truth = Evaluate(predicate.children[0], key);

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include "io/file_system.h"
+#include "core/storage/file_system.h"
 
 namespace hayfork {
 namespace {

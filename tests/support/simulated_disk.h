@@ -9,7 +9,7 @@
 #include <set>
 #include <string>
 
-#include "io/disk.h"
+#include "core/storage/disk.h"
 
 namespace hayfork {
 

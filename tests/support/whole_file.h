@@ -4,7 +4,7 @@
 
 #include <arrow/buffer.h>
 
-#include "io/file_system.h"
+#include "core/storage/file_system.h"
 
 namespace hayfork {
 

@@ -8,8 +8,8 @@
 #include <arrow/io/file.h>
 #include <parquet/arrow/writer.h>
 
-#include "table/conform.h"
-#include "table/scan.h"
+#include "core/scan/table_scan.h"
+#include "core/table/conform.h"
 
 namespace hayfork {
 
@@ -44,7 +44,8 @@ arrow::Result<std::shared_ptr<arrow::Table>> StoredRows(const std::shared_ptr<co
   const std::shared_ptr<arrow::Schema>& schema = table->definition()->schema;
   std::vector<int> columns(schema->num_fields());
   std::iota(columns.begin(), columns.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("", table, columns, {}, {}, nullptr));
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(table, {}, {}, nullptr));
+  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), columns, nullptr));
   arrow::RecordBatchVector batches;
   for (TableScan::Position position;;) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> next, scan->Next(&position));

@@ -9,7 +9,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "table/table.h"
+#include "core/table/table.h"
 
 namespace hayfork {
 

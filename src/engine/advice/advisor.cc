@@ -5,7 +5,7 @@
 
 #include <arrow/api.h>
 
-#include "base/names.h"
+#include "core/base/names.h"
 #include "engine/advice/inner_fields.h"
 
 namespace hayfork {
@@ -189,7 +189,7 @@ arrow::Status AdviseOnField(const TableDefinition& table, const FieldRef& field,
   return arrow::Status::OK();
 }
 
-arrow::Result<std::vector<Advice>> AdviseOn(const FilesTable& table, int column,
+arrow::Result<std::vector<Advice>> AdviseOn(const FolderTable& table, int column,
                                             const std::optional<QueryConditions>& queries,
                                             const ReadContext& context) {
   const arrow::Field& field = *table.definition()->schema->field(column);
@@ -230,7 +230,7 @@ arrow::Result<std::vector<Advice>> AdviseOn(const FilesTable& table, int column,
 
 }  // namespace
 
-arrow::Result<std::vector<Advice>> Advise(const FilesTable& table,
+arrow::Result<std::vector<Advice>> Advise(const FolderTable& table,
                                           const std::optional<QueryConditions>& queries,
                                           const ReadContext& context,
                                           const std::function<void(const Progress&)>& on_progress) {

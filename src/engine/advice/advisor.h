@@ -9,9 +9,9 @@
 
 #include <arrow/result.h>
 
+#include "core/snapshot/folder/folder_table.h"
 #include "engine/advice/trial.h"
 #include "hayfork/database.h"
-#include "table/files/files_table.h"
 
 namespace hayfork {
 
@@ -32,7 +32,7 @@ using QueryConditions = std::map<std::string, std::vector<Condition>>;
 
 /// At least one for each column, or for fields inside it, in their order. With `queries`, only what
 /// they ask counts. `on_progress` may be empty.
-arrow::Result<std::vector<Advice>> Advise(const FilesTable& table,
+arrow::Result<std::vector<Advice>> Advise(const FolderTable& table,
                                           const std::optional<QueryConditions>& queries,
                                           const ReadContext& context,
                                           const std::function<void(const Progress&)>& on_progress);

@@ -2,7 +2,7 @@
 
 #include <arrow/type.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/parse/parse.h"
 #include "sql/rewrite/query_text.h"
 
@@ -46,7 +46,7 @@ arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::st
   for (const auto& scan : execution->unstarted_scans()) {
     const Table& table = *scan->source.table;
     if (table.lies_in_memory()) continue;
-    AddLeaves(Widen(scan->filter.predicate), *table.definition()->schema, conditions);
+    AddLeaves(Relax(scan->filter.predicate), *table.definition()->schema, conditions);
   }
   return arrow::Status::OK();
 }

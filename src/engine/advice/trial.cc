@@ -6,13 +6,13 @@
 #include <arrow/api.h>
 #include <arrow/util/byte_size.h>
 
-#include "index/pack/index_folder.h"
-#include "index/pack/maintenance.h"
-#include "io/digest.h"
-#include "io/index_place.h"
-#include "io/temporary_folder.h"
-#include "predicate/field_values.h"
-#include "table/conform.h"
+#include "core/index/pack/index_folder.h"
+#include "core/index/pack/maintenance.h"
+#include "core/predicate/field_values.h"
+#include "core/storage/digest.h"
+#include "core/storage/index_place.h"
+#include "core/storage/temporary_folder.h"
+#include "core/table/conform.h"
 
 namespace hayfork {
 namespace {
@@ -147,9 +147,9 @@ arrow::Result<TrialOutcome> ColumnSample::Try(const IndexKind& kind,
   std::vector<RowSet> found;
   for (const TrialLookup& lookup : lookups) {
     const Condition* condition = &lookup.condition;
-    ARROW_ASSIGN_OR_RAISE(const Verdict verdict,
+    ARROW_ASSIGN_OR_RAISE(const ProbeResult probed,
                           built.index->Probe({&condition, 1}, {.context = &context}));
-    found.push_back(verdict.rows.value_or(RowSet(all)));
+    found.push_back(probed.rows.value_or(RowSet(all)));
   }
   TrialOutcome outcome = Extrapolate(places, lookups, found);
   outcome.size_bytes = static_cast<int64_t>(Int128{built.bytes} * table_rows_ / end);

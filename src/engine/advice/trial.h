@@ -9,9 +9,9 @@
 
 #include <arrow/result.h>
 
-#include "index/kind.h"
-#include "io/read_context.h"
-#include "table/table.h"
+#include "core/index/kind.h"
+#include "core/storage/read_context.h"
+#include "core/table/table.h"
 
 namespace hayfork {
 

@@ -6,12 +6,12 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/file_metadata.h"
+#include "core/storage/path.h"
 #include "engine/datasets/refresh_sql.h"
 #include "engine/datasets/time_column.h"
-#include "io/file_metadata.h"
-#include "io/path.h"
 
 namespace hayfork {
 namespace {

@@ -4,23 +4,23 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "base/out_of_memory.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/base/out_of_memory.h"
+#include "core/storage/file_metadata.h"
+#include "core/storage/temporary_folder.h"
 #include "engine/datasets/parquet_files.h"
 #include "engine/datasets/refresh_sql.h"
 #include "engine/datasets/selection.h"
 #include "engine/datasets/text_view.h"
 #include "engine/datasets/time_column.h"
 #include "engine/internals.h"
-#include "io/file_metadata.h"
-#include "io/temporary_folder.h"
 #include "sql/engine.h"
 #include "sql/guest/guest_policy.h"
 #include "sql/run/definitions.h"
 #include "sql/run/index_files.h"
-#include "table/changes.h"
-#include "table/memory/memory_table.h"
+#include "stores/changes.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -77,7 +77,7 @@ void Dataset::Cancel() {
 }
 
 std::shared_ptr<Execution> Dataset::Begin() const {
-  std::shared_ptr<Execution> execution = root_->Aside();
+  std::shared_ptr<Execution> execution = root_->Fork();
   execution->Repin(engine_.catalog.Pin());
   return execution;
 }
@@ -237,7 +237,7 @@ arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
   };
   const bool filtered = source.format == FileFormat::kParquet && !spec_.refresh_sql.empty();
   ARROW_RETURN_NOT_OK(At(source.root + (filtered ? " after refresh_sql" : ""),
-                         CreateTable(engine_, root_->Aside(), name(), IfExists(), make)));
+                         CreateTable(engine_, root_->Fork(), name(), IfExists(), make)));
   log_ = std::move(log);
   if (!first_columns_ && guest.sql.empty()) first_columns_ = rows.schema;
   return arrow::Status::OK();

@@ -5,9 +5,9 @@
 
 #include <arrow/type.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "predicate/sql_type.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

@@ -8,10 +8,10 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/parallel.h"
-#include "io/path.h"
-#include "table/scan.h"
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/scan/table_scan.h"
+#include "core/storage/path.h"
 
 namespace hayfork {
 namespace {
@@ -57,7 +57,7 @@ arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files) {
   return source;
 }
 
-std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FilesTable& table) {
+std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FolderTable& table) {
   return MetadataColumnsToAdd(spec, [&](std::string_view name) {
     return table.definition()->FindColumn(name).has_value();
   });
@@ -68,14 +68,14 @@ arrow::Result<ParquetFiles> ParquetFiles::Open(FileStore& store, const DatasetFi
   ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
   ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(files.path, source.s3));
   ARROW_ASSIGN_OR_RAISE(const auto layout, FileLayout::Make(storage, files.files, std::nullopt,
-                                                            store.suspects(), context));
+                                                            store.stale_files(), context));
   const FileSet listed{.root = files.root};
   ParquetFiles opened;
-  ARROW_ASSIGN_OR_RAISE(opened.table, FilesTable::Make(source, listed, layout));
+  ARROW_ASSIGN_OR_RAISE(opened.table, FolderTable::Make(source, listed, layout));
   opened.metadata_columns = MetadataColumnsToAdd(files.spec, *opened.table);
   if (opened.metadata_columns.empty()) return opened;
   source.metadata_columns = opened.metadata_columns;
-  ARROW_ASSIGN_OR_RAISE(opened.table, FilesTable::Make(source, listed, layout));
+  ARROW_ASSIGN_OR_RAISE(opened.table, FolderTable::Make(source, listed, layout));
   return opened;
 }
 
@@ -91,8 +91,8 @@ arrow::Result<arrow::RecordBatchVector> ParquetFiles::Load(
     const std::function<void(int64_t)>& progress) const {
   std::vector<int> columns(table->definition()->schema->num_fields());
   std::iota(columns.begin(), columns.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(const auto scan, TableScan::Plan("", table, std::move(columns), {}, {},
-                                                         std::move(context), {.rows = &rows}));
+  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(ScanPlan::ForRows(table, rows), std::move(columns),
+                                              std::move(context)));
   const size_t useful = table->layout().storage().is_remote() ? kRemoteLoadThreads : 1;
   const auto threads =
       static_cast<int>(std::min(std::max<size_t>(CoreCount(), useful), scan->max_threads()));

@@ -12,8 +12,8 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "core/snapshot/folder/file_store.h"
 #include "pod/source.h"
-#include "table/files/file_store.h"
 
 namespace hayfork {
 
@@ -32,15 +32,15 @@ struct ParquetFiles {
                                                std::shared_ptr<const ReadContext> context,
                                                const std::function<void(int64_t)>& progress) const;
 
-  /// The columns of io/file_metadata.h that `table` has gained.
+  /// The columns of core/storage/file_metadata.h that `table` has gained.
   std::vector<std::string> metadata_columns;
-  std::shared_ptr<const FilesTable> table;
+  std::shared_ptr<const FolderTable> table;
 };
 
 /// Describes the dataset's files as a table of files, without metadata columns.
 arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files);
 
 /// The metadata columns that the dataset adds to `table`, which has none yet.
-std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FilesTable& table);
+std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FolderTable& table);
 
 }  // namespace hayfork

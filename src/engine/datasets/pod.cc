@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "engine/internals.h"
 #include "pod/parse_pod.h"
 #include "sql/engine.h"

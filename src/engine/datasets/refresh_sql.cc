@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "sql/execution.h"
 #include "sql/lexer.h"
 #include "sql/parse/parse.h"

@@ -6,9 +6,9 @@
 #include <arrow/type_traits.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "predicate/sql_type.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

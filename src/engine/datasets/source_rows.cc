@@ -6,7 +6,7 @@
 
 #include <arrow/record_batch.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "engine/datasets/json_shape.h"
 #include "engine/datasets/parquet_files.h"
 #include "engine/datasets/refresh_sql.h"
@@ -15,7 +15,7 @@
 #include "engine/datasets/time_column.h"
 #include "pod/download.h"
 #include "sql/guest/guest_policy.h"
-#include "table/memory/memory_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -103,7 +103,7 @@ arrow::Result<SourceRows> SourceReader::ReadParquet(const DatasetFiles& source,
   const RefreshSpec& refresh = dataset_.refresh;
   if (converts || !dataset_.refresh_sql.empty() || refresh.data_window ||
       refresh.retention_period) {
-    const std::shared_ptr<Execution> execution = execution_->Aside();
+    const std::shared_ptr<Execution> execution = execution_->Fork();
     execution->SetInput({.table = files.table, .rows = wanted});
     const std::string sql = converts ? selection.Sql() : WholeInput();
     ARROW_ASSIGN_OR_RAISE(rows, At(source.root, QueryFiltered(execution, sql)));
@@ -121,7 +121,7 @@ arrow::Result<SourceRows> SourceReader::ReadText(const DatasetFiles& source,
                                                  std::span<const FileInfo> local,
                                                  std::span<const size_t> chosen,
                                                  const FileStore::Warner& warn) {
-  const std::shared_ptr<Execution> execution = execution_->Aside();
+  const std::shared_ptr<Execution> execution = execution_->Fork();
   ARROW_ASSIGN_OR_RAISE(
       TextQuery query,
       OpenDatasetText(
@@ -186,7 +186,7 @@ arrow::Result<SourceRows> SourceReader::FilterAsGuest(const SourceRows& rows,
 
 arrow::Result<SourceRows> SourceReader::QueryOver(const SourceRows& rows, const std::string& sql,
                                                   const TablePtr& other) const {
-  const std::shared_ptr<Execution> execution = execution_->Aside();
+  const std::shared_ptr<Execution> execution = execution_->Fork();
   ARROW_ASSIGN_OR_RAISE(auto table, rows.AsTable());
   execution->SetInput({.table = std::move(table)});
   if (!other) return Query(execution, sql);

@@ -6,12 +6,12 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
+#include "core/storage/file_metadata.h"
 #include "engine/datasets/json_shape.h"
 #include "engine/datasets/selection.h"
-#include "io/file_metadata.h"
-#include "predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

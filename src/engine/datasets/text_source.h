@@ -9,8 +9,8 @@
 
 #include <arrow/result.h>
 
+#include "duckdb/duck.h"
 #include "pod/source.h"
-#include "sql/duck/duck.h"
 #include "sql/execution.h"
 #include "sql/text/text_table.h"
 
@@ -31,7 +31,7 @@ struct TextQuery {
   /// Good for as long as `text` lasts.
   std::string sql;
   std::shared_ptr<const TextTable> text;
-  /// The columns of io/file_metadata.h that it adds.
+  /// The columns of core/storage/file_metadata.h that it adds.
   std::vector<std::string> metadata_columns;
 };
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "engine/datasets/json_shape.h"
 #include "engine/datasets/text_source.h"
 

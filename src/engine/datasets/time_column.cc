@@ -5,11 +5,11 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "io/file_metadata.h"
-#include "predicate/sql_type.h"
-#include "table/definition.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
+#include "core/storage/file_metadata.h"
+#include "core/table/definition.h"
 
 namespace hayfork {
 

@@ -6,12 +6,12 @@
 
 #include <fmt/ranges.h>
 
+#include "core/indexing/purge.h"
+#include "core/storage/glob.h"
+#include "core/storage/path.h"
 #include "engine/erase/file_editor.h"
 #include "engine/internals.h"
-#include "io/glob.h"
-#include "io/path.h"
 #include "sql/text/text_table.h"
-#include "table/files/purge.h"
 
 namespace hayfork {
 namespace {
@@ -156,7 +156,7 @@ class Erasure {
   RowSearch search_;
   const std::shared_ptr<const ReadContext> context_;
   /// The listing that was searched last.
-  std::shared_ptr<const FilesTable> table_;
+  std::shared_ptr<const FolderTable> table_;
   /// The partition folders that have lost their last row.
   std::set<std::string> emptied_;
 };

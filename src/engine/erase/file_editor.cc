@@ -7,12 +7,12 @@
 #include <set>
 #include <utility>
 
+#include "core/parquet/rewrite/file_copy.h"
+#include "core/storage/links.h"
+#include "core/storage/path.h"
+#include "core/storage/replacement.h"
+#include "core/storage/wait_for_lock.h"
 #include "engine/erase/object_lease.h"
-#include "io/links.h"
-#include "io/path.h"
-#include "io/replacement.h"
-#include "io/wait_for_lock.h"
-#include "parquet/rewrite/file_copy.h"
 
 namespace hayfork {
 namespace {

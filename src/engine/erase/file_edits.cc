@@ -8,11 +8,11 @@
 #include <utility>
 
 #include "catalog/catalog_file.h"
-#include "io/disk.h"
-#include "io/links.h"
-#include "io/path.h"
-#include "io/posix.h"
-#include "parquet/rewrite/categories.h"
+#include "core/parquet/rewrite/categories.h"
+#include "core/storage/disk.h"
+#include "core/storage/links.h"
+#include "core/storage/path.h"
+#include "core/storage/posix.h"
 
 namespace hayfork {
 namespace {

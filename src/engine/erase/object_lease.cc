@@ -5,9 +5,9 @@
 #include <tuple>
 #include <utility>
 
-#include "io/digest.h"
-#include "io/path.h"
-#include "io/wait_for_lock.h"
+#include "core/storage/digest.h"
+#include "core/storage/path.h"
+#include "core/storage/wait_for_lock.h"
 
 namespace hayfork {
 namespace {

@@ -5,8 +5,8 @@
 
 #include <arrow/result.h>
 
-#include "io/disk.h"
-#include "io/read_context.h"
+#include "core/storage/disk.h"
+#include "core/storage/read_context.h"
 
 namespace hayfork {
 

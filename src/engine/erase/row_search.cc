@@ -5,7 +5,7 @@
 
 #include <arrow/api.h>
 
-#include "io/path.h"
+#include "core/storage/path.h"
 #include "sql/parse/token_reader.h"
 #include "sql/run/target_rows.h"
 
@@ -52,7 +52,7 @@ bool RowSearch::Mentions(std::string_view column) const {
 }
 
 arrow::Result<FoundRows> RowSearch::Run(const ReadContext& context) {
-  const uint64_t suspects = engine_.files->suspects()->count();
+  const uint64_t stale_files = engine_.files->stale_files()->count();
   FoundRows found;
   ARROW_ASSIGN_OR_RAISE(found.table, engine_.files->Open(source_, {}, context));
   if (Mentions(kFileRowNumberColumn) &&
@@ -65,7 +65,7 @@ arrow::Result<FoundRows> RowSearch::Run(const ReadContext& context) {
   const arrow::Status status = Collect(&found);
   if (status.ok()) return found;
   // An error loses its kind on its way through DuckDB.
-  if (engine_.files->suspects()->count() == suspects) return status;
+  if (engine_.files->stale_files()->count() == stale_files) return status;
   return ChangedFile("").WithMessage(status.message());
 }
 

@@ -9,7 +9,7 @@
 
 #include <arrow/result.h>
 
-#include "parquet/rewrite/dropped_rows.h"
+#include "core/parquet/rewrite/dropped_rows.h"
 #include "sql/engine.h"
 
 namespace hayfork {
@@ -20,7 +20,7 @@ arrow::Status CheckEraseCondition(std::string_view where);
 
 struct FoundRows {
   /// The listing that was searched. The numbers of rows hold only for these versions of the files.
-  std::shared_ptr<const FilesTable> table;
+  std::shared_ptr<const FolderTable> table;
   /// Keyed by a file's place in the table's layout.
   std::map<size_t, DroppedRows> by_file;
   int64_t rows_read = 0;

@@ -1,9 +1,9 @@
 #include "engine/erase/side_files.h"
 
-#include "io/disk.h"
-#include "io/path.h"
-#include "parquet/rewrite/footer_fields.h"
-#include "parquet/rewrite/thrift_struct.h"
+#include "core/parquet/rewrite/footer_fields.h"
+#include "core/parquet/rewrite/thrift_struct.h"
+#include "core/storage/disk.h"
+#include "core/storage/path.h"
 
 namespace hayfork {
 

@@ -9,7 +9,7 @@
 
 #include <arrow/status.h>
 
-#include "io/read_context.h"
+#include "core/storage/read_context.h"
 
 namespace hayfork {
 

@@ -3,8 +3,8 @@
 #include <map>
 #include <random>
 
-#include "base/hash.h"
-#include "index/hash/kernels.h"
+#include "core/base/hash.h"
+#include "core/index/hash/kernels.h"
 #include "support/arrow_data.h"
 
 namespace hayfork {

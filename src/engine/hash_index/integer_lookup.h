@@ -7,8 +7,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/index/hash/hash_table.h"
 #include "engine/hash_index/integer_pages.h"
-#include "index/hash/hash_table.h"
 
 namespace hayfork {
 

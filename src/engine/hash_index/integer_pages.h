@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 
+#include "core/index/fragment.h"
 #include "hayfork/hash_index.h"
-#include "index/fragment.h"
 
 namespace hayfork {
 

@@ -2,12 +2,12 @@
 
 #include <arrow/compute/cast.h>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
+#include "core/base/error.h"
+#include "core/base/out_of_memory.h"
+#include "core/index/hash/batch_lookup.h"
+#include "core/predicate/value_key.h"
 #include "engine/hash_index/integer_lookup.h"
 #include "engine/hash_index/state.h"
-#include "index/hash/batch_lookup.h"
-#include "predicate/value_key.h"
 
 namespace hayfork {
 namespace {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <vector>
 
+#include "core/index/dead_rows.h"
+#include "core/index/hash/hash_table.h"
 #include "engine/hash_index/integer_pages.h"
 #include "hayfork/hash_index.h"
-#include "index/dead_rows.h"
-#include "index/hash/hash_table.h"
 
 namespace hayfork {
 

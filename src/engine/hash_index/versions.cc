@@ -4,13 +4,13 @@
 
 #include <arrow/table.h>
 
-#include "base/error.h"
-#include "base/out_of_memory.h"
-#include "base/parallel.h"
+#include "core/base/error.h"
+#include "core/base/out_of_memory.h"
+#include "core/base/parallel.h"
+#include "core/index/repeats.h"
+#include "core/predicate/sql_type.h"
+#include "core/table/describe_row.h"
 #include "engine/hash_index/state.h"
-#include "index/repeats.h"
-#include "predicate/sql_type.h"
-#include "table/describe_row.h"
 
 namespace hayfork {
 namespace {

@@ -7,7 +7,7 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/util/byte_size.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "server/outcome.h"
 
 namespace hayfork {

@@ -8,9 +8,9 @@
 #include <arrow/config.h>
 #include <arrow/ipc/writer.h>
 
+#include "core/predicate/sql_type.h"
+#include "core/table/stored_type.h"
 #include "hayfork/database.h"
-#include "predicate/sql_type.h"
-#include "table/stored_type.h"
 
 namespace hayfork {
 namespace {

@@ -13,7 +13,7 @@
 #include <arrow/flight/server.h>
 #include <arrow/flight/server_middleware.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "server/flight/flight_sql.h"
 
 namespace hayfork {

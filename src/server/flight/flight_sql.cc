@@ -6,8 +6,8 @@
 #include <arrow/ipc/writer.h>
 #include <arrow/util/byte_size.h>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "server/flight/bound_rows.h"
 #include "server/flight/catalog_commands.h"
 #include "sql/engine.h"

@@ -8,7 +8,7 @@
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork {
 

@@ -13,7 +13,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "base/cache.h"
+#include "core/base/cache.h"
 #include "server/queries.h"
 
 namespace hayfork {

@@ -3,7 +3,7 @@
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork {
 namespace {

@@ -5,8 +5,8 @@
 #include <arrow/util/uri.h>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "server/http/error_response.h"
 #include "server/value_text.h"
 

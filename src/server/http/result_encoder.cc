@@ -9,10 +9,10 @@
 #include <arrow/ipc/writer.h>
 #include <fmt/format.h>
 
-#include "base/csv_value.h"
-#include "base/display.h"
-#include "base/distinct_names.h"
-#include "base/names.h"
+#include "core/base/csv_value.h"
+#include "core/base/display.h"
+#include "core/base/distinct_names.h"
+#include "core/base/names.h"
 #include "pod/pod_names.h"
 #include "server/value_text.h"
 

@@ -4,7 +4,7 @@
 
 #include <arrow/memory_pool.h>
 
-#include "base/names.h"
+#include "core/base/names.h"
 #include "server/http/dataset_routes.h"
 #include "server/http/error_response.h"
 #include "server/http/openapi.h"

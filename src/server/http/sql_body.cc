@@ -11,7 +11,7 @@
 #include <arrow/util/decimal.h>
 #include <nlohmann/json.hpp>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/lexer.h"
 
 namespace hayfork {

@@ -4,7 +4,7 @@
 
 #include <arrow/record_batch.h>
 
-#include "base/names.h"
+#include "core/base/names.h"
 #include "server/http/error_response.h"
 #include "server/http/sql_body.h"
 

@@ -8,7 +8,7 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "server/net/connection.h"
 #include "server/net/request_parser.h"
 

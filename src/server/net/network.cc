@@ -10,7 +10,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "server/net/connection.h"
 #include "server/net/peer_user.h"
 

@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "io/posix.h"
+#include "core/storage/posix.h"
 
 namespace hayfork {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <boost/beast/http/error.hpp>
 
-#include "base/names.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 

@@ -8,7 +8,7 @@
 namespace hayfork {
 
 /// Runs each job at once, on a new thread if none is idle. The jobs limit themselves: each waits at
-/// a Gate, or is turned away there.
+/// a AdmissionQueue, or is turned away there.
 class Workers {
  public:
   ~Workers() { Join(); }

@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/rewrite/query_text.h"
 
 namespace hayfork {

@@ -5,8 +5,8 @@
 
 #include <arrow/type.h>
 
+#include "core/table/stored_type.h"
 #include "sql/guest/guest_policy.h"
-#include "table/stored_type.h"
 
 namespace hayfork {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <arrow/api.h>
 
-#include "table/gather.h"
+#include "core/table/gather.h"
 
 namespace hayfork {
 namespace {

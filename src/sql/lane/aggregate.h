@@ -7,8 +7,8 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
+#include "core/table/table.h"
 #include "sql/lane/lookup_plan.h"
-#include "table/table.h"
 
 namespace hayfork {
 

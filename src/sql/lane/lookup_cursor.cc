@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "table/gather.h"
-#include "table/scan.h"
+#include "core/scan/table_scan.h"
+#include "core/table/gather.h"
 
 namespace hayfork {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
-#include "index/key_probe.h"
-#include "predicate/text_pattern.h"
+#include "core/index/key_probe.h"
+#include "core/predicate/text_pattern.h"
 #include "sql/lane/aggregate.h"
 #include "sql/lane/operand_key.h"
 #include "sql/lane/short_scan.h"
@@ -207,11 +207,11 @@ arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan,
     tests.push_back(Predicate::In({plan.tests[test].column}, keys_[test]));
     conditions.push_back(&tests.back().condition);
   }
-  ARROW_ASSIGN_OR_RAISE(const Verdict verdict,
+  ARROW_ASSIGN_OR_RAISE(const ProbeResult probed,
                         table.indexes()[probe.index].index->Probe(conditions, limits));
-  if (!verdict.rows || verdict.rows->CountRows() > limits.max_rows) return false;
+  if (!probed.rows || probed.rows->CountRows() > limits.max_rows) return false;
   candidates_.clear();
-  for (RowRange range : verdict.rows->ranges()) {
+  for (RowRange range : probed.rows->ranges()) {
     for (RowId row = range.begin; row < range.end; ++row) {
       if (table.IsLive(row)) candidates_.push_back(row);
     }

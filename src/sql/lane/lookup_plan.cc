@@ -6,10 +6,10 @@
 
 #include <arrow/type.h>
 
-#include "index/kind.h"
-#include "predicate/sql_type.h"
+#include "core/index/kind.h"
+#include "core/predicate/sql_type.h"
+#include "core/table/stored_type.h"
 #include "sql/lane/aggregate.h"
-#include "table/stored_type.h"
 
 namespace hayfork {
 namespace {

@@ -6,8 +6,8 @@
 
 #include <arrow/type_fwd.h>
 
+#include "core/table/definition.h"
 #include "sql/lane/lookup_shape.h"
-#include "table/definition.h"
 
 namespace hayfork {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "catalog/table_name.h"
-#include "predicate/predicate.h"
+#include "core/predicate/predicate.h"
 
 namespace hayfork {
 

@@ -3,9 +3,9 @@
 #include <charconv>
 #include <chrono>
 
-#include "predicate/value_key.h"
+#include "core/predicate/value_key.h"
+#include "core/scan/hex_ids.h"
 #include "sql/rewrite/partition_tests.h"
-#include "table/hex_ids.h"
 
 namespace hayfork {
 namespace {

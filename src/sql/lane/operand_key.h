@@ -3,9 +3,9 @@
 #include <optional>
 #include <span>
 
+#include "core/predicate/key.h"
+#include "core/storage/partition_filter.h"
 #include "hayfork/value.h"
-#include "io/partition_filter.h"
-#include "predicate/key.h"
 #include "sql/lane/lookup_shape.h"
 #include "sql/lane/lookup_text.h"
 

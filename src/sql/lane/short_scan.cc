@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "predicate/text_pattern.h"
-#include "table/row_groups.h"
+#include "core/predicate/text_pattern.h"
+#include "core/scan/file_list.h"
+#include "core/scan/matching_rows.h"
 
 namespace hayfork {
 namespace {
@@ -41,7 +42,7 @@ arrow::Status FetchLive(const Table& table, const RowSet& selected, LookupRows* 
 }
 
 arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* rows) {
-  const auto batches = scan.ReadMatching(kMostScannedBytes);
+  const auto batches = ReadMatching(scan, kMostScannedBytes);
   if (batches.status().IsCapacityError()) return false;
   ARROW_RETURN_NOT_OK(batches);
   for (const auto& batch : *batches) {
@@ -64,28 +65,22 @@ arrow::Result<bool> FindByShortScan(const LookupShape& shape,
   const int64_t most_bytes = settings.max_scan_bytes > 0
                                  ? std::min(settings.max_scan_bytes, kMostScannedBytes)
                                  : kMostScannedBytes;
-  RowSet selected;
-  bool too_much = false;
-  const auto admit = [&](const RowSet& left, const ReadContext* context) -> arrow::Status {
-    too_much =
-        left.CountRows() > (context == nullptr ? kMostScannedInMemory : kMostScannedInStorage);
-    if (!too_much) {
-      selected = left;
-      ARROW_ASSIGN_OR_RAISE(const int64_t bytes,
-                            table->EstimateBytes(left, columns, most_bytes, context));
-      too_much = bytes > most_bytes;
-    }
-    return too_much ? arrow::Status::CapacityError("") : arrow::Status::OK();
-  };
-  const auto planned = TableScan::Plan("", table, columns, FilterOf(shape, *rows->plan, keys),
-                                       settings, rows->source.context, {.admit = admit});
-  if (too_much) return false;
-  ARROW_RETURN_NOT_OK(planned);
-  TableScan& scan = **planned;
-  rows->uses = scan.index_uses();
-  if (!table->lies_in_memory()) return ReadStored(*table, scan, rows);
-  ARROW_RETURN_NOT_OK(FetchLive(*table, selected, rows));
-  return true;
+  const std::shared_ptr<const ReadContext>& context = rows->source.context;
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan,
+                        Prune(table, FilterOf(shape, *rows->plan, keys), settings, context.get()));
+  if (plan.rows.CountRows() > (context ? kMostScannedInStorage : kMostScannedInMemory)) {
+    return false;
+  }
+  ARROW_ASSIGN_OR_RAISE(const int64_t bytes,
+                        table->EstimateBytes(plan.rows, columns, most_bytes, context.get()));
+  if (bytes > most_bytes) return false;
+  rows->uses = plan.index_uses;
+  if (table->lies_in_memory()) {
+    ARROW_RETURN_NOT_OK(FetchLive(*table, plan.rows, rows));
+    return true;
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), columns, context));
+  return ReadStored(*table, *scan, rows);
 }
 
 }  // namespace hayfork

@@ -7,8 +7,8 @@
 
 #include <arrow/result.h>
 
+#include "core/scan/table_scan.h"
 #include "sql/lane/lookup_cursor.h"
-#include "table/scan.h"
 
 namespace hayfork {
 

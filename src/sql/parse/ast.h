@@ -12,7 +12,7 @@
 #include <vector>
 
 #include "catalog/table_name.h"
-#include "table/definition.h"
+#include "core/table/definition.h"
 
 namespace hayfork {
 

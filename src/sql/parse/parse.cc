@@ -2,8 +2,8 @@
 
 #include <arrow/util/utf8.h>
 
-#include "base/error.h"
-#include "base/limits.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
 #include "sql/parameters.h"
 #include "sql/parse/parse_copy.h"
 #include "sql/parse/parse_ddl.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/error.h"
-#include "index/index.h"
+#include "core/base/error.h"
+#include "core/index/index.h"
 #include "sql/parse/parse_options.h"
 
 namespace hayfork {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork {
 namespace {

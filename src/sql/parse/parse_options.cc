@@ -4,7 +4,7 @@
 #include <functional>
 #include <set>
 
-#include "base/error.h"
+#include "core/base/error.h"
 
 namespace hayfork {
 namespace {

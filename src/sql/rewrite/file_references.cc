@@ -9,7 +9,7 @@
 #include <arrow/scalar.h>
 #include <fmt/ranges.h>
 
-#include "io/path.h"
+#include "core/storage/path.h"
 #include "sql/keywords.h"
 #include "sql/rewrite/parquet_options.h"
 #include "sql/rewrite/partition_tests.h"

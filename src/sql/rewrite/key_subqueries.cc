@@ -8,9 +8,9 @@
 #include <arrow/api.h>
 #include <arrow/util/byte_size.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/rewrite/query_text.h"
-#include "table/memory/memory_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -259,7 +259,7 @@ Predicate IsAmongKeys(const FieldRef& field, const KeyType& type,
       }
     }
   }
-  return Predicate::Estimate(
+  return Predicate::Approximate(
       wanted.empty() ? Predicate::False() : Predicate::In(field, std::move(wanted)),
       Predicate::True());
 }

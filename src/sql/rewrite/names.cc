@@ -10,7 +10,7 @@
 #include "sql/rewrite/qualified_names.h"
 #include "sql/rewrite/table_references.h"
 #include "sql/run/show.h"
-#include "table/memory/memory_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {

@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/rewrite/typed_values.h"
 
 namespace hayfork {

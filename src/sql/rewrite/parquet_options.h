@@ -6,8 +6,8 @@
 
 #include <arrow/result.h>
 
+#include "core/snapshot/folder/file_source.h"
 #include "sql/rewrite/reader_call.h"
-#include "table/files/file_source.h"
 
 namespace hayfork {
 

@@ -4,7 +4,7 @@
 
 #include <arrow/scalar.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/keywords.h"
 
 namespace hayfork {

@@ -8,9 +8,9 @@
 
 #include <arrow/result.h>
 
-#include "io/partition_filter.h"
+#include "core/snapshot/folder/file_source.h"
+#include "core/storage/partition_filter.h"
 #include "sql/rewrite/one_table_select.h"
-#include "table/files/file_source.h"
 
 namespace hayfork {
 

@@ -3,8 +3,8 @@
 #include <optional>
 #include <utility>
 
-#include "base/names.h"
-#include "io/text/pipe.h"
+#include "core/base/names.h"
+#include "core/text/pipe.h"
 #include "sql/rewrite/query_text.h"
 
 namespace hayfork {

@@ -6,7 +6,7 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/text/reader_sql.h"
 
 namespace hayfork {

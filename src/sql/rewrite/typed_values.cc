@@ -5,9 +5,9 @@
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include "base/names.h"
-#include "io/text/spelling.h"
-#include "predicate/sql_type.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
+#include "core/text/spelling.h"
 #include "sql/rewrite/query_text.h"
 
 namespace hayfork {

@@ -4,9 +4,9 @@
 
 #include <arrow/api.h>
 
+#include "core/table/conform.h"
 #include "sql/run/declared_columns.h"
-#include "table/alterations.h"
-#include "table/conform.h"
+#include "stores/alterations.h"
 
 namespace hayfork {
 namespace {

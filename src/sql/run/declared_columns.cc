@@ -2,10 +2,10 @@
 
 #include <arrow/api.h>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "base/names.h"
-#include "predicate/sql_type.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
 
 namespace hayfork {
 namespace {

@@ -5,13 +5,13 @@
 
 #include <arrow/api.h>
 
-#include "base/names.h"
-#include "index/kind.h"
+#include "core/base/names.h"
+#include "core/index/kind.h"
 #include "sql/rewrite/qualified_names.h"
 #include "sql/run/declared_columns.h"
 #include "sql/run/index_files.h"
-#include "table/alterations.h"
-#include "table/stores.h"
+#include "stores/alterations.h"
+#include "stores/stores.h"
 
 namespace hayfork {
 namespace {

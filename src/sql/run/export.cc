@@ -11,9 +11,9 @@
 #include <arrow/util/compression.h>
 #include <fmt/ranges.h>
 
-#include "io/file_format.h"
-#include "io/path.h"
-#include "io/replacement.h"
+#include "core/storage/file_format.h"
+#include "core/storage/path.h"
+#include "core/storage/replacement.h"
 #include "sql/keywords.h"
 #include "sql/rewrite/reader_call.h"
 #include "sql/rewrite/typed_values.h"

@@ -3,10 +3,10 @@
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
-#include "base/names.h"
-#include "io/file_format.h"
-#include "io/text/column_order.h"
-#include "predicate/sql_type.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
+#include "core/storage/file_format.h"
+#include "core/text/column_order.h"
 #include "sql/keywords.h"
 #include "sql/rewrite/reader_call.h"
 #include "sql/rewrite/typed_values.h"

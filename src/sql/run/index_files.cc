@@ -5,9 +5,9 @@
 
 #include <arrow/api.h>
 
+#include "core/indexing/file_indexes.h"
 #include "sql/rewrite/partition_tests.h"
 #include "sql/run/maintenance.h"
-#include "table/files/file_indexes.h"
 
 namespace hayfork {
 namespace {

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include "sql/run/table_turn.h"
-#include "table/durable_table.h"
-#include "table/memory/memory_table.h"
+#include "stores/durable_table.h"
+#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {

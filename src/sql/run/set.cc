@@ -3,9 +3,9 @@
 #include <charconv>
 #include <vector>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "base/units.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/base/units.h"
 
 namespace hayfork {
 namespace {

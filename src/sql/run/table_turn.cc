@@ -4,7 +4,7 @@
 
 #include <arrow/util/byte_size.h>
 
-#include "table/durable_table.h"
+#include "stores/durable_table.h"
 
 namespace hayfork {
 

@@ -7,7 +7,7 @@
 
 #include <arrow/result.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/engine.h"
 
 namespace hayfork {

@@ -4,7 +4,7 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/rewrite/qualified_names.h"
 #include "sql/rewrite/table_references.h"
 

@@ -9,7 +9,7 @@
 
 #include <arrow/result.h>
 
-#include "sql/duck/duck.h"
+#include "duckdb/duck.h"
 #include "sql/parse/ast.h"
 
 namespace hayfork {

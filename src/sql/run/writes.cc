@@ -5,12 +5,12 @@
 
 #include <arrow/api.h>
 
-#include "base/names.h"
-#include "predicate/sql_type.h"
+#include "core/base/names.h"
+#include "core/predicate/sql_type.h"
 #include "sql/rewrite/typed_values.h"
 #include "sql/run/plain_values.h"
 #include "sql/run/target_rows.h"
-#include "table/changes.h"
+#include "stores/changes.h"
 
 namespace hayfork {
 namespace {

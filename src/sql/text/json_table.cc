@@ -7,9 +7,9 @@
 #include <arrow/api.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/limits.h"
-#include "io/text/json_file.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/text/json_file.h"
 #include "sql/text/json_types.h"
 #include "sql/text/reader_sql.h"
 

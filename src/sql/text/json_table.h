@@ -6,7 +6,7 @@
 
 #include <arrow/status.h>
 
-#include "io/text/clean_copies.h"
+#include "core/text/clean_copies.h"
 #include "sql/text/text_table.h"
 
 namespace hayfork {

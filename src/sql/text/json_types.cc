@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "base/error.h"
-#include "base/names.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
 #include "sql/rewrite/query_text.h"
 
 namespace hayfork {

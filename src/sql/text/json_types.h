@@ -9,8 +9,8 @@
 
 #include <arrow/result.h>
 
-#include "io/text/csv_options.h"
-#include "io/text/json_shape.h"
+#include "core/text/csv_options.h"
+#include "core/text/json_shape.h"
 
 namespace hayfork {
 

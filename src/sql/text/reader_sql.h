@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-#include "base/names.h"
+#include "core/base/names.h"
 
 namespace hayfork {
 

@@ -4,7 +4,7 @@
 #include <initializer_list>
 #include <string_view>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/keywords.h"
 
 namespace hayfork {

@@ -6,11 +6,11 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "io/glob.h"
-#include "io/path.h"
-#include "io/text/csv_table.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/storage/glob.h"
+#include "core/storage/path.h"
+#include "core/text/csv_table.h"
 #include "sql/text/json_table.h"
 #include "sql/text/reader_sql.h"
 

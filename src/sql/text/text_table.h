@@ -14,8 +14,8 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "io/read_context.h"
-#include "io/text/csv_options.h"
+#include "core/storage/read_context.h"
+#include "core/text/csv_options.h"
 
 namespace hayfork {
 

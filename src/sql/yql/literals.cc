@@ -8,9 +8,9 @@
 #include <fmt/ranges.h>
 #include <utf8proc.h>
 
-#include "base/error.h"
-#include "base/names.h"
-#include "predicate/key.h"
+#include "core/base/error.h"
+#include "core/base/names.h"
+#include "core/predicate/key.h"
 
 namespace hayfork {
 namespace {

@@ -6,7 +6,7 @@
 #include <fmt/args.h>
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/lexer.h"
 #include "sql/yql/type_names.h"
 

@@ -7,7 +7,7 @@
 
 #include <fmt/ranges.h>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/keywords.h"
 #include "sql/parse/token_reader.h"
 #include "sql/yql/meanings.h"

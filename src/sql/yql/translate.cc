@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "base/error.h"
+#include "core/base/error.h"
 #include "sql/parse/token_reader.h"
 #include "sql/yql/literals.h"
 #include "sql/yql/rewrite_query.h"

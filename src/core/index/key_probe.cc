@@ -1,0 +1,65 @@
+#include "core/index/key_probe.h"
+
+#include <algorithm>
+
+namespace hayfork {
+
+bool CombineKeys(std::span<const std::span<const Key>> lists,
+                 std::vector<std::string_view>* parts) {
+  size_t limit = size_t{1} << 20;
+  for (const auto& list : lists) limit = std::max(limit, list.size());
+  size_t count = 1;
+  for (const auto& list : lists) {
+    if (__builtin_mul_overflow(count, list.size(), &count) || count > limit) return false;
+  }
+  parts->reserve(parts->size() + count * lists.size());
+  for (size_t i = 0; i < count; ++i) {
+    size_t rest = i;
+    for (const auto& list : lists.first(lists.size() - 1)) {
+      parts->push_back(list[rest % list.size()]);
+      rest /= list.size();
+    }
+    parts->push_back(lists.back()[rest]);
+  }
+  return true;
+}
+
+std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows,
+                            Conjunction conditions, const ProbeLimits& limits,
+                            std::vector<std::string_view>* parts) {
+  std::vector<std::span<const Key>> lists;
+  for (const FieldRef& field : fields) {
+    const Condition* shortest = nullptr;
+    for (const Condition* condition : conditions) {
+      if (condition->field != field || condition->test != Condition::kIn) continue;
+      if (shortest == nullptr || condition->keys.size() < shortest->keys.size()) {
+        shortest = condition;
+      }
+    }
+    if (shortest == nullptr) {
+      return fields.size() == 1 ? "it serves only = and IN"
+                                : "it needs = or IN on each of its columns";
+    }
+    lists.emplace_back(shortest->keys);
+  }
+  if (table_rows < limits.min_table_rows) {
+    return "the table has fewer rows than hash_index_min_rows";
+  }
+  return CombineKeys(lists, parts) ? "" : "the lists combine into too many keys";
+}
+
+arrow::Result<ProbeResult> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
+                                       int64_t table_rows, Conjunction conditions,
+                                       const ProbeLimits& limits) {
+  std::vector<std::string_view> parts;
+  const std::string_view reason = ChooseKeys(fields, table_rows, conditions, limits, &parts);
+  if (!reason.empty()) return ProbeResult::Declined(reason);
+  std::vector<KeyMatch> matches;
+  ARROW_ASSIGN_OR_RAISE(const bool complete, finder.FindRows(parts, limits.max_rows, &matches));
+  if (!complete) return ProbeResult::Declined("it selects so many rows that a scan is quicker");
+  std::vector<RowId> rows(matches.size());
+  std::ranges::transform(matches, rows.begin(), &KeyMatch::row);
+  return ProbeResult{RowSet::Of(std::move(rows))};
+}
+
+}  // namespace hayfork

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/index/bloom/filter_matrix.h"
+
+namespace hayfork::packs {
+
+/// The values of a fragment, from which filters are filled without first finding the distinct
+/// grams. Where ids make most grams distinct, that is several times quicker: a filter fits in the
+/// processor's cache, and a table of its grams does not.
+class GramText {
+ public:
+  /// Grams up to this length are few enough for a bit each.
+  static constexpr int kShortLength = 3;
+  /// A filter gets more only if its grams repeat a lot, and then collecting them is quicker.
+  static constexpr int kMostProbes = 2;
+
+  void Add(std::string_view value, bool fold);
+  void Clear();
+  int64_t size_bytes() const { return static_cast<int64_t>(size_ + 8 * ends_.size()); }
+
+  /// Gives them as they were folded.
+  template <typename Visit>
+  void ForEachValue(Visit visit) const {
+    size_t begin = 0;
+    for (const size_t end : ends_) {
+      visit(std::string_view(text_.data() + begin, end - begin));
+      begin = end;
+    }
+  }
+
+  /// Adds the grams of the filter's length. It has at most kMostProbes.
+  void Fill(LooseFilter& filter) const;
+
+  /// One for each distinct gram of a short length. Valid until the next call.
+  std::span<const uint64_t> ShortHashes(int length);
+
+ private:
+  template <typename Visit>
+  void ForEachGram(int length, Visit visit) const;
+  template <int kProbes>
+  void FillWith(LooseFilter& filter) const;
+
+  /// Readable for kMaxGramBytes past `size_`.
+  std::string text_;
+  size_t size_ = 0;
+  std::vector<size_t> ends_;
+  /// All zero between calls.
+  std::vector<uint64_t> seen_;
+  std::vector<uint64_t> hashes_;
+};
+
+}  // namespace hayfork::packs

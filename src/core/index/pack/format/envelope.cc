@@ -1,0 +1,143 @@
+#include "core/index/pack/format/envelope.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+#include <fmt/format.h>
+
+#include "core/index/pack/format/checksum.h"
+
+namespace hayfork::packs {
+namespace {
+
+constexpr std::string_view kMagic = "HAYFORK\n";
+constexpr std::array<std::string_view, 6> kSuffixes = {".index", ".drop",  ".pack",
+                                                       ".draft", ".spill", ".purge"};
+/// Ends the kind of an index with paths, which is then unknown to a reader that knows no paths.
+constexpr std::string_view kNestedSuffix = " of nested fields";
+constexpr size_t kIdDigits = 32;
+constexpr size_t kTimeDigits = 12;
+
+}  // namespace
+
+std::string SealHead(std::string_view head, uint32_t version) {
+  ByteWriter out;
+  out.Raw(head);
+  out.Fixed(static_cast<uint32_t>(head.size()));
+  out.Fixed(version);
+  out.Fixed(Checksum(out.view()));
+  out.Raw(kMagic);
+  return out.Take();
+}
+
+arrow::Result<int64_t> SealedSize(std::string_view tail) {
+  if (std::ssize(tail) < kTrailerBytes || !tail.ends_with(kMagic)) {
+    return Damaged("its end is missing");
+  }
+  return kTrailerBytes + LoadLittle<uint32_t>(&tail[tail.size() - kTrailerBytes]);
+}
+
+arrow::Result<std::string_view> UnsealHead(std::string_view tail) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, SealedSize(tail));
+  if (size > std::ssize(tail)) return Damaged("its head is longer than the file");
+  tail = tail.substr(tail.size() - size);
+  ByteReader in(tail);
+  const std::string_view head = in.Raw(size - kTrailerBytes);
+  in.Fixed<uint32_t>();
+  const auto version = in.Fixed<uint32_t>();
+  if (in.Fixed<uint64_t>() != Checksum(tail.substr(0, head.size() + 2 * sizeof(uint32_t)))) {
+    return Damaged("its head fails its checksum");
+  }
+  if (version > kFolderFormatVersion) {
+    return arrow::Status::NotImplemented("it has format version ", version);
+  }
+  return head;
+}
+
+std::optional<FileName> FileName::Parse(std::string_view folder, std::string_view path) {
+  const std::string_view name = RelativePath(folder, path);
+  if (name.find_first_not_of("0123456789abcdef") != kIdDigits) return std::nullopt;
+  const auto* suffix = std::ranges::find(kSuffixes, name.substr(kIdDigits));
+  if (suffix == kSuffixes.end()) return std::nullopt;
+  return FileName{std::string(name.substr(0, kIdDigits)),
+                  static_cast<Role>(suffix - kSuffixes.begin())};
+}
+
+std::string FileName::PathIn(std::string_view folder) const {
+  return fmt::format("{}{}{}{}", folder, folder.ends_with('/') ? "" : "/", id, kSuffixes[role]);
+}
+
+std::string MakeId(int64_t time_ms, uint64_t random_high, uint64_t random_low) {
+  return fmt::format("{:012x}{:04x}{:016x}", time_ms & 0xFFFF'FFFF'FFFF, random_high & 0xFFFF,
+                     random_low);
+}
+
+int64_t TimeOfId(std::string_view id) {
+  int64_t time_ms = 0;
+  std::from_chars(id.data(), id.data() + std::min(id.size(), kTimeDigits), time_ms, 16);
+  return time_ms;
+}
+
+std::string_view RelativePath(std::string_view root, std::string_view path) {
+  while (root.ends_with('/')) root.remove_suffix(1);
+  if (!path.starts_with(root)) return path;
+  const std::string_view rest = path.substr(root.size());
+  if (!rest.empty() && rest.front() != '/') return path;
+  return rest.substr(std::min(rest.find_first_not_of('/'), rest.size()));
+}
+
+std::string EncodeDefinition(const StoredIndex& index) {
+  ByteWriter out;
+  out.String(index.id);
+  out.String(index.name);
+  out.String(index.paths.empty() ? index.kind : index.kind + std::string(kNestedSuffix));
+  out.Number(index.fragment_rows);
+  out.Number(index.columns.size());
+  for (const std::string& column : index.columns) out.String(column);
+  out.Number(index.parameters.size());
+  for (const auto& [name, value] : index.parameters) {
+    out.String(name);
+    out.String(value);
+  }
+  for (const FieldPath& path : index.paths) {
+    out.Number(path.size());
+    for (const FieldStep& step : path) {
+      out.Number(step.kind);
+      out.String(step.name);
+    }
+  }
+  return out.Take();
+}
+
+arrow::Result<StoredIndex> DecodeDefinition(std::string_view head) {
+  ByteReader in(head);
+  StoredIndex index;
+  index.id = in.String();
+  index.name = in.String();
+  index.kind = in.String();
+  index.fragment_rows = in.Number(kMaxFragmentRows);
+  index.columns.resize(in.Count());
+  for (std::string& column : index.columns) column = in.String();
+  for (size_t left = in.Count(); left > 0; --left) {
+    const std::string name(in.String());
+    index.parameters[name] = in.String();
+  }
+  if (index.kind.ends_with(kNestedSuffix)) {
+    index.kind.resize(index.kind.size() - kNestedSuffix.size());
+    index.paths.resize(index.columns.size());
+  }
+  for (FieldPath& path : index.paths) {
+    path.resize(in.Count());
+    for (FieldStep& step : path) {
+      step.kind = static_cast<FieldStep::Kind>(in.Number(FieldStep::kElements));
+      step.name = in.String();
+    }
+  }
+  if (!in.ok() || index.fragment_rows == 0 || index.columns.empty()) {
+    return Damaged("its definition is malformed");
+  }
+  return index;
+}
+
+}  // namespace hayfork::packs

@@ -1,0 +1,111 @@
+// What a pack knows of its data files, in three blocks: the layout, which every reader needs; the
+// stamps, which a reader needs unless it lists just these files; and the names, for writers.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/index/pack/format/blocks.h"
+#include "core/index/pack/pack_source.h"
+#include "core/index/row_set.h"
+
+namespace hayfork::packs {
+
+/// All that a listing reveals of a data file, in 16 bytes.
+using Stamp = Digest;
+
+Stamp StampOf(std::string_view relative_path, int64_t size, std::string_view identity);
+
+/// Of the stamps of some files, in their order.
+Digest DigestOfStamps(std::span<const Stamp> stamps);
+
+struct StampHash {
+  size_t operator()(const Stamp& stamp) const {
+    return LoadLittle<uint64_t>(reinterpret_cast<const char*>(stamp.data()));
+  }
+};
+
+struct PackStamps {
+  std::vector<Stamp> stamps;
+
+  static arrow::Result<PackStamps> Decode(std::string_view payload);
+  int64_t size_bytes() const { return std::ssize(stamps) * std::ssize(Stamp()); }
+};
+
+struct NamedFile {
+  /// From the root of the data.
+  std::string path;
+  int64_t size = 0;
+  std::string identity;
+  FileContent content;
+
+  Stamp stamp() const { return StampOf(path, size, identity); }
+  /// Whether this entry describes the very file that a listing shows under the entry's path.
+  bool Describes(const FileInfo& listed) const;
+};
+
+std::string EncodeNames(std::span<const NamedFile> files);
+arrow::Result<std::vector<NamedFile>> DecodeNames(std::string_view payload);
+
+/// A pack's rows are those of its files' row groups, one after another.
+struct PackLayout {
+  std::vector<std::string> schemas;
+  /// For each file.
+  std::vector<uint32_t> schema_of;
+  /// For each row group.
+  std::vector<int64_t> group_rows;
+  /// Each of these has one more, for the end.
+  std::vector<size_t> first_group = {0};
+  std::vector<int64_t> first_row = {0};
+  std::vector<int64_t> map_offset = {0};
+
+  void AddGroup(int64_t rows, int64_t map_bytes);
+  /// Of the groups added since the last.
+  void AddFile(uint32_t schema);
+
+  size_t files() const { return schema_of.size(); }
+  int64_t rows() const { return first_row.back(); }
+  std::span<const int64_t> GroupsOf(size_t file) const {
+    return {group_rows.data() + first_group[file], group_rows.data() + first_group[file + 1]};
+  }
+  RowRange RowsOf(size_t file) const {
+    return {first_row[first_group[file]], first_row[first_group[file + 1]]};
+  }
+  BlockRef MapOf(size_t group) const {
+    return {map_offset[group], map_offset[group + 1] - map_offset[group]};
+  }
+
+  std::string Encode() const;
+  static arrow::Result<PackLayout> Decode(std::string_view payload);
+  int64_t size_bytes() const;
+};
+
+/// The fragments of a pack, for one index.
+class PackFragments {
+ public:
+  /// `layout` must outlive this.
+  PackFragments(const PackLayout& layout, int64_t fragment_rows);
+
+  int64_t count() const { return first_.back(); }
+  /// `group` may be one past the last.
+  int64_t FirstOf(size_t group) const { return first_[group]; }
+  RowRange RowsOf(RowRange fragments) const {
+    return {FirstRow(fragments.begin), FirstRow(fragments.end)};
+  }
+
+ private:
+  int64_t FirstRow(int64_t fragment) const;
+
+  const PackLayout* layout_;
+  int64_t fragment_rows_;
+  std::vector<int64_t> first_;
+};
+
+}  // namespace hayfork::packs

@@ -1,0 +1,115 @@
+// One pack:   maps and file table | a section | a section | ... | head | trailer
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/index/pack/format/file_table.h"
+#include "core/index/pack/format/section.h"
+
+namespace hayfork::packs {
+
+/// What keys a section was built from, and how.
+struct SectionLabel {
+  std::string index_id;
+  int version = 0;
+  int64_t fragment_rows = 0;
+  /// HashWord(1), which shows that the keys were hashed as they are now.
+  uint64_t hash_sample = 0;
+  std::vector<KeyType> key_types;
+
+  /// For the sections that are built now.
+  static SectionLabel For(const StoredIndex& stored, const IndexDefinition& definition);
+
+  /// Whether a section with this label can answer probes that were made for `wanted`.
+  bool Serves(const SectionLabel& wanted) const;
+};
+
+struct SectionEntry {
+  SectionLabel label;
+  BlockRef region;
+  std::string head;
+};
+
+struct PackHead {
+  std::string id;
+  int64_t committed_ms = 0;
+  /// The ids of packs of which this one has all that is still wanted.
+  std::vector<std::string> replaces;
+  /// Of all the bytes before the head.
+  uint64_t body_checksum = 0;
+
+  int64_t files = 0;
+  Stamp first_stamp = {};
+  Digest stamps_digest = {};
+  /// The first region has the maps, then these blocks, which end it.
+  BlockRef layout;
+  BlockRef stamps;
+  BlockRef names;
+
+  std::vector<SectionEntry> sections;
+
+  int64_t body_bytes() const {
+    return sections.empty() ? names.end() : sections.back().region.end();
+  }
+
+  std::string Encode() const;
+  static arrow::Result<PackHead> Decode(std::string_view bytes);
+};
+
+/// For a pack's `region`th region: 0 for the first, then one for each section.
+uint64_t RegionSalt(std::string_view pack_id, size_t region);
+
+/// A pack whose head has been read. Immutable, and cheap to copy.
+class Pack {
+ public:
+  /// Reads the head, almost always in one request, unless the cache has it.
+  static arrow::Result<Pack> Open(BlockFile file, std::string_view id, const ReadContext& context,
+                                  Reach reach = Reach::kStorage);
+
+  const FileInfo& info() const { return file_->info; }
+  FileSystem& storage() const { return *file_->storage; }
+  const PackHead& head() const { return *head_; }
+
+  /// Null if it has none that Serves.
+  const SectionEntry* FindSection(const SectionLabel& wanted) const;
+
+  /// The first region.
+  BlockReader Table(const ReadContext& context, Reach reach = Reach::kStorage) const;
+  /// `entry` is one of the head's own.
+  Section OpenSection(const SectionEntry& entry, const PackLayout& layout, int64_t fragments,
+                      const ReadContext& context, Reach reach = Reach::kStorage) const;
+
+  arrow::Result<std::shared_ptr<const PackLayout>> LoadLayout(const ReadContext& context,
+                                                              Reach reach = Reach::kStorage) const;
+  arrow::Result<std::shared_ptr<const PackStamps>> LoadStamps(const ReadContext& context,
+                                                              Reach reach = Reach::kStorage) const;
+  arrow::Result<std::vector<NamedFile>> ReadNames(const ReadContext& context) const;
+
+  /// Reads all of it.
+  arrow::Status CheckBody(const ReadContext& context) const;
+
+ private:
+  Pack(std::shared_ptr<const BlockFile> file, std::shared_ptr<const PackHead> head)
+      : file_(std::move(file)), head_(std::move(head)) {}
+
+  std::shared_ptr<const BlockFile> file_;
+  std::shared_ptr<const PackHead> head_;
+};
+
+/// The head of any file in a folder of indexes, unparsed.
+arrow::Result<std::string> ReadHead(const BlockFile& file, const ReadContext& context, Reach reach);
+
+/// Whether a failure to read a pack or a record is one that readers work around.
+bool IsUnusable(const arrow::Status& status);
+
+/// The warning for such a failure.
+std::string DescribeUnusable(std::string_view path, const arrow::Status& status);
+
+}  // namespace hayfork::packs

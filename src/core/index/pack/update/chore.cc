@@ -1,0 +1,162 @@
+#include "core/index/pack/update/chore.h"
+
+#include <algorithm>
+#include <mutex>
+#include <numeric>
+#include <utility>
+
+#include "core/base/even_runs.h"
+#include "core/base/parallel.h"
+#include "core/index/pack/update/build.h"
+#include "core/index/pack/update/merge.h"
+#include "core/index/pack/update/orders.h"
+
+namespace hayfork::packs {
+namespace {
+
+constexpr int64_t kMostFilesPerCommit = 4096;
+/// Less is not worth a task and a merge.
+constexpr int64_t kLeastBytesPerWorker = 256 << 10;
+
+class ChoreRun {
+ public:
+  ChoreRun(Job& job, PackSource& source, const DataListing& listing, const Chore& chore)
+      : job_(job), source_(source), listing_(listing), chore_(chore) {}
+
+  ChoreReport Run(int64_t table_bytes) && {
+    report_.status = chore_.kind == Chore::kHash    ? Hash()
+                     : chore_.kind == Chore::kIndex ? Index(table_bytes)
+                                                    : Merge();
+    return std::move(report_);
+  }
+
+ private:
+  arrow::Status Hash() {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe());
+    NoteDone(files);
+    return arrow::Status::OK();
+  }
+
+  arrow::Status Index(int64_t table_bytes) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe());
+    if (files.empty()) return arrow::Status::OK();
+    const PackOrder order{files, chore_.indexes, table_bytes, NewName(),
+                          [this](const ListedFile& file) { NoteChanged(file); }};
+    ARROW_RETURN_NOT_OK(BuildPack(job_, source_, order));
+    report_.pack_id = order.name.id;
+    NoteDone(files);
+    return arrow::Status::OK();
+  }
+
+  arrow::Status Merge() {
+    const FileName name = NewName();
+    arrow::Status status = MergePacks(job_, chore_, name);
+    if (status.ok()) report_.pack_id = name.id;
+    if (!IsDamaged(status)) return status;
+    for (const SurveyedPack* input : chore_.packs) {
+      const arrow::Status check = input->pack.CheckBody(job_.context());
+      if (!IsDamaged(check)) ARROW_RETURN_NOT_OK(check);
+      const std::string& path = input->pack.info().path;
+      if (!check.ok()) report_.damaged.emplace_back(path, DescribeUnusable(path, check));
+    }
+    return report_.damaged.empty() ? status : arrow::Status::OK();
+  }
+
+  FileName NewName() {
+    return {job_.NewId(), chore_.makes_draft ? FileName::kDraft : FileName::kPack};
+  }
+
+  /// Leaves out those that have changed. A chore of hashing learns only their content.
+  arrow::Result<std::vector<DescribedFile>> Describe() {
+    std::vector<DescribedFile> files(chore_.files.size());
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(files), job_.threads(), [&](int64_t i) {
+      ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
+      const ListedFile& file = listing_[chore_.files[i]];
+      const bool hashing = chore_.kind == Chore::kHash;
+      FileDescription& description = files[i].description;
+      arrow::Status status = hashing ? source_.Identify(*file.info).Value(&description.content)
+                                     : source_.Describe(*file.info).Value(&description);
+      if (hashing || !status.ok()) job_.Advance(file.info->size);
+      if (status.ok()) files[i].listed = &file;
+      if (!IsChangedFile(status)) return status;
+      NoteChanged(file);
+      return arrow::Status::OK();
+    }));
+    std::erase_if(files, [](const DescribedFile& file) { return file.listed == nullptr; });
+    return files;
+  }
+
+  void NoteChanged(const ListedFile& file) {
+    const std::scoped_lock lock(mutex_);
+    report_.changed.push_back(&file - &listing_[0]);
+  }
+
+  void NoteDone(std::span<const DescribedFile> files) {
+    for (const auto& [listed, description] : files) {
+      const std::vector<int64_t>& groups = description.row_groups;
+      report_.files.push_back({static_cast<size_t>(listed - &listing_[0]), description.content,
+                               std::reduce(groups.begin(), groups.end())});
+    }
+  }
+
+  Job& job_;
+  PackSource& source_;
+  const DataListing& listing_;
+  const Chore& chore_;
+  std::mutex mutex_;
+  ChoreReport report_;
+};
+
+}  // namespace
+
+ChoreReport DoChore(Job& job, PackSource& source, const DataListing& listing, int64_t table_bytes,
+                    const Chore& chore) {
+  return ChoreRun(job, source, listing, chore).Run(table_bytes);
+}
+
+int64_t Crew::BytesOf(std::span<const size_t> places) const {
+  int64_t bytes = 0;
+  for (const size_t place : places) bytes += listing_[place].info->size;
+  return bytes;
+}
+
+std::vector<std::vector<size_t>> Crew::Share(std::span<const size_t> places) const {
+  const int64_t bytes = BytesOf(places);
+  const int64_t commit_bytes = job_.options().commit_bytes;
+  // Rounded, so that a small remainder does not cost a merge.
+  int64_t count = std::max((bytes + commit_bytes / 2) / commit_bytes,
+                           (std::ssize(places) - 1) / kMostFilesPerCommit + 1);
+  const int64_t workers = std::clamp<int64_t>(bytes / kLeastBytesPerWorker, 1, data_.workers.count);
+  count = (count + workers - 1) / workers * workers;
+
+  std::vector<int64_t> sizes(places.size());
+  std::ranges::transform(places, sizes.begin(), [&](size_t i) { return listing_[i].info->size; });
+  std::vector<std::vector<size_t>> shares;
+  for (const auto& [begin, end] : EvenRuns(sizes, count, 2 * kMostFilesPerCommit)) {
+    shares.emplace_back(places.begin() + begin, places.begin() + end);
+  }
+  return shares;
+}
+
+arrow::Status Crew::Do(std::span<const Chore> chores, const Listener& hear) const {
+  if (!has_workers() || chores.empty()) {
+    for (const Chore& chore : chores) {
+      const ChoreReport report =
+          DoChore(job_, data_.source, listing_, listing_.total_bytes(), chore);
+      ARROW_RETURN_NOT_OK(hear(chore, report) & report.status);
+    }
+    return arrow::Status::OK();
+  }
+  std::vector<UpdateTask> tasks;
+  tasks.reserve(chores.size());
+  for (const Chore& chore : chores) tasks.push_back(WriteOrder(chore, listing_));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> replies, data_.workers.run(tasks));
+  arrow::Status status;
+  for (size_t i = 0; i < chores.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const ChoreReport report, ReadReport(replies[i], listing_));
+    status &= hear(chores[i], report) & report.status;
+  }
+  return status;
+}
+
+}  // namespace hayfork::packs

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/index/pack/format/file_table.h"
+#include "core/index/pack/maintenance.h"
+
+namespace hayfork::packs {
+
+struct ListedFile {
+  const FileInfo* info = nullptr;
+  /// From the root.
+  std::string_view path;
+
+  bool Is(const NamedFile& named) const { return named.Describes(*info); }
+  NamedFile Name(FileContent content) const {
+    return {std::string(path), info->size, info->identity, std::move(content)};
+  }
+};
+
+/// The data files, in order of path. They must outlive this.
+class DataListing {
+ public:
+  static constexpr int64_t kNone = -1;
+  /// For a file that was not looked for.
+  static constexpr int64_t kElsewhere = -2;
+
+  explicit DataListing(const IndexedData& data);
+
+  size_t size() const { return files_.size(); }
+  const ListedFile& operator[](size_t place) const { return files_[place]; }
+  int64_t total_bytes() const { return total_bytes_; }
+
+  /// The place of the file with this path from the root, kNone or kElsewhere.
+  int64_t Find(std::string_view path) const;
+
+  bool is_partial() const { return static_cast<bool>(was_looked_for_); }
+
+ private:
+  std::function<bool(std::string_view)> was_looked_for_;
+  std::vector<ListedFile> files_;
+  int64_t total_bytes_ = 0;
+};
+
+}  // namespace hayfork::packs

@@ -1,0 +1,37 @@
+// Purging every index folder that may hold values of a table's files, and not only the one that
+// its queries use.
+
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/index/pack/maintenance.h"
+#include "core/snapshot/folder/file_store.h"
+
+namespace hayfork {
+
+/// An index folder to purge, and the data to list for it.
+struct PurgeTarget {
+  IndexHome home;
+  FileSource source;
+  /// What the packs know of files outside `source` is purged too.
+  bool is_whole = false;
+};
+
+/// The index folders of the source's root and of each folder above it; those that lie under the
+/// root; and those of the files and folders to which links under the root lead. They are looked for
+/// beside the data, and under each of `index_dirs`.
+arrow::Result<std::vector<PurgeTarget>> FindPurgeTargets(Storage& storage, const FileSource& source,
+                                                         std::span<const std::string> index_dirs,
+                                                         IoCounters& counters);
+
+/// Purges each target, and adds up what was done. One that fails does not keep the others from
+/// being purged.
+arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const PurgeTarget> targets,
+                                          UpdateOptions options, const ReadContext& context);
+
+}  // namespace hayfork

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <mutex>
+
+#include <arrow/buffer.h>
+#include <arrow/result.h>
+
+#include "core/parquet/chunk_map.h"
+#include "core/parquet/snappy_block.h"
+
+namespace hayfork::pq {
+
+/// The bytes of a BlockMap, decompressed as they are asked for. Any thread may use one.
+///
+/// A Snappy block is decoded only as far as it has been needed, which halves the average cost of
+/// one value. A later reader that finds it in the cache goes on from there.
+class Block {
+ public:
+  Block(std::shared_ptr<arrow::Buffer> stored, const PageMap& page, int index, Codec codec);
+
+  /// A prefix of the decompressed bytes: at least `wanted` of them, or all.
+  arrow::Result<Bytes> Prefix(int64_t wanted) const {
+    const int32_t ready = ready_.load(std::memory_order_acquire);
+    if (ready > 0 && (ready >= wanted || ready == size_)) return Bytes(bytes_->data(), ready);
+    return Decompress(wanted);
+  }
+
+  /// The most that it will hold.
+  int64_t memory_bytes() const { return memory_bytes_; }
+
+ private:
+  arrow::Result<Bytes> Decompress(int64_t wanted) const;
+  arrow::Status DecompressPage() const;
+
+  const Codec codec_;
+  const bool is_whole_page_;
+  const int32_t level_bytes_;
+  const int32_t size_;
+  int64_t memory_bytes_ = 0;
+
+  /// The bytes before this never change again, and are read without the lock.
+  mutable std::atomic<int32_t> ready_ = 0;
+  mutable std::mutex mutex_;
+  mutable std::shared_ptr<arrow::Buffer> stored_;
+  mutable std::shared_ptr<arrow::Buffer> bytes_;
+  mutable SnappyProgress progress_;
+};
+
+}  // namespace hayfork::pq

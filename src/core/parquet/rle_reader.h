@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "core/parquet/wire.h"
+
+namespace hayfork::pq {
+
+/// Reads Parquet's mix of repeated and bit-packed runs, which holds levels and dictionary indices.
+/// Skipping costs a step for each run, not for each value.
+class RleReader {
+ public:
+  RleReader() = default;
+  /// `width` is in bits, from 0 to 32.
+  RleReader(Bytes bytes, int width)
+      : in_(bytes), end_(bytes.data() + bytes.size()), width_(width) {}
+
+  /// These two return false if the values end too soon.
+  bool Skip(int64_t count);
+  bool Read(int64_t count, uint32_t* out);
+
+  /// For a width of 1: how many of the next `count` values are 1, or -1 if they are damaged. Where
+  /// one is 0, it clears the matching bit of `bitmap`, from `at` on, unless that is null.
+  int64_t ReadBits(int64_t count, uint8_t* bitmap, int64_t at);
+
+ private:
+  /// How many of `count` values the current run has, moving to the next if needed; 0 at the end.
+  int64_t Available(int64_t count);
+
+  WireReader in_;
+  const uint8_t* end_ = nullptr;
+  int width_ = 0;
+  /// The run: its packed values, or null and its repeated one.
+  const uint8_t* packed_ = nullptr;
+  uint32_t repeated_ = 0;
+  int64_t run_size_ = 0;
+  int64_t run_done_ = 0;
+};
+
+/// The least and the greatest. `values` must not be empty.
+std::pair<uint32_t, uint32_t> MinMax(std::span<const uint32_t> values);
+
+}  // namespace hayfork::pq

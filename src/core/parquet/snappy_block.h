@@ -1,0 +1,27 @@
+// Snappy's compressors work on 64 KiB of input at a time, so each such block can usually be decoded
+// alone. The library cannot start at a block, say where one ends, or stop early; this can.
+
+#pragma once
+
+#include <cstdint>
+
+#include "core/parquet/wire.h"
+
+namespace hayfork::pq {
+
+/// How many bytes past a block's end its decoder may write.
+inline constexpr int kSnappySlack = 64;
+
+/// How far a block has been decoded, in bytes.
+struct SnappyProgress {
+  int32_t in = 0;
+  int32_t out = 0;
+};
+
+/// Goes on decoding `in`, which starts at the block's first element, until at least `target` of the
+/// block's `size` bytes are in `out`. It writes nothing before `progress->out`. False if the input
+/// is damaged, or if an element reaches outside the block.
+bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
+                       SnappyProgress* progress);
+
+}  // namespace hayfork::pq

@@ -1,0 +1,100 @@
+// What a query asks of a table's rows, as far as an index could use it.
+
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/predicate/field.h"
+#include "core/predicate/key.h"
+
+namespace hayfork {
+
+/// One end of a range of keys.
+struct Bound {
+  Key key;
+  bool inclusive = true;
+};
+
+/// A test of one field. On NULL, every test but kIsNull and kIsNotNull is neither true nor false.
+struct Condition {
+  enum Test : uint8_t {
+    kIn,     ///< equals one of `keys`
+    kNotIn,  ///< equals none of `keys`
+    kRange,  ///< lies within `lower` and `upper`; a missing end is no limit
+    kIsNull,
+    kIsNotNull,
+    kContains,  ///< holds the bytes of `needle`, after FoldCase of both if `ignore_case`
+  };
+
+  FieldRef field;
+  Test test = kIsNotNull;
+  std::vector<Key> keys;  ///< ascending and distinct
+  std::optional<Bound> lower;
+  std::optional<Bound> upper;
+  std::string needle;
+  bool ignore_case = false;
+
+  /// Whether a kRange's lower end admits `key`, and whether its upper end does.
+  bool AboveLower(std::string_view key) const {
+    return !lower || (lower->inclusive ? key >= lower->key : key > lower->key);
+  }
+  bool BelowUpper(std::string_view key) const {
+    return !upper || (upper->inclusive ? key <= upper->key : key < upper->key);
+  }
+};
+
+enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual };
+
+/// The comparison that holds with its two sides swapped.
+Comparison Mirror(Comparison comparison);
+/// The comparison that is true where this one is false.
+Comparison Opposite(Comparison comparison);
+
+/// A tree of conditions under SQL's three-valued logic.
+///
+/// A node stands for its expression exactly, or is an Approximate of it. Nothing may be relaxed in
+/// any other way, since a NOT above would turn "more rows" into "fewer rows".
+struct Predicate {
+  enum Kind : uint8_t { kAnd, kOr, kNot, kCondition, kApproximation };
+
+  Kind kind = kAnd;
+  std::vector<Predicate> children;
+  Condition condition;
+
+  static Predicate True() { return And({}); }
+  static Predicate False() { return Or({}); }
+  static Predicate And(std::vector<Predicate> children);
+  static Predicate Or(std::vector<Predicate> children);
+  static Predicate Not(Predicate child);
+
+  /// An expression known only in part: `if_true` is true wherever the expression is true, and
+  /// `if_false` is true wherever it is false. Either may be true elsewhere too.
+  static Predicate Approximate(Predicate if_true, Predicate if_false);
+  /// An expression of which nothing is known.
+  static Predicate Unknown() { return Approximate(True(), True()); }
+  /// An expression that is NULL on every row.
+  static Predicate Null() { return Approximate(False(), False()); }
+
+  static Predicate Compare(const FieldRef& field, Comparison comparison, Key key);
+  static Predicate In(const FieldRef& field, std::vector<Key> keys);
+  static Predicate IsNull(const FieldRef& field);
+  static Predicate IsNotNull(const FieldRef& field) { return Not(IsNull(field)); }
+  static Predicate StartsWith(const FieldRef& field, std::string_view prefix);
+  static Predicate Contains(const FieldRef& field, std::string needle, bool ignore_case);
+
+  bool is_true() const { return kind == kAnd && children.empty(); }
+  bool is_false() const { return kind == kOr && children.empty(); }
+};
+
+/// Turns `x = 1 OR x = 2` into one list for each field, which an index probes in one batch.
+void JoinLists(std::vector<Predicate>& alternatives);
+
+/// A predicate of kAnd, kOr and kCondition alone that is true on every row where `predicate` is.
+/// NOT is pushed to the leaves first, and only then is each estimate replaced by its wider side.
+/// No kAnd has a kAnd for a child, nor a kOr a kOr.
+Predicate Relax(const Predicate& predicate);
+
+}  // namespace hayfork

@@ -1,0 +1,172 @@
+#include "core/predicate/row_matcher.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <iterator>
+#include <utility>
+
+#include <arrow/type.h>
+
+#include "core/predicate/field_values.h"
+#include "core/predicate/find_bytes.h"
+#include "core/predicate/fold_case.h"
+
+namespace hayfork {
+namespace {
+
+constexpr size_t kMostKeysWithoutHashes = 4;
+constexpr size_t kHashBitsPerKey = 32;
+
+bool HoldsBytes(std::string_view text, std::string_view needle) {
+  return needle.empty() || FindBytes(text, needle) != nullptr;
+}
+
+/// Whether the values of `rows` lie in one stretch of memory, with few others among them.
+bool LieTogether(const ColumnView& view, const std::vector<int32_t>& rows) {
+  const arrow::Type::type id = view.data().type->id();
+  return (id == arrow::Type::STRING || id == arrow::Type::BINARY) && !rows.empty() &&
+         rows.back() - rows.front() < 2 * std::ssize(rows);
+}
+
+/// Searches that whole stretch, so that a rare needle costs nothing for each row.
+void KeepContaining(const ColumnView& view, std::string_view needle, std::vector<int32_t>* rows) {
+  const std::string_view last = view.Bytes(rows->back());
+  const char* const end = last.data() + last.size();
+  const auto find_from = [&](const char* begin) { return FindBytes({begin, end}, needle); };
+  const char* next = find_from(view.Bytes(rows->front()).data());
+  size_t kept = 0;
+  for (size_t i = 0; i < rows->size() && next != nullptr; ++i) {
+    const int32_t row = (*rows)[i];
+    const std::string_view text = view.Bytes(row);
+    if (next < text.data()) next = find_from(text.data());
+    if (next != nullptr && next + needle.size() <= text.data() + text.size() && !view.IsNull(row)) {
+      (*rows)[kept++] = row;
+    }
+  }
+  rows->resize(kept);
+}
+
+}  // namespace
+
+RowMatcher::RowMatcher(const Predicate& predicate) : root_(Relax(predicate), &columns_) {
+  std::ranges::sort(columns_);
+  columns_.erase(std::unique(columns_.begin(), columns_.end()), columns_.end());
+}
+
+RowMatcher::Node::Node(Predicate relaxed, std::vector<int>* columns)
+    : kind(relaxed.kind), condition(std::move(relaxed.condition)) {
+  for (Predicate& child : relaxed.children) children.emplace_back(std::move(child), columns);
+  if (kind != Predicate::kCondition) return;
+  columns->push_back(condition.field.column);
+  if (condition.ignore_case) condition.needle = FoldCase(condition.needle);
+  if (condition.keys.size() <= kMostKeysWithoutHashes) return;
+  key_hashes.resize(std::bit_ceil(condition.keys.size() * kHashBitsPerKey));
+  for (const Key& key : condition.keys) key_hashes[HashKey(key) & (key_hashes.size() - 1)] = true;
+}
+
+void RowMatcher::Node::Keep(const Views& views, const Views& upper_bounds,
+                            std::vector<int32_t>* rows) const {
+  if (kind == Predicate::kCondition) {
+    const ColumnView* view = views(condition.field);
+    if (view == nullptr) return;
+    if (const ColumnView* upper = upper_bounds ? upper_bounds(condition.field) : nullptr) {
+      KeepOverlapping(*view, *upper, rows);
+    } else if (condition.field.is_nested()) {
+      KeepNested(*view, rows);
+    } else {
+      KeepSatisfying(*view, rows);
+    }
+  } else if (kind == Predicate::kAnd) {
+    for (const Node& child : children) child.Keep(views, upper_bounds, rows);
+  } else {
+    std::vector<int32_t> kept;
+    for (const Node& child : children) {
+      std::vector<int32_t> own = *rows;
+      child.Keep(views, upper_bounds, &own);
+      const std::vector<int32_t> before = std::exchange(kept, {});
+      std::ranges::set_union(before, own, std::back_inserter(kept));
+    }
+    *rows = std::move(kept);
+  }
+}
+
+void RowMatcher::Node::KeepOverlapping(const ColumnView& lower, const ColumnView& upper,
+                                       std::vector<int32_t>* rows) const {
+  KeyBuffer lower_buffer;
+  KeyBuffer upper_buffer;
+  std::erase_if(*rows, [&](int32_t row) {
+    if (lower.IsNull(row)) return condition.test != Condition::kIsNull;
+    const std::string_view least = lower.KeyAt(row, lower_buffer);
+    const std::string_view most = upper.KeyAt(row, upper_buffer);
+    if (condition.test == Condition::kIn) {
+      const auto key = std::lower_bound(condition.keys.begin(), condition.keys.end(), least);
+      return key == condition.keys.end() || most < *key;
+    }
+    if (condition.test == Condition::kRange)
+      return !condition.AboveLower(most) || !condition.BelowUpper(least);
+    return condition.test == Condition::kIsNull;
+  });
+}
+
+void RowMatcher::Node::KeepNested(const ColumnView& column, std::vector<int32_t>* rows) const {
+  if (rows->empty()) return;
+  const arrow::Result<FieldValues> values = ExtractField(column.data(), condition.field.path);
+  if (!values.ok()) return;  // keeping a row is never wrong
+  const ColumnView view(*values->data);
+  if (!condition.field.is_elements()) return KeepSatisfying(view, rows);
+
+  const std::vector<int32_t>& starts = values->starts;
+  std::vector<int32_t> elements;
+  for (const int32_t row : *rows) {
+    for (int32_t i = starts[row]; i < starts[row + 1]; ++i) elements.push_back(i);
+  }
+  KeepSatisfying(view, &elements);
+  std::erase_if(*rows, [&](int32_t row) {
+    const auto first = std::ranges::lower_bound(elements, starts[row]);
+    return first == elements.end() || *first >= starts[row + 1];
+  });
+}
+
+bool RowMatcher::Node::HasKey(std::string_view key) const {
+  if (key_hashes.empty()) return std::ranges::find(condition.keys, key) != condition.keys.end();
+  return key_hashes[HashKey(key) & (key_hashes.size() - 1)] &&
+         std::binary_search(condition.keys.begin(), condition.keys.end(), key);
+}
+
+void RowMatcher::Node::KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const {
+  KeyBuffer buffer;
+  const auto keep = [&](auto test) {
+    std::erase_if(*rows,
+                  [&](int32_t row) { return view.IsNull(row) || !test(view.KeyAt(row, buffer)); });
+  };
+  switch (condition.test) {
+    case Condition::kIsNull:
+    case Condition::kIsNotNull:
+      std::erase_if(*rows, [&](int32_t row) {
+        return view.IsNull(row) != (condition.test == Condition::kIsNull);
+      });
+      break;
+    case Condition::kIn:
+    case Condition::kNotIn:
+      keep([&](std::string_view key) { return HasKey(key) == (condition.test == Condition::kIn); });
+      break;
+    case Condition::kRange:
+      keep([&](std::string_view key) {
+        return condition.AboveLower(key) && condition.BelowUpper(key);
+      });
+      break;
+    case Condition::kContains:
+      if (!condition.ignore_case && !condition.needle.empty() && LieTogether(view, *rows)) {
+        KeepContaining(view, condition.needle, rows);
+        break;
+      }
+      keep([&](std::string_view text) {
+        return condition.ignore_case ? HoldsBytes(FoldCase(text), condition.needle)
+                                     : HoldsBytes(text, condition.needle);
+      });
+      break;
+  }
+}
+
+}  // namespace hayfork

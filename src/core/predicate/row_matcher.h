@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/predicate/column_view.h"
+#include "core/predicate/predicate.h"
+
+namespace hayfork {
+
+/// Tests rows against a predicate, so that a store can leave out those that cannot match before it
+/// reads their other columns. Immutable; any thread may use one.
+class RowMatcher {
+ public:
+  /// The field's top-level column. Null for one that is not at hand, on which every condition may
+  /// hold.
+  using Views = std::function<const ColumnView*(const FieldRef&)>;
+
+  explicit RowMatcher(const Predicate& predicate);
+
+  /// The columns that it tests, ascending. With none, it keeps every row or no row.
+  const std::vector<int>& columns() const { return columns_; }
+
+  /// Keeps those of `rows`, which ascend, on which the predicate may be true.
+  void Keep(const Views& views, std::vector<int32_t>* rows) const { root_.Keep(views, {}, rows); }
+
+  /// As Keep, where the values of some columns without nesting are known only by their bounds. For
+  /// such a column, `views` gives the lower bounds and `upper_bounds` the upper ones. For any other
+  /// column, `upper_bounds` gives null.
+  void KeepBetween(const Views& views, const Views& upper_bounds,
+                   std::vector<int32_t>* rows) const {
+    root_.Keep(views, upper_bounds, rows);
+  }
+
+ private:
+  struct Node {
+    Node(Predicate relaxed, std::vector<int>* columns);
+
+    void Keep(const Views& views, const Views& upper_bounds, std::vector<int32_t>* rows) const;
+    void KeepOverlapping(const ColumnView& lower, const ColumnView& upper,
+                         std::vector<int32_t>* rows) const;
+    void KeepNested(const ColumnView& column, std::vector<int32_t>* rows) const;
+    void KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const;
+    bool HasKey(std::string_view key) const;
+
+    Predicate::Kind kind;
+    Condition condition;
+    /// For a long list of keys, a bit for each one's hash. Its size is a power of two.
+    std::vector<bool> key_hashes;
+    std::vector<Node> children;
+  };
+
+  std::vector<int> columns_;
+  Node root_;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/storage/partition_filter.h"
+#include "core/storage/s3_options.h"
+
+namespace hayfork {
+
+inline constexpr std::string_view kFilenameColumn = "filename";
+inline constexpr std::string_view kFileRowNumberColumn = "file_row_number";
+
+/// Which Parquet files make a table, and how they are read.
+struct FileSource {
+  /// Files, folders and globs, as they were written. At least one.
+  std::vector<std::string> paths;
+  S3Options s3;
+  /// Picks a folder's files. When empty, Parquet's usual names do.
+  std::string extension;
+  /// Where the indexes lie. When empty, beside the data.
+  std::string index_dir;
+  bool hive_partitioning = true;
+  /// Adds kFilenameColumn, unless the files or partitions have a column of that name.
+  bool with_filename = false;
+  /// Adds kFileRowNumberColumn, a BIGINT that counts each file's rows from 0. Opening the table
+  /// fails if the files or partitions have a column of that name.
+  bool with_row_number = false;
+  /// Leaves out, with a warning, the files whose footers cannot be read.
+  bool skip_unreadable = false;
+  /// The table may leave out the partitions that this rules out.
+  PartitionFilter partitions;
+  /// Columns of core/storage/file_metadata.h to add. Each is left out if the table has one of that
+  /// name.
+  std::vector<std::string> metadata_columns;
+
+  bool operator==(const FileSource&) const = default;
+
+  /// For people.
+  std::string Name() const {
+    return paths.size() == 1 ? paths[0]
+                             : paths[0] + " and " + std::to_string(paths.size() - 1) + " more";
+  }
+};
+
+}  // namespace hayfork

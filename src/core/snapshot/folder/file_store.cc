@@ -1,0 +1,273 @@
+#include "core/snapshot/folder/file_store.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/base/names.h"
+#include "core/scan/hex_ids.h"
+#include "core/snapshot/folder/unlisted_partitions.h"
+#include "core/storage/path.h"
+
+namespace hayfork {
+namespace {
+
+constexpr size_t kMostTrustedListings = 64;
+constexpr size_t kMostKnownTables = 1024;
+/// Beyond this many partitions that no pack knows, one listing of everything is cheaper.
+constexpr size_t kMostUnknownPartitions = 16;
+/// About what an open table holds, with its packs' tables of files.
+constexpr int64_t kBytesPerTable = 64 << 10;
+constexpr int64_t kBytesPerFile = 512;
+constexpr int64_t kBytesPerGroup = 64;
+
+/// Equal for sources that mean the same table.
+arrow::Result<std::string> KeyOf(const FileSource& source, const FileSystem& storage) {
+  std::string key =
+      fmt::format("table {} {} {} {} {} {:?} {:?}", fmt::ptr(&storage), source.hive_partitioning,
+                  source.with_filename, source.with_row_number, source.skip_unreadable,
+                  source.extension, source.index_dir);
+  for (const std::string& name : source.metadata_columns) key += " " + name;
+  for (const std::string& path : source.paths) {
+    ARROW_ASSIGN_OR_RAISE(const std::string normal, NormalizePath(path));
+    key.append(1, '\0').append(path).append(1, '\0').append(normal);
+  }
+  return key;
+}
+
+/// Finding out which columns are partitions takes round trips, which a search by id is spared.
+bool LooksForIds(const PartitionTest& test) {
+  return std::ranges::all_of(test.literals,
+                             [](const auto& each) { return LooksLikeHexId(each.text); });
+}
+
+/// Tells apart the listings of one table.
+std::string WithTests(std::string key, const FileSource& source) {
+  for (const auto& [column, kind, literals] : source.partitions.tests) {
+    key += fmt::format(" {:?} {}", column, static_cast<int>(kind));
+    for (const auto& [text, is_number] : literals) key += fmt::format(" {:?}{}", text, is_number);
+  }
+  return key;
+}
+
+/// The first of `paths`, from `root`, that is still a file.
+arrow::Result<FileInfo> FirstThatExists(FileSystem& storage, const std::string& root,
+                                        std::span<const std::string> paths, IoCounters& counters) {
+  for (const std::string& path : paths) {
+    ARROW_ASSIGN_OR_RAISE(FileInfo file, storage.Stat(JoinPath(root, path), counters));
+    if (file.type == FileInfo::kFile) return file;
+  }
+  return FileInfo();
+}
+
+void HintAtUpdate(const FileSource& source, const FolderTable& table, const ReadContext& context) {
+  const int64_t files = std::ssize(table.layout().files());
+  int64_t covered = files;
+  for (const CoveredIndex& index : table.coverage()) covered = std::min(covered, index.files);
+  if (covered == files) return;
+  context.Warn(fmt::format(
+      "{} of the {} files of \"{}\" {} not indexed yet, and will be scanned; run: hayfork index "
+      "update {}{}",
+      files - covered, files, source.Name(), files - covered == 1 ? "is" : "are",
+      source.paths.size() == 1 ? ShellWord(source.paths[0]) : "PATH",
+      source.index_dir.empty() ? "" : " --index-dir " + ShellWord(source.index_dir)));
+}
+
+}  // namespace
+
+std::shared_ptr<const ReadContext> FileStore::NewContext(std::function<bool()> is_cancelled) {
+  struct Owner {
+    Owner(std::shared_ptr<FileStore> lender, std::function<bool()> cancelled)
+        : store(std::move(lender)),
+          context{counters, store->cache_, store->on_warning_, std::move(cancelled)} {}
+
+    std::shared_ptr<FileStore> store;
+    IoCounters counters;
+    ReadContext context;
+  };
+  const auto owner = std::make_shared<Owner>(shared_from_this(), std::move(is_cancelled));
+  return {owner, &owner->context};
+}
+
+arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
+                                                  std::vector<std::string> never_passed_over,
+                                                  const ReadContext& context) {
+  IoCounters& counters = context.counters;
+  Listing listing;
+  ARROW_ASSIGN_OR_RAISE(listing.storage, storage_.For(source.paths[0], source.s3));
+  FileSystem& files = *listing.storage;
+  const auto list_data = [&] {
+    return ListFileSet(files, source.paths,
+                       {.extension = source.extension,
+                        .partitions = source.partitions,
+                        .never_passed_over = std::move(never_passed_over)},
+                       counters)
+        .Value(&listing.data);
+  };
+  const auto list_indexes = [&](std::string_view root) {
+    return FindIndexHome(storage_, source, root, counters).Value(&listing.indexes);
+  };
+  std::string guessed_root;
+  if (files.is_remote()) {
+    ARROW_ASSIGN_OR_RAISE(guessed_root, ExpectedRoot(files, source.paths, counters));
+    ARROW_RETURN_NOT_OK(ForEachConcurrently(files, 2, [&](int64_t task) {
+      if (task == 0) return list_data();
+      ARROW_RETURN_NOT_OK(list_indexes(guessed_root));
+      if (source.partitions.empty() || !listing.indexes) return arrow::Status::OK();
+      // The walk through the partitions leaves time to bring the packs' heads into the cache.
+      const auto& [storage, place] = *listing.indexes;
+      const ReadContext quiet{counters, context.cache, {}, context.is_cancelled};
+      return IndexFolder::Open(storage, place.path, place.files, quiet).status();
+    }));
+  } else {
+    ARROW_RETURN_NOT_OK(list_data());
+  }
+  if (guessed_root != listing.data.root) ARROW_RETURN_NOT_OK(list_indexes(listing.data.root));
+  return listing;
+}
+
+arrow::Result<std::shared_ptr<const FileLayout>> FileStore::BuildLayout(
+    Listing& listing, const std::function<bool(const std::string&)>& is_elsewhere,
+    bool skip_unreadable, const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(auto layout,
+                        FileLayout::Make(listing.storage, std::exchange(listing.data.files, {}),
+                                         listing.indexes, stale_files_, context, skip_unreadable));
+  if (!is_elsewhere || !listing.indexes) return layout;
+
+  const std::string& root = listing.indexes->place.data_root;
+  std::set<std::string_view> known;
+  for (const SchemaUse& use : layout->schemas()) known.insert(use.schema->Serialize());
+  const auto wanted = [&](std::string_view path) { return is_elsewhere(JoinPath(root, path)); };
+  ARROW_ASSIGN_OR_RAISE(auto others,
+                        layout->indexes()->PathsOfOtherSchemas(known, wanted, context));
+  if (known.size() + others.size() > 1) {
+    // The order of the columns follows from each schema's first file.
+    ARROW_ASSIGN_OR_RAISE(others, layout->indexes()->PathsOfOtherSchemas({}, wanted, context));
+    for (std::vector<std::string>& paths : others) std::ranges::sort(paths);
+  }
+  std::vector<FileInfo> files(others.size());
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(*listing.storage, std::ssize(others), [&](int64_t i) {
+    return FirstThatExists(*listing.storage, root, others[i], context.counters).Value(&files[i]);
+  }));
+  listing.lacks_schema =
+      std::erase_if(files, [](const FileInfo& file) { return file.type != FileInfo::kFile; }) > 0;
+  if (files.empty()) return layout;
+  for (const std::string& warning : layout->skipped()) context.Warn(warning);
+  files.insert(files.end(), layout->files().begin(), layout->files().end());
+  std::ranges::sort(files, {}, &FileInfo::path);
+  files.erase(std::ranges::unique(files, {}, &FileInfo::path).begin(), files.end());
+  return FileLayout::Make(listing.storage, std::move(files), listing.indexes, stale_files_, context,
+                          skip_unreadable);
+}
+
+void FileStore::KeepPartitionTests(const std::string& key, PartitionFilter* filter) {
+  const std::scoped_lock lock(mutex_);
+  const auto columns = partition_columns_.find(key);
+  if (columns == partition_columns_.end()) {
+    if (std::ranges::all_of(filter->tests, LooksForIds)) filter->tests.clear();
+    return;
+  }
+  std::erase_if(filter->tests, [&](const PartitionTest& test) {
+    return std::ranges::none_of(columns->second,
+                                [&](auto& name) { return SameName(name, test.column); });
+  });
+}
+
+arrow::Result<std::shared_ptr<const FolderTable>> FileStore::Open(
+    FileSource source, std::chrono::duration<double> trust, const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(const std::string key, KeyOf(source, *files));
+  if (!source.hive_partitioning || source.paths.size() > 1) source.partitions = {};
+  KeepPartitionTests(key, &source.partitions);
+
+  Trusted fresh{.listed = std::chrono::steady_clock::now(), .stale_files = stale_files_->count()};
+  if (trust.count() > 0) {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& choice : {key, WithTests(key, source)}) {
+      const auto held = trusted_.find(choice);
+      if (held == trusted_.end() || held->second.stale_files != fresh.stale_files ||
+          fresh.listed - held->second.listed >= trust)
+        continue;
+      fresh.table = held->second.table;
+    }
+  }
+  if (!fresh.table) {
+    ARROW_ASSIGN_OR_RAISE(fresh.table, OpenListed(source, key, context));
+    if (trust.count() > 0) {
+      KeepPartitionTests(key, &source.partitions);
+      const std::scoped_lock lock(mutex_);
+      if (trusted_.size() >= kMostTrustedListings) trusted_.clear();
+      trusted_[fresh.table->is_partial() ? WithTests(key, source) : key] = fresh;
+    }
+  }
+  for (const std::string& warning : fresh.table->layout().skipped()) context.Warn(warning);
+  return fresh.table;
+}
+
+void FileStore::DistrustListings() {
+  const std::scoped_lock lock(mutex_);
+  trusted_.clear();
+}
+
+arrow::Result<std::shared_ptr<const FolderTable>> FileStore::MakeTable(
+    const FileSource& source, Listing& listing, std::vector<std::string>* unknown,
+    const ReadContext& context) {
+  FileSet& data = listing.data;
+  if (data.passed_over.empty()) {
+    ARROW_ASSIGN_OR_RAISE(auto layout, BuildLayout(listing, {}, source.skip_unreadable, context));
+    return FolderTable::Make(source, data, std::move(layout));
+  }
+  if (!listing.indexes) return nullptr;
+  ARROW_ASSIGN_OR_RAISE(UnlistedPartitions unlisted,
+                        RecallUnlisted(*listing.storage, data, *listing.indexes, context));
+  *unknown = std::move(unlisted.unknown);
+  if (!unlisted.partition_samples) return nullptr;
+  data.partition_samples = *std::move(unlisted.partition_samples);
+  const auto is_elsewhere = [&](const std::string& path) {
+    return data.PassedOver(path) != nullptr && data.would_take(path);
+  };
+  ARROW_ASSIGN_OR_RAISE(auto layout,
+                        BuildLayout(listing, is_elsewhere, source.skip_unreadable, context));
+  if (listing.lacks_schema || layout->types_depend_on_contents()) return nullptr;
+  ARROW_ASSIGN_OR_RAISE(auto table, FolderTable::Make(source, data, std::move(layout)));
+  return ReadsAsNamed(data.passed_over, *table) ? table : nullptr;
+}
+
+arrow::Result<std::shared_ptr<const FolderTable>> FileStore::OpenListed(
+    FileSource source, const std::string& key, const ReadContext& context) {
+  const uint64_t stale_files = stale_files_->count();
+  std::shared_ptr<const FolderTable> table;
+  std::string listing_key;
+  // The partitions that are named; then also those that no pack knows; then all.
+  for (std::vector<std::string> unknown; !table;) {
+    const bool widened = !unknown.empty();
+    ARROW_ASSIGN_OR_RAISE(Listing listing, List(source, std::exchange(unknown, {}), context));
+    const ListingDigest indexes =
+        listing.indexes ? DigestListing(listing.indexes->place.files) : ListingDigest{};
+    listing_key = fmt::format("{} {} {:x} {:x}", key, stale_files,
+                              fmt::join(listing.data.digest, " "), fmt::join(indexes, " "));
+    if (auto held = cache_.Find<FolderTable>(listing_key)) return held;
+    ARROW_ASSIGN_OR_RAISE(table, MakeTable(source, listing, &unknown, context));
+    if (!table && (widened || unknown.empty() || unknown.size() > kMostUnknownPartitions))
+      source.partitions = {};
+  }
+
+  std::vector<std::string> partitions;
+  for (int column = 0; column < std::ssize(table->columns().fields()); ++column) {
+    if (table->columns().path_values(column))
+      partitions.push_back(table->columns().fields()[column]->name());
+  }
+  {
+    const std::scoped_lock lock(mutex_);
+    if (partition_columns_.size() >= kMostKnownTables) partition_columns_.clear();
+    partition_columns_[key] = std::move(partitions);
+  }
+  HintAtUpdate(source, *table, context);
+  const FileLayout& layout = table->layout();
+  cache_.Insert(std::move(listing_key), table,
+                kBytesPerTable + kBytesPerFile * std::ssize(layout.files()) +
+                    kBytesPerGroup * std::ssize(layout.groups()));
+  return table;
+}
+
+}  // namespace hayfork

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/snapshot/folder/file_layout.h"
+#include "core/snapshot/folder/file_source.h"
+#include "core/snapshot/snapshot.h"
+#include "core/storage/file_set.h"
+
+namespace hayfork {
+
+/// One listing of other people's Parquet files, with the indexes that lay beside it.
+class FolderTable final : public ListedSnapshot {
+ public:
+  /// `layout` has the files of `listed`, of which only the rest is used. Reads nothing.
+  static arrow::Result<std::shared_ptr<const FolderTable>> Make(
+      const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout);
+
+  const FileLayout& layout() const { return *layout_; }
+  const FileColumns& columns() const { return columns_; }
+  /// As in FileSet.
+  const std::string& root() const { return root_; }
+  /// Whether partitions were left out of its listing.
+  bool is_partial() const { return is_partial_; }
+  /// In the order of indexes().
+  std::span<const CoveredIndex> coverage() const { return coverage_; }
+
+  const std::shared_ptr<const TableDefinition>& definition() const override { return definition_; }
+  std::span<const TableIndex> indexes() const override { return indexes_; }
+  int64_t live_rows() const override { return row_limit(); }
+  int64_t fragment_count() const override { return fragment_count_; }
+  bool IsLive(RowId /*row*/) const override { return true; }
+
+  RowSet Narrow(const RowMatcher& filter) const override;
+
+  const RowNumbering& numbering() const override { return *layout_; }
+  FileSystem* storage() const override { return &layout_->storage(); }
+  std::unique_ptr<DataFile> File(size_t file) const override;
+  arrow::Result<std::vector<std::shared_ptr<const MappedRowGroup>>> MapRowGroups(
+      std::span<const size_t> groups, const ReadContext& context) const override {
+    return layout_->Map(groups, context);
+  }
+
+ private:
+  void AttachIndexes(TableDefinition* definition);
+
+  std::shared_ptr<const FileLayout> layout_;
+  FileColumns columns_;
+  std::string root_;
+  std::shared_ptr<const TableDefinition> definition_;
+  std::vector<TableIndex> indexes_;
+  std::vector<CoveredIndex> coverage_;
+  int64_t fragment_count_ = 0;
+  bool is_partial_ = false;
+};
+
+/// A stored index as it applies to these columns.
+arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
+                                                 const FileColumns& columns);
+
+}  // namespace hayfork

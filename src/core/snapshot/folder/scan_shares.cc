@@ -1,0 +1,102 @@
+#include "core/snapshot/folder/scan_shares.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "core/base/even_runs.h"
+#include "core/snapshot/folder/table_slice.h"
+#include "core/storage/partitions.h"
+#include "core/storage/path.h"
+
+namespace hayfork {
+namespace {
+
+/// What reading any rows of a row group costs, as bytes of a scan.
+constexpr int64_t kBytesPerOpening = 256 << 10;
+/// Less is not worth a task of its own, and more would make a retry dear.
+constexpr int64_t kLeastShareBytes = 4 << 20;
+constexpr int64_t kMostShareBytes = 128 << 20;
+
+/// A few paths that give the partitions the types that all paths do.
+std::vector<FileInfo> PartitionSamplesOf(const FolderTable& table) {
+  std::vector<FileInfo> partition_samples;
+  std::set<std::pair<std::string_view, std::string>> seen;
+  std::string_view last_folder;
+  for (const FileInfo& file : table.layout().files()) {
+    if (std::exchange(last_folder, ParentPath(file.path)) == ParentPath(file.path)) continue;
+    const size_t before = seen.size();
+    for (const std::string_view folder : PartitionFolders(file.path, table.root())) {
+      seen.emplace(folder.substr(0, folder.find('=')), PartitionKind(folder));
+    }
+    if (seen.size() > before) partition_samples.push_back({.path = file.path});
+  }
+  return partition_samples;
+}
+
+TableSlice BlankSlice(const FolderTable& table) {
+  const std::span<const SchemaUse> schemas = table.layout().schemas();
+  return {.root = table.root(),
+          .schemas = {schemas.begin(), schemas.end()},
+          .partition_samples = PartitionSamplesOf(table)};
+}
+
+/// The slice names only the packs whose maps of pages will spare its worker some reading.
+ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> pieces, TableSlice slice) {
+  ScanShare share;
+  std::set<const FileInfo*> packs;
+  RowId next_file_row = 0;
+  RowId shift = 0;
+  for (const auto& [number, rows] : pieces) {
+    const FileLayout::Group& group = layout.groups()[number];
+    const FileInfo& file = layout.files()[group.file];
+    if (slice.files.empty() || slice.files.back().path != file.path) {
+      slice.files.push_back(file);
+      shift = next_file_row - layout.file_rows()[group.file].begin;
+      next_file_row += layout.file_rows()[group.file].size();
+    }
+    share.rows.AddShifted(rows, group.rows.begin + shift);
+    const auto known = layout.coverage() ? layout.coverage()->file(group.file) : std::nullopt;
+    if (known && rows.CountRows() < group.rows.size()) packs.insert(known->pack);
+  }
+  if (!packs.empty()) {
+    slice.indexes = {layout.index_place()->path, layout.index_place()->data_root};
+    for (const FileInfo* pack : packs) slice.indexes->files.push_back(*pack);
+  }
+  share.slice = slice.Encode();
+  return share;
+}
+
+}  // namespace
+
+std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, int workers) {
+  const FileLayout& layout = table.layout();
+  const std::vector<GroupRows> pieces = layout.ByGroup(rows);
+  std::vector<int64_t> costs;
+  int64_t bytes = 0;
+  for (const GroupRows& piece : pieces) {
+    const size_t file = layout.groups()[piece.group].file;
+    costs.push_back(kBytesPerOpening +
+                    static_cast<int64_t>(Int128{layout.files()[file].size} *
+                                         piece.rows.CountRows() / layout.file_rows()[file].size()));
+    bytes += costs.back();
+  }
+  const int64_t count =
+      std::max(bytes / kMostShareBytes + 1, std::min<int64_t>(workers, bytes / kLeastShareBytes));
+  const TableSlice blank = BlankSlice(table);
+  std::vector<ScanShare> shares;
+  for (const auto& [begin, end] : EvenRuns(costs, count)) {
+    shares.push_back(MakeShare(layout, std::span(pieces).subspan(begin, end - begin), blank));
+  }
+  return shares;
+}
+
+std::string SliceOfAll(const FolderTable& table) {
+  const FileLayout& layout = table.layout();
+  TableSlice slice = BlankSlice(table);
+  slice.files.assign(layout.files().begin(), layout.files().end());
+  if (layout.index_place() != nullptr) slice.indexes = *layout.index_place();
+  return slice.Encode();
+}
+
+}  // namespace hayfork

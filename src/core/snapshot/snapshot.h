@@ -1,0 +1,41 @@
+// A snapshot says which Parquet files make up a table at one moment. Each kind of table has a
+// subclass: a folder (folder/), and the portions of a column table
+// (stores/column/portion_snapshot.h).
+
+#pragma once
+
+#include <memory>
+
+#include <arrow/result.h>
+
+#include "core/scan/file_list.h"
+
+namespace hayfork {
+
+/// One version of a table of Parquet files. It never changes, and any thread may use it.
+///
+/// The columns are known at once, because a query must be bound before its filter is known. The
+/// files are listed later, so that partitions which the filter rules out need never be listed.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  /// The table's columns and indexes. The field id of a column is in `origins`.
+  virtual const std::shared_ptr<const TableDefinition>& definition() const = 0;
+  /// Returns the files that may hold rows on which `predicate` is true, and perhaps others. They
+  /// come with their indexes, ready for Prune.
+  virtual arrow::Result<std::shared_ptr<const FileList>> Files(
+      const Predicate& predicate, const ReadContext& context) const = 0;
+};
+
+/// A snapshot whose files are all known already. It must be owned by a shared_ptr to give them out.
+class ListedSnapshot : public Snapshot, public FileList {
+ public:
+  const std::shared_ptr<const TableDefinition>& definition() const override = 0;
+  arrow::Result<std::shared_ptr<const FileList>> Files(const Predicate&,
+                                                       const ReadContext&) const final {
+    return std::static_pointer_cast<const FileList>(shared_from_this());
+  }
+};
+
+}  // namespace hayfork

@@ -1,0 +1,72 @@
+// The files that make up a table: those of a file, a folder, a glob, or a list of these.
+
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/storage/digest.h"
+#include "core/storage/file_system.h"
+#include "core/storage/partition_filter.h"
+
+namespace hayfork {
+
+/// Which files count in a folder, and under a glob that ends in `*`. By default, those named
+/// .parquet, .parq or .pq in any case, and those with no extension, as Hive and Trino write them.
+struct FileSetOptions {
+  /// When not empty, only names that end so.
+  std::string extension;
+  /// When set, the names that it accepts.
+  std::function<bool(std::string_view name)> wanted;
+  /// Whether a folder or glob without such files is no error.
+  bool allow_empty = false;
+  /// Folders that this rules out need not be listed. Should that leave no file, one from such a
+  /// folder is listed, to show the columns.
+  PartitionFilter partitions;
+  /// Folders that are listed in full, whatever `partitions` says of them.
+  std::vector<std::string> never_passed_over;
+};
+
+struct FileSet {
+  /// The file, the folder, the folder in which a glob's wildcards start, or the deepest folder
+  /// that holds all of a list. `s3://` if they lie in several buckets.
+  std::string root;
+  /// With normalised paths, each once. A folder's or glob's are sorted by path, and a list keeps
+  /// its order.
+  std::vector<FileInfo> files;
+  /// The folders that FileSetOptions::partitions ruled out, sorted by path.
+  std::vector<FileInfo> passed_over;
+  /// Whether a file at this path in one of those would otherwise have been listed.
+  std::function<bool(std::string_view path)> would_take;
+  /// Some files in those, of which only the paths are known. They have a say in the types of the
+  /// partitions' columns. ListFileSet gives none.
+  std::vector<FileInfo> partition_samples;
+  /// Of the paths and identities of `files` and `passed_over`.
+  ListingDigest digest{};
+
+  /// The one of `passed_over` in which `path` lies, or null.
+  const FileInfo* PassedOver(std::string_view path) const;
+};
+
+/// Lists `paths`, which `files` must all serve. A name that exists is never taken for a glob.
+/// Bookkeeping (see glob.h) is passed over, and a Delta Lake, Iceberg or Hudi table is refused.
+/// Fails with IsNotFound if there is nothing at a path.
+///
+/// On S3 one path takes one round trip for each 1,000 keys.
+arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
+                                   const FileSetOptions& options, IoCounters& counters);
+
+/// FileSet::root without a round trip, so that FindIndexPlace can run beside the listing. It is
+/// wrong only for a key on S3 with `*`, `?` or `[` in its own name.
+arrow::Result<std::string> ExpectedRoot(FileSystem& files, std::span<const std::string> paths,
+                                        IoCounters& counters);
+
+/// Whether FileSetOptions' default takes a file of this name.
+bool MayBeParquet(std::string_view name);
+
+}  // namespace hayfork

@@ -1,0 +1,50 @@
+#include "core/storage/links.h"
+
+#include <filesystem>
+
+#include "core/storage/path.h"
+
+namespace hayfork {
+namespace {
+
+/// The normalised target of the link at `path`, or "" if there is no link.
+std::string TargetOfLink(std::string_view path) {
+  std::error_code error;
+  const std::filesystem::path target = std::filesystem::read_symlink(path, error);
+  if (error) return "";
+  return NormalizePath((ParentPath(path) / target).native()).ValueOr("");
+}
+
+}  // namespace
+
+std::string RealPath(const std::string& path) {
+  if (IsS3Path(path)) return path;
+  std::error_code error;
+  const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
+  return error ? path : real.native();
+}
+
+std::vector<std::string> LinkFollower::OtherPaths(std::string path) {
+  // Linux follows no more than this, so a longer chain is a circle.
+  constexpr size_t kMostLinks = 40;
+  std::vector<std::string> others;
+  while (!IsS3Path(path) && others.size() < kMostLinks) {
+    const std::optional<std::string> next = FollowFirst(path);
+    if (!next) break;
+    path = others.emplace_back(*next);
+  }
+  return others;
+}
+
+std::optional<std::string> LinkFollower::FollowFirst(const std::string& path) {
+  for (size_t end = 0; (end = path.find('/', end + 1)) != std::string::npos;) {
+    const std::string_view folder(path.data(), end);
+    auto known = folders_.find(folder);
+    if (known == folders_.end()) known = folders_.emplace(folder, TargetOfLink(folder)).first;
+    if (!known->second.empty()) return JoinPath(known->second, path.substr(end + 1));
+  }
+  std::string target = TargetOfLink(path);
+  return target.empty() ? std::nullopt : std::optional(std::move(target));
+}
+
+}  // namespace hayfork

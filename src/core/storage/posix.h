@@ -1,0 +1,50 @@
+// What the parts of the local file system share.
+
+#pragma once
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "core/storage/file_system.h"
+
+namespace hayfork {
+
+/// Owns a file descriptor, or the -1 of a failed call.
+class Descriptor {
+ public:
+  explicit Descriptor(int number) : number_(number) {}
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  ~Descriptor() {
+    if (number_ >= 0) close(number_);
+  }
+
+  int get() const { return number_; }
+  bool is_open() const { return number_ >= 0; }
+
+ private:
+  int number_;
+};
+
+inline bool MeansMissing(int error) { return error == ENOENT || error == ENOTDIR; }
+
+inline arrow::Status SystemError(std::string_view action, std::string_view path,
+                                 int error = errno) {
+  std::string message =
+      fmt::format("cannot {} \"{}\": {}", action, path, std::generic_category().message(error));
+  if (MeansMissing(error)) return NotFound(std::move(message));
+  if (error == EACCES || error == EPERM) return AccessDenied(std::move(message));
+  return {arrow::StatusCode::IOError, message};
+}
+
+arrow::Result<std::unique_ptr<OutputFile>> CreateLocalFile(const std::string& path,
+                                                           IoCounters& counters);
+
+}  // namespace hayfork

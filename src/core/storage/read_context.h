@@ -1,0 +1,29 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "core/base/cache.h"
+#include "core/base/error.h"
+#include "core/storage/file_system.h"
+
+namespace hayfork {
+
+/// What one statement or job lends to the code that reads storage for it. Threads share one. What
+/// outlives the statement, such as a cached pack, must not keep it.
+struct ReadContext {
+  IoCounters& counters;
+  Cache& cache;
+  /// Hears of damage that was worked around. May be empty, as may the next.
+  std::function<void(const std::string&)> on_warning;
+  std::function<bool()> is_cancelled;
+
+  void Warn(const std::string& message) const {
+    if (on_warning) on_warning(message);
+  }
+  arrow::Status CheckCancelled() const {
+    return is_cancelled && is_cancelled() ? Cancelled() : arrow::Status::OK();
+  }
+};
+
+}  // namespace hayfork

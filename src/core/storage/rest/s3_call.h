@@ -1,0 +1,31 @@
+// Addresses and signs a request to S3.
+
+#pragma once
+
+#include <ctime>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include <arrow/result.h>
+
+#include "core/storage/rest/http_client.h"
+#include "core/storage/s3_options.h"
+
+namespace hayfork {
+
+struct S3Call {
+  std::string method;
+  std::string bucket;
+  /// Empty for a request about the bucket.
+  std::string key;
+  /// The values are not URL-encoded yet.
+  std::map<std::string, std::string> query;
+};
+
+/// Returns the HTTP request for `call`. `options` have been resolved, and name the region. If they
+/// have a key, the request is signed with AWS Signature Version 4, as of `now`.
+arrow::Result<HttpCall> AddressS3Call(const S3Call& call, const S3Options& options,
+                                      std::time_t now);
+
+}  // namespace hayfork

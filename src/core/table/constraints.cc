@@ -1,0 +1,94 @@
+#include "core/table/constraints.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "core/base/error.h"
+#include "core/index/repeats.h"
+#include "core/table/describe_row.h"
+
+namespace hayfork {
+namespace {
+
+std::string KeyName(const IndexDefinition& index) {
+  if (index.name == kPrimaryKeyIndex) return "duplicate primary key";
+  return fmt::format("duplicate key in unique index \"{}\"", index.name);
+}
+
+}  // namespace
+
+arrow::Result<std::vector<Collision>> FindCollisionsByKey(
+    const KeyFinder& finder, const std::vector<int>& columns, const FragmentList& added,
+    const std::function<bool(RowId)>& is_live) {
+  constexpr int64_t kStep = 4096;
+  std::vector<Collision> collisions;
+  std::vector<KeyBuffer> buffers(std::min(kStep, added.num_rows()) * columns.size());
+  std::vector<std::string_view> parts;
+  std::vector<RowId> keyed;
+  std::vector<KeyMatch> matches;
+  for (RowId begin = 0; begin < added.num_rows(); begin += kStep) {
+    parts.clear();
+    keyed.clear();
+    matches.clear();
+    for (RowId row = begin; row < std::min(begin + kStep, added.num_rows()); ++row) {
+      const RowRef at = added.Locate(row);
+      const auto is_null = [&](int column) {
+        return at.fragment->column(column).IsNull(at.offset);
+      };
+      if (std::ranges::any_of(columns, is_null)) continue;
+      for (int column : columns) {
+        parts.push_back(at.fragment->column(column).KeyAt(at.offset, buffers[parts.size()]));
+      }
+      keyed.push_back(row);
+    }
+    ARROW_RETURN_NOT_OK(finder.FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
+    for (const KeyMatch& match : matches) {
+      if (is_live(match.row)) collisions.push_back({keyed[match.key], match.row});
+    }
+  }
+  return collisions;
+}
+
+arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
+                           int64_t rows_before) {
+  for (int column = 0; column < table.schema->num_fields(); ++column) {
+    const arrow::Field& field = *table.schema->field(column);
+    for (size_t i = 0; !field.nullable() && i < added.size(); ++i) {
+      const ColumnView& view = added[i].column(column);
+      for (int64_t row = 0; view.may_have_nulls() && row < added[i].num_rows(); ++row) {
+        if (!view.IsNull(row)) continue;
+        const bool in_key = std::ranges::count(table.primary_key, column) > 0;
+        return Violation("row {} has NULL in column \"{}\", which is {}",
+                         rows_before + added.rows(i).begin + row + 1, field.name(),
+                         in_key ? "in the primary key" : "NOT NULL");
+      }
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& added,
+                             int64_t rows_before) {
+  const std::vector<int> columns = ColumnsOf(index);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(added, columns));
+  if (repeats.empty()) return arrow::Status::OK();
+  return Violation("{}: {} is in row {} and again in row {}", KeyName(index),
+                   DescribeKey(added.Locate(repeats[0].row), columns),
+                   rows_before + repeats[0].earlier + 1, rows_before + repeats[0].row + 1);
+}
+
+arrow::Status CheckNoCollisions(const Table& table, const TableIndex& index,
+                                const FragmentList& added, const Change& change,
+                                const ReadContext* context) {
+  ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(index, added, context));
+  for (const Collision& collision : collisions) {
+    if (std::ranges::binary_search(change.erase, collision.held)) continue;
+    return Violation("{}: {}, in row {} of those written, is already in the table",
+                     KeyName(*index.definition),
+                     DescribeKey(added.Locate(collision.added), ColumnsOf(*index.definition)),
+                     change.rows_before + collision.added + 1);
+  }
+  return arrow::Status::OK();
+}
+
+}  // namespace hayfork

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/storage/read_context.h"
+#include "core/text/csv_layout.h"
+#include "core/text/text_input.h"
+
+namespace hayfork {
+
+/// The rows of the table in one local CSV file, without its titles, header, comments and unused
+/// rows. The arguments must outlive it.
+class CsvFile {
+ public:
+  CsvFile(const FileInfo& info, const CsvOptions& options, const ReadContext& context)
+      : info_(info), options_(options), context_(context) {}
+  CsvFile(const CsvFile&) = delete;
+  CsvFile& operator=(const CsvFile&) = delete;
+
+  arrow::Status Open();
+  const CsvLayout& layout() const { return layout_; }
+  std::string_view compression() const { return input_->compression(); }
+
+  /// False after the last row. Fails, naming the line, on one that does not fit.
+  arrow::Result<bool> Next();
+  /// One for each of the layout's names.
+  std::span<const CsvCell> cells() const { return cells_; }
+  int64_t line() const { return rows_->line(); }
+
+  /// COPY TO writes quotes to tell text from NULL, but DuckDB's read_csv does not heed them.
+  bool has_quoted_nulls() const {
+    return options_.allow_quoted_nulls.value_or(
+        options_.place == CsvOptions::kQuery ||
+        (options_.place == CsvOptions::kPod && !null_.empty()));
+  }
+  bool IsNull(const CsvCell& cell) const {
+    return (cell.text == null_ || std::ranges::count(options_.more_nulls, cell.text) > 0) &&
+           (!cell.quoted || has_quoted_nulls());
+  }
+
+  // After the last row.
+
+  /// Whether any reader of CSV would have given the same rows.
+  bool is_strict() const;
+  bool has_returns() const { return rows_->has_returns(); }
+  int64_t longest_row_bytes() const { return rows_->longest_row_bytes(); }
+  std::vector<std::string> Warnings() const;
+
+ private:
+  arrow::Result<bool> ReadText(std::string& text);
+  arrow::Result<bool> NextOfAnyWidth();
+  bool KeepsEmptyRows() const;
+
+  const FileInfo& info_;
+  const CsvOptions& options_;
+  const ReadContext& context_;
+  std::string null_;
+  std::unique_ptr<TextInput> input_;
+  /// What was read to find the layout.
+  std::string head_;
+  CsvLayout layout_;
+  std::unique_ptr<CsvRows> rows_;
+  std::span<const CsvCell> cells_;
+  /// The cells of a short row, and NULLs after them.
+  std::vector<CsvCell> padded_;
+  bool strict_ = true;
+  /// Empty rows of the table's width, which may have been rows of NULLs.
+  int64_t empty_rows_ = 0;
+  int64_t first_empty_line_ = 0;
+  int64_t comments_ = 0;
+  int64_t first_comment_line_ = 0;
+  /// A row has started with `#`, as the id `#1001` does, so no later one is a comment.
+  bool has_hashed_values_ = false;
+  /// In a list of keys, a value with spaces around it, which would match nothing.
+  int64_t first_spaced_line_ = 0;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,321 @@
+#include "duckdb/filters.h"
+
+#include <algorithm>
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "core/predicate/text_pattern.h"
+#include "duckdb/comparisons.h"
+#include "duckdb/field_finder.h"
+#include "sql/rewrite/key_subqueries.h"
+
+namespace hayfork {
+namespace {
+
+using duck::Expression;
+using Type = duck::ExpressionType;
+
+std::optional<Comparison> ComparisonOf(Type type) {
+  // clang-format off
+  switch (type) {
+    case Type::COMPARE_EQUAL: return Comparison::kEqual;
+    case Type::COMPARE_NOTEQUAL: return Comparison::kNotEqual;
+    case Type::COMPARE_LESSTHAN: return Comparison::kLess;
+    case Type::COMPARE_LESSTHANOREQUALTO: return Comparison::kLessEqual;
+    case Type::COMPARE_GREATERTHAN: return Comparison::kGreater;
+    case Type::COMPARE_GREATERTHANOREQUALTO: return Comparison::kGreaterEqual;
+    default: return std::nullopt;
+  }
+  // clang-format on
+}
+
+bool IsConstant(const Expression& expression) {
+  return expression.GetType() == Type::VALUE_CONSTANT;
+}
+
+bool IsCall(const Expression& expression, std::initializer_list<std::string_view> names) {
+  return expression.GetType() == Type::BOUND_FUNCTION &&
+         std::ranges::find(names, expression.GetFunctionName()) != names.end();
+}
+
+/// The arguments after the first, if all are constant text.
+std::optional<std::vector<std::string>> TextArguments(const Expression& call) {
+  std::vector<std::string> texts;
+  for (duck::idx_t i = 1; i < call.GetChildCount(); ++i) {
+    if (!IsConstant(call.GetChild(i))) return std::nullopt;
+    const duck::Value value = call.GetChild(i).GetConstantValue();
+    std::optional<Constant> text = value.IsNull() ? std::nullopt : ReadConstant(value);
+    if (!text || text->type.family != KeyType::kText) return std::nullopt;
+    texts.push_back(std::move(text->key));
+  }
+  return texts;
+}
+
+/// Keeps only what a predicate says about the rows where it is true.
+Predicate OneSided(Predicate predicate) {
+  return Predicate::Approximate(std::move(predicate), Predicate::True());
+}
+
+class Translator {
+ public:
+  Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema,
+             const Execution& execution)
+      : input_(input), fields_(input, schema), execution_(execution) {
+    for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
+      if (IsCall(input.GetFilter(i), {kKeysFunction})) most_children_ = kLongKeyList;
+    }
+  }
+
+  Predicate Translate(const Expression& expression) {
+    const Type type = expression.GetType();
+    if (expression.GetChildCount() > most_children_) return Predicate::Unknown();
+    if (const std::optional<Comparison> comparison = ComparisonOf(type)) {
+      return Compare(expression.GetChild(0), *comparison, expression.GetChild(1));
+    }
+    // clang-format off
+    switch (type) {
+      case Type::CONJUNCTION_AND: return Predicate::And(TranslateChildren(expression));
+      case Type::CONJUNCTION_OR: return Predicate::Or(TranslateChildren(expression));
+      case Type::OPERATOR_NOT: return Predicate::Not(Translate(expression.GetChild(0)));
+      case Type::OPERATOR_IS_NULL: return IsNull(expression.GetChild(0));
+      case Type::OPERATOR_IS_NOT_NULL: return Predicate::Not(IsNull(expression.GetChild(0)));
+      case Type::COMPARE_IN: return In(expression);
+      case Type::COMPARE_NOT_IN: return Predicate::Not(In(expression));
+      case Type::COMPARE_NOT_DISTINCT_FROM: return NotDistinct(expression);
+      case Type::COMPARE_DISTINCT_FROM: return Predicate::Not(NotDistinct(expression));
+      case Type::COMPARE_BETWEEN: return Between(expression);
+      case Type::BOUND_FUNCTION: return Call(expression);
+      default: return BareFlag(expression);
+    }
+    // clang-format on
+  }
+
+  void CollectFields(const Expression& expression, std::vector<FieldRef>* fields) const {
+    std::optional<Operand> column = ColumnOf(expression);
+    if (!column) column = fields_.ElementsOf(expression);
+    if (column && std::ranges::count(*fields, column->field) == 0) fields->push_back(column->field);
+    const duck::idx_t count = expression.GetChildCount();
+    for (duck::idx_t i = 0; i < (count > kLongKeyList ? 1 : count); ++i) {
+      CollectFields(expression.GetChild(i), fields);
+    }
+  }
+
+ private:
+  std::vector<Predicate> TranslateChildren(const Expression& expression) {
+    std::vector<Predicate> children;
+    const duck::idx_t count = expression.GetChildCount();
+    children.reserve(count);
+    for (duck::idx_t i = 0; i < count; ++i) {
+      children.push_back(Translate(expression.GetChild(i)));
+    }
+    return children;
+  }
+
+  std::optional<Operand> ColumnOf(const Expression& expression) const {
+    return fields_.ValueOf(expression);
+  }
+
+  /// `contains(list, x)` and its kin. Nothing follows from their being false, as an index on
+  /// elements does not know that a row has no other.
+  Predicate ListTest(const Expression& call, const Operand& elements) {
+    if (!IsConstant(call.GetChild(1))) return Predicate::Unknown();
+    const duck::Value value = call.GetChild(1).GetConstantValue();
+    if (value.IsNull()) return Predicate::Unknown();
+    if (IsCall(call, {"contains", "list_contains", "array_contains", "list_has", "array_has"})) {
+      return OneSided(HasElement(elements, value));
+    }
+    const bool any = IsCall(call, {"list_has_any", "array_has_any", "&&"});
+    if (!any && !IsCall(call, {"list_has_all", "array_has_all", "@>"})) return Predicate::Unknown();
+    std::vector<Predicate> each;
+    for (duck::idx_t i = 0; i < value.GetChildCount(); ++i) {
+      const duck::Value element = value.GetChild(i);
+      if (!element.IsNull()) each.push_back(HasElement(elements, element));
+    }
+    return OneSided(any ? Predicate::Or(std::move(each)) : Predicate::And(std::move(each)));
+  }
+
+  Predicate HasElement(Operand elements, const duck::Value& value) {
+    // A cast that only makes a list of an array.
+    const std::optional<KeyType> type = KeyTypeOf(value.GetLogicalType());
+    if (type && type->SameKeys(elements.type) && type->family != KeyType::kFloat) {
+      elements.wrapper = Operand::kNone;
+    }
+    return Compare(elements, Comparison::kEqual, value);
+  }
+
+  Predicate Call(const Expression& call) {
+    if (IsCall(call, {kKeysFunction})) return AmongKeys(call);
+    if (call.GetChildCount() < 2) return Predicate::Unknown();
+    if (ColumnOf(call)) return BareFlag(call);
+    const std::optional<Operand> elements = fields_.ElementsOf(call.GetChild(0));
+    return elements ? ListTest(call, *elements) : TextTest(call);
+  }
+
+  std::optional<Operand> OperandOf(const Expression& expression) const {
+    // How DuckDB compares intervals, and what their keys do already.
+    if (IsCall(expression, {"normalized_interval"})) return ColumnOf(expression.GetChild(0));
+    if (const std::optional<TimeCall> call = ReadTimeCall(expression)) {
+      const std::optional<Operand> time = ColumnOf(call->argument);
+      if (!time) return std::nullopt;
+      return Operand{time->field, time->type, Operand::kTimeFunction, call->function};
+    }
+    const bool cast = expression.GetType() == Type::OPERATOR_CAST;
+    if (!cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"}))
+      return ColumnOf(expression);
+    std::optional<Operand> operand = ColumnOf(expression.GetChild(0));
+    if (!operand) return std::nullopt;
+    operand->wrapper = cast ? Operand::kCast : Operand::kCaseChange;
+    return operand;
+  }
+
+  Predicate Compare(const Operand& operand, Comparison comparison, const duck::Value& value) {
+    return TranslateComparison(operand, comparison, value, input_.GetContext().GetFactory());
+  }
+
+  Predicate Compare(const Expression& left, Comparison comparison, const Expression& right) {
+    if (IsConstant(left) && !IsConstant(right)) return Compare(right, Mirror(comparison), left);
+    if (!IsConstant(right)) return Predicate::Unknown();
+    if (comparison == Comparison::kEqual && IsCall(left, {"row"})) {
+      return RowEquals(left, right.GetConstantValue());
+    }
+    const std::optional<Operand> operand = OperandOf(left);
+    return operand ? Compare(*operand, comparison, right.GetConstantValue()) : Predicate::Unknown();
+  }
+
+  /// Rows have rules of their own for NULL, so a NULL part requires nothing.
+  Predicate RowEquals(const Expression& row, const duck::Value& value) {
+    if (value.IsNull() || value.GetChildCount() != row.GetChildCount()) return Predicate::Unknown();
+    std::vector<Predicate> parts;
+    for (duck::idx_t i = 0; i < row.GetChildCount(); ++i) {
+      const std::optional<Operand> operand = OperandOf(row.GetChild(i));
+      const duck::Value part = value.GetChild(i);
+      if (operand && !part.IsNull()) parts.push_back(Compare(*operand, Comparison::kEqual, part));
+    }
+    return OneSided(Predicate::And(std::move(parts)));
+  }
+
+  Predicate In(const Expression& expression) {
+    const Expression tested = expression.GetChild(0);
+    return AnyOf(expression.GetChildCount() - 1, [&](duck::idx_t i) {
+      return Compare(tested, Comparison::kEqual, expression.GetChild(i + 1));
+    });
+  }
+
+  /// The OR of `count` equalities. Those on one field become one list, but they need not share a
+  /// field: `'a7' IN (src, dst)` tests two.
+  static Predicate AnyOf(duck::idx_t count, const std::function<Predicate(duck::idx_t)>& equality) {
+    std::vector<Predicate> alternatives;
+    alternatives.reserve(count);
+    for (duck::idx_t i = 0; i < count; ++i) alternatives.push_back(equality(i));
+    JoinLists(alternatives);
+    return Predicate::Or(std::move(alternatives));
+  }
+
+  /// DuckDB also writes `a < x AND x < b` this way, and does not say which ends are open.
+  Predicate Between(const Expression& expression) {
+    const auto end = [&](Comparison comparison, duck::idx_t child) {
+      return Compare(expression.GetChild(0), comparison, expression.GetChild(child));
+    };
+    return Predicate::Approximate(
+        Predicate::And({end(Comparison::kGreaterEqual, 1), end(Comparison::kLessEqual, 2)}),
+        Predicate::Or({end(Comparison::kLessEqual, 1), end(Comparison::kGreaterEqual, 2)}));
+  }
+
+  Predicate IsNull(const Expression& expression) const {
+    const std::optional<Operand> column = ColumnOf(expression);
+    return column ? Predicate::IsNull(column->field) : Predicate::Unknown();
+  }
+
+  Predicate NotDistinct(const Expression& expression) {
+    const duck::idx_t side = IsConstant(expression.GetChild(0)) ? 1 : 0;
+    const std::optional<Operand> column = ColumnOf(expression.GetChild(side));
+    if (!column || !IsConstant(expression.GetChild(1 - side))) return Predicate::Unknown();
+    const duck::Value value = expression.GetChild(1 - side).GetConstantValue();
+    Predicate is_null = Predicate::IsNull(column->field);
+    if (value.IsNull()) return is_null;
+    return Predicate::And(
+        {Predicate::Not(std::move(is_null)), Compare(*column, Comparison::kEqual, value)});
+  }
+
+  Predicate BareFlag(const Expression& expression) const {
+    const std::optional<Operand> flag = OperandOf(expression);
+    if (!flag || flag->type.family != KeyType::kBool) return Predicate::Unknown();
+    return Predicate::Compare(flag->field, Comparison::kEqual, WordKey(SignedWord(1)));
+  }
+
+  Predicate AmongKeys(const Expression& call) {
+    const std::optional<Operand> column = ColumnOf(call.GetChild(0));
+    if (!column || !IsConstant(call.GetChild(1))) return Predicate::Unknown();
+    const auto keys = execution_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
+    if (!keys) return Predicate::Unknown();
+    // Only a list's strings come so. As literals do, they take the column's type.
+    if (keys->size() != 1 || keys->front()->column(0)->type_id() != arrow::Type::LARGE_STRING ||
+        column->type.family == KeyType::kText) {
+      return IsAmongKeys(column->field, column->type, *keys);
+    }
+    const auto& strings = static_cast<const arrow::LargeStringArray&>(*keys->front()->column(0));
+    duck::Factory& factory = input_.GetContext().GetFactory();
+    const duck::LogicalType type = call.GetChild(0).GetReturnType();
+    const auto equality = [&](duck::idx_t i) {
+      const duck::varchar_t text(strings.GetView(static_cast<int64_t>(i)));
+      return Compare(*column, Comparison::kEqual,
+                     duck::Value::Create(factory, text).Cast(factory, type));
+    };
+    return Guarded([&]() -> arrow::Result<Predicate> {
+             return OneSided(AnyOf(strings.length(), equality));
+           })
+        .ValueOr(Predicate::Unknown());
+  }
+
+  Predicate TextTest(const Expression& call) const {
+    const std::optional<Operand> text = OperandOf(call.GetChild(0));
+    if (!text || text->type.family != KeyType::kText || text->wrapper == Operand::kCast) {
+      return Predicate::Unknown();
+    }
+    const std::optional<std::vector<std::string>> arguments = TextArguments(call);
+    if (!arguments) return Predicate::Unknown();
+    const std::string& pattern = (*arguments)[0];
+    const std::string extra = arguments->size() > 1 ? (*arguments)[1] : "";
+    const bool plain = text->is_plain_text();
+
+    const bool prefix = IsCall(call, {"prefix", "starts_with", "^@"});
+    if (prefix && plain) return Predicate::StartsWith(text->field, pattern);
+    if (prefix || IsCall(call, {"contains", "suffix", "ends_with"})) {
+      return OneSided(Predicate::Contains(text->field, pattern, !plain));
+    }
+    if (plain && IsCall(call, {"regexp_matches", "regexp_full_match"})) {
+      return RegexPredicate(text->field, pattern, extra);
+    }
+    const bool like = IsCall(call, {"~~", "!~~", "like_escape", "not_like_escape"});
+    const bool ilike = IsCall(call, {"~~*", "!~~*", "ilike_escape", "not_ilike_escape"});
+    if (!(like || ilike) || extra.size() > (plain ? 1 : 0)) return Predicate::Unknown();
+    const auto escape = extra.empty() ? std::nullopt : std::optional(extra[0]);
+    Predicate matches = LikePredicate(text->field, pattern, escape, ilike || !plain);
+    if (!plain) matches = OneSided(std::move(matches));
+    const bool negated = IsCall(call, {"!~~", "!~~*", "not_like_escape", "not_ilike_escape"});
+    return negated ? Predicate::Not(std::move(matches)) : matches;
+  }
+
+  duck::TableFunction::FilterPushdownInput& input_;
+  const FieldFinder fields_;
+  const Execution& execution_;
+  /// Reading n children takes DuckDB n² steps. Beside a call of kKeysFunction there is no need.
+  duck::idx_t most_children_ = 32768;
+};
+
+}  // namespace
+
+ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
+                            const arrow::Schema& schema, const Execution& execution) {
+  Translator translator(input, schema, execution);
+  ScanFilter filter;
+  for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
+    filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));
+    translator.CollectFields(input.GetFilter(i), &filter.fields);
+  }
+  return filter;
+}
+
+}  // namespace hayfork

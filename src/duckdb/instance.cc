@@ -1,0 +1,139 @@
+#include "duckdb/instance.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <random>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "core/base/names.h"
+#include "duckdb/keys_function.h"
+#include "duckdb/meet_function.h"
+#include "duckdb/repairs/repairs.h"
+#include "duckdb/scan_function.h"
+
+namespace hayfork {
+namespace {
+
+uint64_t RandomWord() {
+  std::random_device device;
+  return (uint64_t{device()} << 32) | device();
+}
+
+}  // namespace
+
+std::shared_ptr<DuckInstance> DuckInstance::Make() {
+  // DuckDB's destructor uses a thread_local. When a static Database ends, its thread's are gone.
+  const auto destroy = [](DuckInstance* instance) {
+    try {
+      std::thread([instance] { delete instance; }).join();
+    } catch (const std::system_error&) {
+      delete instance;
+    }
+  };
+  return {new DuckInstance, destroy};
+}
+
+// By default, DuckDB fails every statement after an internal error, to protect its stored data.
+// This one stores nothing.
+DuckInstance::DuckInstance()
+    : instance_(environment_, ":memory:", duck::StartupOptions().EnableDatabaseInvalidation(false)),
+      ticket_state_(RandomWord()) {
+  std::error_code ignored;
+  const std::filesystem::path spill =
+      std::filesystem::temp_directory_path(ignored) / fmt::format("hayfork-{:016x}", RandomWord());
+  const std::pair<const char*, std::string> settings[] = {
+      {"autoinstall_known_extensions", "false"},
+      {"autoload_known_extensions", "false"},
+      {"temp_directory", spill.string()},
+      // Both would otherwise follow the environment.
+      {"TimeZone", "UTC"},
+      {"Calendar", "gregorian"},
+      // Keeps types such as UUID and HUGEINT apart from text and decimals.
+      {"arrow_lossless_conversion", "true"},
+      // The first copies a scan without telling the copy its filter, which then reads every row.
+      // The second drops a join under a DISTINCT, even if a LIMIT between them counts its rows.
+      {"disabled_optimizers", "window_self_join,join_elimination"},
+  };
+  duck::Connection connection = instance_.Connect();
+  for (const auto& [name, value] : settings) {
+    connection.GetConfig().SetOption(name, std::string_view(value), duck::SettingScope::GLOBAL);
+  }
+  RepairDuckDB(connection);
+  RegisterScanFunction(connection, *this);
+  RegisterKeysFunction(connection);
+  RegisterMeetFunction(connection, *this);
+}
+
+DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<Execution> execution) {
+  const std::string zone = execution->settings().time_zone;
+  DuckConnection* idle = nullptr;
+  {
+    const std::scoped_lock lock(mutex_);
+    const auto found =
+        std::ranges::find_if(connections_, [](auto& each) { return !each->execution; });
+    if (found != connections_.end()) {
+      idle = found->get();
+    } else {
+      auto fresh =
+          std::make_unique<DuckConnection>(DuckConnection{.connection = instance_.Connect()});
+      RegisterReplacementScan(*fresh, *this);
+      idle = connections_.emplace_back(std::move(fresh)).get();
+    }
+    idle->execution = std::move(execution);
+  }
+  Lease lease(idle, [self = shared_from_this()](DuckConnection* used) { self->Release(used); });
+  if (lease->time_zone != zone) {
+    lease->connection.GetConfig().SetOption("TimeZone", std::string_view(zone),
+                                            duck::SettingScope::SESSION);
+    lease->time_zone = zone;
+  }
+  return lease;
+}
+
+void DuckInstance::Limit(DuckConnection& connection, Source limited) {
+  connection.limited = std::move(limited);
+  // A filter otherwise keeps its rows until it has some 2,000, however few are wanted.
+  const bool holds = !connection.limited.first_rows;
+  if (connection.holds_rows_back == holds) return;
+  connection.connection.GetConfig().SetOption("enable_caching_operators",
+                                              std::string_view(holds ? "true" : "false"),
+                                              duck::SettingScope::SESSION);
+  connection.holds_rows_back = holds;
+}
+
+void DuckInstance::Release(DuckConnection* connection) {
+  // The last reference to a table is let go outside the lock.
+  std::shared_ptr<Execution> execution;
+  connection->limited = {};
+  const std::scoped_lock lock(mutex_);
+  for (int64_t ticket : std::exchange(connection->tickets, {})) tickets_.erase(ticket);
+  connection->views_expanded = 0;
+  connection->tries_view = false;
+  execution = std::move(connection->execution);
+}
+
+void DuckInstance::InterruptCancelled() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& each : connections_) {
+    if (each->execution && each->execution->cancelled()) each->connection.Interrupt();
+  }
+}
+
+int64_t DuckInstance::Issue(DuckConnection& connection, Source source) {
+  const std::scoped_lock lock(mutex_);
+  const auto ticket = static_cast<int64_t>(++ticket_state_);
+  tickets_[ticket] = {connection.execution, std::move(source)};
+  connection.tickets.push_back(ticket);
+  return ticket;
+}
+
+DuckInstance::Ticket DuckInstance::Redeem(int64_t ticket) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = tickets_.find(ticket);
+  if (found == tickets_.end()) OrThrow(Invalid("hayfork_scan is internal; name the table instead"));
+  return found->second;
+}
+
+}  // namespace hayfork

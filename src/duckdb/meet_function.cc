@@ -1,0 +1,94 @@
+#include "duckdb/meet_function.h"
+
+#include <atomic>
+#include <vector>
+
+#include <arrow/type.h>
+
+#include "duckdb/constant.h"
+#include "sql/rewrite/limits.h"
+
+namespace hayfork {
+namespace {
+
+/// Values of the rarer types are read one by one, which is slow, so only this many more than are
+/// wanted.
+constexpr int64_t kMostSlowValues = 65536;
+
+struct Meeting {
+  /// Null if the argument is not of the sort key's type.
+  std::shared_ptr<FirstRows> wanted;
+  duck::LogicalTypeId type;
+  std::shared_ptr<std::atomic<int64_t>> slow_values = std::make_shared<std::atomic<int64_t>>();
+};
+
+void BindMeeting(duck::ScalarFunction::BindInput& input) {
+  const Source source = input.GetUserData<DuckInstance*>()
+                            ->Redeem(input.GetConstantArgument(1).Get<int64_t>())
+                            .source;
+  const duck::LogicalType type = input.GetArgType(0);
+  Meeting meeting{.type = type.GetTypeId()};
+  if (source.first_rows && source.first_rows->order()) {
+    const std::optional<KeyType> given = KeyTypeOf(type);
+    const std::optional<KeyType> sorted = KeyTypeOf(
+        *FieldType(*source.table->definition()->schema, source.first_rows->order()->field));
+    if (given && sorted && given->SameKeys(*sorted)) meeting.wanted = source.first_rows;
+  }
+  input.SetBindData<Meeting>(std::move(meeting));
+}
+
+/// `key_of(row, element)` is for rows that are not NULL.
+template <typename KeyOf>
+void MeetRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t count, KeyOf key_of) {
+  std::vector<Rank> ranks;
+  ranks.reserve(count);
+  for (duck::idx_t row = 0; row < count; ++row) {
+    ranks.push_back(view.IsValid(row) ? Rank{Rank::kValue, key_of(row, view.SelAt(row))}
+                                      : wanted.RankOfNull());
+  }
+  wanted.Meet(std::move(ranks));
+}
+
+void MeetValues(const Meeting& meeting, const duck::Vector& values, duck::idx_t count) {
+  using enum duck::LogicalTypeId;
+  FirstRows& wanted = *meeting.wanted;
+  const duck::VectorView view = values.GetView();
+  // clang-format off
+  switch (meeting.type) {
+    case BIGINT: case TIMESTAMP: case TIMESTAMP_SEC: case TIMESTAMP_MS: case TIMESTAMP_NS: case TIMESTAMP_TZ: case TIMESTAMP_TZ_NS:
+      return MeetRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int64_t>()[at])); });
+    case INTEGER: case DATE:
+      return MeetRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int32_t>()[at])); });
+    default:
+      if (meeting.slow_values->fetch_add(static_cast<int64_t>(count)) > wanted.count() + kMostSlowValues) return;
+      return MeetRows(wanted, view, count, [&](auto row, auto) { return ReadConstant(values.GetValue(row))->key; });
+  }
+  // clang-format on
+}
+
+void Meet(duck::ScalarFunction::ExecInput& input) {
+  const auto& meeting = input.GetBindData<Meeting>();
+  if (meeting.wanted) MeetValues(meeting, input.GetArg(0), input.GetRowCount());
+  input.GetResult().MakeConstant(duck::Value::Create(input.GetContext().GetFactory(), true),
+                                 input.GetRowCount());
+}
+
+}  // namespace
+
+void RegisterMeetFunction(duck::Connection& connection, DuckInstance& instance) {
+  duck::Factory& factory = connection.GetFactory();
+  auto function = duck::ScalarFunction::Create(factory);
+  function.GetSignature()
+      .AddParameter("value", factory.CreateType(duck::LogicalTypeId::ANY))
+      .AddParameter("ticket", factory.CreateType(duck::LogicalTypeId::BIGINT))
+      .SetReturnType(factory.CreateType(duck::LogicalTypeId::BOOLEAN));
+  function.SetName(std::string(kMeetFunction))
+      .SetUserData<DuckInstance*>(&instance)
+      .SetStability(duck::FunctionStability::VOLATILE)
+      .SetNullHandling(duck::FunctionNullHandling::SPECIAL)
+      .SetBindCallback(BindMeeting)
+      .SetExecCallback(Meet);
+  connection.Register(function);
+}
+
+}  // namespace hayfork

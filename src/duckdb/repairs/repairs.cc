@@ -1,0 +1,49 @@
+#include "duckdb/repairs/repairs.h"
+
+#include <duckdb/common/type_visitor.hpp>
+#include <duckdb/main/capi_v2/capi_v2_internal.hpp>
+#include <duckdb/main/database.hpp>
+#include <duckdb_cpp.hpp>
+
+namespace hayfork {
+namespace {
+
+constexpr std::string_view kRepairedRelease = "v2.0.0";
+
+/// Tells a wrapper of the C++ API which C handle it holds.
+template <typename Handle>
+struct Holds {
+  using handle = Handle;
+};
+
+/// Returns a pointer to DuckDB's own object behind a wrapper of its C++ API.
+template <typename Handle>
+auto Unwrap(const auto& wrapper) {
+  return duckdb::capiv2::Convert(wrapper.template handle<Holds<Handle>>());
+}
+
+}  // namespace
+
+void RepairDuckDB(duckdb::cxx::Connection& connection) {
+  if (const std::string loaded = duckdb::DuckDB::LibraryVersion(); loaded != kRepairedRelease) {
+    throw std::runtime_error("Hayfork needs DuckDB " + std::string(kRepairedRelease) +
+                             ", but the library that it loaded is " + loaded);
+  }
+  duckdb::DatabaseInstance& database =
+      *Unwrap<duckdb_v2_connection_handle>(connection)->context->db;
+  GuardOptimizer(database);
+  RepairListMembership(database);
+  RepairGlob(database);
+  SupportZonedNanoseconds(database);
+  CheckExportedValues(database);
+  KeepSpillFilesPrivate(database);
+}
+
+bool HasCollation(const duckdb::cxx::LogicalType& type) {
+  const auto own = Unwrap<duckdb_v2_logical_type_handle>(type);
+  return duckdb::TypeVisitor::Contains(*own, [](const duckdb::LogicalType& part) {
+    return !duckdb::StringType::GetCollation(part).empty();
+  });
+}
+
+}  // namespace hayfork

@@ -1,0 +1,185 @@
+#include "stores/changes.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include <arrow/array.h>
+
+#include "core/base/error.h"
+#include "core/base/parallel.h"
+#include "core/index/repeats.h"
+#include "core/table/constraints.h"
+#include "core/table/gather.h"
+#include "core/table/key_order.h"
+
+namespace hayfork {
+namespace {
+
+constexpr RowId kNoRow = -1;
+
+arrow::Result<FragmentList> ListOf(const arrow::RecordBatchVector& batches) {
+  FragmentList list;
+  for (const auto& batch : batches) ARROW_RETURN_NOT_OK(list.Append(batch));
+  return list;
+}
+
+arrow::Result<std::vector<Repeat>> RepeatsUnder(const Table& table, const TableIndex& index,
+                                                const FragmentList& added) {
+  if (const KeyOrder* order = table.key_order()) return order->FindRepeats(added);
+  return FindRepeats(added, ColumnsOf(*index.definition));
+}
+
+/// Builds the table's new rows, a fragment's worth at a time.
+arrow::Result<arrow::RecordBatchVector> Assemble(const TableDefinition& table,
+                                                 std::span<const GatherSource> sources) {
+  const int64_t rows = std::ssize(sources.front().rows);
+  const int64_t step = table.fragment_rows;
+  std::vector<arrow::RecordBatchVector> parts((rows + step - 1) / step);
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(parts), ThreadsFor(rows), [&](int64_t i) {
+    std::vector<GatherSource> part(sources.begin(), sources.end());
+    for (GatherSource& source : part) {
+      source.rows = source.rows.subspan(i * step, std::min(step, rows - i * step));
+    }
+    return GatherBatches(part, table.schema, &parts[i]);
+  }));
+  arrow::RecordBatchVector batches;
+  for (const auto& part : parts) batches.insert(batches.end(), part.begin(), part.end());
+  return batches;
+}
+
+std::vector<GatherSource> AllColumns(const TableDefinition& table, std::span<const RowRef> rows) {
+  std::vector<GatherSource> sources(table.schema->num_fields());
+  for (int i = 0; i < std::ssize(sources); ++i) sources[i] = {rows, i};
+  return sources;
+}
+
+std::vector<RowId> RowNumbers(const arrow::RecordBatchVector& rows) {
+  std::vector<RowId> numbers;
+  for (const auto& batch : rows) {
+    const auto& column = static_cast<const arrow::Int64Array&>(*batch->columns().back());
+    numbers.insert(numbers.end(), column.raw_values(), column.raw_values() + column.length());
+  }
+  return numbers;
+}
+
+}  // namespace
+
+arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
+                                 const arrow::RecordBatchVector& rows,
+                                 std::span<const int> kept_columns, const ReadContext* context) {
+  ARROW_ASSIGN_OR_RAISE(const FragmentList added, ListOf(rows));
+  ARROW_ASSIGN_OR_RAISE(const auto repeats, RepeatsUnder(table, index, added));
+  ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(index, added, context));
+  std::vector<bool> superseded(added.num_rows());
+  for (const Repeat& repeat : repeats) superseded[repeat.earlier] = true;
+
+  Change change;
+  std::vector<RowId> replaced(added.num_rows(), kNoRow);
+  for (const Collision& collision : collisions) {
+    if (superseded[collision.added]) continue;
+    replaced[collision.added] = collision.held;
+    change.erase.push_back(collision.held);
+  }
+  std::ranges::sort(change.erase);
+  if (repeats.empty() && (kept_columns.empty() || collisions.empty())) {
+    change.append = rows;
+  } else {
+    ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, kept_columns, context));
+    std::vector<RowRef> given;
+    std::vector<RowRef> inherited;
+    for (RowId row = 0; row < added.num_rows(); ++row) {
+      if (superseded[row]) continue;
+      given.push_back(added.Locate(row));
+      const auto place = std::ranges::lower_bound(change.erase, replaced[row]);
+      inherited.push_back(replaced[row] == kNoRow ? given.back()
+                                                  : old.rows[place - change.erase.begin()]);
+    }
+    std::vector<GatherSource> sources = AllColumns(*table.definition(), given);
+    for (int column : kept_columns) sources[column].rows = inherited;
+    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(*table.definition(), sources));
+  }
+  return change;
+}
+
+arrow::Result<Change> PlanInsertOrIgnore(const Table& table, std::span<const TableIndex> indexes,
+                                         const arrow::RecordBatchVector& rows,
+                                         const ReadContext* context) {
+  ARROW_ASSIGN_OR_RAISE(const FragmentList added, ListOf(rows));
+  std::vector<bool> refused(added.num_rows());
+  // For each index and row: the first new row with the same key, and whether that key is taken.
+  std::vector<std::vector<RowId>> first(indexes.size(), std::vector<RowId>(added.num_rows()));
+  std::vector<std::vector<bool>> taken(indexes.size(), std::vector<bool>(added.num_rows()));
+  for (size_t i = 0; i < indexes.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(indexes[i], added, context));
+    for (const Collision& collision : collisions) refused[collision.added] = true;
+    ARROW_ASSIGN_OR_RAISE(const auto repeats, RepeatsUnder(table, indexes[i], added));
+    std::iota(first[i].begin(), first[i].end(), 0);
+    for (const Repeat& repeat : repeats) first[i][repeat.row] = first[i][repeat.earlier];
+  }
+  std::vector<RowRef> kept;
+  for (RowId row = 0; row < added.num_rows(); ++row) {
+    bool free = !refused[row];
+    for (size_t i = 0; i < indexes.size(); ++i) free = free && !taken[i][first[i][row]];
+    if (!free) continue;
+    for (size_t i = 0; i < indexes.size(); ++i) taken[i][first[i][row]] = true;
+    kept.push_back(added.Locate(row));
+  }
+  Change change{.append = rows};
+  if (std::ssize(kept) < added.num_rows()) {
+    const TableDefinition& definition = *table.definition();
+    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(definition, AllColumns(definition, kept)));
+  }
+  return change;
+}
+
+arrow::Result<Change> PlanByRule(const Table& table, const ConflictRule& rule,
+                                 const arrow::RecordBatchVector& rows) {
+  std::vector<TableIndex> watched;
+  for (const std::vector<std::string>& key : rule.keys) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, table.definition()->Columns(key));
+    const auto index = std::ranges::find_if(table.indexes(), [&](const TableIndex& each) {
+      return each.definition->unique &&
+             std::ranges::is_permutation(ColumnsOf(*each.definition), columns);
+    });
+    if (index == table.indexes().end())
+      return Invalid("no primary key or unique index is on ({})", fmt::join(key, ", "));
+    watched.push_back(*index);
+  }
+  return rule.keep_last ? PlanUpsert(table, watched.front(), rows, {})
+                        : PlanInsertOrIgnore(table, watched, rows);
+}
+
+arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVector& rows,
+                                 std::span<const int> columns, const ReadContext* context) {
+  ARROW_ASSIGN_OR_RAISE(const FragmentList values, ListOf(rows));
+  const std::vector<RowId> numbers = RowNumbers(rows);
+  std::vector<RowId> order(numbers.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](RowId i) { return numbers[i]; });
+
+  Change change;
+  std::vector<RowRef> given;
+  for (RowId i : order) {
+    if (!change.erase.empty() && change.erase.back() == numbers[i]) continue;
+    change.erase.push_back(numbers[i]);
+    given.push_back(values.Locate(i));
+  }
+  const TableDefinition& definition = *table.definition();
+  std::vector<int> all(definition.schema->num_fields());
+  std::iota(all.begin(), all.end(), 0);
+  ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, all, context));
+  std::vector<GatherSource> sources = AllColumns(definition, old.rows);
+  for (int i = 0; i < std::ssize(columns); ++i) sources[columns[i]] = {given, i};
+  ARROW_ASSIGN_OR_RAISE(change.append, Assemble(definition, sources));
+  return change;
+}
+
+Change PlanDelete(const arrow::RecordBatchVector& rows) {
+  Change change{.erase = RowNumbers(rows)};
+  std::ranges::sort(change.erase);
+  change.erase.erase(std::unique(change.erase.begin(), change.erase.end()), change.erase.end());
+  return change;
+}
+
+}  // namespace hayfork

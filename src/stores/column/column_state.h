@@ -1,0 +1,64 @@
+// What one version of a column table holds.
+//
+// Rows are numbered through the portions in order, and then through the log. A row keeps its number
+// until a checkpoint, so a deletion vector over those numbers is all that a delete changes.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "core/scan/row_numbering.h"
+#include "stores/column/index_packs.h"
+#include "stores/memory/memory_rows.h"
+
+namespace hayfork {
+
+/// What changes only at a checkpoint.
+struct ColumnLayout {
+  /// Leaves out the packs that have none of the portions.
+  ColumnLayout(std::shared_ptr<const TableDefinition> table, std::vector<PortionPtr> all_portions,
+               std::vector<IndexPacks> all_packs);
+
+  PackWork WorkOn(size_t index) const {
+    return {*definition, *definition->indexes[index], packs[index].id, portions};
+  }
+
+  std::shared_ptr<const TableDefinition> definition;
+  ColumnSizes sizes;
+  std::vector<PortionPtr> portions;
+  RowNumbering numbering;
+  int64_t rows = 0;
+  int64_t fragments = 0;
+  /// These two have one for each of the definition's indexes.
+  std::vector<IndexPacks> packs;
+  std::vector<TableIndex> indexes;
+};
+
+/// Copies share nearly everything.
+struct ColumnState {
+  /// With no dead rows and an empty log.
+  static arrow::Result<ColumnState> Of(std::shared_ptr<const ColumnLayout> layout);
+
+  const TableDefinition& definition() const { return *layout->definition; }
+  RowId row_limit() const { return layout->rows + logged.fragments().num_rows(); }
+  RowRange logged_rows() const { return {layout->rows, row_limit()}; }
+  RowSet Live(RowRange range) const;
+  int64_t CountLive(RowRange range) const { return range.size() - dead.CountIn(range); }
+
+  /// Adds rows to those in the log, and to their indexes.
+  arrow::Status Log(const FragmentList& added, int64_t bytes);
+
+  std::shared_ptr<const ColumnLayout> layout;
+  DeadRows dead;
+  /// The rows in the log, numbered from 0 here and in their indexes. None is marked dead in this.
+  MemoryRows logged;
+  std::vector<std::shared_ptr<const Index>> logged_indexes;
+  int64_t logged_bytes = 0;
+};
+
+}  // namespace hayfork

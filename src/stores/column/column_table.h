@@ -1,0 +1,111 @@
+// The column store: Parquet portions with their index packs, deletion vectors, and a log for small
+// writes. docs/architecture.md tells how they fit together.
+
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "stores/column/column_reads.h"
+#include "stores/durable_table.h"
+#include "stores/table_log.h"
+
+namespace hayfork {
+
+class ColumnTable final : public DurableTable {
+ public:
+  /// As CreateStoredTable and OpenStoredTable.
+  static arrow::Result<TablePtr> Create(TableDefinition definition, std::shared_ptr<TableHome> home,
+                                        const WriteContext& context);
+  static arrow::Result<TablePtr> Open(std::shared_ptr<TableHome> home, const ReadContext& context);
+
+  /// How far the log has a version.
+  struct LogPlace {
+    std::shared_ptr<TableLog> log;
+    int64_t end = 0;
+    /// Up to here, some writer wants it synced.
+    int64_t wanted_synced = 0;
+    /// What the first record takes, and how many have followed it.
+    int64_t first_bytes = 0;
+    int64_t records = 0;
+  };
+
+  /// With an empty `place`, a version that only its writer sees.
+  ColumnTable(std::shared_ptr<TableFiles> files, ColumnState state, LogPlace place,
+              bool wants_upkeep);
+
+  const ColumnState& state() const { return state_; }
+  const std::shared_ptr<TableFiles>& files() const { return files_; }
+
+  // These two make `next` the version after this one.
+
+  /// `record` has the changes that lead to it.
+  arrow::Result<TablePtr> CommitToLog(ColumnState next, std::string_view record, bool sync) const;
+  /// Starts a new log, and so is durable at once.
+  arrow::Result<TablePtr> CommitCheckpoint(ColumnState next) const;
+
+  const std::shared_ptr<const TableDefinition>& definition() const override {
+    return state_.layout->definition;
+  }
+  std::span<const TableIndex> indexes() const override { return indexes_; }
+  RowId row_limit() const override { return state_.row_limit(); }
+  int64_t live_rows() const override { return row_limit() - state_.dead.count(); }
+  int64_t fragment_count() const override {
+    return state_.layout->fragments + static_cast<int64_t>(state_.logged.fragments().size());
+  }
+  bool IsLive(RowId row) const override { return !state_.dead.Contains(row); }
+  const DeadRows* dead_rows() const override {
+    return state_.dead.count() > 0 ? &state_.dead : nullptr;
+  }
+
+  arrow::Result<int64_t> EstimateBytes(const RowSet& rows, std::span<const int> columns,
+                                       int64_t enough, const ReadContext* context) const override {
+    return reads_.EstimateBytes(rows, columns, enough, context);
+  }
+  std::vector<RowSet> Split(const RowSet& rows) const override { return reads_.Split(rows); }
+  std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override {
+    return reads_.Scan(part, request);
+  }
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> columns,
+                                   const ReadContext* context) const override {
+    return reads_.Fetch(rows, columns, context);
+  }
+  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
+                                                       const FragmentList& added,
+                                                       const ReadContext* context) const override;
+
+  // In column_writes.cc.
+  arrow::Result<std::unique_ptr<TableWriter>> BeginWrite(
+      const WriteContext& context) const override;
+  arrow::Result<TablePtr> Redefine(TableDefinition definition,
+                                   const WriteContext& context) const override;
+
+  const std::shared_ptr<TableHome>& home() const override { return files_->home(); }
+  arrow::Status AwaitDurable() const override { return place_.log->SyncTo(place_.wanted_synced); }
+  bool wants_upkeep() const override { return wants_upkeep_; }
+  arrow::Result<TablePtr> DiscardFailedWrites() const override;
+  void Close() const override;
+  arrow::Status CopyTo(const std::string& folder, const WriteContext& context) const override;
+
+  // In column_upkeep.cc.
+  arrow::Result<TablePtr> Compact(const WriteContext& context) const override;
+  arrow::Result<TablePtr> RebuildIndexes(const WriteContext& context) const override;
+  arrow::Result<Damage> Check(const WriteContext& context) const override;
+  std::unique_ptr<Upkeep> PlanUpkeep() const override;
+
+  static constexpr std::string_view kLogName = "log";
+
+ private:
+  const std::shared_ptr<TableFiles> files_;
+  const ColumnState state_;
+  const ColumnReads reads_{state_};
+  const LogPlace place_;
+  const bool wants_upkeep_;
+  std::vector<TableIndex> indexes_;
+};
+
+}  // namespace hayfork

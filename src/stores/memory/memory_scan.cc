@@ -1,0 +1,115 @@
+#include "stores/memory/memory_scan.h"
+
+#include <algorithm>
+
+#include "core/table/gather.h"
+
+namespace hayfork {
+namespace {
+
+constexpr int64_t kPartRows = 8192;
+/// Handing on a batch costs as much as copying about this many rows.
+constexpr int64_t kShortestSlice = 512;
+
+/// Calls `visit(first row's place, range)` for each piece of `rows` that lies in one fragment.
+template <typename Visit>
+arrow::Status ForEachPiece(const FragmentList& fragments, const RowSet& rows, Visit visit) {
+  for (RowRange range : rows.ranges()) {
+    while (range.size() > 0) {
+      const RowRef at = fragments.Locate(range.begin);
+      const RowId end = std::min(range.end, fragments.rows(at.ordinal).end);
+      ARROW_RETURN_NOT_OK(visit(at, RowRange{range.begin, end}));
+      range.begin = end;
+    }
+  }
+  return arrow::Status::OK();
+}
+
+std::shared_ptr<arrow::RecordBatch> Slice(RowRef first, int64_t length,
+                                          std::span<const int> columns) {
+  const arrow::RecordBatch& batch = *first.fragment->batch();
+  arrow::FieldVector fields;
+  arrow::ArrayDataVector arrays;
+  for (int column : columns) {
+    const std::shared_ptr<arrow::ArrayData>& data = batch.column_data()[column];
+    fields.push_back(batch.schema()->field(column));
+    arrays.push_back(length == data->length ? data : data->Slice(first.offset, length));
+  }
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), length, std::move(arrays));
+}
+
+arrow::Result<ScannedRows> ReadLiveRows(const MemoryRows& source, const arrow::Schema& schema,
+                                        const RowSet& part, std::span<const int> columns) {
+  ScannedRows scanned;
+  for (RowRange range : part.ranges()) source.dead().AddLive(range, &scanned.rows);
+  scanned.rows_read = scanned.rows.CountRows();
+
+  std::vector<RowRef> scattered;
+  const auto flush = [&]() -> arrow::Status {
+    if (scattered.empty()) return arrow::Status::OK();
+    arrow::FieldVector fields;
+    for (int column : columns) fields.push_back(schema.field(column));
+    return GatherBatches(std::exchange(scattered, {}), columns, arrow::schema(std::move(fields)),
+                         &scanned.batches);
+  };
+  int32_t last = -1;
+  ARROW_RETURN_NOT_OK(
+      ForEachPiece(source.fragments(), scanned.rows, [&](RowRef at, RowRange piece) {
+        if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
+        if (piece.size() < kShortestSlice) {
+          LocateRange(source.fragments(), piece, &scattered);
+          return arrow::Status::OK();
+        }
+        ARROW_RETURN_NOT_OK(flush());
+        scanned.batches.push_back(Slice(at, piece.size(), columns));
+        return arrow::Status::OK();
+      }));
+  ARROW_RETURN_NOT_OK(flush());
+  return scanned;
+}
+
+/// A part is small and needs no decoding, so it comes in one step.
+class MemoryPartReader final : public PartReader {
+ public:
+  MemoryPartReader(const MemoryRows& source, const arrow::Schema& schema, const RowSet& part,
+                   std::span<const int> columns)
+      : source_(source), schema_(schema), part_(part), columns_(columns) {}
+
+  arrow::Result<std::optional<ScannedRows>> Next() override {
+    if (std::exchange(done_, true)) return std::nullopt;
+    return ReadLiveRows(source_, schema_, part_, columns_);
+  }
+
+ private:
+  const MemoryRows& source_;
+  const arrow::Schema& schema_;
+  const RowSet& part_;
+  std::span<const int> columns_;
+  bool done_ = false;
+};
+
+}  // namespace
+
+std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows) {
+  std::vector<RowSet> parts;
+  int64_t part_rows = kPartRows;
+  int32_t last = -1;
+  std::ignore = ForEachPiece(fragments, rows, [&](RowRef at, RowRange piece) {
+    if (part_rows >= kPartRows && at.ordinal != last) {
+      parts.emplace_back();
+      part_rows = 0;
+    }
+    parts.back().Add(piece);
+    part_rows += piece.size();
+    last = at.ordinal;
+    return arrow::Status::OK();
+  });
+  return parts;
+}
+
+std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+                                     const RowSet& part, std::span<const int> columns) {
+  return std::make_unique<MemoryPartReader>(source, schema, part, columns);
+}
+
+}  // namespace hayfork

@@ -1,0 +1,111 @@
+#include "stores/row/row_table.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/base/error.h"
+#include "stores/row/row_reads.h"
+#include "stores/row/row_store.h"
+
+namespace hayfork {
+namespace rowstore {
+namespace {
+
+arrow::Status NotNumbered() { return Invalid("a row table numbers rows only for a write"); }
+
+}  // namespace
+
+arrow::Result<TablePtr> TableOf(std::shared_ptr<RowFolder> folder,
+                                arrow::Result<RowVersion> version) {
+  ARROW_RETURN_NOT_OK(version);
+  return std::make_shared<const RowTable>(std::move(folder), *std::move(version));
+}
+
+int64_t RowTable::fragment_count() const { return std::ssize(version_.layout->rocks->ListFiles()); }
+
+arrow::Result<int64_t> RowTable::EstimateBytes(const RowSet& rows, std::span<const int> /*columns*/,
+                                               int64_t /*enough*/,
+                                               const ReadContext* /*context*/) const {
+  Int128 bytes = 0;
+  for (const auto& file : version_.layout->rocks->ListFiles()) bytes += file.size;
+  return static_cast<int64_t>(bytes * std::min(rows.CountRows(), live_rows()) /
+                              std::max<int64_t>(live_rows(), 1));
+}
+
+std::unique_ptr<PartReader> RowTable::Scan(const RowSet& /*part*/,
+                                           const ScanRequest& request) const {
+  return ReadAllRows(version_, request);
+}
+
+arrow::Result<FetchedRows> RowTable::Fetch(std::span<const RowId> /*rows*/,
+                                           std::span<const int> /*columns*/,
+                                           const ReadContext* /*context*/) const {
+  return NotNumbered();
+}
+
+arrow::Result<std::vector<Collision>> RowTable::FindCollisions(
+    const TableIndex& /*index*/, const FragmentList& /*added*/,
+    const ReadContext* /*context*/) const {
+  return NotNumbered();
+}
+
+std::unique_ptr<KeyScan> RowTable::Seek(const Predicate& predicate) const {
+  return SeekRows(version_, predicate, nullptr);
+}
+
+arrow::Result<FetchedRows> RowTable::FetchKeys(const KeyFetch& fetch) const {
+  return FetchRows(version_, fetch);
+}
+
+std::vector<Repeat> RowTable::FindRepeats(const FragmentList& added) const {
+  std::vector<Repeat> repeats;
+  std::unordered_map<std::string, RowId> last;
+  std::string key;
+  for (RowId row = 0; row < added.num_rows(); ++row) {
+    version_.layout->keys.Encode(added.Locate(row), &key);
+    const auto [held, is_new] = last.try_emplace(key, row);
+    if (!is_new) repeats.push_back({row, std::exchange(held->second, row)});
+  }
+  return repeats;
+}
+
+arrow::Result<TablePtr> RowTable::Redefine(TableDefinition definition,
+                                           const WriteContext& context) const {
+  const auto next = std::make_shared<const TableDefinition>(std::move(definition));
+  const TableDefinition& before = *this->definition();
+  const auto is_built = [&](const auto& index) {
+    return std::ranges::any_of(
+        before.indexes, [&](const auto& old) { return SameIndex(*next, *index, before, *old); });
+  };
+  return TableOf(folder_, std::ranges::all_of(next->indexes, is_built)
+                              ? folder_->Redefine(version_, next, context)
+                              : folder_->Rewrite(version_, next, "indexing", context));
+}
+
+arrow::Result<TablePtr> RowTable::DiscardFailedWrites() const {
+  return TableOf(folder_, folder_->DiscardFailedWrites(version_));
+}
+
+arrow::Result<TablePtr> RowTable::Compact(const WriteContext& context) const {
+  return TableOf(folder_, folder_->Rewrite(version_, definition(), "compacting", context));
+}
+
+arrow::Result<TablePtr> RowTable::RebuildIndexes(const WriteContext& context) const {
+  return TableOf(folder_, folder_->Rewrite(version_, definition(), "indexing", context));
+}
+
+}  // namespace rowstore
+
+arrow::Result<TablePtr> CreateRowTable(TableDefinition definition,
+                                       std::shared_ptr<TableHome> home) {
+  const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
+  return rowstore::TableOf(
+      folder, folder->Create(std::make_shared<const TableDefinition>(std::move(definition))));
+}
+
+arrow::Result<TablePtr> OpenRowTable(std::shared_ptr<TableHome> home, const ReadContext& context) {
+  const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
+  return rowstore::TableOf(folder, folder->Open(context));
+}
+
+}  // namespace hayfork
