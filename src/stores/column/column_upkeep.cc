@@ -48,7 +48,7 @@ class PortionUpkeep final : public Upkeep {
  private:
   const ColumnState state_;
   const PortionRun run_;
-  Replacement replacement_;
+  NewPortions replacement_;
   std::vector<RowId> origins_;
 };
 

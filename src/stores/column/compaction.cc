@@ -136,7 +136,7 @@ arrow::Result<ColumnState> CompactFully(const ColumnState& state, TableFiles& fi
                                         const WriteContext& context) {
   ARROW_ASSIGN_OR_RAISE(ColumnState next, FlushLog(state, {}, files, context));
   for (const PortionRun run : UntidyRuns(next)) {
-    ARROW_ASSIGN_OR_RAISE(const Replacement replacement,
+    ARROW_ASSIGN_OR_RAISE(const NewPortions replacement,
                           RewritePortions(next, run, context, nullptr));
     next = ReplacePortions(next, run, replacement, {});
   }

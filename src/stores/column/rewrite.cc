@@ -248,10 +248,10 @@ std::vector<PortionPtr> Spliced(const ColumnLayout& layout, PortionRun run,
   return portions;
 }
 
-arrow::Result<Replacement> WithPacks(const ColumnLayout& layout, PortionRun run,
+arrow::Result<NewPortions> WithPacks(const ColumnLayout& layout, PortionRun run,
                                      std::vector<PortionPtr> portions,
                                      const WriteContext& context) {
-  Replacement replacement{std::move(portions)};
+  NewPortions replacement{std::move(portions)};
   const std::vector<PortionPtr> all = Spliced(layout, run, replacement.portions);
   const TableDefinition& table = *layout.definition;
   WriteContext quiet = context;
@@ -297,7 +297,7 @@ arrow::Result<ColumnState> FlushLog(const ColumnState& state, const FragmentList
   ARROW_ASSIGN_OR_RAISE(std::vector<PortionPtr> portions, sink.Finish());
 
   const PortionRun end{layout.portions.size(), layout.portions.size()};
-  ARROW_ASSIGN_OR_RAISE(const Replacement more,
+  ARROW_ASSIGN_OR_RAISE(const NewPortions more,
                         WithPacks(layout, end, std::move(portions), context));
   ARROW_ASSIGN_OR_RAISE(ColumnState emptied, ColumnState::Of(state.layout));
   if (live.CountRows() == state.logged_rows().size()) {
@@ -308,7 +308,7 @@ arrow::Result<ColumnState> FlushLog(const ColumnState& state, const FragmentList
   return ReplacePortions(emptied, end, more, {});
 }
 
-arrow::Result<Replacement> RewritePortions(const ColumnState& state, PortionRun run,
+arrow::Result<NewPortions> RewritePortions(const ColumnState& state, PortionRun run,
                                            const WriteContext& context,
                                            std::vector<RowId>* origins) {
   ARROW_ASSIGN_OR_RAISE(std::vector<PortionPtr> portions,
@@ -319,7 +319,7 @@ arrow::Result<Replacement> RewritePortions(const ColumnState& state, PortionRun 
 }
 
 ColumnState ReplacePortions(const ColumnState& state, PortionRun run,
-                            const Replacement& replacement, std::span<const RowId> dead) {
+                            const NewPortions& replacement, std::span<const RowId> dead) {
   const ColumnLayout& old = *state.layout;
   std::vector<IndexPacks> packs = old.packs;
   for (size_t i = 0; i < replacement.packs.size(); ++i)

@@ -21,7 +21,7 @@ struct PortionRun {
 };
 
 /// What shall take the place of a run of portions.
-struct Replacement {
+struct NewPortions {
   std::vector<PortionPtr> portions;
   /// For each of the table's indexes, a pack of just those portions. None if there are none.
   std::vector<PackPtr> packs;
@@ -34,13 +34,13 @@ arrow::Result<ColumnState> FlushLog(const ColumnState& state, const FragmentList
 
 /// The run's live rows in full portions, in their order or the table's. Holds about one portion in
 /// memory. If `origins` is not null, it gets each new row's old number.
-arrow::Result<Replacement> RewritePortions(const ColumnState& state, PortionRun run,
+arrow::Result<NewPortions> RewritePortions(const ColumnState& state, PortionRun run,
                                            const WriteContext& context,
                                            std::vector<RowId>* origins);
 
 /// `state` with `replacement` for `run`. `dead` are its dead rows, counted from its first.
 ColumnState ReplacePortions(const ColumnState& state, PortionRun run,
-                            const Replacement& replacement, std::span<const RowId> dead);
+                            const NewPortions& replacement, std::span<const RowId> dead);
 
 /// `state` with `pack` for the `index`th index's `replaced`.
 ColumnState ReplacePacks(const ColumnState& state, size_t index, std::span<const PackPtr> replaced,
