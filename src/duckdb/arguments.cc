@@ -39,6 +39,10 @@ class ArgumentMaker {
   duck::Value operator()(const std::shared_ptr<arrow::Scalar>& scalar) const {
     if (scalar->type->id() == arrow::Type::NA) return (*this)(std::monostate());
     OrThrow(scalar->ValidateFull());
+    if (scalar->is_valid && arrow::is_list(scalar->type->id())) {
+      const arrow::Array& elements = *static_cast<const arrow::BaseListScalar&>(*scalar).value;
+      if (elements.type_id() == arrow::Type::NA) return ListOfNulls(elements.length());
+    }
     const auto batch =
         arrow::RecordBatch::Make(arrow::schema({arrow::field("value", scalar->type)}), 1,
                                  {OrThrow(arrow::MakeArrayFromScalar(*scalar, 1))});
@@ -50,6 +54,15 @@ class ArgumentMaker {
   }
 
  private:
+  /// Like `[]` and `[NULL]`, it fits a value of any type. In a table it would hold INTEGERs.
+  duck::Value ListOfNulls(int64_t count) const {
+    if (count == 0) return duck::Value::CreateList(factory_, factory_.ParseType("\"NULL\""));
+    std::vector<duck::Value> nulls;
+    nulls.reserve(count);
+    while (std::ssize(nulls) < count) nulls.push_back((*this)(std::monostate()));
+    return duck::Value::CreateList(factory_, nulls);
+  }
+
   duck::Factory& factory_;
   DuckInstance& instance_;
 };

@@ -50,6 +50,10 @@ DuckInstance::DuckInstance()
       // Both would otherwise follow the environment.
       {"TimeZone", "UTC"},
       {"Calendar", "gregorian"},
+      // With these threads, a COPY that fails may deadlock while it abandons its file.
+      {"async_threads", "0"},
+      // As a CTE, a scalar subquery with grouping sets loses its check for a single row.
+      {"delim_join_as_cte", "false"},
       // Keeps types such as UUID and HUGEINT apart from text and decimals.
       {"arrow_lossless_conversion", "true"},
       // The first copies a scan without telling the copy its filter, which then reads every row.

@@ -92,7 +92,11 @@ void InitLocal(TableFunction::InitLocalInput& input) { input.SetLocalState<Local
 
 arrow::Status AppendRowNumbers(ScannedRows* scanned) {
   arrow::Int64Builder builder;
-  ARROW_RETURN_NOT_OK(builder.Reserve(scanned->rows.CountRows()));
+  int64_t count = 0;
+  for (const auto& batch : scanned->batches) count += batch->num_rows();
+  ARROW_RETURN_NOT_OK(builder.Reserve(count));
+  // A row table numbers its rows only for a write. Otherwise DuckDB only counts this column.
+  if (scanned->rows.empty()) ARROW_RETURN_NOT_OK(builder.AppendEmptyValues(count));
   for (RowRange range : scanned->rows.ranges()) {
     for (RowId row = range.begin; row < range.end; ++row) builder.UnsafeAppend(row);
   }

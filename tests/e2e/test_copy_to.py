@@ -120,3 +120,11 @@ def test_replacing_a_file_keeps_its_mode_its_links_and_its_neighbours(hayfork, n
 def test_a_file_can_be_rewritten_from_itself(hayfork):
     hayfork.write("x.csv", "a\n1\n2\n")
     assert hayfork.rows("COPY (FROM 'x.csv' WHERE a > 1) TO 'x.csv'; FROM 'x.csv'") == [(2,)]
+
+
+def test_a_copy_that_fails_while_it_writes_ends(hayfork):
+    """With DuckDB's threads for writing, about one attempt in five hung for ever."""
+    late = "SELECT CASE WHEN i < 300000 THEN i ELSE error('late') END FROM range(300001) r(i)"
+    for _ in range(15):
+        assert "late" in hayfork.error(f"COPY ({late}) TO 'x.csv'")
+    assert not os.listdir(hayfork.folder)

@@ -271,6 +271,6 @@ def test_every_index_folder_is_purged_even_if_no_row_is_left(hayfork):
 
 def test_the_keys_may_come_from_a_pipe(hayfork, logs):
     erase(hayfork, "logs", "id IN (FROM read_csv('/dev/stdin'))", input="id\n3\n104\n")
-    assert duckdb.sql(f"SELECT count(*), sum(id) FROM '{logs}/**'").fetchall() == [
+    assert duckdb.sql(f"SELECT count(*), sum(id) FROM '{logs}/**/*.parquet'").fetchall() == [
         (148, sum(range(150)) - 107)
     ]

@@ -170,7 +170,9 @@ def test_a_conflict_names_both_files(hayfork):
     hayfork.write("t/1.parquet", parquet({"id": [1], "x": [1]}))
     hayfork.index("add", "t", "--hash=id")
     hayfork.write("t/2.parquet", parquet({"id": [2], "x": ["one"]}))
-    error = hayfork.error("SELECT x FROM 't'")
+    failed = hayfork.run("sql", "SELECT x FROM 't'")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    error = failed.stderr
     folder = hayfork.folder / "t"
     assert f'"x" is BIGINT in "{folder}/1.parquet" but VARCHAR in "{folder}/2.parquet"' in error
     assert "indexed 1 file" in hayfork.index("update", "t")

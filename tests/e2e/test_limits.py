@@ -3,6 +3,7 @@
 import json
 import os
 import resource
+import subprocess
 import uuid
 
 import pyarrow as pa
@@ -54,7 +55,9 @@ def test_a_statement_runs_below_a_limit_and_is_refused_past_it(hayfork, case):
 
 
 def test_text_without_an_end_is_refused(hayfork):
-    assert "limit of 256 MiB" in hayfork.error("--file=/dev/zero", preexec_fn=cap)
+    assert "not valid UTF-8" in hayfork.error("--file=/dev/zero", preexec_fn=cap)
+    with subprocess.Popen(["yes", "x" * 1000], stdout=subprocess.PIPE) as endless:
+        assert "limit of 256 MiB" in hayfork.error(stdin=endless.stdout, preexec_fn=cap)
     frame = pa.compress(b"x" * 64 * MIB, "zstd", asbytes=True)
     start = pa.compress(b'a\n"' + b"x\n" * 9, "zstd", asbytes=True)
     hayfork.write("t.csv.zst", start + frame * 1000)

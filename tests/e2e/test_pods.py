@@ -166,11 +166,14 @@ def test_a_quoted_empty_value_is_text_only_among_text(hayfork, enabled):
 
 
 @either_way
-def test_a_csv_column_stays_text_rather_than_round_an_integer(hayfork, enabled):
+def test_a_csv_column_is_a_decimal_rather_than_round_an_integer(hayfork, enabled):
     odd, even = 2**53 + 1, 2**53
     hayfork.write("t.csv", f"a,b,c\n0.1,0.1,1\n{odd},{even},{odd}\n")
-    rows = hayfork.rows(hayfork.pod("t.csv", enabled=enabled), "FROM t")
-    assert rows == [("0.1", 0.1, 1), (str(odd), even, odd)]
+    pod = hayfork.pod("t.csv", enabled=enabled)
+    assert hayfork.rows(pod, "SELECT COLUMNS(*)::TEXT FROM t") == [
+        ("0.1", "0.1", "1"),
+        (f"{odd}.0", f"{even}.0", str(odd)),
+    ]
 
 
 def test_a_folder_of_text_files_picked_by_extension(hayfork):

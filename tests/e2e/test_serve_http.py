@@ -212,3 +212,8 @@ def test_a_database_folder_beside_a_pod(hayfork):
         assert server.rows("SELECT email FROM kept WHERE id = ?", [5]) == [("new",)]
         assert server.metric("rows_read_total", table="kept", index="primary_key") == 1
         assert server.stop() == 0
+
+
+def test_the_server_goes_on_after_an_internal_error_of_duckdb(server):
+    assert server.sql("""SELECT "="(1, 'a'::BLOB)""").status >= 400
+    assert server.rows("SELECT sum(i)::INT FROM range(5) r(i)") == [(10,)]

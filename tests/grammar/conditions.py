@@ -121,6 +121,8 @@ class Grammar:
         options = [(template, family) for family, templates in own for template in templates]
         if not options or self.chance(35):
             options = [(each, term.family) for each in (ANY_FAMILY * 3 + RARELY)]
+        if not self.table.has_dates:
+            options = [option for option in options if "AS DATE" not in option[0]]
         template, family = self.choice(options)
         pattern = template.format(
             x=term.pattern,

@@ -37,6 +37,7 @@ class RandomTable:
         moments = (
             ZONED + LOCAL if self.zone == "UTC" else self.random.choice([ZONED, ZONED[:1] + LOCAL])
         )
+        self.has_dates = LOCAL[0] in moments
         self.types = [*NUMBERS, *moments, *OTHERS, TEXT, FLAG]
         stored = [type for type in self.types if type.in_parquet or not for_parquet]
 

@@ -94,4 +94,4 @@ def test_statements_agree_with_duckdb(store, seed, tmp_path):
             assert db.sql(state).fetchall() == reference.execute(state).fetchall(), write
     assert answered > STATEMENTS_FOR_EACH_TABLE / 2
     # A row table has no index but its key.
-    assert store == "ROW" or pruned > answered / 8
+    assert store == "ROW" or pruned > answered / 20

@@ -66,6 +66,15 @@ def test_a_delete_by_the_empty_string_takes_only_its_row(tables):
 def test_nothing_is_in_an_empty_list_parameter(tables):
     found = tables.sql("SELECT c FROM sparse WHERE c NOT IN ? ORDER BY c", [[]])
     assert found.fetchall() == [(1,), (3,), (None,)]
+    assert tables.sql("SELECT 'a' IN ?, DATE '2031-01-01' IN ?", [[], [None]]).fetchall() == [
+        (False, False)
+    ]
+
+
+def test_arithmetic_on_a_large_unsigned_number(db):
+    db.sql(f"CREATE TABLE big AS FROM (VALUES (1::UBIGINT), ({2**63 + 5}::UBIGINT)) v(u)")
+    found = db.sql(f"SELECT u FROM big WHERE u + 1 >= {2**63}::UBIGINT + 1")
+    assert found.fetchall() == [(2**63 + 5,)]
 
 
 @pytest.mark.parametrize(
@@ -146,10 +155,29 @@ def test_zoned_nanoseconds_keep_their_digits(events):
         events.sql("SELECT ts + INTERVAL 300 YEAR FROM nanos")
 
 
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("(t + INTERVAL 1 DAY)::TEXT", "2025-01-01 23:59:59.999999789"),
+        ("INTERVAL 0 DAY + t = t", True),
+        ("(t - INTERVAL 60 YEAR)::TEXT", "1964-12-31 23:59:59.999999789"),
+        ("[year(t), day(t), epoch_us(t) % 10]", [2024, 31, 9]),
+        ("date_trunc('day', t)::TEXT", "2024-12-31 00:00:00"),
+        # Coarser types keep their range.
+        ("(TIMESTAMP_MS '9999-01-01' + INTERVAL 1 DAY)::TEXT", "9999-01-02 00:00:00"),
+        ("year(TIMESTAMP_S '9999-01-01')", 9999),
+        ("date_sub('year', t, TIMESTAMP '9999-01-01')", 7974),
+    ],
+)
+def test_nanoseconds_without_a_zone_are_not_rounded(db, expression, value):
+    last = "(SELECT TIMESTAMP_NS '2024-12-31 23:59:59.999999789' AS t)"
+    assert db.sql(f"SELECT {expression} FROM {last}").fetchone() == (value,)
+
+
 def test_statements_go_on_after_an_internal_error(tables):
     with tables.sql("FROM range(100_000)", stream=True) as running:
         with pytest.raises(hayfork.Error, match="INTERNAL"):
-            tables.sql(INTERNAL)
+            tables.sql("""SELECT "="(1, 'a'::BLOB)""")
         assert tables.sql("SELECT sum(i) FROM t").fetchall() == [(435,)]
         assert len(running.fetchall()) == 100_000
 

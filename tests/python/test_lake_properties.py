@@ -191,6 +191,10 @@ def test_parameters_name_partitions_and_limits(db, tmp_path):
     for day in (1, 2):
         (tmp_path / f"t/day=2026-03-0{day}").mkdir(parents=True)
         pq.write_table(pa.table({"n": range(100)}), tmp_path / f"t/day=2026-03-0{day}/0.parquet")
+    # A small table is listed in full, whatever the query names.
+    for number in range(1000):
+        empty = pa.table({"n": pa.array([], pa.int64())})
+        pq.write_table(empty, tmp_path / f"t/day=2026-03-01/empty-{number}.parquet")
     db.sql("SET fragment_rows = 10")
     db.sql(f"ALTER TABLE '{tmp_path}/t' ADD INDEX USING min_max ON (n)")
     db.sql(f"ALTER TABLE '{tmp_path}/t' UPDATE INDEXES WHERE day = ?", ["2026-03-01"])

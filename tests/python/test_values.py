@@ -15,6 +15,7 @@ import pyarrow as pa
 import pytest
 
 import hayfork
+from hayfork._exact import MonthsTimedelta
 
 ID = uuid.UUID("f1234567-89ab-cdef-0123-456789abcdef")
 VALUES = [
@@ -47,7 +48,7 @@ VALUES = [
 ONLY_OUT = [
     ("DATE 'infinity'", dt.date.max),
     ("TIMESTAMP '-infinity'", dt.datetime.min),
-    ("INTERVAL 2 MONTH", dt.timedelta(days=60)),
+    ("INTERVAL 2 MONTH", MonthsTimedelta(days=60)),
     ("TIMETZ '01:02:03-05:30'", dt.time(1, 2, 3, tzinfo=dt.timezone(-dt.timedelta(hours=5.5)))),
     ("'{\"a\": 1}'::JSON", '{"a": 1}'),
     ("[1, 2]::INT[2]", [1, 2]),

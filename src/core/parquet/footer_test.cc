@@ -59,8 +59,8 @@ TEST(RowGroupMapTest, RefusesEveryFlippedBitAndEveryCut) {
       bytes[i] ^= static_cast<char>(1 << i % 8);
     }
     EXPECT_TRUE(parse(bytes).ok());
-    bytes[0] = 2;
-    EXPECT_THAT(ErrorOf(parse(bytes)), testing::HasSubstr("format version 2"));
+    bytes[0] = 3;
+    EXPECT_THAT(ErrorOf(parse(bytes)), testing::HasSubstr("format version 3"));
   };
   expect_refusals(maps.row_groups[0].Serialize(), RowGroupMap::Parse);
   expect_refusals(maps.schema->Serialize(), FileSchema::Parse);

@@ -198,6 +198,9 @@ TEST(ReadRowsTest, GivesArrowsValuesForOtherWritersFiles) {
     if (file.ReadWithArrow(0).ok() && name.find("corrupt") == std::string::npos) {
       EXPECT_NO_THROW(ExpectArrowsValues(file, 2, random));
       ++compared;
+    } else if (name == "incorrect_map_schema.parquet") {
+      // Arrow refuses its optional map keys. test_file_values.py compares its rows with DuckDB's.
+      EXPECT_TRUE(file.Maps(true).ok());
     } else {
       EXPECT_THAT(ErrorOf(file.Maps(true)), HasSubstr("data.parquet"));
     }

@@ -122,8 +122,10 @@ TEST(PromoteArray, ConvertsScalars) {
   ExpectPromoted(arrow::int64(), "[9007199254740994]", arrow::float64(), "[9007199254740994]");
   ExpectPromoted(arrow::decimal128(3, 2), R"(["-1.25", "0.35", "0.57"])", arrow::float64(),
                  "[-1.25, 0.35, 0.57]");
-  ExpectPromoted(arrow::decimal128(38, 18), R"(["0", "1234.57", "1E-18", "1E+19"])",
-                 arrow::float64(), "[0, 1234.57, 1e-18, 1e19]");
+  ExpectPromoted(
+      arrow::decimal128(38, 18),
+      R"(["0E-18", "1234.570000000000000000", "1E-18", "10000000000000000000.000000000000000000"])",
+      arrow::float64(), "[0, 1234.57, 1e-18, 1e19]");
   ExpectPromoted(arrow::date32(), "[-1, null]", arrow::timestamp(TimeUnit::MILLI),
                  "[-86400000, null]");
   ExpectPromoted(arrow::timestamp(TimeUnit::MILLI), "[-1]", arrow::timestamp(TimeUnit::NANO, "UTC"),

@@ -14,6 +14,7 @@
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/operator/logical_aggregate.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
 #include <duckdb/planner/operator/logical_join.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
 
@@ -72,6 +73,12 @@ bool ComparesWithNan(duckdb::ClientContext&, const Matches& matches) {
          std::isnan(constant.GetValue<double>());
 }
 
+/// The rule turns `x + 1 < c` into `x < c - 1`, and fails with an internal error if that is an
+/// unsigned number of 2^63 or more.
+bool ComparesUnsigned(duckdb::ClientContext&, const Matches& matches) {
+  return matches[1].get().GetReturnType().id() == duckdb::LogicalTypeId::UBIGINT;
+}
+
 /// The rule drops the cast from `TRY_CAST(x AS t) IN (...)`, and with it the NULLs that it makes.
 bool TestsTryCast(duckdb::ClientContext&, const Matches& matches) {
   const duckdb::Expression& tested =
@@ -92,6 +99,7 @@ void GuardRules(duckdb::vector<duckdb::unique_ptr<duckdb::Rule>>& rules) {
   const std::pair<const std::type_info&, Veto> vetoes[] = {
       {typeid(duckdb::EmptyNeedleRemovalRule), SearchesCollection},
       {typeid(duckdb::ContainsToInClauseRule), SearchesEmptyList},
+      {typeid(duckdb::MoveConstantsRule), ComparesUnsigned},
       {typeid(duckdb::MoveUnaryMinusRule), ComparesWithNan},
       {typeid(duckdb::InClauseSimplificationRule), TestsTryCast},
   };
@@ -163,6 +171,18 @@ void AddFences(LogicalOperator& step) {
   }
 }
 
+/// For `count(*)`, DuckDB reads a table's first column unless the table has row ids. That column
+/// may be large, or one that the files disagree about. So each of Hayfork's scans gets a row id
+/// column, which no query can name.
+void OfferRowIds(LogicalOperator& step) {
+  for (const Plan& child : step.children) OfferRowIds(*child);
+  if (step.type != LogicalOperatorType::LOGICAL_GET) return;
+  auto& scan = step.Cast<duckdb::LogicalGet>();
+  if (scan.function.GetName() != "hayfork_scan") return;
+  scan.virtual_columns.emplace(duckdb::COLUMN_IDENTIFIER_ROW_ID,
+                               duckdb::TableColumn("rowid", duckdb::LogicalType::BIGINT));
+}
+
 }  // namespace
 
 void GuardOptimizer(duckdb::DatabaseInstance& database) {
@@ -170,6 +190,7 @@ void GuardOptimizer(duckdb::DatabaseInstance& database) {
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     GuardRules(input.optimizer.rewriter.rules);
     AddFences(*plan);
+    OfferRowIds(*plan);
   };
   duckdb::OptimizerExtension::Register(duckdb::DBConfig::GetConfig(database), extension);
 }

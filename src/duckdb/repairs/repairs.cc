@@ -34,7 +34,7 @@ void RepairDuckDB(duckdb::cxx::Connection& connection) {
   GuardOptimizer(database);
   RepairListMembership(database);
   RepairGlob(database);
-  SupportZonedNanoseconds(database);
+  SupportNanoseconds(database);
   CheckExportedValues(database);
   KeepSpillFilesPrivate(database);
 }

@@ -19,7 +19,7 @@ class LogicalType;
 
 namespace hayfork {
 
-/// The SQL function that rounds a TIMESTAMPTZ_NS down to a TIMESTAMPTZ. It appears in plans
+/// The SQL function that rounds nanoseconds down to microseconds. It appears in plans
 /// wherever a calendar function is applied to such a value.
 inline constexpr std::string_view kFloorToMicrosFunction = "hayfork_floor_to_micros";
 
@@ -38,8 +38,8 @@ void GuardOptimizer(duckdb::DatabaseInstance& database);
 void RepairListMembership(duckdb::DatabaseInstance& database);
 /// Makes GLOB's `?` and `[...]` match a character, where DuckDB matches a byte.
 void RepairGlob(duckdb::DatabaseInstance& database);
-/// Lets TIMESTAMPTZ_NS, the type of pandas' zoned timestamps, do all that TIMESTAMPTZ does.
-void SupportZonedNanoseconds(duckdb::DatabaseInstance& database);
+/// Lets pandas' timestamps, which count nanoseconds, do all that others do, without rounding.
+void SupportNanoseconds(duckdb::DatabaseInstance& database);
 /// Makes a query fail on a value that DuckDB's conversion to Arrow would change.
 void CheckExportedValues(duckdb::DatabaseInstance& database);
 /// Lets only the process's user read the files that DuckDB spills to.

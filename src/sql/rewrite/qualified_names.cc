@@ -4,6 +4,7 @@
 #include <map>
 
 #include <arrow/type.h>
+#include <arrow/util/string.h>
 
 #include "sql/rewrite/table_references.h"
 
@@ -61,7 +62,8 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
     for (int at = i + 2; at < text.After(i + 1); ++at) {
       if (text[at].kind != Token::kString) continue;
       const std::string inner = QualifyTables(catalog, schema, from + text[at].Unquoted(), inputs);
-      text.Replace({at, at + 1}, Quote(inner.substr(from.size()), '\''));
+      text.Replace({at, at + 1},
+                   Quote(arrow::internal::TrimString(inner.substr(from.size())), '\''));
     }
   }
   return std::move(text).Edited();

@@ -235,7 +235,7 @@ class QueryRewriter {
     if (token.kind == Token::kSymbol) return BracketStep(token) > 0 || token.Is("#");
     if (token.kind != Token::kWord) return token.kind != Token::kEnd;
     if (Is({"CASE", "CAST", "TRY_CAST", "NULL", "TRUE", "FALSE"}, ahead)) return true;
-    if (Is({"LEFT", "RIGHT"}, ahead)) return Is({"("}, ahead + 1);
+    if (Is({"LEFT", "RIGHT", "MAP", "ROW"}, ahead)) return Is({"("}, ahead + 1);
     return !IsReservedWord(token.text) && !Is({"BETWEEN", "ESCAPE", "SET", "VALUES"}, ahead);
   }
 

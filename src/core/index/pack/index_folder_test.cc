@@ -167,7 +167,7 @@ TEST_F(PackReading, LeavesAPackOfALaterFormatAlone) {
   EXPECT_EQ(table_.Select(table_.Open(), "trace", TraceIs(1)), RowSet({0, 600}));
   EXPECT_THAT(table_.warnings, ElementsAre(HasSubstr("format version 2, from a later release")));
   table_.options.purge = true;
-  table_.Update();
+  EXPECT_THAT(ErrorOf(table_.TryUpdate()), HasSubstr("is from a later release"));
   EXPECT_THAT(table_.Stored(".pack"), testing::Contains(pack_));
   ExpectLogIndexesWork(table_);
 }

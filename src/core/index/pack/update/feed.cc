@@ -60,7 +60,10 @@ class FragmentCutter {
       ARROW_ASSIGN_OR_RAISE(values[i],
                             ExtractField(*batch.column_data()[places_[i]], index.fields[i].path));
       const arrow::DataType& type = *values[i].data->type;
-      if (const auto keys = KeyTypeOf(type); !keys || !keys->SameKeys(index.key_types[i])) {
+      std::optional<KeyType> keys = KeyTypeOf(type);
+      // A float's scale only marks a column that some files hold as decimals.
+      if (keys && keys->family == KeyType::kFloat) keys->scale = index.key_types[i].scale;
+      if (!keys || !keys->SameKeys(index.key_types[i])) {
         return Invalid(R"(column "{}" is {}, which index "{}" was not defined for)",
                        batch.column_name(places_[i]), type.ToString(), index.name);
       }

@@ -1,6 +1,8 @@
-// DuckDB has the type TIMESTAMPTZ_NS, but hardly a function that takes it, and some of its casts
-// ignore the time zone. Everything here goes through the functions and casts of TIMESTAMPTZ.
+// DuckDB has hardly a function that takes nanoseconds. It rounds a TIMESTAMP_NS to microseconds
+// first, which may move it into the next day, and refuses a TIMESTAMPTZ_NS. Some casts of the
+// latter also ignore the time zone. Everything here builds on the functions for microseconds.
 
+#include <algorithm>
 #include <optional>
 
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
@@ -19,11 +21,20 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 using duckdb::ScalarFunction;
 using duckdb::Vector;
+// These serve the types without a zone too, which are stored alike.
 using Micros = duckdb::timestamp_tz_t;
 using Nanos = duckdb::timestamp_tz_ns_t;
 
 constexpr LogicalTypeId kMicros = LogicalTypeId::TIMESTAMP_TZ;
 constexpr LogicalTypeId kNanos = LogicalTypeId::TIMESTAMP_TZ_NS;
+
+/// A timestamp type in its two precisions.
+struct Precisions {
+  LogicalTypeId micros;
+  LogicalTypeId nanos;
+};
+constexpr Precisions kZoned{kMicros, kNanos};
+constexpr Precisions kLocal{LogicalTypeId::TIMESTAMP, LogicalTypeId::TIMESTAMP_NS};
 
 /// The functions whose results do not depend on anything finer than a microsecond.
 // clang-format off
@@ -46,12 +57,13 @@ void FloorToMicros(const Vector& nanos, Vector& micros) {
   });
 }
 
-/// Binds a call with TIMESTAMPTZ_NS arguments as the same call on their whole microseconds.
+/// Binds a call with nanosecond arguments as the same call on their whole microseconds.
 duckdb::unique_ptr<duckdb::Expression> BindOnMicros(duckdb::FunctionBindExpressionInput& input) {
   duckdb::FunctionBinder binder(input.context);
   const duckdb::Identifier schema = duckdb::Identifier::DefaultSchema();
   for (auto& argument : input.children) {
-    if (argument->GetReturnType().id() != kNanos) continue;
+    const LogicalTypeId type = argument->GetReturnType().id();
+    if (type != kZoned.nanos && type != kLocal.nanos) continue;
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> nanos;
     nanos.push_back(std::move(argument));
     argument = binder.BindScalarFunction(
@@ -61,60 +73,76 @@ duckdb::unique_ptr<duckdb::Expression> BindOnMicros(duckdb::FunctionBindExpressi
                                    std::move(input.children));
 }
 
-/// Returns the signature of `function` with TIMESTAMPTZ_NS for each TIMESTAMPTZ parameter, or
-/// nothing if it has no such parameter.
-std::optional<duckdb::FunctionSignature> SignatureForNanos(const ScalarFunction& function) {
+/// Returns the signature of `function` with nanoseconds in place of microseconds, or nothing if it
+/// needs no such twin. Without a zone, a function of two timestamps gets none, because DuckDB would
+/// then convert the other argument to nanoseconds, which may overflow.
+std::optional<duckdb::FunctionSignature> SignatureForNanos(const ScalarFunction& function,
+                                                           Precisions type) {
   duckdb::FunctionSignature signature = function.GetSignature();
-  bool changed = false;
+  int changed = 0;
   for (duckdb::idx_t i = 0; i < signature.GetParameterCount(); ++i) {
-    if (signature.GetParameter(i).GetType().id() != kMicros) continue;
-    signature.GetParameter(i).SetType(kNanos);
-    changed = true;
+    if (signature.GetParameter(i).GetType().id() != type.micros) continue;
+    signature.GetParameter(i).SetType(type.nanos);
+    ++changed;
   }
-  return changed ? std::optional(signature) : std::nullopt;
+  if (changed == 0 || (changed > 1 && type.nanos == kLocal.nanos)) return std::nullopt;
+  return signature;
 }
 
-/// Makes `time + interval`, `interval + time` or `time - interval` for TIMESTAMPTZ_NS from the
-/// operator for TIMESTAMPTZ. It shifts the microseconds, and then adds the nanoseconds back.
-ScalarFunction ShiftOfNanos(ScalarFunction shift, duckdb::FunctionSignature signature) {
-  const duckdb::idx_t time = signature.GetParameter(0).GetType().id() == kNanos ? 0 : 1;
-  signature.SetReturnType(kNanos);
+bool SameParameters(const duckdb::FunctionSignature& a, const duckdb::FunctionSignature& b) {
+  if (a.GetParameterCount() != b.GetParameterCount()) return false;
+  for (duckdb::idx_t i = 0; i < a.GetParameterCount(); ++i) {
+    if (a.GetParameter(i).GetType() != b.GetParameter(i).GetType()) return false;
+  }
+  return true;
+}
+
+/// Makes `time + interval`, `interval + time` or `time - interval` for nanoseconds from the
+/// operator for microseconds. It shifts the microseconds, and then adds the nanoseconds back.
+ScalarFunction ShiftOfNanos(ScalarFunction shift, duckdb::FunctionSignature signature,
+                            Precisions type) {
+  const duckdb::idx_t time = signature.GetParameter(0).GetType().id() == type.nanos ? 0 : 1;
+  signature.SetReturnType(type.nanos);
   shift.GetSignature() = std::move(signature);
-  shift.SetFunctionCallback([time, shift_micros = shift.GetFunctionCallback()](
-                                duckdb::DataChunk& arguments, duckdb::ExpressionState& state,
-                                Vector& result) {
-    duckdb::vector<LogicalType> types = arguments.GetTypes();
-    types[time] = kMicros;
-    duckdb::DataChunk floored;
-    floored.Initialize(duckdb::Allocator::DefaultAllocator(), types, arguments.size());
-    FloorToMicros(arguments.data[time], floored.data[time]);
-    floored.data[1 - time].Reference(arguments.data[1 - time]);
-    floored.CheckCardinality(arguments.size());
-    Vector shifted(kMicros, arguments.size());
-    shift_micros(floored, state, shifted);
-    duckdb::BinaryExecutor::Execute<Micros, Nanos, Nanos>(
-        shifted, arguments.data[time], result, [](Micros micros, Nanos original) {
-          if (!original.IsFinite()) return original;
-          Nanos sum;
-          if (__builtin_mul_overflow(micros.value, 1000, &sum.value) ||
-              __builtin_add_overflow(sum.value, NanosPastMicrosecond(original), &sum.value) ||
-              !sum.IsFinite()) {
-            throw duckdb::OutOfRangeException("the result is outside the range of TIMESTAMPTZ_NS");
-          }
-          return sum;
-        });
-  });
+  shift.SetFunctionCallback(
+      [time, type, shift_micros = shift.GetFunctionCallback()](
+          duckdb::DataChunk& arguments, duckdb::ExpressionState& state, Vector& result) {
+        duckdb::vector<LogicalType> types = arguments.GetTypes();
+        types[time] = type.micros;
+        duckdb::DataChunk floored;
+        floored.Initialize(duckdb::Allocator::DefaultAllocator(), types, arguments.size());
+        FloorToMicros(arguments.data[time], floored.data[time]);
+        floored.data[1 - time].Reference(arguments.data[1 - time]);
+        floored.CheckCardinality(arguments.size());
+        Vector shifted(type.micros, arguments.size());
+        shift_micros(floored, state, shifted);
+        duckdb::BinaryExecutor::Execute<Micros, Nanos, Nanos>(
+            shifted, arguments.data[time], result, [type](Micros micros, Nanos original) {
+              if (!original.IsFinite()) return original;
+              Nanos sum;
+              if (__builtin_mul_overflow(micros.value, 1000, &sum.value) ||
+                  __builtin_add_overflow(sum.value, NanosPastMicrosecond(original), &sum.value) ||
+                  !sum.IsFinite()) {
+                throw duckdb::OutOfRangeException("the result is outside the range of %s",
+                                                  LogicalType(type.nanos).ToString());
+              }
+              return sum;
+            });
+      });
   return shift;
 }
 
-void AddOverloadsForNanos(duckdb::ExtensionLoader& catalog, const char* name) {
+void AddOverloadsForNanos(duckdb::ExtensionLoader& catalog, const char* name, Precisions type) {
   const bool is_operator = name == std::string_view("+") || name == std::string_view("-");
   const auto overloads = catalog.GetFunction(name).functions.functions;
   for (const auto& overload : overloads) {
-    const std::optional<duckdb::FunctionSignature> signature = SignatureForNanos(*overload);
-    if (!signature) continue;
-    if (is_operator && signature->GetReturnType().id() == kMicros) {
-      catalog.AddFunctionOverload(ShiftOfNanos(*overload, *signature));
+    const std::optional<duckdb::FunctionSignature> signature = SignatureForNanos(*overload, type);
+    const auto has_it = [&](const auto& other) {
+      return SameParameters(*signature, other->GetSignature());
+    };
+    if (!signature || std::ranges::any_of(overloads, has_it)) continue;
+    if (is_operator && signature->GetReturnType().id() == type.micros) {
+      catalog.AddFunctionOverload(ShiftOfNanos(*overload, *signature, type));
       continue;
     }
     ScalarFunction forward(duckdb::Identifier(name), *signature, nullptr);
@@ -169,21 +197,31 @@ void AddCastsForNanos(duckdb::DatabaseInstance& database) {
   for (const LogicalTypeId local : {LogicalTypeId::DATE, LogicalTypeId::TIMESTAMP_SEC,
                                     LogicalTypeId::TIMESTAMP_MS, LogicalTypeId::TIMESTAMP}) {
     casts.RegisterCastFunction(local, kNanos, BindCastInZone, cost(local, kNanos));
+    if (local != kLocal.micros) {
+      // A function must go on preferring TIMESTAMP for these, since nanoseconds end in 2262.
+      casts.RegisterCastFunction(local, kLocal.nanos,
+                                 casts.GetCastFunction(local, kLocal.nanos, no_session),
+                                 cost(local, kLocal.micros) + 1);
+    }
     if (local != LogicalTypeId::DATE) casts.RegisterCastFunction(kNanos, local, BindCastInZone);
   }
 }
 
 }  // namespace
 
-void SupportZonedNanoseconds(duckdb::DatabaseInstance& database) {
+void SupportNanoseconds(duckdb::DatabaseInstance& database) {
   duckdb::ExtensionLoader catalog(database, "hayfork");
-  catalog.RegisterFunction(ScalarFunction(
-      duckdb::Identifier(std::string(kFloorToMicrosFunction)), {LogicalType(kNanos)}, kMicros,
-      [](duckdb::DataChunk& arguments, duckdb::ExpressionState&, Vector& result) {
-        FloorToMicros(arguments.data[0], result);
-      }));
-  for (const char* name : kCalendarFunctions) AddOverloadsForNanos(catalog, name);
-  for (const char* name : {"+", "-"}) AddOverloadsForNanos(catalog, name);
+  duckdb::ScalarFunctionSet floor(duckdb::Identifier{std::string(kFloorToMicrosFunction)});
+  for (const Precisions type : {kZoned, kLocal}) {
+    floor.AddFunction(
+        ScalarFunction({LogicalType(type.nanos)}, type.micros,
+                       [](duckdb::DataChunk& arguments, duckdb::ExpressionState&, Vector& result) {
+                         FloorToMicros(arguments.data[0], result);
+                       }));
+    for (const char* name : kCalendarFunctions) AddOverloadsForNanos(catalog, name, type);
+    for (const char* name : {"+", "-"}) AddOverloadsForNanos(catalog, name, type);
+  }
+  catalog.RegisterFunction(std::move(floor));
   AddCastsForNanos(database);
 }
 
