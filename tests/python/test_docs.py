@@ -63,6 +63,31 @@ def test_a_pages_blocks_run_in_order(page, readers_folder, run, python):
         python(program, quiet=False)
 
 
+def test_the_readmes_first_example_prints_what_it_shows(run):
+    (_, commands), (_, output) = blocks(ROOT / "README.md")[:2]
+    assert run("bash", "-euo", "pipefail", "-c", commands, quiet=False) == output
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```$", "", page.read_text(), flags=re.M | re.S)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_links_lead_to_files_and_headings():
+    broken = []
+    for page in [*PAGES, ROOT / "CHANGELOG.md"]:
+        for link in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose(page)):
+            path, _, anchor = link.partition("#")
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {link}")
+    assert broken == []
+
+
 def test_the_docs_name_real_make_targets():
     named = {
         t
