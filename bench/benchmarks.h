@@ -1,5 +1,5 @@
 // The subcommands of hayfork_bench. Each prints its figures as JSON lines, which run.py reads, and
-// fails if any contender gives a wrong answer. docs/performance.md describes the method.
+// fails if any contender gives a wrong answer. docs/benchmarks.md describes the method.
 
 #pragma once
 
