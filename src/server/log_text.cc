@@ -75,12 +75,15 @@ std::string ErrorWithoutValues(const arrow::Status& status) {
 }
 
 std::string WarningWithoutValues(std::string_view warning) {
-  const size_t first = warning.find('"');
-  if (first == std::string_view::npos || warning.find(" line ") == std::string_view::npos) {
-    return std::string(warning);
-  }
-  // A value may hold quotes itself.
-  return fmt::format("{}...{}", warning.substr(0, first), warning.substr(warning.rfind('"') + 1));
+  const auto has = [&](std::string_view text) { return warning.find(text) != std::string::npos; };
+  if (!has("\"") || !(has(" line ") || has(" such as \""))) return std::string(warning);
+  // A value may hold quotes itself, so everything goes from the first quote to the last value's
+  // end. In a warning about a CSV column, that value is followed by its line and its file.
+  constexpr std::string_view kPlace = "\" on line ";
+  const bool has_place =
+      (warning.starts_with("column \"") || warning.starts_with("in column \"")) && has(kPlace);
+  const size_t end = warning.rfind(has_place ? kPlace : "\"");
+  return fmt::format("{}...{}", warning.substr(0, warning.find('"')), warning.substr(end + 1));
 }
 
 }  // namespace hayfork

@@ -1,5 +1,5 @@
-// What the log says of statements and errors when it must not show any value. The functions keep
-// only what they know to be harmless, since an error may hold a value in any form.
+// Takes the values out of statements and errors, for the log. These functions keep only what they
+// know to be harmless, since an error may hold a value in any form.
 
 #pragma once
 
@@ -20,7 +20,7 @@ std::string StatementWithoutValues(std::string_view sql, const CatalogSnapshot& 
 /// error its kind, such as "Conversion Error".
 std::string ErrorWithoutValues(const arrow::Status& status);
 
-/// Returns the warning, but if it is about a line of a file, without anything that it quotes.
+/// Returns the warning, without any value that it quotes from a CSV or JSON file.
 std::string WarningWithoutValues(std::string_view warning);
 
 }  // namespace hayfork

@@ -25,7 +25,7 @@ os.setuid(int(user))
 connection = http.client.HTTPConnection(http_address)
 connection.request("POST", "/v1/sql", "SELECT 42", {"X-API-Key": "a-key"})
 print(connection.getresponse().status)
-options = flight.FlightCallOptions(headers=[(b"x-api-key", b"a-key")])
+options = flight.FlightCallOptions(headers=[(b"x-api-key", b"a-key")], timeout=30)
 try:
     with flight.connect("grpc://" + flight_address) as client:
         print(client.do_get(flight.Ticket("SELECT 42"), options).read_all()[0][0])
@@ -143,6 +143,14 @@ def test_a_warning_about_a_text_file_logs_no_value(hayfork):
     assert SECRET not in server.log_path.read_text()
 
 
+def test_a_warning_about_dates_in_json_logs_none_of_them(hayfork):
+    hayfork.write("t.jsonl", '{"born": "27-11-84"}\n')
+    server = hayfork.serve(views=[{"name": "v", "sql": "FROM 't.jsonl'"}])
+    server.stop()
+    assert "t.jsonl" in server.events("warning")[0]["message"]
+    assert "27-11-84" not in server.log_path.read_text()
+
+
 def test_a_number_that_would_be_rounded_is_refused(hayfork):
     server = hayfork.serve("--db=db")
 
@@ -152,5 +160,7 @@ def test_a_number_that_would_be_rounded_is_refused(hayfork):
 
     for number in ("0." + "1" * 39, "1" * 39 + ".5", "1" * 39, "1e-400"):
         assert (send(number).status, "38 digits" in send(number).text) == (400, True)
-    for number in ("0." + "1" * 38, "1e+300", "1.2345678901234567e-100"):
+    for number in ("0.5", "0." + "1" * 37, "1e+300", "1.2345678901234567e-100"):
         assert json.loads(send(number).body) == [{"n": number}]
+    # A DECIMAL(38,38) has no room for the zero, so DuckDB prints none.
+    assert json.loads(send("0." + "1" * 38).body) == [{"n": "." + "1" * 38}]

@@ -28,6 +28,8 @@ struct JsonDecimal {
     if (!arrow::Decimal128::FromString(text, &d.digits, &d.precision, &d.scale).ok()) return {};
     d.precision = std::max({d.precision, d.scale, 1});
     if (d.scale < 0 || d.precision > arrow::Decimal128Type::kMaxPrecision) return {};
+    // As in SQL's literal 0.5, the zero counts as a digit. Without it, a cast to text gives ".5".
+    if (d.precision == d.scale && d.precision < arrow::Decimal128Type::kMaxPrecision) ++d.precision;
     return d;
   }
 

@@ -17,7 +17,6 @@ constexpr size_t kPrefaceBytes = 24;
 constexpr uint8_t kDataFrame = 0;
 constexpr uint8_t kHeadersFrame = 1;
 constexpr uint8_t kResetFrame = 3;
-constexpr uint8_t kSettingsFrame = 4;
 constexpr uint8_t kGoAwayFrame = 7;
 constexpr uint8_t kEndStreamFlag = 1;
 
@@ -67,15 +66,15 @@ class UploadMeter {
   int64_t bytes_ = 0;
 };
 
-/// An HTTP/2 server's greeting, and a farewell with `reason`.
+/// Returns a GOAWAY frame with `reason`. No SETTINGS frame may go before it: gRPC's client would
+/// take the connection for a good one, and retry on new ones without pause or end.
 std::string GoAway(std::string_view reason) {
   constexpr char kRefusedStream = 7;
-  std::string frames(2 * kFrameHeaderBytes + 8, '\0');
-  frames[3] = kSettingsFrame;
-  frames[kFrameHeaderBytes + 2] = static_cast<char>(8 + reason.size());
-  frames[kFrameHeaderBytes + 3] = kGoAwayFrame;
-  frames.back() = kRefusedStream;
-  return frames.append(reason);
+  std::string frame(kFrameHeaderBytes + 8, '\0');
+  frame[2] = static_cast<char>(8 + reason.size());
+  frame[3] = kGoAwayFrame;
+  frame.back() = kRefusedStream;
+  return frame.append(reason);
 }
 
 /// Carries bytes between a client and the Flight server, a buffer at a time each way.
