@@ -15,10 +15,10 @@
 
 namespace hayfork::python {
 
-/// What lies behind hayfork.Database. Call it with the GIL, from any thread.
+/// Implements hayfork.Database. Any thread may call it, but must hold the GIL.
 class Connection {
  public:
-  /// Columns, kind, whether unique, name and parameters.
+  /// An index's columns, kind, uniqueness, name and parameters.
   using IndexFields = std::tuple<std::vector<std::string>, std::string, bool, std::string,
                                  std::map<std::string, std::string>>;
 
@@ -27,7 +27,7 @@ class Connection {
   Rows Sql(nb::handle query, nb::handle parameters);
   std::unique_ptr<Stream> StreamSql(nb::handle query, nb::handle parameters);
 
-  /// Copies those of the table's buffers that could change.
+  /// Registers an Arrow table. Those of its buffers that Python could change are copied.
   void Register(const std::string& name, nb::handle table, std::vector<std::string> primary_key,
                 const std::vector<IndexFields>& indexes, std::optional<int64_t> fragment_rows,
                 bool replace) const;
@@ -35,8 +35,8 @@ class Connection {
   /// Whether a table or a view has this name.
   bool HasTable(std::string_view name) const;
 
-  /// Returns the rows found. With `keep_absent`, also the places to take from them so that each
-  /// key has a row, NULL for an absent one.
+  /// Looks up rows by key. With `keep_absent`, it also returns the indices that take one row for
+  /// each key from those rows, with NULL for a key that is absent.
   nb::tuple Lookup(const std::string& name, bool is_path, std::vector<std::string> key_columns,
                    const nb::list& keys, std::vector<std::string> columns, bool keep_absent) const;
 
@@ -44,7 +44,7 @@ class Connection {
   bool TakeWrote() { return std::exchange(wrote_, false); }
 
   void Cancel() const;
-  /// Statements that are running go on to their end.
+  /// Closes the database. Statements that are running go on to their end.
   void Close() { state_.Reset(); }
   void CheckOpen() const { Open(); }
 

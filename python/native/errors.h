@@ -1,4 +1,4 @@
-// From a Status to an exception of hayfork.errors. These need the GIL.
+// Turns a Status into an exception of hayfork.errors. The caller must hold the GIL.
 
 #pragma once
 
@@ -17,16 +17,16 @@ namespace hayfork::python {
 
 namespace nb = nanobind;
 
-/// `kind` names a class in hayfork.errors.
+/// Raises the class of hayfork.errors that `kind` names.
 [[noreturn]] void Raise(const char* kind, std::string_view message);
 [[noreturn]] void Raise(const arrow::Status& status);
 
-/// The warnings of a database's threads, kept until one that has the GIL can raise them.
+/// Keeps the warnings of a database's threads until a thread that holds the GIL can raise them.
 class PendingWarnings {
  public:
-  /// Needs no GIL.
+  /// This may be called without the GIL.
   void Add(const std::string& message);
-  /// Raises each as a hayfork.Warning, as Python's filters say.
+  /// Issues each pending warning as a hayfork.Warning, subject to Python's warning filters.
   void Flush();
 
  private:
@@ -45,7 +45,7 @@ T OrRaise(arrow::Result<T> result) {
   return std::move(result).ValueUnsafe();
 }
 
-/// Owns what a call of Python's C API returned, or throws the error that it set.
+/// Takes ownership of what a call of Python's C API returned, or throws the error that it set.
 inline nb::object Owned(PyObject* object) {
   if (object == nullptr) nb::raise_python_error();
   return nb::steal(object);

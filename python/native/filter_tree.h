@@ -10,15 +10,15 @@
 
 namespace hayfork::python {
 
-/// From tuples, in which a field is a list of a column and members, and values are an Arrow array
-/// with the field's keys and no NULL:
+/// Builds a predicate from a tree of these tuples. A field is a list of a column's name and its
+/// members' names. Values are an Arrow array with the field's key type and no NULL.
 ///
 ///     ("and" | "or", [tree, ...])   ("not", tree)   ("estimate", if_true, if_false)
 ///     ("null", field)               ("starts" | "contains", field, bytes)
 ///     ("in" | "<" | "<=" | ">" | ">=", field, values)
 Predicate PredicateOfTree(nb::handle tree, const arrow::Schema& schema);
 
-/// Raises unless `values` has the keys of `field`, and no NULL.
+/// Converts an Arrow array to keys. Raises unless it has the key type of `field`, and no NULL.
 std::vector<Key> KeysOfArray(nb::handle values, const arrow::Schema& schema, const FieldRef& field);
 
 FieldRef FieldOfNames(nb::handle names, const arrow::Schema& schema);

@@ -1,4 +1,5 @@
-// What hayfork.spark needs: tables of files, without SQL, in pieces that can go to other processes.
+// Binds what hayfork.spark needs: tables of files that are read without SQL, in slices that can be
+// sent to other processes.
 
 #pragma once
 

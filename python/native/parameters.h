@@ -9,7 +9,7 @@
 
 namespace hayfork::python {
 
-/// The values for `sql`'s parameters, from None, a sequence, or a mapping by name.
+/// Returns the values for the parameters of `sql`, given None, a sequence, or a mapping by name.
 std::vector<Value> BindParameters(std::string_view sql, nb::handle parameters,
                                   const SessionPool& sessions);
 

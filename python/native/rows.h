@@ -16,10 +16,10 @@
 
 namespace hayfork::python {
 
-/// Rows that are all at hand, to be read any number of times. They need no database.
+/// Holds a whole result, which can be read any number of times, even after the database is closed.
 class Rows {
  public:
-  /// Keeps a lookup's rows where they lie, and reads any other cursor to its end. Needs no GIL.
+  /// Keeps a lookup's rows where they lie, and reads any other cursor to its end. It needs no GIL.
   static arrow::Result<Rows> Collect(std::unique_ptr<Cursor> cursor);
   Rows(std::shared_ptr<arrow::Schema> schema, arrow::RecordBatchVector batches);
   Rows(Rows&&) = default;
@@ -29,7 +29,7 @@ class Rows {
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   Stats stats() const { return lookup_ ? lookup_->stats() : stats_; }
 
-  /// Up to `count` rows from `first`, as a list of tuples.
+  /// Returns up to `count` rows from `first` on, as a list of tuples.
   nb::object Tuples(int64_t first, int64_t count) const;
   std::shared_ptr<arrow::Table> Table() const;
 
@@ -40,15 +40,15 @@ class Rows {
   std::shared_ptr<arrow::Schema> schema_;
   int64_t size_ = 0;
   int64_t rows_changed_ = 0;
-  // Either a lookup,
+  // The rows are either in a lookup's cursor,
   std::unique_ptr<Cursor> lookup_;
-  // or batches, with the number of the row after each.
+  // or in batches. `ends_` has the number of the first row after each batch.
   arrow::RecordBatchVector batches_;
   std::vector<int64_t> ends_;
   Stats stats_;
 };
 
-/// A statement whose rows are computed as they are read.
+/// Holds a statement whose rows are computed as they are read.
 class Stream {
  public:
   Stream(SessionPool::Lease lease, std::unique_ptr<Cursor> cursor,
@@ -58,7 +58,7 @@ class Stream {
   int64_t rows_changed() const { return rows_changed_; }
   Stats stats() const;
 
-  /// Nothing after the last.
+  /// Returns the next batch of rows, or nothing after the last.
   std::optional<Rows> Next();
   void Close();
 
@@ -76,7 +76,7 @@ class Stream {
   std::shared_ptr<PendingWarnings> warnings_;
   std::atomic<bool> interrupted_ = false;
   ProcessBound<State> state_;
-  /// Once `state_` is gone.
+  /// These two keep the statement's outcome after `state_` is gone.
   Stats final_stats_;
   arrow::Status end_;
   bool closed_ = false;

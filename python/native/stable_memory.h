@@ -23,8 +23,8 @@ class StableMemory {
  private:
   arrow::Result<std::shared_ptr<arrow::ArrayData>> Of(const arrow::ArrayData& data);
 
-  /// By address and size, so that a buffer which many chunks share is copied once. The originals
-  /// must therefore outlive this object.
+  /// The copies by the original's address and size, so that a buffer which many chunks share is
+  /// copied once. The originals must therefore outlive this object.
   std::map<std::pair<const uint8_t*, int64_t>, std::shared_ptr<arrow::Buffer>> copies_;
 };
 

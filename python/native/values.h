@@ -1,4 +1,4 @@
-// From Arrow's values to Python's. docs/python.md has the table of types.
+// Converts Arrow's values to Python's. docs/python.md has the table of types.
 
 #pragma once
 
@@ -12,7 +12,7 @@
 
 namespace hayfork::python {
 
-/// Call once, at import.
+/// Imports the Python classes that values become. Call this once, when the module is imported.
 void ImportValueTypes();
 
 /// Sets item `place` of each of `tuples` to the value in `column` of the corresponding row.

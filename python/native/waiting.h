@@ -1,5 +1,4 @@
-// Working without the GIL, and what must go on meanwhile: signals, forks and the interpreter's
-// exit.
+// Runs work without the GIL, and copes with signals, forks and the interpreter's exit meanwhile.
 
 #pragma once
 
@@ -14,16 +13,16 @@
 
 namespace hayfork::python {
 
-/// Call once, at import.
+/// Starts watching for forks and for exit. Call this once, when the module is imported.
 void WatchProcess(uint64_t main_thread);
 
-/// Rises in the child of each fork.
+/// Returns a number that rises in the child of each fork.
 int ForkCount();
 
 /// Whether this is the thread on which Python runs signal handlers.
 bool HandlesSignals();
 
-/// Lets go of the GIL for its own lifetime.
+/// Releases the GIL for as long as this object lives.
 class WithoutGil {
  public:
   WithoutGil() : state_(PyEval_SaveThread()) {}
@@ -35,17 +34,17 @@ class WithoutGil {
   PyThreadState* state_;
 };
 
-/// Returns what `work` does, which must not touch Python.
+/// Runs `work` without the GIL and returns its result. `work` must not touch Python.
 template <typename Work>
 auto Unlocked(Work&& work) {
   const WithoutGil unlocked;
   return work();
 }
 
-/// As Unlocked, and signal handlers run meanwhile. When one raises, as Ctrl-C's does, this calls
-/// `cancel` until the work has ended, and throws that exception.
+/// Works like Unlocked, but lets signal handlers run meanwhile. When one raises, as Ctrl-C's does,
+/// this calls `cancel` until the work has ended, and throws that exception.
 ///
-/// Python runs handlers only on its main thread, so there the work moves to another.
+/// Python runs handlers only on its main thread, so on that thread the work moves to another.
 template <typename Work, typename Cancel>
 auto Interruptibly(Work&& work, Cancel&& cancel) {
   constexpr std::chrono::milliseconds kPoll{20};
@@ -65,8 +64,8 @@ auto Interruptibly(Work&& work, Cancel&& cancel) {
   return outcome.get();
 }
 
-/// Owns something whose threads and locks a forked child does not have. In a child it cannot be
-/// used, and is never destroyed.
+/// Owns an object that has threads and locks, which a forked child does not inherit. In a child the
+/// object cannot be used, and is never destroyed.
 template <typename T>
 class ProcessBound {
  public:
@@ -75,7 +74,7 @@ class ProcessBound {
   ProcessBound& operator=(const ProcessBound&) = delete;
   ~ProcessBound() { Reset(); }
 
-  /// A share in it, or null after Reset.
+  /// Returns the object, or null after Reset.
   std::shared_ptr<T> Get() const {
     if (value_ && forks_ != ForkCount()) {
       Raise("InterfaceError",
@@ -91,7 +90,7 @@ class ProcessBound {
     std::shared_ptr<T> value = std::move(value_);
     if (!value) return;
     if (forks_ != ForkCount()) return Abandon(std::move(value));
-    // Its end may wait for threads that need the GIL to let go of Python's buffers.
+    // The destructor may wait for threads that need the GIL to release Python's buffers.
     Unlocked([&] { value.reset(); });
   }
 

@@ -1,4 +1,4 @@
-// `hayfork advise`
+// Runs `hayfork advise`, which samples Parquet files and suggests indexes.
 
 #pragma once
 
@@ -10,7 +10,7 @@ namespace hayfork {
 
 struct AdviseOptions {
   std::string path;
-  /// A file of SQL, or empty.
+  /// The path of a file of SQL queries to suggest indexes for, or empty.
   std::string queries;
   std::string index_dir;
   std::string format = "table";

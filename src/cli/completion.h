@@ -8,11 +8,12 @@
 
 namespace hayfork {
 
-/// The end of `line` that completion replaces: a word, an open quoted name, or a dot command.
+/// Returns the end of `line` that completion replaces: a word, a quoted name that is still open, or
+/// a dot command.
 std::string_view WordToComplete(std::string_view line);
 
-/// The tables and columns that start with `word`, as SQL must spell them; or, if there are none,
-/// the keywords that do. Sorted.
+/// Returns the tables and columns that start with `word`, sorted and spelled as SQL needs them. If
+/// there are none, returns the keywords that do.
 std::vector<std::string> CompleteSql(Session& session, std::string_view word);
 
 }  // namespace hayfork

@@ -18,6 +18,7 @@
 #include "core/storage/temporary_folder.h"
 #include "engine/internals.h"
 #include "engine/sample_data.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 namespace {
@@ -92,7 +93,7 @@ arrow::Result<Answer> Ask(Session& session, const std::string& sql) {
   if (const Stats stats = result.stats(); !stats.scans.empty()) answer.scan = stats.scans.front();
 
   ARROW_ASSIGN_OR_RAISE(const auto batch, table->CombineChunksToBatch());
-  ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(session, batch));
+  ARROW_ASSIGN_OR_RAISE(const auto text, BatchAsText(*batch, Internals::ZoneLookupOf(session)));
   answer.rows.resize(text->num_rows());
   for (const auto& column : text->columns()) {
     const auto& values = static_cast<const arrow::StringArray&>(*column);

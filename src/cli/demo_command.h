@@ -1,4 +1,4 @@
-// `hayfork demo`
+// Runs `hayfork demo`, which times lookups on generated data with and without indexes.
 
 #pragma once
 
@@ -9,7 +9,7 @@
 namespace hayfork {
 
 struct DemoOptions {
-  /// In each of the two tables.
+  /// The number of rows in each of the two tables.
   int64_t rows = 1'000'000;
 };
 

@@ -9,8 +9,7 @@
 namespace hayfork {
 namespace {
 
-arrow::Status PrintErasedFiles(const Database& database, const EraseReport& report,
-                               const std::string& format_name) {
+arrow::Status PrintErasedFiles(const EraseReport& report, const std::string& format_name) {
   arrow::StringBuilder paths;
   arrow::Int64Builder rows;
   for (const EraseReport::File& file : report.files) {
@@ -22,8 +21,7 @@ arrow::Status PrintErasedFiles(const Database& database, const EraseReport& repo
 
   ARROW_ASSIGN_OR_RAISE(const Format* format, FindFormat(format_name));
   ARROW_ASSIGN_OR_RAISE(const auto output, Output::Open(""));
-  Session session = database.Connect();
-  ARROW_ASSIGN_OR_RAISE(const auto writer, format->make_writer({session, schema, output}));
+  ARROW_ASSIGN_OR_RAISE(const auto writer, format->Start(schema, output, nullptr));
   if (!report.files.empty()) {
     ARROW_RETURN_NOT_OK(
         writer->Write(arrow::RecordBatch::Make(schema, std::ssize(report.files), columns)));
@@ -55,7 +53,7 @@ arrow::Status RunEraseCommand(const EraseCommand& command) {
   arrow::Status status = EraseRows(database, command.options, &report);
   ClearProgress();
   if (report.is_complete || !report.files.empty()) {
-    status &= PrintErasedFiles(database, report, command.format);
+    status &= PrintErasedFiles(report, command.format);
   }
   if (report.is_complete) PrintNote(SummarizeErasure(report, command.options.dry_run));
   return status;

@@ -1,4 +1,4 @@
-// `hayfork erase`
+// Runs `hayfork erase`, which removes rows from Parquet files and their indexes.
 
 #pragma once
 
@@ -15,10 +15,10 @@ struct EraseCommand {
   std::string format = "table";
 };
 
-/// Fails if the condition is not one expression, which is a wrong call and not a failed job.
+/// Fails if the condition is not one expression. That is a usage error, not a failed job.
 arrow::Status CheckEraseCommand(const EraseCommand& command);
 
-/// Prints the files that it has changed, also when it fails part of the way.
+/// Erases the rows, and prints the files that it has changed even if it fails part of the way.
 arrow::Status RunEraseCommand(const EraseCommand& command);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// `hayfork check` and `hayfork backup`
+// Runs `hayfork check` and `hayfork backup`, which work on a whole database folder.
 
 #pragma once
 
@@ -13,7 +13,7 @@ struct FolderCommand {
   std::string target;
 };
 
-/// Damaged rows fail it. A damaged index is a warning.
+/// Fails if rows are damaged. A damaged index gives only a warning.
 arrow::Status RunCheckCommand(const FolderCommand& command);
 
 arrow::Status RunBackupCommand(const FolderCommand& command);

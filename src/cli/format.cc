@@ -7,12 +7,21 @@
 namespace hayfork {
 namespace {
 
+MadeWriter MakeJsonArrayWriter(const WriterContext& context) {
+  const auto end = [](int64_t rows) { return rows > 0 ? "\n]\n" : "[]\n"; };
+  return MakeJsonWriter(context, {.start = "[\n", .between_rows = ",\n", .end = end});
+}
+
+MadeWriter MakeJsonLinesWriter(const WriterContext& context) {
+  return MakeJsonWriter(context, {.after_each_row = "\n", .end = [](int64_t) { return ""; }});
+}
+
 const std::vector<Format>& AllFormats() {
   static const std::vector<Format> formats = {
       {"table", false, MakeTableWriter},
       {"csv", false, MakeCsvWriter},
       {"spreadsheet", false, MakeSpreadsheetWriter},
-      {"json", false, MakeJsonWriter},
+      {"json", false, MakeJsonArrayWriter},
       {"jsonl", false, MakeJsonLinesWriter},
       {"arrow", true, MakeArrowWriter},
       {"parquet", true, MakeParquetWriter},
@@ -21,6 +30,15 @@ const std::vector<Format>& AllFormats() {
 }
 
 }  // namespace
+
+MadeWriter Format::Start(std::shared_ptr<arrow::Schema> schema,
+                         const std::shared_ptr<Output>& output, ZoneLookup zone_lookup) const {
+  return make_writer({.schema = std::move(schema),
+                      .output = output,
+                      .zone_lookup = std::move(zone_lookup),
+                      .is_terminal = output->is_terminal(),
+                      .is_own_file = output->is_new_file()});
+}
 
 std::vector<std::string> FormatNames() {
   std::vector<std::string> names;

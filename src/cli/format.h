@@ -1,4 +1,4 @@
-// The formats of results. A new one is a writer, and one line in format.cc.
+// The formats that --format can name. To add one, write a ResultWriter and list it in format.cc.
 
 #pragma once
 
@@ -11,46 +11,28 @@
 #include <arrow/type_fwd.h>
 
 #include "cli/output.h"
-#include "core/base/distinct_names.h"
-#include "hayfork/session.h"
+#include "format/result_writer.h"
 
 namespace hayfork {
 
-/// Writes one result, holding only a bounded part of it.
-class ResultWriter {
- public:
-  virtual ~ResultWriter() = default;
-  virtual arrow::Status Write(const std::shared_ptr<arrow::RecordBatch>& batch) = 0;
-  virtual arrow::Status Finish() = 0;
-};
-
-struct WriterContext {
-  /// Turns values into text.
-  Session& session;
-  std::shared_ptr<arrow::Schema> schema;
-  std::shared_ptr<Output> output;
-};
-
-using MadeWriter = arrow::Result<std::unique_ptr<ResultWriter>>;
-
 struct Format {
+  /// Starts writing a result. `zone_lookup` may be empty if the result has no zoned timestamps.
+  MadeWriter Start(std::shared_ptr<arrow::Schema> schema, const std::shared_ptr<Output>& output,
+                   ZoneLookup zone_lookup) const;
+
   std::string_view name;
-  /// Not for a terminal, and with room for one result only.
+  /// A binary format cannot go to a terminal, and has room for only one result.
   bool binary = false;
   MadeWriter (*make_writer)(const WriterContext& context) = nullptr;
 };
 
 std::vector<std::string> FormatNames();
 arrow::Result<const Format*> FindFormat(std::string_view name);
-/// By the path's ending; `table` when that says nothing. Fails on the ending of another format.
+/// Chooses a format by the path's extension, or `table` if that names none. Fails on the extension
+/// of a format that only COPY can write.
 arrow::Result<const Format*> FormatForPath(std::string_view path);
 
-MadeWriter MakeTableWriter(const WriterContext& context);
-MadeWriter MakeCsvWriter(const WriterContext& context);
-MadeWriter MakeSpreadsheetWriter(const WriterContext& context);
-MadeWriter MakeJsonWriter(const WriterContext& context);
-MadeWriter MakeJsonLinesWriter(const WriterContext& context);
-MadeWriter MakeArrowWriter(const WriterContext& context);
+/// `context.output` must be an Output, which the writer abandons if it is not finished.
 MadeWriter MakeParquetWriter(const WriterContext& context);
 
 }  // namespace hayfork

@@ -10,7 +10,7 @@
 #include "cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "sql/rewrite/partition_tests.h"
+#include "engine/index_updates.h"
 
 namespace hayfork {
 namespace {
@@ -141,7 +141,8 @@ class IndexJob {
 
 arrow::Status CheckIndexCommand(const IndexCommand& command) {
   ARROW_RETURN_NOT_OK(FindFormat(command.format));
-  if (!command.where.empty()) ARROW_RETURN_NOT_OK(ParsePartitionFilter(command.where));
+  FileSource source;
+  ARROW_RETURN_NOT_OK(SelectPartitions(command.where, source));
   if (command.action != IndexCommand::kAdd) return arrow::Status::OK();
   if (command.indexes.empty()) {
     return Invalid("name an index to add, such as --hash COLUMN; hayfork advise suggests some");

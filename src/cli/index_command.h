@@ -1,4 +1,5 @@
-// `hayfork index`
+// Runs `hayfork index`, which adds, lists, updates, verifies and drops the indexes of Parquet
+// files.
 
 #pragma once
 
@@ -19,20 +20,20 @@ struct IndexCommand {
   Action action = kList;
   std::string path;
   std::string index_dir;
-  /// A size, as SET index_memory takes it.
+  /// The memory for building indexes, as `SET index_memory` takes it.
   std::string memory;
-  /// Of the index to drop, or of the one to add.
+  /// The name of the index to drop or to add.
   std::string name;
 
-  /// To add: each kind with its columns, `a` or `a,b`.
+  /// The indexes to add. Each is a kind and its columns, as in `a` or `a,b`.
   std::vector<std::pair<const IndexKind*, std::string>> indexes;
-  /// `name=value`, for those of the indexes that take it.
+  /// Each `name=value` goes to those of the new indexes that have such a parameter.
   std::vector<std::string> parameters;
   int64_t fragment_rows = 0;
 
   bool skip_unreadable = false;
 
-  /// To update: a condition on partitions.
+  /// A condition on partition columns, which limits an update to some of the files.
   std::string where;
   bool rehash = false;
   bool purge = false;
@@ -42,7 +43,7 @@ struct IndexCommand {
   std::string format = "table";
 };
 
-/// Fails if the options do not make sense together, which is a wrong call and not a failed job.
+/// Fails if the options contradict each other. That is a usage error, not a failed job.
 arrow::Status CheckIndexCommand(const IndexCommand& command);
 
 arrow::Status RunIndexCommand(const IndexCommand& command);

@@ -11,10 +11,7 @@
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "core/indexing/file_indexes.h"
-#include "engine/internals.h"
-#include "sql/engine.h"
-#include "sql/rewrite/partition_tests.h"
-#include "sql/run/set.h"
+#include "engine/index_updates.h"
 
 namespace hayfork {
 namespace {
@@ -47,17 +44,12 @@ void PrintUpdate(const UpdateSummary& done, double elapsed_us) {
 }
 
 arrow::Status WatchFiles(const Database& database, const IndexCommand& command) {
-  Engine& engine = *Internals::EngineOf(database);
-  // Beside a writer, a half-written file is no fault.
+  FileStore& files = FileStoreOf(database);
+  // Another program may still be writing a file, so an unreadable one is not an error.
   FileSource source{
       .paths = {command.path}, .index_dir = command.index_dir, .skip_unreadable = true};
-  if (!command.where.empty()) {
-    ARROW_ASSIGN_OR_RAISE(source.partitions, ParsePartitionFilter(command.where));
-  }
-  Settings settings;
-  if (!command.memory.empty()) {
-    ARROW_RETURN_NOT_OK(RunSet({"index_memory", command.memory}, engine, &settings));
-  }
+  ARROW_RETURN_NOT_OK(SelectPartitions(command.where, source));
+  ARROW_ASSIGN_OR_RAISE(const int64_t memory_bytes, ParseIndexMemory(database, command.memory));
 
   std::atomic<bool> stopped = false;
   std::counting_semaphore<> wake(0);
@@ -67,14 +59,13 @@ arrow::Status WatchFiles(const Database& database, const IndexCommand& command) 
   });
   RoundWarnings warnings;
   IoCounters counters;
-  const ReadContext context{counters, engine.files->cache(),
+  const ReadContext context{counters, files.cache(),
                             [&](const std::string& message) { warnings.Warn(message); },
                             [&] { return stopped.load(); }};
-  FileIndexes indexes(*engine.files, source,
-                      {.memory_bytes = settings.index_memory,
-                       .rehash_files = command.rehash,
-                       .purge = command.purge},
-                      context);
+  FileIndexes indexes(
+      files, source,
+      {.memory_bytes = memory_bytes, .rehash_files = command.rehash, .purge = command.purge},
+      context);
   for (bool first = true;; first = false) {
     const Stopwatch started;
     const arrow::Result<UpdateSummary> done = indexes.Update();

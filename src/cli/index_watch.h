@@ -1,4 +1,4 @@
-// `hayfork index update --watch`
+// Runs `hayfork index update --watch`.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace hayfork {
 
-/// Updates again and again, until Ctrl-C. Only a failure of the first update is an error.
+/// Updates the indexes at intervals until Ctrl-C. Only a failure of the first update is an error.
 arrow::Status WatchFiles(const Database& database, const IndexCommand& command);
 
 void PrintUpdate(const UpdateSummary& done, double elapsed_us);

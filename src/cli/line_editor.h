@@ -15,17 +15,17 @@ namespace hayfork {
 
 class LineEditor {
  public:
-  /// Given the word before the cursor, returns what may stand in its place.
+  /// Returns the completions of the word before the cursor.
   using Completer = std::function<std::vector<std::string>(std::string_view word)>;
 
   struct Input {
     enum Kind : uint8_t { kLine, kInterrupt, kEnd };
     Kind kind = kEnd;
-    /// With its line break.
+    /// The line, with its line break.
     std::string line;
   };
 
-  /// `history_file` may be empty.
+  /// With an empty `history_file`, the history is not saved.
   LineEditor(std::string history_file, Completer completer);
   ~LineEditor();
   LineEditor(const LineEditor&) = delete;
@@ -33,7 +33,7 @@ class LineEditor {
 
   Input Read(std::string prompt);
 
-  /// Adds to the history, and to its file.
+  /// Adds an entry to the history and to its file.
   void Remember(const std::string& entry);
 
  private:
@@ -42,7 +42,7 @@ class LineEditor {
 
   std::string history_file_;
   Completer completer_;
-  /// Standard output, unless that is taken by results.
+  /// Where the prompt is drawn: standard output, unless results are redirected there.
   std::FILE* screen_;
   History* history_;
   EditLine* editor_;

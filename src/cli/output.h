@@ -12,11 +12,11 @@
 
 namespace hayfork {
 
-/// Where results go. A regular file is written under a temporary name and takes its own in Commit,
-/// so that a failure leaves the old file as it was. Devices and pipes are written directly.
+/// The stream that results go to. A regular file is written under a temporary name and renamed by
+/// Commit, so a failure leaves the old file as it was. Devices and pipes are written directly.
 class Output final : public arrow::io::OutputStream {
  public:
-  /// An empty path, or "-", is standard output.
+  /// Opens `path`, or standard output if the path is empty or "-".
   static arrow::Result<std::shared_ptr<Output>> Open(const std::string& path);
   ~Output() override;
 
@@ -34,7 +34,7 @@ class Output final : public arrow::io::OutputStream {
 
   bool is_terminal() const;
   bool is_new_file() const { return replacement_.has_value(); }
-  /// Whether a write failed because the reader of a pipe has gone, which is no fault of ours.
+  /// Whether a write failed because the reader of a pipe has gone, which is not an error to report.
   bool reader_left() const { return reader_left_; }
 
  private:
@@ -42,7 +42,7 @@ class Output final : public arrow::io::OutputStream {
   arrow::Status OpenPath(const std::string& path);
   arrow::Status Failed() const;
 
-  /// For messages.
+  /// What error messages call the output.
   std::string name_;
   int descriptor_ = -1;
   std::optional<Replacement> replacement_;

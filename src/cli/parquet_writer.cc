@@ -8,9 +8,10 @@
 
 #include "cli/format.h"
 #include "cli/terminal.h"
+#include "core/base/distinct_names.h"
 #include "core/base/error.h"
 #include "core/predicate/sql_type.h"
-#include "engine/internals.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 namespace {
@@ -46,7 +47,7 @@ class ParquetWriter final : public ResultWriter {
 
   /// Destroying the writer adds a footer, which would make half a result look whole.
   ~ParquetWriter() override {
-    if (!finished_) context_.output->Abandon();
+    if (!finished_) static_cast<Output&>(*context_.output).Abandon();
   }
 
   arrow::Status Open() {
@@ -78,7 +79,7 @@ class ParquetWriter final : public ResultWriter {
     arrow::ArrayVector columns = batch->columns();
     for (const int i : as_text_) {
       ARROW_ASSIGN_OR_RAISE(const auto column, batch->SelectColumns({i}));
-      ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(context_.session, column));
+      ARROW_ASSIGN_OR_RAISE(const auto text, BatchAsText(*column, context_.zone_lookup));
       columns[i] = text->column(0);
     }
     for (int i = 0; i < schema_->num_fields(); ++i) {

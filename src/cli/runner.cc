@@ -8,6 +8,7 @@
 #include "cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/names.h"
+#include "engine/internals.h"
 
 namespace hayfork {
 
@@ -46,8 +47,8 @@ arrow::Result<int64_t> Runner::WriteResult(QueryResult& result) {
   // A query that fails at once writes nothing, not even a header.
   ARROW_ASSIGN_OR_RAISE(auto batch, result.NextBatch());
   wrote_result_ = true;
-  ARROW_ASSIGN_OR_RAISE(const auto writer,
-                        format_->make_writer({session_, result.schema(), output_}));
+  ARROW_ASSIGN_OR_RAISE(const auto writer, format_->Start(result.schema(), output_,
+                                                          Internals::ZoneLookupOf(session_)));
   int64_t rows = 0;
   while (batch) {
     if (cancelled_) return Cancelled();

@@ -19,7 +19,7 @@ namespace hayfork {
 class Runner {
  public:
   struct Outcome {
-    /// Absent when the statement is not of a kind that returns rows.
+    /// The number of rows written. It is absent for a kind of statement that returns none.
     std::optional<int64_t> rows;
     int64_t rows_changed = 0;
     double elapsed_us = 0;

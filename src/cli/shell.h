@@ -5,7 +5,8 @@
 
 namespace hayfork {
 
-/// Reads statements from the terminal until the user leaves. Errors are shown, and end nothing.
+/// Runs statements from the terminal until the user leaves. An error is shown, and the shell goes
+/// on.
 void RunShell(const Database& database, Runner& runner);
 
 }  // namespace hayfork

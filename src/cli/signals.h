@@ -1,4 +1,5 @@
-// Ctrl-C and its kin. By default a signal removes the temporary paths and ends the program at once.
+// Handles Ctrl-C and the other signals that end a program. By default such a signal removes the
+// temporary paths and ends the program at once.
 
 #pragma once
 
@@ -9,17 +10,17 @@
 
 namespace hayfork {
 
-/// Call once, at the start of main.
+/// Starts handling signals. Call this once, at the start of main.
 arrow::Status WatchSignals();
 
-/// Acts now on the signals that have come, so that none of them strikes what starts next.
+/// Handles the signals that have already arrived, so that none of them interrupts the next job.
 void HandlePendingSignals();
 
-/// Has a signal that ends the program put back the present settings of the terminal on standard
-/// input.
+/// Saves the settings of the terminal on standard input. A signal that ends the program restores
+/// them.
 void RememberTerminalSettings();
 
-/// While one exists, Ctrl-C calls `action` instead, on an ordinary thread.
+/// Makes Ctrl-C call `action`, on an ordinary thread, for as long as this object lives.
 class ScopedInterruptAction {
  public:
   explicit ScopedInterruptAction(std::function<void()> action);
@@ -28,8 +29,7 @@ class ScopedInterruptAction {
   ScopedInterruptAction& operator=(const ScopedInterruptAction&) = delete;
 };
 
-/// Removes a file or folder, if it is still there, when destroyed or when a signal ends the
-/// program.
+/// Owns a file or folder, and removes it on destruction or when a signal ends the program.
 class TemporaryPath {
  public:
   explicit TemporaryPath(std::string path);

@@ -1,4 +1,4 @@
-// `hayfork sql`
+// Runs `hayfork sql`, which runs statements or opens a shell.
 
 #pragma once
 
@@ -18,13 +18,13 @@ struct SqlOptions {
   std::string pod;
   std::string index_dir;
   std::string dialect;
-  /// When empty, the output's extension decides.
+  /// If this is empty, the output's extension decides the format.
   std::string format;
   std::string output;
   bool stats = false;
 };
 
-/// Fails if the options do not make sense together, which is a wrong call and not a failed job.
+/// Fails if the options contradict each other. That is a usage error, not a failed job.
 arrow::Status CheckSqlOptions(const SqlOptions& options);
 
 arrow::Status RunSqlCommand(const SqlOptions& options);

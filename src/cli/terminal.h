@@ -1,4 +1,4 @@
-// What the program tells people, on standard error. Any thread may call these.
+// Prints notes, errors and progress on standard error. Any thread may call these functions.
 
 #pragma once
 
@@ -13,13 +13,13 @@
 
 namespace hayfork {
 
-/// Such as "12 µs", "3.4 ms" or "1.25 s".
+/// Returns text such as "12 µs", "3.4 ms" or "1.25 s".
 std::string FormatDuration(double microseconds);
-/// Such as "1,000,000".
+/// Returns text such as "1,000,000".
 std::string FormatCount(int64_t count);
-/// Such as "1 file" or "2,000 files".
+/// Returns text such as "1 file" or "2,000 files".
 std::string CountOf(int64_t count, std::string_view noun);
-/// Such as "640 B" or "12.3 MB".
+/// Returns text such as "640 B" or "12.3 MB".
 std::string FormatBytes(int64_t bytes);
 
 void PrintNote(std::string_view message);
@@ -28,10 +28,10 @@ void PrintError(const arrow::Status& status);
 
 /// Shows a line of progress, if standard error is a terminal and the job has taken a while.
 void ShowProgress(const Progress& progress);
-/// Ends the job and removes its line.
+/// Marks the end of a job, and removes its line of progress.
 void ClearProgress();
 
-/// Opens a database, with its progress and warnings shown. `pod` may be empty.
+/// Opens a database whose progress and warnings are shown on the terminal.
 arrow::Result<Database> OpenDatabase(DatabaseOptions options);
 
 }  // namespace hayfork

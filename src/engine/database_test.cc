@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include "engine/internals.h"
+#include "format/value_formatter.h"
 #include "sql/keywords.h"
 #include "support/arrow_data.h"
 
@@ -25,7 +26,7 @@ class DatabaseTest : public testing::Test {
   std::vector<std::string> Texts(QueryResult result) {
     std::vector<std::string> texts;
     while (const auto batch = Must(result.NextBatch())) {
-      const auto rendered = Must(Internals::RenderText(session_, batch));
+      const auto rendered = Must(BatchAsText(*batch, Internals::ZoneLookupOf(session_)));
       for (const auto text : static_cast<const arrow::StringArray&>(*rendered->column(0))) {
         texts.emplace_back(text.value_or("NULL"));
       }

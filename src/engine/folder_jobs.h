@@ -1,4 +1,5 @@
-// Jobs over a whole database folder. Both open it read-only, so a writer may go on meanwhile.
+// Checks or copies a whole database folder. Both jobs only read it, so a writer may go on
+// meanwhile.
 
 #pragma once
 
@@ -15,17 +16,17 @@
 namespace hayfork {
 
 struct TableCheck {
-  /// As SQL names it.
+  /// The table's name as SQL spells it.
   std::string table;
   int64_t rows = 0;
   Damage damage;
 };
 
-/// Each of the durable tables. Damage is a finding, not an error.
+/// Checks each durable table. Damage is reported in the result, and is not an error.
 arrow::Result<std::vector<TableCheck>> CheckDatabase(const Database& database,
                                                      const std::function<bool()>& cancelled);
 
-/// `database` was opened read-only.
+/// Copies the database to the folder `target`. `database` must have been opened read-only.
 arrow::Status BackUpDatabase(const Database& database, const std::string& target,
                              const std::function<bool()>& cancelled);
 

@@ -1,4 +1,4 @@
-// What the project's own front doors may do beyond the public API.
+// Gives the project's own programs and bindings access to more than the public API.
 
 #pragma once
 
@@ -13,6 +13,7 @@
 
 #include "core/snapshot/folder/file_source.h"
 #include "core/table/table.h"
+#include "format/zone_offsets.h"
 #include "hayfork/database.h"
 #include "stores/load_options.h"
 
@@ -27,14 +28,14 @@ struct Internals {
 
   static QueryResult ResultOf(std::unique_ptr<Cursor> cursor);
 
-  /// As Database::Open, with the folder on `disk`.
+  /// Works like Database::Open, but reaches the database's folder through `disk`.
   static arrow::Result<Database> Open(DatabaseOptions options, std::shared_ptr<Disk> disk);
 
-  /// As Database::Register. Reports progress while it builds the indexes.
+  /// Works like Database::Register, and reports progress while it builds the indexes.
   static arrow::Status Load(const Database& database, std::string_view name,
                             arrow::RecordBatchReader& data, const LoadOptions& options);
 
-  /// As Load, from rows that are fit for a table of `schema`.
+  /// Works like Load, for rows that already have the stored types of `schema`.
   static arrow::Status LoadRows(const Database& database, std::string_view name,
                                 const arrow::Schema& schema, Change rows,
                                 const LoadOptions& options);
@@ -43,18 +44,13 @@ struct Internals {
   static arrow::Status AttachFiles(const Database& database, std::string_view name,
                                    const FileSource& source);
 
-  /// Makes a pod's view. `name` is SQL.
+  /// Creates a pod's view. `name` is spelled as in SQL, with any quotes that it needs.
   static arrow::Status DefineView(const Database& database, std::string_view name,
                                   std::string_view query);
 
-  /// Each value of a result's batch as SQL prints it, in the session's time zone: a batch of the
-  /// same shape whose columns are all utf8. NULL stays NULL.
-  static arrow::Result<std::shared_ptr<arrow::RecordBatch>> RenderText(
-      Session& session, const std::shared_ptr<arrow::RecordBatch>& batch);
-
-  /// The same, with each value as JSON text.
-  static arrow::Result<std::shared_ptr<arrow::RecordBatch>> RenderJson(
-      Session& session, const std::shared_ptr<arrow::RecordBatch>& batch);
+  /// Returns a function that asks the session's DuckDB about time zones. It leaves the session
+  /// itself alone, so it may be called while a result is being read.
+  static ZoneLookup ZoneLookupOf(const Session& session);
 };
 
 }  // namespace hayfork

@@ -1,4 +1,5 @@
-// The tables of the demo and the benchmark. The same row count always gives the same rows.
+// Generates the tables of the demo and the benchmark. The same row count always gives the same
+// rows.
 
 #pragma once
 

@@ -50,14 +50,4 @@ arrow::Result<PreparedStatement> Session::Prepare(std::string_view sql) try {
 
 void Session::Cancel() { session_->Cancel(); }
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> Internals::RenderText(
-    Session& session, const std::shared_ptr<arrow::RecordBatch>& batch) {
-  return session.session_->MapValues(*batch, "CAST({0} AS VARCHAR)");
-}
-
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> Internals::RenderJson(
-    Session& session, const std::shared_ptr<arrow::RecordBatch>& batch) {
-  return session.session_->MapValues(*batch, "CAST(to_json({0}) AS VARCHAR)");
-}
-
 }  // namespace hayfork

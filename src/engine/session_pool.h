@@ -13,29 +13,29 @@
 
 namespace hayfork {
 
-/// A session that threads can share. Each statement borrows a SqlSession of its own, so statements
-/// run side by side and are cancelled singly, while SET and PREPARE hold for them all.
+/// Acts as one session that threads can share. Each statement borrows a SqlSession of its own, so
+/// statements run side by side and can be cancelled one by one, while SET and PREPARE apply to all.
 class SessionPool : public std::enable_shared_from_this<SessionPool> {
   struct Member;
 
  public:
-  /// The use of one session for one statement. Keep it for as long as the rows stream.
+  /// Holds a borrowed session for one statement. Keep it for as long as the rows are being read.
   class Lease {
    public:
     Lease(Lease&&) noexcept = default;
     ~Lease();
 
-    /// As SqlSession::TryQuickLookup.
+    /// Has the same contract as SqlSession::TryQuickLookup.
     SqlSession::CursorResult TryLookup(std::string_view sql, std::span<const Value> parameters);
     SqlSession::CursorResult Run(std::string_view sql, std::span<const Value> parameters);
 
-    /// In a table of the database, or in files by their path.
+    /// Finds rows by key in a table of the database, or in files that are named by their path.
     arrow::Result<KeyedRows> LookUp(const TableName& name, const KeyLookup& lookup);
 
-    /// Whether the statement that ran was one of SET, PREPARE and their like.
+    /// Whether the statement was one that uses the session's state, such as SET or PREPARE.
     bool used_session_state() const;
 
-    /// Any thread may call this one.
+    /// Cancels the statement. Unlike the other methods, this may be called from any thread.
     void Cancel();
 
    private:
@@ -47,12 +47,12 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
     Member* member_;
   };
 
-  /// Make it with std::make_shared.
+  /// The pool must be made with std::make_shared.
   explicit SessionPool(std::shared_ptr<Engine> engine);
 
   Lease Borrow();
 
-  /// The settings that the next statement would get.
+  /// Returns the settings that the next statement would get.
   Settings settings() const;
 
   /// Cancels every statement that is running or streaming.
@@ -64,7 +64,7 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
 
     SqlSession session;
     uint64_t settings_version = 0;
-    /// Its statement went to `keeper_`.
+    /// Whether this member's statement was passed on to `keeper_`.
     std::atomic<bool> delegated = false;
   };
 
@@ -72,7 +72,7 @@ class SessionPool : public std::enable_shared_from_this<SessionPool> {
 
   const std::shared_ptr<Engine> engine_;
 
-  /// Runs the statements that change or use a session's state, one at a time.
+  /// `keeper_` runs the statements that change or use a session's state, one at a time.
   std::mutex keeper_mutex_;
   SqlSession keeper_;
 

@@ -5,40 +5,40 @@
 
 namespace hayfork {
 
-void AdmissionQueue::Leave::operator()(AdmissionQueue* gate) const {
-  const std::scoped_lock lock(gate->mutex_);
-  if (gate->queue_.empty()) {
-    --gate->inside_;
+void AdmissionQueue::Leave::operator()(AdmissionQueue* queue) const {
+  const std::scoped_lock lock(queue->mutex_);
+  if (queue->waiters_.empty()) {
+    --queue->inside_;
     return;
   }
-  gate->queue_.front()->admitted = true;
-  gate->queue_.front()->called.notify_one();
-  gate->queue_.pop_front();
+  queue->waiters_.front()->admitted = true;
+  queue->waiters_.front()->called.notify_one();
+  queue->waiters_.pop_front();
 }
 
-arrow::Result<AdmissionQueue::Pass> AdmissionQueue::Enter(const std::function<bool()>& give_up) {
+arrow::Result<AdmissionQueue::Slot> AdmissionQueue::Enter(const std::function<bool()>& give_up) {
   constexpr std::chrono::milliseconds kLookAround(20);
   std::unique_lock lock(mutex_);
   if (inside_ < most_inside_) {
     ++inside_;
-    return Pass(this);
+    return Slot(this);
   }
-  if (std::ssize(queue_) >= most_waiting_) {
+  if (std::ssize(waiters_) >= most_waiting_) {
     return Refusal(Outcome::kUnavailable,
                    fmt::format("the server is busy, and its queue of {} statements is full; try "
                                "again, or raise --max-queued",
                                most_waiting_));
   }
   Waiter waiter;
-  const auto place = queue_.insert(queue_.end(), &waiter);
+  const auto place = waiters_.insert(waiters_.end(), &waiter);
   while (!waiter.admitted) {
     if (give_up()) {
-      queue_.erase(place);
+      waiters_.erase(place);
       return Cancelled();
     }
     waiter.called.wait_for(lock, kLookAround);
   }
-  return Pass(this);
+  return Slot(this);
 }
 
 int64_t AdmissionQueue::inside() const {
@@ -48,7 +48,7 @@ int64_t AdmissionQueue::inside() const {
 
 int64_t AdmissionQueue::waiting() const {
   const std::scoped_lock lock(mutex_);
-  return std::ssize(queue_);
+  return std::ssize(waiters_);
 }
 
 }  // namespace hayfork

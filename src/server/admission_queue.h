@@ -11,20 +11,21 @@
 
 namespace hayfork {
 
-/// Lets a few threads through at once, and a few more wait, in the order they came.
+/// Limits how many statements run at once. Each holds an admission slot, and a limited number more
+/// wait for one in the order of their arrival.
 class AdmissionQueue {
  public:
   struct Leave {
-    void operator()(AdmissionQueue* gate) const;
+    void operator()(AdmissionQueue* queue) const;
   };
-  /// The next may enter once this is gone.
-  using Pass = std::unique_ptr<AdmissionQueue, Leave>;
+  /// An admission slot. Destroying it hands it to the first waiter.
+  using Slot = std::unique_ptr<AdmissionQueue, Leave>;
 
   AdmissionQueue(int64_t most_inside, int64_t most_waiting)
       : most_inside_(most_inside), most_waiting_(most_waiting) {}
 
-  /// Fails at once if the queue is full, and soon after `give_up` turns true.
-  arrow::Result<Pass> Enter(const std::function<bool()>& give_up);
+  /// Waits for a slot. Fails at once if the queue is full, and soon after `give_up` returns true.
+  arrow::Result<Slot> Enter(const std::function<bool()>& give_up);
 
   int64_t inside() const;
   int64_t waiting() const;
@@ -39,7 +40,7 @@ class AdmissionQueue {
   const int64_t most_waiting_;
   mutable std::mutex mutex_;  // guards the rest
   int64_t inside_ = 0;
-  std::list<Waiter*> queue_;
+  std::list<Waiter*> waiters_;
 };
 
 }  // namespace hayfork

@@ -12,22 +12,22 @@ namespace hayfork {
 
 enum class Access : uint8_t { kRead, kWrite };
 
-/// The keys that clients may present. Any thread may use it.
+/// Holds the API keys that clients may present. Any thread may use it.
 class Keys {
  public:
-  /// `listed`, and those in HAYFORK_API_KEYS.
+  /// Combines the `listed` keys with those in the environment variable HAYFORK_API_KEYS.
   static arrow::Result<Keys> Gather(std::vector<ApiKey> listed);
 
   bool empty() const { return keys_.empty(); }
 
-  /// Judges a request by two of its headers, either of which may be empty. Without keys, anyone
-  /// may write. The time that it takes tells nothing of a key's bytes or length.
+  /// Returns the access that a request's two headers grant; either may be empty. A server without
+  /// keys lets anyone write. The time that this takes tells nothing of a key's bytes or length.
   arrow::Result<Access> Check(std::string_view api_key, std::string_view authorization) const;
 
-  /// The key in an Authorization header: a bearer token, or Basic's password.
+  /// Returns the key in an Authorization header: a bearer token, or the password of Basic.
   static std::string KeyIn(std::string_view authorization);
 
-  /// `text` without any of the keys.
+  /// Returns `text` with every key taken out.
   std::string Redact(std::string_view text) const;
 
  private:

@@ -7,8 +7,9 @@
 #include <fmt/format.h>
 
 #include "core/base/display.h"
+#include "format/json_text.h"
+#include "format/time_text.h"
 #include "server/log_text.h"
-#include "server/value_text.h"
 
 namespace hayfork {
 namespace {
@@ -56,7 +57,8 @@ std::string Log::DescribeBinding(const arrow::Status& error) const {
 std::string Log::Line(std::string_view level, std::string_view event, Fields fields) const {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   std::string line = R"({"time":")";
-  AppendTimestamp(std::chrono::floor<std::chrono::milliseconds>(now).count(), 1000, line);
+  AppendTimestamp({std::chrono::floor<std::chrono::milliseconds>(now).count(), 1000},
+                  /*offset_seconds=*/0, Notation::kPortable, line);
   line += fmt::format(R"(Z","level":"{}","event":"{}")", level, event);
   for (const auto& [name, value] : fields) {
     line += fmt::format(R"(,"{}":)", name);

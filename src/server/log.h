@@ -15,8 +15,8 @@
 
 namespace hayfork {
 
-/// One line of JSON an event, on standard error. A thread of its own writes, so that a reader who
-/// falls behind costs lines, which are counted, and never holds up a request.
+/// Logs each event as a line of JSON on standard error. A thread of its own does the writing, so a
+/// slow reader never holds up a request. Lines are then dropped, and counted.
 class Log {
  public:
   using Field = std::pair<std::string_view, std::variant<std::string_view, int64_t, double>>;
@@ -25,15 +25,16 @@ class Log {
 
   /// With `shows_values`, errors are logged whole.
   explicit Log(bool shows_values);
-  /// Writes what is left.
+  /// Writes the lines that are still pending.
   ~Log();
 
-  /// Every text value goes through this. Call it before other threads log.
+  /// Sets the function that takes secrets out of every text value. Call it before other threads
+  /// log.
   void SetRedactor(Redactor redact) { redact_ = std::move(redact); }
 
-  /// What may be logged of an error that could hold a client's value or a table's.
+  /// Returns what may be logged of an error that could hold a client's or a table's value.
   std::string Describe(const arrow::Status& error) const;
-  /// Likewise, of an error in binding a view. That can quote only the view's own SQL.
+  /// Does the same for an error in binding a view, which can quote only the view's own SQL.
   std::string DescribeBinding(const arrow::Status& error) const;
 
   void Info(std::string_view event, Fields fields = {}) { Add("info", event, fields); }

@@ -1,4 +1,4 @@
-// The process's memory, as the system sees it.
+// Measures the process's memory as the operating system sees it.
 
 #pragma once
 
@@ -6,7 +6,7 @@
 
 namespace hayfork {
 
-/// The machine's, or the container's limit if that is less.
+/// Returns the size of the machine's memory, or the container's limit if that is less.
 int64_t MachineMemoryBytes();
 
 int64_t ResidentBytes();

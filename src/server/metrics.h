@@ -1,4 +1,5 @@
-// Figures in Prometheus's text format. docs/server.md lists them.
+// Collects the server's metrics and writes them in Prometheus's text format. docs/server.md lists
+// them.
 
 #pragma once
 
@@ -21,9 +22,9 @@ inline constexpr std::array<std::string_view, 2> kProtocolNames = {"http", "flig
 /// Builds one answer to /metrics.
 class MetricsText {
  public:
-  /// The samples that follow belong to this metric.
+  /// Starts a metric. The samples that follow belong to it.
   void Begin(std::string_view name, std::string_view type, std::string_view help);
-  /// `labels` is what Label gives, joined by commas. `suffix` goes after the name.
+  /// Adds a sample. `labels` holds results of Label, joined by commas. `suffix` follows the name.
   void Add(std::string_view labels, double value, std::string_view suffix = "");
   void AddGauge(std::string_view name, std::string_view help, int64_t value);
 
@@ -39,7 +40,7 @@ class MetricsText {
 class Metrics {
  public:
   void CountQuery(Protocol protocol, Outcome outcome);
-  /// For a statement that ran to its end.
+  /// Counts the time and the reads of a statement that ran to its end.
   void CountWork(const Stats& stats, double elapsed_us);
 
   void Write(MetricsText& out) const;
@@ -53,11 +54,11 @@ class Metrics {
     std::array<int64_t, kBoundsUs.size() + 1> counts{};
     double sum_us = 0;
   };
-  /// Rows read and skipped, fragments read and skipped, and bytes read.
+  /// Counts of rows read and skipped, fragments read and skipped, and bytes read, in that order.
   using Reads = std::array<int64_t, 5>;
   using ReadsByIndex = std::map<std::string, Reads, std::less<>>;
 
-  /// Each thread keeps to one, so that lookups do not contend for a lock.
+  /// Each thread always uses the same shard, so that lookups do not contend for a lock.
   struct alignas(64) Shard {
     mutable std::mutex mutex;
     std::array<std::array<int64_t, kOutcomeNames.size()>, kProtocolNames.size()> queries{};

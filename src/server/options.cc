@@ -48,7 +48,7 @@ std::vector<Flag> FlagsOf(ServerOptions& o) {
     {"max-request-size", "SIZE", "By default 8MiB", Size{&o.max_request_bytes, 1}},
     {"max-connections", "N", "On each port; by default 1024", Count{&o.max_connections}},
     {"max-running", "N", "Statements at once, apart from key lookups; by default twice the cores", Count{&o.max_running}},
-    {"max-queued", "N", "Statements that wait for their turn; by default 128", Count{&o.max_queued, 0}},
+    {"max-queued", "N", "Statements that wait for a slot to run in; by default 128", Count{&o.max_queued, 0}},
     {"max-memory", "SIZE", "Of the process; by default 90% of the machine's", Size{&o.max_memory_bytes, 1}},
     {"query-memory", "SIZE", "For clients' joins, sorts and groups; by default 25% of the machine's", Size{&o.query_memory_bytes, 1 << 24}},
     {"max-spill", "SIZE", "Temporary files for what exceeds that; by default 8GiB", Size{&o.max_spill_bytes}},

@@ -1,4 +1,4 @@
-// The command line of `hayfork serve`. docs/server.md describes each option.
+// Parses the command line of `hayfork serve`. docs/server.md describes each option.
 
 #pragma once
 
@@ -14,7 +14,7 @@ namespace hayfork {
 struct Address {
   /// A name, or an IP address without brackets.
   std::string host;
-  /// 0 for any that is free.
+  /// 0 asks the system for a free port.
   uint16_t port = 0;
 
   std::string ToString() const;
@@ -23,7 +23,7 @@ struct Address {
 struct ServerOptions {
   using Duration = std::chrono::milliseconds;
 
-  /// With the defaults that follow the machine.
+  /// Sets the defaults that depend on the machine's cores and memory.
   ServerOptions();
 
   std::string pod;

@@ -1,4 +1,4 @@
-// How a request ended, in terms that HTTP, Flight, the log and the metrics share.
+// Classifies how a request ended, in terms that HTTP, Flight, the log and the metrics share.
 
 #pragma once
 
@@ -27,7 +27,8 @@ inline constexpr std::array<std::string_view, 9> kOutcomeNames = {
     "ok",          "invalid",       "unauthenticated", "forbidden", "too_large",
     "unavailable", "out_of_memory", "timeout",         "cancelled"};
 
-/// An error for which OutcomeOf gives `outcome`. The message is logged, so it must hold no value.
+/// Makes an error for which OutcomeOf returns `outcome`. The message is logged whole, so it must
+/// hold no value.
 arrow::Status Refusal(Outcome outcome, std::string message);
 bool IsRefusal(const arrow::Status& status);
 

@@ -58,9 +58,9 @@ RunningQuery::~RunningQuery() {
   }
 }
 
-arrow::Status RunningQuery::Enter(AdmissionQueue& gate) {
-  pass_.reset();
-  ARROW_ASSIGN_OR_RAISE(pass_, gate.Enter([&] { return stopped_.load(); }));
+arrow::Status RunningQuery::Enter(AdmissionQueue& queue) {
+  slot_.reset();
+  ARROW_ASSIGN_OR_RAISE(slot_, queue.Enter([&] { return stopped_.load(); }));
   return stopped_ ? Cancelled() : arrow::Status::OK();
 }
 
@@ -70,7 +70,7 @@ arrow::Status RunningQuery::OpenCursor() try {
   if (!cursor_ && session_->HasLookupShape(sql)) {
     ARROW_RETURN_NOT_OK(Enter(queries_.lookups_));
     ARROW_ASSIGN_OR_RAISE(cursor_, session_->LookUp(sql, request_.parameters));
-    pass_.reset();
+    slot_.reset();
   }
   if (cursor_) return arrow::Status::OK();
   heavy_ = true;
@@ -90,7 +90,7 @@ arrow::Status RunningQuery::Open() {
   if (cursor_->schema()->num_fields() == 0) {
     rows_changed_ = cursor_->rows_changed();
     heavy_ = false;
-    pass_.reset();
+    slot_.reset();
     ARROW_ASSIGN_OR_RAISE(auto row, CountRow(*rows_changed_));
     cursor_ = FinishedCursor(std::move(row), cursor_->stats());
   }
@@ -120,7 +120,7 @@ void RunningQuery::Park() {
     request_.is_abandoned = nullptr;
   }
   const std::scoped_lock lock(mutex_);
-  pass_.reset();
+  slot_.reset();
 }
 
 arrow::Result<bool> RunningQuery::Resume(std::function<bool()> is_abandoned) {
@@ -152,7 +152,7 @@ arrow::Status RunningQuery::End(const arrow::Status& status) {
     queries_.NoteSuccess(request_.protocol, request_.sql, cursor_->stats(), arrived_.elapsed_us());
   }
   cursor_.reset();
-  pass_.reset();
+  slot_.reset();
   return *ended_;
 }
 
@@ -299,7 +299,7 @@ void Queries::Watch() {
 }
 
 void Queries::Write(MetricsText& out) const {
-  out.Begin("queries_running", "gauge", "Statements that have their turn.");
+  out.Begin("queries_running", "gauge", "Statements that hold an admission slot.");
   out.Add(R"(lane="lookup")", lookups_.inside());
   out.Add(R"(lane="sql")", others_.inside());
   out.Begin("queries_queued", "gauge", "Statements that wait for it.");

@@ -1,8 +1,7 @@
 // Runs clients' statements within the server's limits, for either protocol.
 //
-// A statement takes the first of three ways that will have it. A lookup in memory runs at once. A
-// lookup that reads storage passes one gate, and everything else another, so no scan holds up a
-// lookup.
+// A lookup in memory runs at once. A lookup that reads storage needs a slot from one admission
+// queue, and every other statement a slot from a second one, so no scan holds up a lookup.
 
 #pragma once
 
@@ -38,27 +37,29 @@ struct QueryRequest {
   Access access = Access::kRead;
   std::string sql;
   std::vector<Value> parameters;
-  /// Whether the client has left. Another thread asks, until the query ends or is parked.
+  /// Returns whether the client has left. Another thread calls it until the query ends or is
+  /// parked.
   std::function<bool()> is_abandoned;
 };
 
-/// A statement from its arrival to its last row, for one thread at a time. It is stopped when its
-/// client leaves, its time is up or memory runs short, whether or not anyone is reading it.
+/// Holds a statement from its arrival to its last row, for one thread at a time. The statement is
+/// stopped when its client leaves, its time is up or memory runs short, even if nobody is reading
+/// it.
 class RunningQuery {
  public:
   RunningQuery(Queries& queries, QueryRequest request);
   ~RunningQuery();
 
-  /// A statement without rows of its own gives one, with the `count` of the rows that it changed.
+  /// A statement that returns no rows gets one, with the `count` of the rows that it changed.
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   std::optional<int64_t> rows_changed() const { return rows_changed_; }
 
-  /// Null after the last.
+  /// Returns the next batch, or null after the last.
   arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next();
 
-  /// Gives up its turn and its client, until another call comes for its rows.
+  /// Releases the admission slot and the client, until another call comes for the rows.
   void Park();
-  /// False if it has been let go meanwhile.
+  /// Attaches a parked query to a new call. Returns false if the query was dropped meanwhile.
   arrow::Result<bool> Resume(std::function<bool()> is_abandoned);
 
  private:
@@ -66,8 +67,8 @@ class RunningQuery {
 
   arrow::Status Open();
   arrow::Status OpenCursor();
-  arrow::Status Enter(AdmissionQueue& gate);
-  /// Accounts for the statement and lets go of all that it holds. Gives the error for the client.
+  arrow::Status Enter(AdmissionQueue& queue);
+  /// Counts the statement in the metrics and frees all that it holds. Returns the client's error.
   arrow::Status End(const arrow::Status& status);
 
   Queries& queries_;
@@ -77,29 +78,29 @@ class RunningQuery {
   std::unique_ptr<GuestSession> session_;
   std::shared_ptr<arrow::Schema> schema_;
   std::optional<int64_t> rows_changed_;
-  /// It needs the SQL engine, and so a pass and memory.
+  /// Whether the statement needs the SQL engine, and so an admission slot and memory.
   std::atomic<bool> heavy_ = false;
   /// Once this is set, `stop_reason_` no longer changes.
   std::atomic<bool> stopped_ = false;
   arrow::Status stop_reason_;
   std::mutex mutex_;  // guards the rest
-  AdmissionQueue::Pass pass_;
+  AdmissionQueue::Slot slot_;
   std::unique_ptr<Cursor> cursor_;
   std::optional<arrow::Status> ended_;
 };
 
-/// The one row of a statement that has none of its own.
+/// Makes the single row that is returned for a statement with no rows of its own.
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> CountRow(int64_t rows_changed);
 
-/// What a prepared statement will take and give.
+/// Describes the parameters and the result of a prepared statement.
 struct QueryShape {
   std::vector<std::string> parameters;
   bool only_reads = false;
-  /// Null if it gives no rows, or they are known only once it runs.
+  /// Null if the statement returns no rows, or if its columns are known only once it runs.
   std::shared_ptr<arrow::Schema> columns;
 };
 
-/// Any thread may call it.
+/// Starts statements, and watches those that are running. Any thread may use it.
 class Queries {
  public:
   /// The arguments must outlive it.
@@ -107,18 +108,19 @@ class Queries {
           const Refresher& refresher, Metrics& metrics, Log& log);
   ~Queries();
 
-  /// Waits for the statement's turn, and runs it as far as its first rows. A write is then done.
+  /// Waits for an admission slot, and runs the statement up to its first rows. A write is then
+  /// done.
   arrow::Result<std::unique_ptr<RunningQuery>> Start(QueryRequest request);
 
   arrow::Result<QueryShape> Describe(QueryRequest request);
 
-  /// For a thread that does its own lookups in memory, and accounts for them.
+  /// Makes a session for a thread that does its own lookups in memory, and reports them below.
   std::unique_ptr<GuestSession> NewSession() const;
   void NoteSuccess(Protocol protocol, std::string_view sql, const Stats& stats, double elapsed_us);
-  /// Also for a statement that was refused before it could start.
+  /// Counts and logs a failure, including that of a statement that was refused before it started.
   void NoteFailure(Protocol protocol, std::string_view sql, const arrow::Status& status);
 
-  /// Stops every statement, present and to come.
+  /// Stops every running statement, and every one that starts later.
   void StopAll();
 
   void Write(MetricsText& out) const;

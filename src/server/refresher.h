@@ -19,10 +19,10 @@
 
 namespace hayfork {
 
-/// What is known of a dataset at one moment.
+/// Describes the state of a dataset at one moment.
 struct DatasetStatus {
   const Dataset* dataset = nullptr;
-  /// It has rows to serve, perhaps older ones.
+  /// Whether the dataset has rows to serve, even if they are from an earlier refresh.
   bool loaded = false;
   bool refreshing = false;
   /// Why the last refresh failed, without secrets; empty if it did not.
@@ -32,10 +32,10 @@ struct DatasetStatus {
   int64_t refreshes_failed = 0;
   int64_t rows_expired = 0;
   double last_refresh_seconds = 0;
-  /// Since 1970.
+  /// When the last refresh succeeded, in seconds since 1970.
   double last_success_seconds = 0;
 
-  /// Initializing, Ready, Refreshing or Error.
+  /// Returns "Initializing", "Ready", "Refreshing" or "Error".
   std::string_view name() const;
 };
 
@@ -50,11 +50,10 @@ class Refresher {
 
   void Start();
 
-  /// Asks for a refresh, which follows the one that is running. Of requests that wait, the last
-  /// counts.
+  /// Asks for a refresh, which starts after the running one. It replaces a request that is waiting.
   void Request(const Dataset& dataset, RefreshRequest request);
 
-  /// In the pod's order.
+  /// Returns the status of each dataset, in the pod's order.
   std::vector<DatasetStatus> Statuses() const;
   /// Fails until every dataset has been loaded once, and every view made.
   arrow::Status CheckReady() const;
@@ -74,7 +73,7 @@ class Refresher {
   };
 
   void Follow(Follower& follower);
-  /// False if it failed.
+  /// Returns false if the refresh failed.
   bool Refresh(Follower& follower, const RefreshRequest& request);
   void DropExpired(Follower& follower);
   void CreateViews();

@@ -12,7 +12,7 @@
 
 namespace hayfork {
 
-/// What the two protocols share. Any thread may use it.
+/// Holds the parts of the server that HTTP and Flight share. Any thread may use it.
 struct Services {
   const ServerOptions& options;
   Engine& engine;
@@ -22,7 +22,7 @@ struct Services {
   Metrics& metrics;
   Refresher& refresher;
   Queries& queries;
-  /// The server is finishing what it has begun.
+  /// Set once the server is shutting down, and only finishes what it has begun.
   std::atomic<bool> draining = false;
 };
 

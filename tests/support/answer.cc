@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 
 #include "engine/internals.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 
@@ -18,7 +19,7 @@ arrow::Result<Answer> Ask(Session& session, std::string_view sql,
       const bool huge = column->type()->Equals(arrow::decimal128(38, 0));
       ARROW_RETURN_NOT_OK(huge ? column->Validate() : column->ValidateFull());
     }
-    ARROW_ASSIGN_OR_RAISE(auto text, Internals::RenderText(session, batch));
+    ARROW_ASSIGN_OR_RAISE(auto text, BatchAsText(*batch, Internals::ZoneLookupOf(session)));
     for (int64_t row = 0; row < text->num_rows(); ++row) {
       std::vector<std::optional<std::string>> values;
       for (const auto& column : text->columns()) {

@@ -8,7 +8,8 @@
 
 namespace hayfork {
 
-/// Quotes as RFC 4180 does, and the empty string too, to tell it from NULL.
+/// Appends a CSV value, quoted as in RFC 4180. The empty string is quoted too, to tell it from
+/// NULL.
 inline void AppendCsvValue(std::string_view value, std::string& line) {
   const auto special = [](char c) { return c == ',' || c == '"' || c == '\n' || c == '\r'; };
   if (value.empty() || std::ranges::any_of(value, special)) {

@@ -1,4 +1,4 @@
-// Text that a terminal shows and does not obey.
+// Escapes text so that a terminal shows it and does not act on it.
 
 #pragma once
 
@@ -10,16 +10,15 @@ namespace hayfork {
 
 struct DisplayText {
   std::string text;
-  /// In a terminal's columns.
+  /// How many columns of a terminal the text takes.
   int64_t width = 0;
 };
 
-/// `text` with escapes for what a terminal would act on, and for bytes that are not UTF-8.
-/// The characters in `kept` pass as they are.
+/// Escapes the characters that a terminal would act on, and bytes that are not UTF-8. The
+/// characters in `kept` stay as they are.
 DisplayText ForDisplay(std::string_view text, std::string_view kept = "");
 
-/// JSON of the same meaning, in which the controls that JSON lets stand in a string are escaped
-/// too.
+/// Escapes the control characters that JSON allows in a string. The JSON keeps its meaning.
 std::string JsonForDisplay(std::string_view json);
 
 }  // namespace hayfork

@@ -21,7 +21,7 @@ namespace hayfork {
 /// any new file, so the read's other files are read again, and only rows beyond the known ones are
 /// new. Equal rows are counted, so true duplicates are loaded as often as they occur.
 ///
-/// The log is apart from the table, so what clients or retention do to the table never changes
+/// The log is separate from the table, so what clients or retention do to the table never changes
 /// what is loaded. A copy shares the rows, and is independent otherwise.
 class AppendLog {
  public:
@@ -32,13 +32,13 @@ class AppendLog {
     int64_t too_early = 0;
   };
 
-  /// Starts a log that has handed out `rows`, which came from `files`. With no files, the rows may
-  /// lie in any.
+  /// Starts a log that has already handed out `rows`, which came from `files`. If `files` is empty,
+  /// the rows may have come from any file.
   static arrow::Result<AppendLog> Start(SourceReader& reader, const SourceRows& rows,
                                         std::span<const FileInfo> files);
 
-  /// Whether the time of `rows` is that of their files. Each new or modified file is then loaded
-  /// whole, and the log keeps no rows.
+  /// Whether the time column of `rows` is the modification time of their files. Each new or
+  /// modified file is then loaded whole, and the log keeps no rows.
   static bool GoesByFile(const RefreshSpec& refresh, const SourceRows& rows);
 
   /// Reads the source's new rows, and notes them as handed out. With `read_all`, files that look
@@ -47,20 +47,20 @@ class AppendLog {
 
  private:
   std::string KeyOf(const FileInfo& file) const;
-  /// The places of the files that no read has covered.
+  /// Returns the positions in the listing of the files that no read has covered.
   std::vector<size_t> NewFiles(const DatasetFiles& source) const;
   /// Reads the files at `places`, and gives their rows the number of a new read.
   arrow::Result<SourceRows> Read(SourceReader& reader, const DatasetFiles& source,
                                  std::span<const size_t> places,
                                  std::map<std::string, int64_t>& reads);
-  /// Returns the recent rows of `offered` that the `stale` reads do not account for, and puts all
-  /// of them in the place of those reads' rows.
+  /// Returns the recent rows of `offered` that the `stale` reads do not account for. In the log,
+  /// all the recent rows of `offered` then replace the rows of those reads.
   arrow::Result<SourceRows> Reconcile(SourceReader& reader, const SourceRows& offered,
                                       const std::set<int64_t>& stale);
-  /// The rows of `rows` that are left once each row of `known` has cancelled an equal one.
+  /// Returns what is left of `rows` once each row of `known` has cancelled an equal one.
   arrow::Result<SourceRows> Beyond(SourceReader& reader, const SourceRows& rows,
                                    const SourceRows& known) const;
-  /// Takes note of the latest time among `rows`, and keeps those that are recent then.
+  /// Records the latest time among `rows`, and keeps the rows that are recent by that time.
   arrow::Status KeepRecent(SourceReader& reader, const SourceRows& rows);
   arrow::Result<SourceRows> Recent(SourceReader& reader, const SourceRows& rows) const;
 

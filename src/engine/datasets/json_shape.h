@@ -12,8 +12,8 @@
 
 namespace hayfork {
 
-/// `documents` has a row for each top-level object of the files. The result's `from` keeps every
-/// column of the given one.
+/// Applies the options to `documents`, which has a row for each top-level object of the files. The
+/// result's `from` keeps every column of the given one.
 arrow::Result<Selection> ShapeJson(const JsonSpec& json, Selection documents);
 
 /// Fails if Spice would take documents with these columns for a response of Socrata's API, whose

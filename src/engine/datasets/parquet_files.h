@@ -22,12 +22,12 @@ struct ParquetFiles {
   static arrow::Result<ParquetFiles> Open(FileStore& store, const DatasetFiles& files,
                                           const ReadContext& context);
 
-  /// The rows of the files at these places, which ascend. All rows if there are no places.
+  /// Returns the rows of the files at the ascending positions `chosen`, or all rows if it is empty.
   RowSet RowsOf(std::span<const size_t> chosen) const;
 
   /// Reads every column of `rows` on all cores, keeping their order. Afterwards the process holds
-  /// hardly more memory than the values. `progress` hears how many rows have been read, one call at
-  /// a time.
+  /// little more memory than the values take. `progress` is called with the number of rows read so
+  /// far, by one thread at a time.
   arrow::Result<arrow::RecordBatchVector> Load(const RowSet& rows,
                                                std::shared_ptr<const ReadContext> context,
                                                const std::function<void(int64_t)>& progress) const;
@@ -40,7 +40,7 @@ struct ParquetFiles {
 /// Describes the dataset's files as a table of files, without metadata columns.
 arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files);
 
-/// The metadata columns that the dataset adds to `table`, which has none yet.
+/// Returns the metadata columns that the dataset adds to `table`, which has none yet.
 std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FolderTable& table);
 
 }  // namespace hayfork

@@ -16,7 +16,7 @@
 
 namespace hayfork {
 
-/// A spicepod's datasets and views, in one database. Any thread may call it.
+/// Holds a spicepod's datasets and views in one database. Any thread may use it.
 class Pod {
  public:
   /// Reads the pod at `path` and reports its warnings. Loads nothing.
@@ -29,10 +29,10 @@ class Pod {
   const Secrets& secrets() const { return secrets_; }
   const std::vector<std::unique_ptr<Dataset>>& datasets() const { return datasets_; }
 
-  /// Makes those of the views that are still missing and can be made now. Fails if one is left.
+  /// Creates each view that is still missing and can be created now. Fails if any is left missing.
   arrow::Status CreateViews();
 
-  /// Pass every error of the pod and its datasets through these, which take out its secrets.
+  /// These remove the pod's secrets. Pass every error of the pod and its datasets through them.
   std::string Redact(std::string_view message) const { return secrets_.Redact(message); }
   arrow::Status Redact(const arrow::Status& status) const;
 
@@ -52,7 +52,7 @@ class Pod {
   std::list<PendingView> pending_views_;
 };
 
-/// Loads a pod once. After an error the database holds part of the pod, and is to be dropped.
+/// Loads a pod once. After an error the database holds only part of the pod, and must be dropped.
 arrow::Status LoadPod(const Database& database, const std::string& path);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Reads the SQL that a pod or a client writes over a dataset's own name.
+// Rewrites and inspects refresh_sql and retention_sql, which refer to a dataset by its own name.
 
 #pragma once
 
@@ -11,12 +11,12 @@
 
 namespace hayfork {
 
-/// The query `sql`, in which the dataset's own name stands for the rows of `source_query`.
+/// Rewrites `sql` so that the dataset's own name stands for the rows of `source_query`.
 arrow::Result<std::string> RefreshQuery(const PodName& name, std::string_view sql,
                                         std::string_view source_query);
 
-/// A query for the numbers of the rows that `retention_sql` deletes. It reads the dataset as
-/// kInputTable, which must have row numbers.
+/// Returns a query for the numbers of the rows that `retention_sql` deletes. It reads the dataset
+/// as kInputTable, which must have row numbers.
 arrow::Result<std::string> RetentionQuery(const PodName& name, std::string_view retention_sql);
 
 /// Whether a refresh_sql surely treats each row by itself, so that it may be given only some of the
@@ -27,8 +27,8 @@ bool GoesRowByRow(const PodName& name, std::string_view sql);
 /// table, no clock and no random numbers. True if it is empty.
 bool DependsOnlyOnFiles(const PodName& name, std::string_view sql);
 
-/// The name of a function such as now() that a refresh_sql calls before its WHERE, so that a row
-/// may come out differently each time. Empty if there is none.
+/// Returns the name of a function such as now() that a refresh_sql calls before its WHERE, which
+/// may make a row come out differently each time. Returns an empty string if there is none.
 std::string VolatileOutput(std::string_view sql);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// A query over a dataset's files that is built in steps, each of which knows the columns so far.
+// Builds a query over a dataset's files in steps, each of which knows the columns so far.
 
 #pragma once
 
@@ -26,13 +26,13 @@ struct Selection {
   /// Selects every column of `schema`, which is that of `from`.
   static Selection Of(const arrow::Schema& schema, std::string from);
 
-  /// The column with this very name, or else one that differs only in case. Null if there is none.
+  /// Returns the column with exactly this name, or else one that differs only in case, or null.
   Column* Find(std::string_view name);
 
   std::string Sql() const;
 
   std::vector<Column> columns;
-  /// Something that can follow FROM.
+  /// The SQL that follows FROM.
   std::string from;
 };
 

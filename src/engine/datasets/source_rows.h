@@ -16,18 +16,19 @@
 
 namespace hayfork {
 
-/// Rows that are not yet in a table.
+/// Holds rows that are not yet in a table.
 struct SourceRows {
-  /// Of stored types, as ColumnsFor gives them.
+  /// The columns, in their stored types, as ColumnsFor gives them.
   std::shared_ptr<arrow::Schema> schema;
-  /// Fit for a table of that schema.
+  /// The rows, which a table of that schema can take as they are.
   arrow::RecordBatchVector batches;
-  /// The batches are the Parquet reader's, and are cut as a table wants them.
+  /// Whether the batches come straight from the Parquet reader, and so have the sizes a table
+  /// wants.
   bool as_read = false;
   /// The names of the columns that describe the files, rather than come from inside them.
   std::vector<std::string> metadata_columns;
 
-  /// Without indexes or a copy, for SQL to read.
+  /// Wraps the rows in a table that SQL can read, without indexes or a copy.
   arrow::Result<std::shared_ptr<const Table>> AsTable() const;
 };
 
@@ -37,15 +38,15 @@ inline constexpr std::string_view kOtherRows = R"("hayfork other rows")";
 /// Whether the columns have the same names and types, in the same order.
 bool SameColumns(const arrow::Schema& a, const arrow::Schema& b);
 
-/// A client's query over the rows that a dataset's refresh_sql gives. It may do only what guests
-/// may.
+/// Holds a client's query over the rows that a dataset's refresh_sql gives. The query is subject to
+/// the same restrictions as any client's.
 struct GuestFilter {
-  /// Empty for none.
+  /// The query, or empty if there is none.
   std::string sql;
   std::chrono::milliseconds timeout{0};
 };
 
-/// One load of one dataset. Cancelling `execution` ends it.
+/// Reads the rows for one load of one dataset. Cancelling `execution` ends the load.
 class SourceReader {
  public:
   /// The first two arguments must outlive the reader. `task` names the job in reports of progress.
@@ -54,22 +55,22 @@ class SourceReader {
 
   const DatasetSpec& dataset() const { return dataset_; }
 
-  /// The rows that pass the dataset's refresh_data_window, its refresh_sql, its retention period
-  /// and the guest's query.
+  /// Reads the rows that pass the dataset's refresh_data_window, its refresh_sql, its retention
+  /// period and the guest's query.
   arrow::Result<SourceRows> Read(const DatasetFiles& source, const GuestFilter& guest);
 
-  /// The same for the files at the places `chosen`, which ascend. Fails unless they can be read
-  /// with the given `columns`.
+  /// Works like Read, for the files at the ascending positions `chosen`. Fails unless they can be
+  /// read with the given `columns`.
   arrow::Result<SourceRows> ReadChosen(const DatasetFiles& source, std::span<const size_t> chosen,
                                        const arrow::Schema& columns);
 
-  /// The rows of a query that Hayfork wrote. It calls `rows` kInputTable, and `other`, which may be
-  /// null, kOtherRows.
+  /// Runs a query that Hayfork wrote. In it, kInputTable names `rows`, and kOtherRows names
+  /// `other`, which may be null.
   arrow::Result<SourceRows> QueryOver(const SourceRows& rows, const std::string& sql,
                                       const TablePtr& other = nullptr) const;
 
  private:
-  /// With no places in `chosen`, these three read all the files.
+  /// These three read all the files if `chosen` is empty.
   arrow::Result<SourceRows> ReadFiles(const DatasetFiles& source, std::span<const size_t> chosen);
   arrow::Result<SourceRows> ReadParquet(const DatasetFiles& source, std::span<const size_t> chosen);
   arrow::Result<SourceRows> ReadText(const DatasetFiles& source, std::span<const FileInfo> local,
@@ -77,7 +78,7 @@ class SourceReader {
   /// Runs `sql`, which reads the files, under the dataset's filters.
   arrow::Result<SourceRows> QueryFiltered(const std::shared_ptr<Execution>& execution,
                                           std::string sql) const;
-  /// A query for those rows of `sql` that the retention period keeps.
+  /// Returns a query for those rows of `sql` that the retention period keeps.
   arrow::Result<std::string> Unexpired(const std::shared_ptr<Execution>& execution,
                                        std::string sql) const;
   arrow::Result<SourceRows> FilterAsGuest(const SourceRows& rows, const GuestFilter& guest);

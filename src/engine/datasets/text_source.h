@@ -1,4 +1,4 @@
-// The query that reads a dataset's CSV or JSON files, whether it is loaded or read in place.
+// Builds the query that reads a dataset's CSV or JSON files, whether it is loaded or read in place.
 
 #pragma once
 
@@ -20,18 +20,19 @@ struct TextRequest {
   const DatasetFiles& source;
   /// The files to read: the source's own, or their local copies in the same order.
   std::span<const FileInfo> local_files;
-  /// When not empty, only the files at these places give rows. All have a say in the columns.
+  /// If this is not empty, only the files at these positions give rows. All files decide the
+  /// columns.
   std::span<const size_t> chosen;
-  /// For a dataset that is read in place: where clean copies go, to be kept for later statements.
+  /// For a dataset that is read in place, the folder that keeps clean copies for later statements.
   std::shared_ptr<const std::string> copies_folder;
   bool is_read_once = false;
 };
 
 struct TextQuery {
-  /// Good for as long as `text` lasts.
+  /// The query, which is valid for as long as `text` lives.
   std::string sql;
   std::shared_ptr<const TextTable> text;
-  /// The columns of core/storage/file_metadata.h that it adds.
+  /// The columns of core/storage/file_metadata.h that the query adds.
   std::vector<std::string> metadata_columns;
 };
 

@@ -12,8 +12,8 @@
 namespace hayfork {
 
 /// Makes the view through which a dataset's local CSV or JSON files are read in place, and lets a
-/// server's clients read them. Each statement lists the source again. `files` is a present listing,
-/// which gives the view's recorded columns. The result is for the catalog of `engine`.
+/// server's clients read them. Each statement lists the source again. `files` is a fresh listing,
+/// from which the view's recorded columns come. The result belongs in the catalog of `engine`.
 arrow::Result<CatalogEntry> MakeTextView(Engine& engine,
                                          const std::shared_ptr<Execution>& execution,
                                          TableName name, const DatasetFiles& files,

@@ -11,24 +11,25 @@
 
 namespace hayfork {
 
-/// SQL conditions on a dataset's time_column, whether that holds times, numbers or ISO 8601 text.
+/// Writes SQL conditions on a dataset's time_column, which holds times, numbers or ISO 8601 text.
 class TimeColumn {
  public:
   /// `refresh` must outlive the result.
   static arrow::Result<TimeColumn> Find(const RefreshSpec& refresh, const arrow::Schema& schema);
 
-  /// True for the rows whose time lies more than `age` in the past.
+  /// Returns a condition for the rows whose time lies more than `age` in the past.
   std::string IsOlderThan(RefreshSpec::Duration age) const;
 
-  /// True for the rows that an append considers: those without a time, and those that are no
-  /// earlier than the latest time in the table `seen`, less the overlap.
+  /// Returns a condition for the rows that an append considers: those without a time, and those
+  /// that are no earlier than the latest time in the table `seen`, less the overlap.
   std::string IsRecent(std::string_view seen) const;
 
-  /// A query for the rows of `table` that meet `condition`, by time and then as they stand.
+  /// Returns a query for the rows of `table` that meet `condition`, ordered by time and then by
+  /// their position.
   std::string InOrder(std::string_view table, std::string_view condition) const;
 
   const std::string& name() const { return name_; }
-  /// The column, in a form that compares as time does.
+  /// Returns an SQL expression for the column, whose values compare in the order of time.
   const std::string& value() const { return value_; }
 
  private:
@@ -36,7 +37,7 @@ class TimeColumn {
 
   TimeColumn(const RefreshSpec& refresh, std::string name, std::string value, Kind kind);
 
-  /// Milliseconds, as a number of the column's unit.
+  /// Converts milliseconds to an SQL number in the column's unit.
   std::string Ticks(int64_t milliseconds) const;
 
   const RefreshSpec* refresh_;

@@ -18,9 +18,9 @@ struct EraseOptions {
   std::string path;
   /// One expression in DuckDB's SQL, with the meaning that it has in a DELETE.
   std::string where;
-  /// The indexes under each of these are purged too. Those under the first help to find the rows.
+  /// The indexes in each of these folders are purged too. Those in the first help to find the rows.
   std::vector<std::string> index_dirs;
-  /// Only finds the rows and checks their files.
+  /// Whether only to find the rows and check their files, and change nothing.
   bool dry_run = false;
 };
 
@@ -36,12 +36,12 @@ struct EraseReport {
   int64_t table_rows = 0;
   int64_t rows_read = 0;
   int64_t index_folders = 0;
-  /// Every file was dealt with, and every index folder purged.
+  /// Whether every file was dealt with, and every index folder purged.
   bool is_complete = false;
 };
 
-/// Fills `report` even if it fails, with what it has done until then. The process may die at any
-/// moment; a second call then does the rest.
+/// Erases the rows. Even if it fails, `report` says what it has done. The process may die at any
+/// moment, and a second call then does the rest.
 arrow::Status EraseRows(const Database& database, const EraseOptions& options, EraseReport* report);
 
 }  // namespace hayfork

@@ -69,17 +69,17 @@ arrow::Status FileEditor::RemoveEmptyPartitions(const std::string& folder) {
 }
 
 arrow::Status FileEditor::Apply(const FileEdit& edit) {
-  std::unique_ptr<DiskLock> turn;
+  std::unique_ptr<DiskLock> write_lock;
   if (!IsS3Path(edit.real_path)) {
     // The folder is locked and not the file, because the file gives way to another.
     auto lock =
         WaitForLock(std::string(ParentPath(edit.real_path)), Disk::LockMode::kExclusive, context_);
     if (IsNotFound(lock.status())) return ChangedFile(edit.listed.path);
-    ARROW_ASSIGN_OR_RAISE(turn, std::move(lock));
+    ARROW_ASSIGN_OR_RAISE(write_lock, std::move(lock));
   }
   ARROW_ASSIGN_OR_RAISE(const auto old, files_.Open(edit.listed, context_.counters));
   if (edit.is_removed) return Remove(edit, *old);
-  return turn ? RewriteLocal(edit, *old) : RewriteObject(edit, *old);
+  return write_lock ? RewriteLocal(edit, *old) : RewriteObject(edit, *old);
 }
 
 arrow::Status FileEditor::PrepareChange(const FileEdit& edit, InputFile& old) {

@@ -18,15 +18,15 @@ class FileEditor {
   /// Removes what killed erasures left in the folders of the table's files.
   arrow::Status TidyUp(std::span<const FileInfo> table);
 
-  /// Fails with IsChangedFile, and leaves the file as it is, if that is not the one that was
-  /// searched.
+  /// Rewrites or removes a file. If the file is no longer the one that was searched, this leaves it
+  /// alone and fails with an error for which IsChangedFile holds.
   arrow::Status Apply(const FileEdit& edit);
 
  private:
   arrow::Status RewriteLocal(const FileEdit& edit, InputFile& old);
   arrow::Status RewriteObject(const FileEdit& edit, InputFile& old);
   arrow::Status Remove(const FileEdit& edit, InputFile& old);
-  /// The last step before a file is replaced or removed.
+  /// Does the last step before a file is replaced or removed.
   arrow::Status PrepareChange(const FileEdit& edit, InputFile& old);
   arrow::Status RemoveEmptyPartitions(const std::string& folder);
 

@@ -20,12 +20,13 @@ struct FileEdit {
   /// The outermost partition folder that holds the file and is left without rows, or "". The
   /// folder's name is a value of the erased rows, so it has to go.
   std::string emptied_partition;
-  /// The file is removed with that folder, rather than rewritten.
+  /// Whether the file is removed with that folder, rather than rewritten.
   bool is_removed = false;
 };
 
-/// One edit for each file with rows to erase, however many links lead to it, and before those, one
-/// for each other file that lies in an emptied partition or has an erased value in a dictionary.
+/// Returns one edit for each file with rows to erase, however many links lead to it. Before those
+/// comes one for each other file that lies in an emptied partition or has an erased value in a
+/// dictionary.
 arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, const ReadContext& context);
 
 }  // namespace hayfork

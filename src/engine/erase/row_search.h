@@ -21,18 +21,20 @@ arrow::Status CheckEraseCondition(std::string_view where);
 struct FoundRows {
   /// The listing that was searched. The numbers of rows hold only for these versions of the files.
   std::shared_ptr<const FolderTable> table;
-  /// Keyed by a file's place in the table's layout.
+  /// The rows to erase, by their file's position in the table's layout.
   std::map<size_t, DroppedRows> by_file;
   int64_t rows_read = 0;
 };
 
-/// Every search reads the table as it is then. Subqueries, though, keep reading what they did at
-/// first, so that the condition means the same after some of the files have been rewritten.
+/// Searches a table for the rows to erase. Every search reads the table's present files.
+/// Subqueries, though, keep reading what they did at first, so that the condition means the same
+/// after some of the files have been rewritten.
 class RowSearch {
  public:
   RowSearch(Engine& engine, FileSource source, const std::string& where);
 
-  /// Fails with IsChangedFile if a file changed meanwhile.
+  /// Finds the rows. If a file changes meanwhile, it fails with an error for which IsChangedFile
+  /// holds.
   arrow::Result<FoundRows> Run(const ReadContext& context);
 
   /// Whether the condition holds for any row of a CSV or JSON file. Call this after Run.

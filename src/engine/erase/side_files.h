@@ -1,5 +1,5 @@
-// Files that other tools keep about a data file, and that go wrong when it changes. Readers do
-// without both kinds, so they are removed before the data file changes, and are never stale.
+// Removes the checksum and summary files that other tools keep about a data file, which would be
+// wrong once it changes. Readers do without them, so they are removed before the data file changes.
 
 #pragma once
 
@@ -24,7 +24,8 @@ class SideFiles {
 
  private:
   arrow::Status RemoveChecksum(const std::string& path);
-  /// The paths that a `_metadata` file names, from its folder; "" for a row group without one.
+  /// Returns the paths that a `_metadata` file names, relative to its folder. A row group without a
+  /// path gives "".
   arrow::Result<std::set<std::string>> ReadSummary(const std::string& path);
 
   FileSystem& files_;

@@ -1,4 +1,4 @@
-// The rows of parameters that a client binds to a prepared statement.
+// Reads and stores the rows of parameters that a client binds to a prepared statement.
 
 #pragma once
 
@@ -16,14 +16,14 @@
 
 namespace hayfork {
 
-/// Checked in full. Null if the client sent no columns.
+/// Reads the rows and validates them fully. Returns null if the client sent no columns.
 arrow::Result<std::shared_ptr<arrow::Table>> ReadBoundRows(
     arrow::flight::MetadataRecordBatchReader& reader, int64_t most_bytes);
 
-/// None if `rows` is null.
+/// Returns the values of one row, or none if `rows` is null.
 arrow::Result<std::vector<Value>> BoundValues(const arrow::Table* rows, int64_t row);
 
-/// For a ticket. Null and the empty string stand for each other.
+/// These two convert the rows to bytes for a Flight ticket, and back. Null is the empty string.
 arrow::Result<std::string> SerializeBoundRows(const arrow::Table* rows);
 arrow::Result<std::shared_ptr<arrow::Table>> ParseBoundRows(std::string_view bytes);
 

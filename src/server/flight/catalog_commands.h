@@ -1,4 +1,4 @@
-// Flight SQL's questions about the server and its tables.
+// Answers Flight SQL's commands that ask about the server and its tables.
 
 #pragma once
 
@@ -13,11 +13,12 @@
 
 namespace hayfork {
 
-/// The rows, in the schema and order that the specification gives. Null for any other command.
+/// Returns the rows in the schema and order that the specification gives, or null if the command is
+/// not about the catalog.
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> AnswerCatalogCommand(
     const Command& command, const CatalogSnapshot& catalog, Access access);
 
-/// The columns of `SELECT *`.
+/// Returns the columns that `SELECT *` gives for a table or a view.
 arrow::Result<std::shared_ptr<arrow::Schema>> ServedColumns(const CatalogEntry& entry);
 
 }  // namespace hayfork

@@ -9,7 +9,7 @@
 
 namespace hayfork {
 
-/// Arrow's Flight server, on a Unix socket to which Network relays the clients.
+/// Runs Arrow's Flight server on a private Unix socket, to which Network relays the clients.
 class FlightService {
  public:
   /// `services` must outlive the result.
@@ -21,7 +21,7 @@ class FlightService {
   /// Whether no call is under way, and no client is about to fetch its rows. Any thread may ask.
   virtual bool is_idle() const = 0;
 
-  /// Cancels them, and closes its connections.
+  /// Cancels the calls that are under way, and closes the connections.
   virtual void Stop() = 0;
 };
 

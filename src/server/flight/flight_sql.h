@@ -19,11 +19,10 @@ struct FlightCall {
   Access access;
 };
 
-/// What Flight's calls mean here: Flight SQL's commands, or else bare SQL. Any thread may call it.
+/// Answers Flight calls that hold Flight SQL commands or bare SQL. Any thread may use it.
 ///
-/// A statement runs when GetFlightInfo names it, which tells its columns and its errors. Its ticket
-/// holds the statement too, so a query whose rows are no longer waiting is run again; a write never
-/// is.
+/// A statement starts at GetFlightInfo, which reports its columns or its error. The ticket holds
+/// the statement too, so a query whose rows are no longer kept is run again. A write never is.
 class FlightSql {
  public:
   using Reader = std::shared_ptr<arrow::RecordBatchReader>;
@@ -40,11 +39,11 @@ class FlightSql {
                                                 arrow::flight::FlightMessageReader& reader);
   arrow::Result<std::optional<std::string>> Act(const FlightCall& call,
                                                 const arrow::flight::Action& action);
-  /// One flight for each table and view.
+  /// Returns one flight for each table and view.
   arrow::Result<std::vector<arrow::flight::FlightInfo>> List() const;
 
  private:
-  /// The rows of a catalog command, or else the statement to run.
+  /// What a request asks for: the rows of a catalog command, or else a statement to run.
   struct Meaning {
     std::shared_ptr<arrow::RecordBatch> rows;
     BoundStatement statement;

@@ -1,5 +1,5 @@
-// What the Flight server keeps for its clients between calls. Clients may vanish without a word, so
-// all of it is bounded, and the oldest gives way.
+// Keeps the prepared statements and parked queries of Flight clients between calls. A client may
+// vanish without notice, so both are limited, and the oldest are dropped first.
 
 #pragma once
 
@@ -20,11 +20,11 @@ namespace hayfork {
 
 struct BoundStatement {
   std::string sql;
-  /// A row for each run. Null until some are bound.
+  /// The statement runs once for each row. This is null until parameters are bound.
   std::shared_ptr<arrow::Table> parameters;
 };
 
-/// Any thread may use it. A handle cannot be guessed.
+/// Maps random handles, which cannot be guessed, to what is kept. Any thread may use it.
 class Handles {
  public:
   static arrow::Result<std::string> NewHandle();
@@ -35,13 +35,13 @@ class Handles {
 
   /// Holds a query from the call that began it until the one that fetches its rows.
   void Park(std::string handle, std::unique_ptr<RunningQuery> query);
-  /// Null if it has gone.
+  /// Takes a parked query back, or returns null if it has been dropped.
   std::unique_ptr<RunningQuery> Unpark(std::string_view handle);
 
  private:
   Cache statements_{int64_t{128} << 20};
   std::mutex mutex_;
-  /// The oldest first.
+  /// The parked queries with their handles, the oldest first.
   std::list<std::pair<std::string, std::unique_ptr<RunningQuery>>> parked_;
 };
 

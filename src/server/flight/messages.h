@@ -1,5 +1,5 @@
-// Flight SQL's protobuf messages (Arrow's format/FlightSql.proto). They are few and flat, so they
-// are read by their fields' numbers, each of which is named where it is used.
+// Reads and writes Flight SQL's protobuf messages (Arrow's format/FlightSql.proto). They are few
+// and flat, so fields are addressed by number, and each number is named where it is used.
 
 #pragma once
 
@@ -18,7 +18,7 @@ namespace hayfork {
 
 using MessageField = std::pair<uint32_t, std::variant<uint64_t, std::string_view>>;
 
-/// A message's varints and strings. It points into the bytes that it was read from.
+/// Holds a message's varint and string fields. It points into the bytes that it was read from.
 class Message {
  public:
   static arrow::Result<Message> Read(std::string_view bytes);
@@ -26,7 +26,7 @@ class Message {
   std::optional<std::string_view> Text(uint32_t field) const;
   std::vector<std::string_view> Texts(uint32_t field) const;
   std::optional<uint64_t> Number(uint32_t field) const;
-  /// Packed or not.
+  /// Returns the values of a repeated field, whether or not it is packed.
   arrow::Result<std::vector<uint64_t>> Numbers(uint32_t field) const;
 
  private:
@@ -35,12 +35,12 @@ class Message {
 
 /// A message that came in a google.protobuf.Any.
 struct Command {
-  /// Without its package, such as CommandGetTables.
+  /// The message's type without its package, such as CommandGetTables.
   std::string_view name;
   Message message;
 };
 
-/// Nothing if the bytes are not an Any, and so are SQL text.
+/// Reads a google.protobuf.Any. Returns nothing for other bytes, which are then SQL text.
 arrow::Result<std::optional<Command>> ReadCommand(std::string_view bytes);
 
 std::string WriteMessage(std::initializer_list<MessageField> fields);

@@ -7,8 +7,8 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
+#include "format/json_text.h"
 #include "server/http/error_response.h"
-#include "server/value_text.h"
 
 namespace hayfork {
 namespace {

@@ -1,4 +1,4 @@
-// The routes under /v1/datasets.
+// Answers the routes under /v1/datasets.
 
 #pragma once
 
@@ -11,7 +11,8 @@ namespace hayfork {
 
 HttpResponse ListDatasets(const Services& services, bool with_status);
 
-/// `name` is as in the URL. It may wait for storage, to see whether files have indexes.
+/// Asks for a refresh of the dataset that the URL calls `name`. This may wait for storage, to see
+/// whether the files have indexes.
 HttpResponse RefreshDataset(const Services& services, std::string_view name, std::string_view body);
 
 }  // namespace hayfork

@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// The message as plain text, under the status that its Outcome calls for.
+/// Makes a response with the error's message as plain text, and the HTTP status of its Outcome.
 inline HttpResponse ErrorResponse(const arrow::Status& error) {
   constexpr std::array<int, kOutcomeNames.size()> kStatuses = {200, 400, 401, 403, 413,
                                                                503, 503, 504, 503};

@@ -4,7 +4,7 @@
 
 namespace hayfork {
 
-/// The HTTP routes in OpenAPI 3.1, as JSON.
+/// Returns the description of the HTTP routes in OpenAPI 3.1, as JSON.
 std::string OpenApiDescription();
 
 }  // namespace hayfork

@@ -6,27 +6,22 @@
 
 #include <arrow/api.h>
 #include <arrow/io/interfaces.h>
-#include <arrow/ipc/writer.h>
 #include <fmt/format.h>
 
-#include "core/base/csv_value.h"
-#include "core/base/display.h"
 #include "core/base/distinct_names.h"
 #include "core/base/names.h"
+#include "format/json_text.h"
 #include "pod/pod_names.h"
-#include "server/value_text.h"
 
 namespace hayfork {
 namespace {
-
-using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 
 /// In the order of ResultFormat.
 constexpr std::string_view kContentTypes[] = {
     "application/json", "application/vnd.spiceai.sql.v1+json", "text/csv; charset=utf-8",
     "text/plain; charset=utf-8", "application/vnd.apache.arrow.stream"};
 
-/// As Rust's Arrow, and so Spice, names a type.
+/// Returns the name that Rust's Arrow, and so Spice, gives a type.
 std::string DataTypeName(const arrow::DataType& type) {
   using arrow::Type;
   constexpr std::array kUnits = {"Second", "Millisecond", "Microsecond", "Nanosecond"};
@@ -59,145 +54,26 @@ std::string DataTypeName(const arrow::DataType& type) {
   }
 }
 
-class JsonEncoder final : public ResultEncoder {
- public:
-  JsonEncoder(const std::shared_ptr<arrow::Schema>& schema, bool with_schema, std::string& out)
-      : rows_(schema), with_schema_(with_schema), out_(out) {
-    if (with_schema_) {
-      out_ += R"({"schema":{"fields":[)";
-      const std::vector<std::string> names = DistinctNames(*schema);
-      for (int i = 0; i < schema->num_fields(); ++i) {
-        AppendJsonString(names[i], out_ += i == 0 ? R"({"name":)" : R"(,{"name":)");
-        AppendJsonString(DataTypeName(*schema->field(i)->type()), out_ += R"(,"data_type":)");
-        out_ += fmt::format(R"(,"nullable":{}}})", schema->field(i)->nullable());
-      }
-      out_ += R"(]},"data":)";
-    }
-    out_ += '[';
+JsonFrame ArrayFrame() {
+  return {
+      .start = "[", .between_rows = ",", .end = [](int64_t rows) { return rows > 0 ? "]" : "[]"; }};
+}
+
+/// Returns the frame of Spice's format, which adds the schema and the number of rows.
+JsonFrame FrameWithSchema(const arrow::Schema& schema) {
+  std::string start = R"({"schema":{"fields":[)";
+  const std::vector<std::string> names = DistinctNames(schema);
+  for (int i = 0; i < schema.num_fields(); ++i) {
+    AppendJsonString(names[i], start += i == 0 ? R"({"name":)" : R"(,{"name":)");
+    AppendJsonString(DataTypeName(*schema.field(i)->type()), start += R"(,"data_type":)");
+    start += fmt::format(R"(,"nullable":{}}})", schema.field(i)->nullable());
   }
-
-  arrow::Status Add(const BatchPtr& batch) override {
-    const Fragment fragment(batch);
-    for (int32_t row = 0; row < batch->num_rows(); ++row) {
-      if (count_++ > 0) out_ += ',';
-      rows_.Append({&fragment, row}, nullptr, out_);
-    }
-    return arrow::Status::OK();
-  }
-
-  arrow::Status Finish() override {
-    out_ += with_schema_ ? fmt::format(R"(],"row_count":{}}})", count_) : "]";
-    return arrow::Status::OK();
-  }
-
- private:
-  const JsonRows rows_;
-  const bool with_schema_;
-  std::string& out_;
-  int64_t count_ = 0;
-};
-
-class CsvEncoder final : public ResultEncoder {
- public:
-  CsvEncoder(const arrow::Schema& schema, std::string& out) : out_(out) {
-    for (const auto& field : schema.fields()) AddValue(field->name());
-    out_.back() = '\n';
-  }
-
-  arrow::Status Add(const BatchPtr& batch) override {
-    const Fragment fragment(batch);
-    const arrow::FieldVector& fields = batch->schema()->fields();
-    std::string value;
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      for (int i = 0; i < batch->num_columns(); ++i) {
-        value.clear();
-        if (AppendPlain({*fields[i]->type(), fragment, i, row}, value)) {
-          AddValue(value);
-        } else {
-          out_ += ',';
-        }
-      }
-      out_.back() = '\n';
-    }
-    return arrow::Status::OK();
-  }
-
-  arrow::Status Finish() override { return arrow::Status::OK(); }
-
- private:
-  void AddValue(const std::string& value) {
-    AppendCsvValue(value, out_);
-    out_ += ',';
-  }
-
-  std::string& out_;
-};
-
-/// The first batch sets the columns' widths; a longer value sticks out.
-class TableEncoder final : public ResultEncoder {
- public:
-  TableEncoder(const arrow::Schema& schema, std::string& out) : out_(out) {
-    for (const auto& field : schema.fields()) names_.push_back(ForDisplay(field->name()));
-  }
-
-  arrow::Status Add(const BatchPtr& batch) override {
-    const Fragment fragment(batch);
-    std::vector<DisplayText> cells;
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      for (int i = 0; i < batch->num_columns(); ++i) {
-        std::string cell;
-        const bool valid =
-            AppendPlain({*batch->schema()->field(i)->type(), fragment, i, row}, cell);
-        cells.push_back(ForDisplay(valid ? cell : "NULL"));
-      }
-    }
-    if (widths_.empty()) AddHeading(cells);
-    AddRows(cells);
-    return arrow::Status::OK();
-  }
-
-  arrow::Status Finish() override {
-    if (widths_.empty()) {
-      AddHeading({});
-    } else {
-      AddRule();
-    }
-    return arrow::Status::OK();
-  }
-
- private:
-  void AddHeading(const std::vector<DisplayText>& cells) {
-    constexpr int64_t kMostPadded = 200;
-    widths_.resize(names_.size());
-    for (const auto* texts : {&std::as_const(names_), &cells}) {
-      for (size_t i = 0; i < texts->size(); ++i) {
-        int64_t& width = widths_[i % widths_.size()];
-        width = std::max(width, std::min((*texts)[i].width, kMostPadded));
-      }
-    }
-    AddRule();
-    AddRows(names_);
-    AddRule();
-  }
-
-  void AddRule() {
-    for (const int64_t width : widths_) out_.append("+").append(width + 2, '-');
-    out_ += "+\n";
-  }
-
-  void AddRows(const std::vector<DisplayText>& cells) {
-    for (size_t i = 0; i < cells.size(); ++i) {
-      const size_t column = i % widths_.size();
-      out_.append("| ").append(cells[i].text);
-      out_.append(std::max<int64_t>(widths_[column] - cells[i].width, 0) + 1, ' ');
-      if (column + 1 == widths_.size()) out_ += "|\n";
-    }
-  }
-
-  std::vector<DisplayText> names_;
-  std::string& out_;
-  std::vector<int64_t> widths_;
-};
+  start += R"(]},"data":[)";
+  const auto end = [start](int64_t rows) {
+    return fmt::format(R"({}],"row_count":{}}})", rows > 0 ? "" : start, rows);
+  };
+  return {.start = start, .between_rows = ",", .end = end};
+}
 
 class StringSink final : public arrow::io::OutputStream {
  public:
@@ -215,18 +91,6 @@ class StringSink final : public arrow::io::OutputStream {
  private:
   std::string& out_;
   int64_t written_ = 0;
-};
-
-class ArrowEncoder final : public ResultEncoder {
- public:
-  explicit ArrowEncoder(std::shared_ptr<arrow::ipc::RecordBatchWriter> writer)
-      : writer_(std::move(writer)) {}
-
-  arrow::Status Add(const BatchPtr& batch) override { return writer_->WriteRecordBatch(*batch); }
-  arrow::Status Finish() override { return writer_->Close(); }
-
- private:
-  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
 };
 
 }  // namespace
@@ -256,33 +120,14 @@ std::string_view ContentTypeOf(ResultFormat format) {
   return kContentTypes[static_cast<size_t>(format)];
 }
 
-JsonRows::JsonRows(std::shared_ptr<arrow::Schema> schema) : schema_(std::move(schema)) {
-  for (const std::string& name : DistinctNames(*schema_)) {
-    std::string key = keys_.empty() ? "{" : ",";
-    AppendJsonString(name, key);
-    keys_.push_back(key + ':');
-  }
-}
-
-void JsonRows::Append(RowRef row, const Cursor* cursor, std::string& out) const {
-  const arrow::FieldVector& fields = schema_->fields();
-  for (int i = 0; i < std::ssize(keys_); ++i) {
-    const int column = cursor != nullptr ? cursor->FragmentColumn(i) : i;
-    AppendJson({*fields[i]->type(), *row.fragment, column, row.offset}, out += keys_[i]);
-  }
-  out += '}';
-}
-
-arrow::Result<std::unique_ptr<ResultEncoder>> ResultEncoder::Make(
-    ResultFormat format, const std::shared_ptr<arrow::Schema>& schema, std::string& out) {
-  if (format == ResultFormat::kCsv) return std::make_unique<CsvEncoder>(*schema, out);
-  if (format == ResultFormat::kTable) return std::make_unique<TableEncoder>(*schema, out);
-  if (format != ResultFormat::kArrow) {
-    return std::make_unique<JsonEncoder>(schema, format == ResultFormat::kJsonWithSchema, out);
-  }
-  ARROW_ASSIGN_OR_RAISE(auto writer,
-                        arrow::ipc::MakeStreamWriter(std::make_shared<StringSink>(out), schema));
-  return std::make_unique<ArrowEncoder>(std::move(writer));
+MadeWriter MakeBodyWriter(ResultFormat format, const std::shared_ptr<arrow::Schema>& schema,
+                          std::string& body) {
+  const WriterContext context{schema, std::make_shared<StringSink>(body), Notation::kPortable};
+  if (format == ResultFormat::kCsv) return MakeCsvWriter(context);
+  if (format == ResultFormat::kTable) return MakeStreamingTableWriter(context);
+  if (format == ResultFormat::kArrow) return MakeArrowWriter(context);
+  return MakeJsonWriter(context,
+                        format == ResultFormat::kJson ? ArrayFrame() : FrameWithSchema(*schema));
 }
 
 }  // namespace hayfork

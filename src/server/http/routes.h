@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// Every HTTP route, for one I/O thread. The arguments must outlive it.
+/// Makes the handler of all HTTP routes for one I/O thread. The arguments must outlive it.
 std::unique_ptr<HttpHandler> MakeRoutes(Services& services, const Network& network);
 
 }  // namespace hayfork

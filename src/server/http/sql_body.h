@@ -10,8 +10,8 @@
 
 namespace hayfork {
 
-/// Reads `{"sql": ..., "parameters": [...] or {...}}`. Named parameters, `:name` or `$name`, come
-/// out numbered. No number is rounded to fit.
+/// Parses `{"sql": ..., "parameters": [...] or {...}}`. Named parameters, `:name` or `$name`, are
+/// rewritten as numbered ones. A number that would have to be rounded is an error.
 arrow::Status ParseSqlBody(std::string_view json, std::string* sql, std::vector<Value>* parameters);
 
 }  // namespace hayfork

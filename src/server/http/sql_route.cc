@@ -35,18 +35,17 @@ arrow::Status StreamResult(RunningQuery& query, ResultFormat format, HttpReply& 
     }
     response.body.clear();
   };
-  ARROW_ASSIGN_OR_RAISE(const auto encoder,
-                        ResultEncoder::Make(format, query.schema(), response.body));
+  ARROW_ASSIGN_OR_RAISE(const auto writer, MakeBodyWriter(format, query.schema(), response.body));
   while (!reply.client_left()) {
     ARROW_ASSIGN_OR_RAISE(const auto batch, query.Next());
     if (!batch) {
-      ARROW_RETURN_NOT_OK(encoder->Finish());
+      ARROW_RETURN_NOT_OK(writer->Finish());
       send(true);
       break;
     }
     const int64_t step = format == ResultFormat::kArrow ? batch->num_rows() : kRowsPerStep;
     for (int64_t row = 0; row < batch->num_rows(); row += step) {
-      ARROW_RETURN_NOT_OK(encoder->Add(batch->Slice(row, step)));
+      ARROW_RETURN_NOT_OK(writer->Write(batch->Slice(row, step)));
       if (response.body.size() >= kPartBytes) send(false);
     }
   }
@@ -101,20 +100,25 @@ bool SqlRoute::TryLookup(std::string_view sql, ResultFormat format, std::string&
 arrow::Status SqlRoute::Encode(Cursor& cursor, ResultFormat format, std::string& body) {
   const std::shared_ptr<arrow::Schema>& schema = cursor.schema();
   if (format != ResultFormat::kJson) {
-    ARROW_ASSIGN_OR_RAISE(const auto encoder, ResultEncoder::Make(format, schema, body));
+    ARROW_ASSIGN_OR_RAISE(const auto writer, MakeBodyWriter(format, schema, body));
     ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector batches, ReadAll(cursor));
-    for (const auto& batch : batches) ARROW_RETURN_NOT_OK(encoder->Add(batch));
-    return encoder->Finish();
+    for (const auto& batch : batches) ARROW_RETURN_NOT_OK(writer->Write(batch));
+    return writer->Finish();
   }
   constexpr size_t kMostSchemas = 256;
   if (json_rows_.size() > kMostSchemas) json_rows_.clear();
-  const JsonRows& json = json_rows_.try_emplace(schema.get(), schema).first->second;
+  const JsonRows& json =
+      json_rows_.try_emplace(schema.get(), schema, Notation::kPortable).first->second;
   body += '[';
   for (bool first = true;; first = false) {
     ARROW_ASSIGN_OR_RAISE(const bool more, cursor.NextRow());
     if (!more) break;
     if (!first) body += ',';
-    json.Append(cursor.row(), &cursor, body);
+    const RowRef row = cursor.row();
+    const auto view_of = [&](int i) -> const ColumnView& {
+      return row.fragment->column(cursor.FragmentColumn(i));
+    };
+    json.Append(view_of, row.offset, body);
   }
   body += ']';
   return arrow::Status::OK();

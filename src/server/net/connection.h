@@ -27,7 +27,7 @@ using TcpSocket = asio::basic_stream_socket<asio::ip::tcp, asio::io_context::exe
 
 class Connection;
 
-/// One I/O thread, and what only it touches.
+/// Holds the state of one I/O thread, which no other thread touches.
 struct Loop {
   using Clock = std::chrono::steady_clock;
 
@@ -37,11 +37,11 @@ struct Loop {
   std::unique_ptr<HttpHandler> handler;
   asio::io_context context{1};
   std::unordered_set<std::shared_ptr<Connection>> connections;
-  /// As of the last tick, which spares each request a look at the clock.
+  /// The time of the last tick. Using it spares each request a look at the clock.
   Clock::time_point now = Clock::now();
   std::string date_header;
   bool draining = false;
-  /// Filled anew for each request, and kept for its memory.
+  /// The response to the present request. It is a member so that requests reuse its memory.
   HttpResponse response;
 };
 
@@ -59,8 +59,8 @@ struct Arrival {
   Admission admission;
 };
 
-/// A client's connection, plain or TLS, with at most one read and one write under way. It lives on
-/// its loop's thread. An error closes it.
+/// Holds a client's connection, plain or TLS, with at most one read and one write under way. Only
+/// its loop's thread uses it. Any error closes it.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   explicit Connection(Arrival arrival);
@@ -68,24 +68,25 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Start();
   void Close();
-  /// The loop calls this several times a second.
+  /// Checks the connection's deadline. The loop calls this several times a second.
   void Tick();
 
   virtual void Drain() {}
 
  protected:
   virtual void OnOpen() = 0;
-  /// The bytes are good until the next Read.
+  /// Receives bytes from the client. They are valid until the next Read.
   virtual void OnRead(std::string_view bytes) = 0;
   virtual void OnWritten() = 0;
   virtual void OnTimeout() { Close(); }
   virtual void OnClose() {}
 
-  /// Does nothing if a read is under way.
+  /// Starts a read, unless one is under way.
   void Read();
-  /// The bytes must stay until OnWritten.
+  /// Starts a write. The bytes must stay valid until OnWritten.
   void Write(std::string_view bytes);
-  /// Closes once the client has, or soon. Closing with its bytes unread could cost it our last.
+  /// Stops sending, and closes when the client does or after a second. Closing while its bytes are
+  /// unread would reset the connection, and the client could lose the end of the response.
   void Linger();
 
   void ExpireIn(std::chrono::milliseconds time) { deadline_ = loop_.now + time; }

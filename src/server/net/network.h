@@ -1,4 +1,4 @@
-// The server's sockets. Only this folder includes Asio and Beast, which are slow to compile.
+// Owns the server's sockets. Only this folder includes Asio and Beast, which are slow to compile.
 
 #pragma once
 
@@ -19,8 +19,8 @@ namespace hayfork {
 /// Whether only this machine can reach the address.
 arrow::Result<bool> IsLoopback(const Address& address);
 
-/// Both ports, with their TLS, their limits and their timeouts. It speaks HTTP itself, and relays
-/// Flight to a private socket, since Arrow's Flight server has no limits that can be set.
+/// Serves the HTTP and Flight ports, with their TLS, limits and timeouts. It speaks HTTP itself. It
+/// relays Flight to a private socket, since Arrow's Flight server has no limits that can be set.
 class Network {
  public:
   using HandlerMaker = std::function<std::unique_ptr<HttpHandler>()>;
@@ -33,9 +33,9 @@ class Network {
   virtual ~Network() = default;
 
   virtual void Start(const HandlerMaker& make_handler, const std::string& flight_socket) = 0;
-  /// Takes no new connection, and closes each of HTTP's once it has no request to answer.
+  /// Stops accepting connections, and closes each HTTP connection once it has no request to answer.
   virtual void Drain() = 0;
-  /// Closes them all, and waits for its threads.
+  /// Closes all connections, and waits for the threads.
   virtual void Stop() = 0;
 
   // Any thread may call these.

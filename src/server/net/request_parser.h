@@ -8,7 +8,7 @@
 
 namespace hayfork {
 
-/// Reads one request into an HttpRequest, whose strings keep their memory from the one before.
+/// Parses one request into an HttpRequest, and reuses the memory of that request's strings.
 class RequestParser final : public boost::beast::http::basic_parser<true> {
  public:
   static constexpr uint32_t kMostHeaderBytes = 32768;
@@ -19,7 +19,7 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   bool announces_too_much() const {
     return is_header_done() && content_length().value_or(0) > most_body_bytes_;
   }
-  /// True once, if the client waits for leave to send its body.
+  /// Returns true, only once, if the client is waiting for "100 Continue" before it sends its body.
   bool TakeExpectation();
 
  private:

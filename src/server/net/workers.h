@@ -7,13 +7,13 @@
 
 namespace hayfork {
 
-/// Runs each job at once, on a new thread if none is idle. The jobs limit themselves: each waits at
-/// a AdmissionQueue, or is turned away there.
+/// Runs each job at once, on a new thread if none is idle. It needs no limit of its own, since each
+/// job waits in an AdmissionQueue or is refused there.
 class Workers {
  public:
   ~Workers() { Join(); }
 
-  /// False if the system has no thread to give.
+  /// Returns false if the system cannot start another thread.
   bool Run(std::function<void()> job);
 
   /// Waits for every job.

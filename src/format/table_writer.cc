@@ -1,60 +1,47 @@
 #include <algorithm>
 
 #include <arrow/api.h>
-#include <arrow/util/string.h>
+#include <arrow/io/interfaces.h>
 
-#include "cli/format.h"
-#include "cli/terminal.h"
-#include "core/base/names.h"
-#include "engine/internals.h"
+#include "core/base/display.h"
+#include "core/index/fragment.h"
+#include "format/result_writer.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 namespace {
 
-/// As unhex() takes it, and as other tools show ids.
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> WithBinaryAsHex(
-    std::shared_ptr<arrow::RecordBatch> batch) {
-  for (int i = 0; i < batch->num_columns(); ++i) {
-    const std::shared_ptr<arrow::Array> column = batch->column(i);
-    if (column->type_id() != arrow::Type::BINARY) continue;
-    arrow::StringBuilder digits;
-    for (const auto bytes : static_cast<const arrow::BinaryArray&>(*column)) {
-      ARROW_RETURN_NOT_OK(bytes ? digits.Append(AsciiLower(arrow::HexEncode(*bytes)))
-                                : digits.AppendNull());
-    }
-    ARROW_ASSIGN_OR_RAISE(const auto hex, digits.Finish());
-    ARROW_ASSIGN_OR_RAISE(
-        batch, batch->SetColumn(i, arrow::field(batch->column_name(i), hex->type()), hex));
-  }
-  return batch;
-}
-
-/// Rows are held a block at a time, to measure the columns. A block that needs wider columns than
-/// those before it starts under a new heading.
+/// Holds rows back a block at a time, to measure the columns.
 class BoxWriter final : public ResultWriter {
  public:
-  explicit BoxWriter(WriterContext context) : context_(std::move(context)) {
+  BoxWriter(WriterContext context, bool is_streaming)
+      : context_(std::move(context)), is_streaming_(is_streaming), zones_(context_.zone_lookup) {
     for (const auto& field : context_.schema->fields()) {
       const arrow::Type::type id = field->type()->id();
-      columns_.push_back({.name = ForDisplay(field->name()),
-                          .align_right = arrow::is_numeric(id) || arrow::is_decimal(id)});
+      // Bytes are shown in hex, as unhex() takes them and as other tools show ids.
+      const Notation notation = id == arrow::Type::BINARY ? Notation::kPortable : context_.notation;
+      columns_.push_back(
+          {.name = ForDisplay(field->name()),
+           .formatter = ValueFormatter(*field->type(), notation, &zones_),
+           .align_right = !is_streaming_ && (arrow::is_numeric(id) || arrow::is_decimal(id))});
       columns_.back().width = std::min(columns_.back().name.width, kMaxPaddedWidth);
     }
   }
 
   arrow::Status Write(const std::shared_ptr<arrow::RecordBatch>& batch) override {
-    ARROW_ASSIGN_OR_RAISE(const auto readable, WithBinaryAsHex(batch));
-    ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(context_.session, readable));
-    const arrow::ArrayVector& arrays = text->columns();
-    for (int64_t row = 0; row < text->num_rows(); ++row) {
-      for (const auto& array : arrays) {
-        const auto& values = static_cast<const arrow::StringArray&>(*array);
-        cells_.push_back(ForDisplay(values.IsNull(row) ? "NULL" : values.GetView(row)));
+    ARROW_RETURN_NOT_OK(zones_.Load(*batch));
+    const Fragment fragment(batch);
+    std::string text;
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      for (int i = 0; i < fragment.num_columns(); ++i) {
+        text.clear();
+        if (!columns_[i].formatter.AppendText(fragment.column(i), row, text)) text = "NULL";
+        cells_.push_back(ForDisplay(text));
         held_bytes_ += sizeof(DisplayText) + cells_.back().text.size();
       }
-      if (held_bytes_ > kBlockBytes) ARROW_RETURN_NOT_OK(WriteBlock());
+      if (!is_streaming_ && held_bytes_ > kBlockBytes) ARROW_RETURN_NOT_OK(WriteBlock());
     }
-    return arrow::Status::OK();
+    return is_streaming_ && !cells_.empty() ? WriteBlock() : arrow::Status::OK();
   }
 
   arrow::Status Finish() override {
@@ -69,6 +56,7 @@ class BoxWriter final : public ResultWriter {
 
   struct Column {
     DisplayText name;
+    ValueFormatter formatter;
     bool align_right = false;
     int64_t width = 0;
   };
@@ -87,7 +75,8 @@ class BoxWriter final : public ResultWriter {
 
   arrow::Status WriteBlock() {
     bool widened = false;
-    for (size_t i = 0; i < cells_.size(); ++i) {
+    const bool widths_are_fixed = is_streaming_ && any_row_;
+    for (size_t i = 0; i < cells_.size() && !widths_are_fixed; ++i) {
       int64_t& width = columns_[i % columns_.size()].width;
       const int64_t needed = std::min(cells_[i].width, kMaxPaddedWidth);
       widened |= needed > width;
@@ -110,8 +99,10 @@ class BoxWriter final : public ResultWriter {
   }
 
   WriterContext context_;
+  const bool is_streaming_;
+  ZoneOffsets zones_;
   std::vector<Column> columns_;
-  /// Row after row.
+  /// The cells of the present block, row after row.
   std::vector<DisplayText> cells_;
   size_t held_bytes_ = 0;
   bool any_row_ = false;
@@ -120,7 +111,11 @@ class BoxWriter final : public ResultWriter {
 }  // namespace
 
 MadeWriter MakeTableWriter(const WriterContext& context) {
-  return std::make_unique<BoxWriter>(context);
+  return std::make_unique<BoxWriter>(context, /*is_streaming=*/false);
+}
+
+MadeWriter MakeStreamingTableWriter(const WriterContext& context) {
+  return std::make_unique<BoxWriter>(context, /*is_streaming=*/true);
 }
 
 }  // namespace hayfork

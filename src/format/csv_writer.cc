@@ -1,9 +1,11 @@
 #include <arrow/api.h>
+#include <arrow/io/interfaces.h>
 
-#include "cli/format.h"
-#include "cli/terminal.h"
 #include "core/base/csv_value.h"
-#include "engine/internals.h"
+#include "core/base/display.h"
+#include "core/index/fragment.h"
+#include "format/result_writer.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 namespace {
@@ -13,7 +15,7 @@ bool StartsFormula(std::string_view text) {
   return std::ranges::any_of(kSigns, [&](std::string_view sign) { return text.starts_with(sign); });
 }
 
-/// With an apostrophe before each sign that may start a formula. Where the list separator is not a
+/// Puts an apostrophe before each sign that may start a formula. Where the list separator is not a
 /// comma, a spreadsheet sees no quotes, and starts a cell after a semicolon, a tab or a line break.
 std::string WithoutFormulas(std::string_view text) {
   std::string inert;
@@ -32,13 +34,14 @@ class CsvWriter final : public ResultWriter {
   CsvWriter(WriterContext context, bool for_spreadsheet)
       : context_(std::move(context)),
         for_spreadsheet_(for_spreadsheet),
-        on_terminal_(context_.output->is_terminal()) {}
+        zones_(context_.zone_lookup) {}
 
   arrow::Status WriteHeader() {
     // Without the mark, Excel takes UTF-8 for the system's code page.
-    if (for_spreadsheet_ && !on_terminal_) line_ = "\xEF\xBB\xBF";
+    if (for_spreadsheet_ && !context_.is_terminal) line_ = "\xEF\xBB\xBF";
     for (const auto& field : context_.schema->fields()) {
       AddValue(field->name(), for_spreadsheet_);
+      values_.emplace_back(*field->type(), context_.notation, &zones_);
       const arrow::Type::type type = field->type()->id();
       guarded_.push_back(for_spreadsheet_ && !arrow::is_numeric(type) && !arrow::is_decimal(type));
     }
@@ -46,14 +49,16 @@ class CsvWriter final : public ResultWriter {
   }
 
   arrow::Status Write(const std::shared_ptr<arrow::RecordBatch>& batch) override {
-    ARROW_ASSIGN_OR_RAISE(const auto text, Internals::RenderText(context_.session, batch));
-    const arrow::ArrayVector& arrays = text->columns();
-    for (int64_t row = 0; row < text->num_rows(); ++row) {
-      for (size_t i = 0; i < arrays.size(); ++i) {
-        if (arrays[i]->IsNull(row)) {
-          line_ += ',';
+    ARROW_RETURN_NOT_OK(zones_.Load(*batch));
+    const Fragment fragment(batch);
+    std::string value;
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      for (int i = 0; i < fragment.num_columns(); ++i) {
+        value.clear();
+        if (values_[i].AppendText(fragment.column(i), row, value)) {
+          AddValue(value, guarded_[i]);
         } else {
-          AddValue(static_cast<const arrow::StringArray&>(*arrays[i]).GetView(row), guarded_[i]);
+          line_ += ',';
         }
       }
       ARROW_RETURN_NOT_OK(EndLine());
@@ -75,7 +80,7 @@ class CsvWriter final : public ResultWriter {
 
   arrow::Status EndLine() {
     line_.back() = '\n';
-    if (on_terminal_) line_ = ForDisplay(line_, "\n\t").text;
+    if (context_.is_terminal) line_ = ForDisplay(line_, "\n\t").text;
     arrow::Status status = context_.output->Write(line_);
     line_.clear();
     return status;
@@ -83,7 +88,8 @@ class CsvWriter final : public ResultWriter {
 
   WriterContext context_;
   const bool for_spreadsheet_;
-  const bool on_terminal_;
+  ZoneOffsets zones_;
+  std::vector<ValueFormatter> values_;
   /// For each column, whether its values could be taken for formulas.
   std::vector<bool> guarded_;
   std::string line_;

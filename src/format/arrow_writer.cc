@@ -1,7 +1,8 @@
+#include <arrow/io/interfaces.h>
 #include <arrow/ipc/writer.h>
 #include <arrow/record_batch.h>
 
-#include "cli/format.h"
+#include "format/result_writer.h"
 
 namespace hayfork {
 namespace {
@@ -25,7 +26,7 @@ class ArrowWriter final : public ResultWriter {
 MadeWriter MakeArrowWriter(const WriterContext& context) {
   // Readers of a file seek to its footer, which readers of a pipe cannot.
   ARROW_ASSIGN_OR_RAISE(auto writer,
-                        context.output->is_new_file()
+                        context.is_own_file
                             ? arrow::ipc::MakeFileWriter(context.output, context.schema)
                             : arrow::ipc::MakeStreamWriter(context.output, context.schema));
   return std::make_unique<ArrowWriter>(std::move(writer));
