@@ -61,12 +61,13 @@ set_target_properties(hayfork_duckdb_repairs PROPERTIES
 hayfork_compile_by_folder(hayfork_duckdb_repairs)
 
 hayfork_add_layer(hayfork_core FOLDERS src/core LINKS OpenSSL::SSL)
+hayfork_add_layer(hayfork_format FOLDERS src/format ON hayfork_core)
 hayfork_add_layer(hayfork_stores FOLDERS src/stores ON hayfork_core LINKS "${ROCKSDB_LIBRARY}")
 hayfork_add_layer(hayfork_catalog FOLDERS src/catalog ON hayfork_stores)
 hayfork_add_layer(hayfork_sql FOLDERS src/duckdb src/sql ON hayfork_catalog
   LINKS hayfork_duckdb_repairs duckdb_api)
 hayfork_add_layer(hayfork_pod FOLDERS src/pod ON hayfork_sql LINKS yaml-cpp)
-hayfork_add_layer(hayfork FOLDERS src/engine ON hayfork_pod)
+hayfork_add_layer(hayfork FOLDERS src/engine ON hayfork_pod hayfork_format)
 add_library(Hayfork::hayfork ALIAS hayfork)
 
 set_source_files_properties(src/core/base/version.cc PROPERTIES

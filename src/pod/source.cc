@@ -70,8 +70,9 @@ arrow::Status ListSource(DatasetFiles& source, const std::string& pod_folder) {
       if (!IsNotFound(beside.status())) set = std::move(beside);
     }
     if (IsNotFound(set.status())) {
-      return Invalid("there is no file or folder \"{}\" in the working directory or beside the pod",
-                     spec.path);
+      return NotFound(fmt::format(
+          "there is no file or folder \"{}\" in the working directory or beside the pod",
+          spec.path));
     }
   }
   ARROW_RETURN_NOT_OK(set);

@@ -351,26 +351,4 @@ void SqlSession::Cancel() {
   engine_->duck.InterruptCancelled();
 }
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> SqlSession::MapValues(
-    const arrow::RecordBatch& batch, std::string_view expression) {
-  const ExecutionPtr execution = Begin({}, Stopwatch());
-  ARROW_ASSIGN_OR_RAISE(auto table, MemoryTableOf(batch));
-  execution->SetInput({.table = std::move(table)});
-  std::vector<std::string> values(batch.num_columns());
-  for (int i = 0; i < batch.num_columns(); ++i) {
-    values[i] = fmt::format(fmt::runtime(expression), fmt::format("#{}", i + 1));
-  }
-  ARROW_ASSIGN_OR_RAISE(
-      const auto cursor,
-      engine_->duck.Query(execution,
-                          fmt::format("SELECT {} FROM {}", fmt::join(values, ", "), kInputTable),
-                          {.generated = true}));
-  ARROW_ASSIGN_OR_RAISE(const arrow::RecordBatchVector parts, ReadAll(*cursor));
-  ARROW_ASSIGN_OR_RAISE(const auto mapped,
-                        parts.empty()       ? arrow::RecordBatch::MakeEmpty(cursor->schema())
-                        : parts.size() == 1 ? parts[0]
-                                            : arrow::ConcatenateRecordBatches(parts));
-  return mapped->RenameColumns(batch.schema()->field_names());
-}
-
 }  // namespace hayfork

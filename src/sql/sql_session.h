@@ -46,9 +46,7 @@ class SqlSession {
   /// Any thread may call this one.
   void Cancel();
 
-  /// Applies an SQL expression of `{0}` to each value of `batch`.
-  arrow::Result<std::shared_ptr<arrow::RecordBatch>> MapValues(const arrow::RecordBatch& batch,
-                                                               std::string_view expression);
+  const std::shared_ptr<Engine>& engine() const { return engine_; }
 
  private:
   class Runner;
