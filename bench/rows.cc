@@ -126,7 +126,8 @@ class RowBench {
 
   rowstore::RowVersion Version(const std::string& name) const {
     const auto catalog = Internals::EngineOf(database_)->catalog.Pin();
-    return static_cast<const rowstore::RowTable&>(*catalog->Find({.name = name})->table).version();
+    return static_cast<const rowstore::RowTable&>(*catalog->Find({.name = name})->table())
+        .version();
   }
 
   const Database database_;

@@ -138,7 +138,7 @@ nb::tuple Connection::Lookup(const std::string& name, bool is_path,
   const CatalogEntry* entry = catalog->Find(table);
   SessionPool::Lease lease = state->sessions->Borrow();
   const auto look_up = [&] { return lease.LookUp(table, lookup); };
-  auto outcome = entry != nullptr && (!entry->table || entry->table->lies_in_memory())
+  auto outcome = entry != nullptr && (!entry->table() || entry->table()->lies_in_memory())
                      ? Unlocked(look_up)
                      : Interruptibly(look_up, [&] { lease.Cancel(); });
   warnings_->Flush();

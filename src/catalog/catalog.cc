@@ -41,27 +41,27 @@ std::shared_ptr<const CatalogSnapshot> Catalog::Pin() const {
   return current_;
 }
 
-class Catalog::Turn {
+class Catalog::WriteLock {
  public:
-  Turn(Catalog& catalog, const std::string& key, const std::function<bool()>& cancelled)
+  WriteLock(Catalog& catalog, const std::string& key, const std::function<bool()>& cancelled)
       : catalog_(catalog), key_(key) {
     constexpr std::chrono::milliseconds kCancelCheck(20);
     std::unique_lock lock(catalog_.commit_mutex_);
     while (catalog_.writing_.contains(key_)) {
       if (cancelled()) return;
-      catalog_.turn_ended_.wait_for(lock, kCancelCheck);
+      catalog_.write_lock_released_.wait_for(lock, kCancelCheck);
     }
     catalog_.writing_.insert(key_);
     taken_ = true;
   }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
+  WriteLock(const WriteLock&) = delete;
+  WriteLock& operator=(const WriteLock&) = delete;
 
-  ~Turn() {
+  ~WriteLock() {
     if (!taken_) return;
     const std::scoped_lock lock(catalog_.commit_mutex_);
     catalog_.writing_.erase(key_);
-    catalog_.turn_ended_.notify_all();
+    catalog_.write_lock_released_.notify_all();
   }
 
   bool taken() const { return taken_; }
@@ -91,9 +91,9 @@ arrow::Status Catalog::DiscardFailedWrites(const TableName& name,
   if (!is_stored(*Pin())) return folder_->PrepareToWrite();
   return TryToWrite(name, cancelled, [&](const auto& catalog) -> arrow::Result<EntryPtr> {
     if (!is_stored(*catalog)) return Cancelled();
-    auto next = std::make_shared<CatalogEntry>(*catalog->Find(name));
-    ARROW_ASSIGN_OR_RAISE(next->table, next->durable()->DiscardFailedWrites());
-    return next;
+    const CatalogEntry& entry = *catalog->Find(name);
+    ARROW_ASSIGN_OR_RAISE(WritableTablePtr next, entry.durable()->DiscardFailedWrites());
+    return entry.WithVersion(std::move(next));
   });
 }
 
@@ -104,8 +104,8 @@ arrow::Status Catalog::TryToWrite(const TableName& name, const std::function<boo
   std::shared_ptr<const CatalogSnapshot> read;
   EntryPtr entry;
   {
-    const Turn turn(*this, key, cancelled);
-    if (!turn.taken()) return Cancelled();
+    const WriteLock write_lock(*this, key, cancelled);
+    if (!write_lock.taken()) return Cancelled();
     read = PinForWriter(key);
     const CatalogEntry* before = read->Find(name);
     const DurableTable* was = before != nullptr ? before->durable() : nullptr;

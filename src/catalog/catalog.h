@@ -18,11 +18,13 @@ namespace hayfork {
 
 class DatabaseFolder;
 
-/// The names of one database. Any thread may use it, and a reader never waits for a writer.
+/// Maps the names of one database to its tables and views. Any thread may use it, and a reader
+/// never waits for a writer.
 class Catalog {
  public:
   using EntryPtr = std::shared_ptr<const CatalogEntry>;
-  /// The entry that a name shall have from now on; null for none.
+  /// Given the newest snapshot, returns the entry that a name shall have from now on, or null to
+  /// drop the name.
   using Writer =
       std::function<arrow::Result<EntryPtr>(const std::shared_ptr<const CatalogSnapshot>&)>;
 
@@ -30,40 +32,45 @@ class Catalog {
   /// Closes the durable tables.
   ~Catalog();
 
-  /// Takes its tables and views from a database folder, and keeps them there. Before any other use.
+  /// Loads the tables and views of a database folder, and keeps them there from now on. Call this
+  /// before any other method.
   arrow::Status OpenFolder(DatabaseDisk database, const std::string& path,
                            const ReadContext& context);
-  /// Null if none was opened.
+  /// Returns the database folder, or null if none was opened.
   const DatabaseFolder* folder() const { return is_kept_ ? folder_.get() : nullptr; }
 
-  /// For a new durable table: in the database folder, or else in a temporary one.
+  /// Makes the folder for a new durable table, in the database folder or else in a temporary one.
   arrow::Result<std::shared_ptr<TableHome>> NewHome();
 
+  /// Returns the current snapshot of the catalog.
   std::shared_ptr<const CatalogSnapshot> Pin() const;
 
-  /// Runs `write` on the newest snapshot and commits its result, unless it fails. Writers of one
-  /// name take turns, each from its first read to its commit, so that no update is lost. One that
-  /// waits for its turn gives up once `cancelled` is true.
+  /// Runs `write` on the newest snapshot, and commits its result unless it fails. Each name has a
+  /// write lock, which a writer holds from its first read to its commit, so that no update is lost.
+  /// A writer that waits for the lock gives up once `cancelled` returns true.
   ///
-  /// A write to a durable table waits for the disk after its turn, and readers see it only then.
-  /// If the disk fails it, the write is taken back before this returns, or else the error says so.
+  /// A write to a durable table waits for the disk after it has released the lock, and readers see
+  /// it only then. If the disk fails, the write is undone before this returns, or else the error
+  /// says that it could not be.
   arrow::Status Write(const TableName& name, const std::function<bool()>& cancelled,
                       const Writer& write);
 
  private:
-  class Turn;
+  class WriteLock;
 
   arrow::Status TryToWrite(const TableName& name, const std::function<bool()>& cancelled,
                            const Writer& write);
   /// Removes from a table's folder whatever a write that failed has left there.
   arrow::Status DiscardFailedWrites(const TableName& name, const std::function<bool()>& cancelled);
 
-  /// What readers see, but with the newest version of this one table.
+  /// Returns the snapshot that readers see, but with the newest version of this one table, even if
+  /// that is not synced yet.
   std::shared_ptr<const CatalogSnapshot> PinForWriter(const std::string& key);
-  /// For a name that comes to stand for another table or view, or for none.
+  /// Commits a write that makes a name stand for another table or view, or for nothing.
   arrow::Status Rebind(const TableName& name, const CatalogEntry* before, EntryPtr entry);
   arrow::Status PublishOnceDurable(const std::string& key, const EntryPtr& entry);
-  /// With `commit_mutex_`. Returns the snapshot before, to be freed outside the lock.
+  /// Shows `entry` to readers. The caller holds `commit_mutex_`, and should free the returned
+  /// previous snapshot after releasing it.
   std::shared_ptr<const CatalogSnapshot> Publish(const std::string& key, EntryPtr entry);
 
   std::mutex folder_mutex_;  // guards the making of a temporary folder_
@@ -71,11 +78,11 @@ class Catalog {
   bool is_kept_ = false;
 
   std::mutex commit_mutex_;  // guards the next two, and orders commits
-  /// The keys of the names whose turn is taken.
+  /// The keys of the names whose write lock is held.
   std::set<std::string> writing_;
-  /// By key, the versions that wait for the disk, the oldest first.
+  /// For each key, the versions that are waiting for a sync, the oldest first.
   std::map<std::string, std::vector<EntryPtr>> unsynced_;
-  std::condition_variable turn_ended_;
+  std::condition_variable write_lock_released_;
   mutable std::mutex pin_mutex_;  // held only to copy or swap current_
   std::shared_ptr<const CatalogSnapshot> current_ = std::make_shared<CatalogSnapshot>();
 };

@@ -36,8 +36,15 @@ arrow::Result<const CatalogEntry*> CatalogSnapshot::GetTable(const TableName& na
                    name.name);
   }
   ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, Get(name));
-  if (!entry->table) return Invalid("\"{}\" is a view, not a table", name.ToString());
+  if (entry->view() != nullptr) return Invalid("\"{}\" is a view, not a table", name.ToString());
   return entry;
+}
+
+arrow::Result<const CatalogEntry*> CatalogSnapshot::GetWritable(const TableName& name) const {
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, GetTable(name));
+  if (entry->writable() != nullptr) return entry;
+  return Invalid("table \"{}\": {}", name.ToString(),
+                 entry->table()->definition()->read_only_reason);
 }
 
 }  // namespace hayfork

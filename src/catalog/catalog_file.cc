@@ -24,13 +24,14 @@ Json Named(const TableName& name) { return {{"schema", name.schema}, {"name", na
 
 TableName NameIn(const Json& json) { return {json.at("schema"), json.at("name")}; }
 
-arrow::Result<Json> EncodeView(const CatalogEntry& view) {
-  Json json = Named(view.name);
-  json["text"] = view.view_text;
-  json["query"] = view.view_query;
-  ARROW_ASSIGN_OR_RAISE(json["columns"], EncodeSchema(*view.view_schema));
+arrow::Result<Json> EncodeView(const CatalogEntry& entry) {
+  const ViewDefinition& view = *entry.view();
+  Json json = Named(entry.name);
+  json["text"] = view.text;
+  json["query"] = view.query;
+  ARROW_ASSIGN_OR_RAISE(json["columns"], EncodeSchema(*view.columns));
   json["inputs"] = Json::array();
-  for (const ViewInput& input : view.view_inputs) {
+  for (const ViewInput& input : view.inputs) {
     Json& encoded = json["inputs"].emplace_back(Named(input.name));
     ARROW_ASSIGN_OR_RAISE(encoded["columns"], EncodeSchema(*input.columns));
   }
@@ -38,14 +39,13 @@ arrow::Result<Json> EncodeView(const CatalogEntry& view) {
 }
 
 arrow::Result<CatalogEntry> DecodeView(const Json& json) {
-  CatalogEntry view{.name = NameIn(json), .view_query = json.at("query")};
-  json.at("text").get_to(view.view_text);
-  ARROW_ASSIGN_OR_RAISE(view.view_schema, DecodeSchema(json.at("columns").get<std::string>()));
+  ViewDefinition view{.query = json.at("query"), .text = json.at("text")};
+  ARROW_ASSIGN_OR_RAISE(view.columns, DecodeSchema(json.at("columns").get<std::string>()));
   for (const Json& input : json.at("inputs")) {
     ARROW_ASSIGN_OR_RAISE(auto columns, DecodeSchema(input.at("columns").get<std::string>()));
-    view.view_inputs.push_back({NameIn(input), std::move(columns)});
+    view.inputs.push_back({NameIn(input), std::move(columns)});
   }
-  return view;
+  return CatalogEntry{NameIn(json), std::move(view)};
 }
 
 /// What lies between the heading and the checksum.

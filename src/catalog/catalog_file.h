@@ -14,24 +14,25 @@
 
 namespace hayfork {
 
-/// Of the whole folder. A change to any of its formats that older releases would misread raises it.
+/// The format version of the whole database folder. Raise it for any change to one of its formats
+/// that older releases would misread.
 inline constexpr int kDatabaseFormatVersion = 1;
 
 struct CatalogFile {
   struct StoredTable {
     TableName name;
     Store store = Store::kColumn;
-    /// Names its folder.
+    /// The number that names the table's folder.
     int64_t number = 0;
   };
 
-  /// Both by TableName::Key.
+  /// The keys of both maps come from TableName::Key.
   std::map<std::string, StoredTable> tables;
   std::map<std::string, std::shared_ptr<const CatalogEntry>> views;
   int64_t next_number = 1;
 
   arrow::Result<std::string> Encode() const;
-  /// One of a later version gives an error that IsNotImplemented.
+  /// Decodes the file. One of a later format version gives StatusCode::NotImplemented.
   static arrow::Result<CatalogFile> Decode(std::string_view bytes);
 };
 

@@ -248,7 +248,7 @@ arrow::Status DatabaseFolder::Record(const TableName& name,
                                      const std::shared_ptr<const CatalogEntry>& entry) {
   const std::string key = name.Key();
   const DurableTable* table = entry ? entry->durable() : nullptr;
-  const bool is_view = entry && !entry->table && entry->lasts();
+  const bool is_view = entry && entry->view() != nullptr && entry->lasts();
   const std::scoped_lock lock(mutex_);
   const bool noted = file_.tables.contains(key) || file_.views.contains(key);
   if (!noted && table == nullptr && !is_view) return arrow::Status::OK();

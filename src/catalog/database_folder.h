@@ -16,37 +16,38 @@ namespace hayfork {
 /// use it.
 class DatabaseFolder {
  public:
-  /// Of `database`, only `may_remove` is not given. Unless read-only, makes the folder if there is
-  /// none. A folder that is refused is left as it was.
+  /// Opens a database folder, and creates it if it is missing and not opened read-only. It sets
+  /// `database.may_remove` itself. If it refuses a folder, it leaves the folder as it was.
   static arrow::Result<std::unique_ptr<DatabaseFolder>> Open(DatabaseDisk database,
                                                              const std::string& path);
 
-  /// One that is removed with the last of its tables.
+  /// Makes a temporary folder, which is removed along with the last of its tables.
   static arrow::Result<std::unique_ptr<DatabaseFolder>> OpenTemporary(DatabaseDisk database);
 
   bool read_only() const { return database_.read_only; }
 
-  /// Opens the tables, all as of one moment. One that fails to open is `unreadable`, and stops no
-  /// other. Call it once.
+  /// Opens the tables, all as of one moment. A table that fails to open is listed as `unreadable`,
+  /// and does not stop the others. Call this once.
   CatalogSnapshot Load(const ReadContext& context);
 
-  /// Waits while a read-only opener is loading the tables. A statement calls this after it has
-  /// pinned its snapshot and before it writes, so no opener sees it without those that came before.
+  /// Waits while another process that opened the folder read-only is loading the tables. A
+  /// statement calls this after it has pinned its snapshot and before it writes, so such a process
+  /// never sees the statement without those that came before it.
   arrow::Status AwaitOpeners(const std::function<bool()>& cancelled) const;
 
-  /// A new empty folder, which goes again unless Record hears of its table.
+  /// Makes an empty folder for a table. It is removed again unless the table is passed to Record.
   arrow::Result<std::shared_ptr<TableHome>> NewHome();
 
-  /// Durably notes what a name stands for from now on, unless that is noted already: a durable
-  /// table or a view, or for any other entry, and for null, nothing.
+  /// Records durably what a name stands for from now on, unless the catalog file says so already.
+  /// Only durable tables and lasting views are kept. Any other entry, or null, removes the name.
   arrow::Status Record(const TableName& name, const std::shared_ptr<const CatalogEntry>& entry);
 
-  /// Before a write to one of the tables. After a failed Record the file on disk may name others,
-  /// and the write would be lost with them, so this puts it right first.
+  /// Call this before writing to a table. After a failed Record, the catalog file on disk may name
+  /// other tables, and the write would be lost. In that case this writes the file again.
   arrow::Status PrepareToWrite();
 
-  /// Makes `target` a database folder with the durable tables and the views of `catalog`, which
-  /// Load gave, and with this folder's permissions. It is none until the copy is whole.
+  /// Copies the durable tables and the views of `catalog`, which Load returned, into a new database
+  /// folder with this one's permissions. `target` is not a database until the copy is complete.
   arrow::Status CopyTo(const std::string& target, const CatalogSnapshot& catalog,
                        const WriteContext& context) const;
 
@@ -58,7 +59,7 @@ class DatabaseFolder {
   arrow::Status OpenToWrite();
   /// Writes the first catalog, and keeps the new database from other users.
   arrow::Status Create();
-  /// Nothing if the folder holds no database.
+  /// Reads the catalog file. Returns nothing if the folder holds no database.
   arrow::Result<std::optional<CatalogFile>> ReadCatalog() const;
   arrow::Status Save(const CatalogFile& file);
   arrow::Status CheckWritable() const;
@@ -68,13 +69,13 @@ class DatabaseFolder {
   DatabaseDisk database_;
   const std::string path_;
   std::unique_ptr<DiskLock> lock_;
-  /// A read-only opener holds this until it has loaded the tables.
+  /// A process that opens the folder read-only holds this lock until it has loaded the tables.
   std::unique_ptr<DiskLock> opening_lock_;
   mutable std::mutex opening_mutex_;
 
   mutable std::mutex mutex_;  // guards the rest
   CatalogFile file_;
-  /// The file on disk may differ from `file_`.
+  /// Whether the catalog file on disk may differ from `file_`.
   std::atomic<bool> unsure_ = false;
 };
 

@@ -7,16 +7,17 @@ namespace hayfork {
 
 inline constexpr std::string_view kDefaultSchema = "main";
 
-/// A schema is only a prefix: it exists while a table or view names it.
+/// The name of a table or view. A schema is only a prefix, which exists for as long as some name
+/// has it.
 struct TableName {
   std::string schema = std::string(kDefaultSchema);
   std::string name;
-  /// Written in single quotes, as a path is.
+  /// Whether the name was written in single quotes, as a path is.
   bool is_text = false;
 
-  /// Equal for names that SQL takes for the same.
+  /// Returns a string that is equal for names that SQL treats as the same.
   std::string Key() const;
-  /// For people: `orders` or `sales.orders`.
+  /// Formats the name for people: `orders` or `sales.orders`.
   std::string ToString() const;
   std::string ToSql() const;
 };

@@ -151,7 +151,7 @@ void CheckView(const DuckConnection& connection, DuckInstance& instance, const C
   if (connection.tries_view || !InputsChanged(connection.execution->catalog(), view)) return;
   const DuckInstance::Lease alone = instance.Connect(connection.execution->Fork());
   alone->tries_view = true;
-  const std::string sql = OrThrow(RewriteNames(*alone->execution, view.view_query));
+  const std::string sql = OrThrow(RewriteNames(*alone->execution, view.view()->query));
   const arrow::Status bound = Guarded([&] {
     alone->connection.Bind(alone->connection.ParseSQL(sql).Next());
     return arrow::Status::OK();

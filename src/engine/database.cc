@@ -22,11 +22,11 @@ using RowSource = std::function<arrow::Result<Change>(const arrow::Schema& colum
 arrow::Status LoadTable(Engine& engine, std::string_view written_name, const arrow::Schema& schema,
                         const LoadOptions& options, const RowSource& read) {
   ARROW_ASSIGN_OR_RAISE(const TableName name, ParseTableName(written_name));
-  const auto make = [&]() -> arrow::Result<TablePtr> {
+  const auto make = [&]() -> arrow::Result<WritableTablePtr> {
     ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector columns, ColumnsFor(schema));
     ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(columns, {}, options.table));
     definition.read_only_reason = options.read_only_reason;
-    ARROW_ASSIGN_OR_RAISE(const TablePtr empty, MakeMemoryTable(std::move(definition)));
+    ARROW_ASSIGN_OR_RAISE(const auto empty, MakeMemoryTable(std::move(definition)));
     ARROW_ASSIGN_OR_RAISE(Change rows, read(*empty->definition()->schema));
     if (options.on_conflict) {
       ARROW_ASSIGN_OR_RAISE(
@@ -116,7 +116,7 @@ arrow::Status Internals::AttachFiles(const Database& database, std::string_view 
   ARROW_ASSIGN_OR_RAISE(const TableName name, ParseTableName(written_name));
   ARROW_ASSIGN_OR_RAISE(const auto table,
                         engine.files->Open(source, {}, *engine.files->NewContext({})));
-  return CreateEntry(engine, {.name = name, .table = table, .files = source});
+  return CreateEntry(engine, {name, FilesInPlace{source, table}});
 }
 
 arrow::Status Internals::LoadRows(const Database& database, std::string_view name,

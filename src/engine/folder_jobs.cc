@@ -2,7 +2,7 @@
 
 #include "catalog/database_folder.h"
 #include "engine/internals.h"
-#include "sql/run/table_turn.h"
+#include "sql/run/change_table.h"
 
 namespace hayfork {
 
@@ -19,7 +19,7 @@ arrow::Result<std::vector<TableCheck>> CheckDatabase(const Database& database,
     WriteContext context = ContextToWrite(engine, Execution(), entry->name);
     context.io = engine.files->NewContext(cancelled);
     ARROW_ASSIGN_OR_RAISE(Damage damage, AtTable(entry->name, entry->durable()->Check(context)));
-    checks.push_back({entry->name.ToString(), entry->table->live_rows(), std::move(damage)});
+    checks.push_back({entry->name.ToString(), entry->table()->live_rows(), std::move(damage)});
   }
   return checks;
 }

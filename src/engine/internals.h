@@ -12,10 +12,10 @@
 #include <arrow/type_fwd.h>
 
 #include "core/snapshot/folder/file_source.h"
-#include "core/table/table.h"
 #include "format/zone_offsets.h"
 #include "hayfork/database.h"
 #include "stores/load_options.h"
+#include "stores/table_writer.h"
 
 namespace hayfork {
 

@@ -214,8 +214,9 @@ arrow::Result<FetchedRows> FetchByKeys(const Table& table, const TableIndex& ind
   std::vector<KeyMatch> matches;
   ARROW_RETURN_NOT_OK(
       index.index->key_finder()->FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
-  if (table.live_rows() < table.row_limit()) {
-    std::erase_if(matches, [&](const KeyMatch& match) { return !table.IsLive(match.row); });
+  const NumberedRows& numbered = *table.numbered();
+  if (table.live_rows() < numbered.row_limit()) {
+    std::erase_if(matches, [&](const KeyMatch& match) { return !numbered.IsLive(match.row); });
   }
   std::vector<RowId> rows;
   keys->reserve(matches.size());
@@ -224,7 +225,7 @@ arrow::Result<FetchedRows> FetchByKeys(const Table& table, const TableIndex& ind
     keys->push_back(places[match.key]);
     rows.push_back(match.row);
   }
-  return table.Fetch(rows, columns, nullptr);
+  return numbered.Fetch(rows, columns, nullptr);
 }
 
 /// For keys that found nothing.

@@ -91,7 +91,7 @@ arrow::Result<KeyedRows> SessionPool::Lease::LookUp(const TableName& name,
       ARROW_ASSIGN_OR_RAISE(table, execution->OpenFiles(*files));
     } else {
       ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(name));
-      table = entry->table;
+      table = entry->shared_table();
     }
     auto rows =
         LookUpKeys(*table, lookup, execution->settings().time_zone, execution->ContextFor(*table));

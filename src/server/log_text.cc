@@ -32,7 +32,6 @@ std::set<std::string> NamesIn(const CatalogSnapshot& catalog) {
   std::set<std::string> names;
   for (const auto& [key, entry] : catalog.entries) {
     names.insert({AsciiLower(entry->name.schema), AsciiLower(entry->name.name)});
-    if (!entry->columns()) continue;
     for (const auto& column : entry->columns()->fields()) names.insert(AsciiLower(column->name()));
   }
   return names;

@@ -18,7 +18,7 @@ constexpr std::chrono::milliseconds kLongestRetry = std::chrono::minutes(5);
 std::shared_ptr<const Table> TableOf(const Engine& engine, const Dataset& dataset) {
   const auto catalog = engine.catalog.Pin();
   const CatalogEntry* entry = catalog->Find(dataset.name());
-  return entry != nullptr ? entry->table : nullptr;
+  return entry != nullptr ? entry->shared_table() : nullptr;
 }
 
 /// Whoever holds a replaced table last has to free it, and that should not be a lookup.

@@ -117,9 +117,10 @@ std::string CreateTable(const TableName& name, const TableDefinition& table) {
 }
 
 std::string CreateStatement(const CatalogEntry& entry) {
-  if (entry.table && !entry.files) return CreateTable(entry.name, *entry.table->definition());
-  return fmt::format("CREATE VIEW {} AS {};", QualifiedName(entry.name),
-                     entry.files ? "FROM " + Quote(entry.files->paths[0], '\'') : entry.view_text);
+  if (entry.writable()) return CreateTable(entry.name, *entry.table()->definition());
+  return fmt::format(
+      "CREATE VIEW {} AS {};", QualifiedName(entry.name),
+      entry.files() ? "FROM " + Quote(entry.files()->paths[0], '\'') : entry.view()->text);
 }
 
 Value KeyRole(const TableDefinition& table, int column) {
@@ -157,9 +158,9 @@ Row IndexRow(const std::string& name, const Table& table, const TableIndex& inde
 RowsResult ListTables(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
-    const std::string_view store = entry->files   ? "FILES"
-                                   : entry->table ? StoreName(entry->table->definition()->store)
-                                                  : "VIEW";
+    const std::string_view store = entry->files()   ? "FILES"
+                                   : entry->table() ? StoreName(entry->table()->definition()->store)
+                                                    : "VIEW";
     rows.push_back({entry->name.ToString(), store});
   }
   return MakeRows({Text("name"), Text("store")}, rows);
@@ -168,8 +169,8 @@ RowsResult ListTables(const CatalogSnapshot& catalog) {
 RowsResult ListIndexes(std::span<const CatalogEntry> tables) {
   std::vector<Row> rows;
   for (const CatalogEntry& entry : tables) {
-    for (const TableIndex& index : entry.table->indexes()) {
-      rows.push_back(IndexRow(entry.name.ToString(), *entry.table, index));
+    for (const TableIndex& index : entry.table()->indexes()) {
+      rows.push_back(IndexRow(entry.name.ToString(), *entry.table(), index));
     }
   }
   return MakeRows(IndexFields(), rows);
@@ -211,9 +212,9 @@ RowsResult CreateStatementOf(const CatalogEntry& entry, Dialect dialect) {
 RowsResult InformationSchemaTables(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
-    const bool writable = entry->table && entry->table->definition()->read_only_reason.empty();
+    const bool writable = entry->table() && entry->table()->definition()->read_only_reason.empty();
     rows.push_back({kCatalogName, entry->name.schema, entry->name.name,
-                    entry->table ? "BASE TABLE" : "VIEW", writable ? "YES" : "NO"});
+                    entry->table() ? "BASE TABLE" : "VIEW", writable ? "YES" : "NO"});
   }
   return MakeRows({Text("table_catalog"), Text("table_schema"), Text("table_name"),
                    Text("table_type"), Text("is_insertable_into")},
@@ -223,7 +224,7 @@ RowsResult InformationSchemaTables(const CatalogSnapshot& catalog) {
 RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
-    const TableDefinition* table = entry->table ? entry->table->definition().get() : nullptr;
+    const TableDefinition* table = entry->table() ? entry->table()->definition().get() : nullptr;
     const arrow::Schema& schema = *entry->columns();
     for (int i = 0; i < schema.num_fields(); ++i) {
       const arrow::Field& column = *schema.field(i);

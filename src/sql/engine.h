@@ -1,7 +1,7 @@
 #pragma once
 
 #include "catalog/catalog.h"
-#include "catalog/upkeep_thread.h"
+#include "catalog/compaction_thread.h"
 #include "duckdb/duck.h"
 #include "hayfork/database.h"
 
@@ -14,7 +14,7 @@ struct Engine {
   const DatabaseOptions options;
   const std::shared_ptr<FileStore> files = std::make_shared<FileStore>(options.on_warning);
   Catalog catalog;
-  UpkeepThread upkeep{catalog, files};
+  CompactionThread compaction{catalog, files};
   Duck duck;
 };
 

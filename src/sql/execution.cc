@@ -12,14 +12,16 @@
 #include "sql/parse/ast.h"
 #include "sql/scan_limit.h"
 #include "sql/text/text_table.h"
+#include "sql/text_view_query.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
 
 bool IsDataset(const CatalogSnapshot& catalog, const FileSource& source) {
-  return std::ranges::any_of(catalog.entries,
-                             [&](const auto& entry) { return entry.second->files == source; });
+  return std::ranges::any_of(catalog.entries, [&](const auto& entry) {
+    return entry.second->files() && *entry.second->files() == source;
+  });
 }
 
 arrow::Status NoFilesForGuests() {
@@ -50,7 +52,8 @@ arrow::Result<arrow::RecordBatchVector> Execution::Ask(const std::string& sql) c
 }
 
 std::optional<FileSource> Execution::FindFiles(const TableName& name) const {
-  if (const CatalogEntry* entry = catalog_->Find(name)) return entry->files;
+  if (const CatalogEntry* entry = catalog_->Find(name))
+    return entry->files() ? std::optional(*entry->files()) : std::nullopt;
   if (!files_ || name.schema != kDefaultSchema || name.name.empty()) return std::nullopt;
   if (IsDuckFormat(name.name) || settings_.guest) return std::nullopt;
   const std::scoped_lock lock(mutex_);
@@ -150,7 +153,7 @@ arrow::Result<std::string> Execution::CurrentQuery(const CatalogEntry& entry) {
     const auto held = current_queries_.find(key);
     if (held != current_queries_.end()) return held->second;
   }
-  ARROW_ASSIGN_OR_RAISE(std::string query, entry.current_query(*this));
+  ARROW_ASSIGN_OR_RAISE(std::string query, TextViewQuery::Of(*entry.text_view()).current(*this));
   const std::scoped_lock lock(mutex_);
   return current_queries_.emplace(key, std::move(query)).first->second;
 }
@@ -199,11 +202,13 @@ arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
     ARROW_ASSIGN_OR_RAISE(auto table, OpenFiles(*source));
     return Source{entry != nullptr ? entry->name.ToString() : name.name, std::move(table)};
   }
-  if (entry != nullptr && entry->current_query) {
+  if (entry != nullptr && entry->text_view()) {
     ARROW_ASSIGN_OR_RAISE(std::string query, CurrentQuery(*entry));
     return Source{entry->name.ToString(), nullptr, std::move(query)};
   }
-  if (entry != nullptr) return Source{entry->name.ToString(), entry->table, entry->view_query};
+  if (entry != nullptr)
+    return Source{entry->name.ToString(), entry->shared_table(),
+                  entry->view() ? entry->view()->query : ""};
   if (settings_.guest && name.name.find_first_of("./") != std::string::npos) {
     return NoFilesForGuests();
   }

@@ -22,6 +22,7 @@
 namespace hayfork {
 
 class Duck;
+struct TextSource;
 struct TextTable;
 
 /// A name that a statement's SQL may use for a table of its own: the rows to write or to print.

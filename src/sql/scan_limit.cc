@@ -56,7 +56,7 @@ class MissingIndexes {
       return fmt::format("an index would help: ALTER TABLE {} {}", table,
                          fmt::join(clauses_, ", "));
     }
-    const auto lags = [&](const CoveredIndex& index) { return index.rows < table_.row_limit(); };
+    const auto lags = [&](const CoveredIndex& index) { return index.rows < files_->row_limit(); };
     if (files_ != nullptr && std::ranges::any_of(files_->coverage(), lags)) {
       return fmt::format("some files are not indexed yet: ALTER TABLE {} UPDATE INDEXES", table);
     }

@@ -281,10 +281,9 @@ SqlSession::CursorResult SqlSession::LookUpInMemory(CachedLookup* lookup, const 
   if (lookup == nullptr) return nullptr;
   const auto catalog = engine_->catalog.Pin();
   const auto found = catalog->entries.find(lookup->table_key);
-  if (found == catalog->entries.end() || !found->second->table || found->second->files)
-    return nullptr;
+  if (found == catalog->entries.end() || !found->second->writable()) return nullptr;
   LookupSource source{found->second};
-  if (!source.entry->table->lies_in_memory()) source.context = engine_->files->NewContext({});
+  if (!source.entry->table()->lies_in_memory()) source.context = engine_->files->NewContext({});
   return lane_.Run(LookupLane::kByKeys, *lookup, text, parameters, std::move(source), settings_,
                    started);
 }
@@ -298,9 +297,9 @@ SqlSession::CursorResult SqlSession::LookUpInFiles(CachedLookup* lookup, const L
   if (!files || execution.parameters().size() != text.parameter_count) return nullptr;
   files->partitions = PartitionTestsOf(lookup->shape, text.arguments, execution.parameters());
   ARROW_ASSIGN_OR_RAISE(const auto table, execution.OpenFiles(*std::move(files)));
-  LookupSource source{
-      std::make_shared<const CatalogEntry>(CatalogEntry{lookup->shape.table, table}),
-      execution.ContextFor(*table, /*keep=*/true)};
+  LookupSource source{std::make_shared<const CatalogEntry>(
+                          CatalogEntry{lookup->shape.table, FilesInPlace{.listed = table}}),
+                      execution.ContextFor(*table, /*keep=*/true)};
   return lane_.Run(way, *lookup, text, execution.parameters(), std::move(source), settings_,
                    started);
 }
@@ -310,10 +309,10 @@ SqlSession::CursorResult SqlSession::ScanShortly(CachedLookup* lookup, const Loo
   if (lookup == nullptr || lookup->shape.limit) return nullptr;
   const auto& entries = execution.catalog().entries;
   const auto found = entries.find(lookup->table_key);
-  if (found == entries.end() || !found->second->table || found->second->files)
+  if (found == entries.end() || !found->second->writable())
     return LookUpInFiles(lookup, text, execution, started, LookupLane::kShortScan);
   return lane_.Run(LookupLane::kShortScan, *lookup, text, execution.parameters(),
-                   {found->second, execution.ContextFor(*found->second->table)}, settings_,
+                   {found->second, execution.ContextFor(*found->second->table())}, settings_,
                    started);
 }
 

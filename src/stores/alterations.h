@@ -1,4 +1,5 @@
-// What ALTER TABLE does to a definition. After an error, the definition is of no further use.
+// The changes that ALTER TABLE makes to a definition. After an error, the definition may be half
+// changed and must be thrown away.
 
 #pragma once
 
@@ -12,7 +13,7 @@
 
 namespace hayfork {
 
-/// The rows that are there already get `earlier_value`, as in ColumnOrigin.
+/// Adds a column. The existing rows get `earlier_value`, which ColumnOrigin describes.
 arrow::Status AddColumn(TableDefinition& table, const std::shared_ptr<arrow::Field>& column,
                         std::string default_value, std::shared_ptr<arrow::Array> earlier_value);
 arrow::Status DropColumn(TableDefinition& table, std::string_view name);
@@ -20,11 +21,11 @@ arrow::Status DropColumn(TableDefinition& table, std::string_view name);
 arrow::Status DropIndex(TableDefinition& table, std::string_view name);
 arrow::Status RenameIndex(TableDefinition& table, std::string_view name,
                           const std::string& new_name);
-/// Other parameters keep their values.
+/// Sets some of an index's parameters. The others keep their values.
 arrow::Status SetIndexParameters(TableDefinition& table, std::string_view name,
                                  const IndexParameters& parameters);
 
-/// Adds a row table's filter on its whole key, unless there is one, or else drops it.
+/// Adds or drops the Bloom filter on a row table's whole key. It adds none if there is one already.
 arrow::Status SetKeyFilter(TableDefinition& table, bool enabled);
 
 }  // namespace hayfork

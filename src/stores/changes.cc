@@ -8,10 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
-#include "core/index/repeats.h"
-#include "core/table/constraints.h"
 #include "core/table/gather.h"
-#include "core/table/key_order.h"
 
 namespace hayfork {
 namespace {
@@ -22,12 +19,6 @@ arrow::Result<FragmentList> ListOf(const arrow::RecordBatchVector& batches) {
   FragmentList list;
   for (const auto& batch : batches) ARROW_RETURN_NOT_OK(list.Append(batch));
   return list;
-}
-
-arrow::Result<std::vector<Repeat>> RepeatsUnder(const Table& table, const TableIndex& index,
-                                                const FragmentList& added) {
-  if (const KeyOrder* order = table.key_order()) return order->FindRepeats(added);
-  return FindRepeats(added, ColumnsOf(*index.definition));
 }
 
 /// Builds the table's new rows, a fragment's worth at a time.
@@ -65,12 +56,12 @@ std::vector<RowId> RowNumbers(const arrow::RecordBatchVector& rows) {
 
 }  // namespace
 
-arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
+arrow::Result<Change> PlanUpsert(TableWriter& writer, const TableIndex& index,
                                  const arrow::RecordBatchVector& rows,
-                                 std::span<const int> kept_columns, const ReadContext* context) {
+                                 std::span<const int> kept_columns) {
   ARROW_ASSIGN_OR_RAISE(const FragmentList added, ListOf(rows));
-  ARROW_ASSIGN_OR_RAISE(const auto repeats, RepeatsUnder(table, index, added));
-  ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(index, added, context));
+  ARROW_ASSIGN_OR_RAISE(const auto repeats, writer.FindRepeats(index, added));
+  ARROW_ASSIGN_OR_RAISE(const auto collisions, writer.FindCollisions(index, added));
   std::vector<bool> superseded(added.num_rows());
   for (const Repeat& repeat : repeats) superseded[repeat.earlier] = true;
 
@@ -85,7 +76,7 @@ arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
   if (repeats.empty() && (kept_columns.empty() || collisions.empty())) {
     change.append = rows;
   } else {
-    ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, kept_columns, context));
+    ARROW_ASSIGN_OR_RAISE(const FetchedRows old, writer.Fetch(change.erase, kept_columns));
     std::vector<RowRef> given;
     std::vector<RowRef> inherited;
     for (RowId row = 0; row < added.num_rows(); ++row) {
@@ -95,25 +86,25 @@ arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
       inherited.push_back(replaced[row] == kNoRow ? given.back()
                                                   : old.rows[place - change.erase.begin()]);
     }
-    std::vector<GatherSource> sources = AllColumns(*table.definition(), given);
+    const auto definition = writer.table()->definition();
+    std::vector<GatherSource> sources = AllColumns(*definition, given);
     for (int column : kept_columns) sources[column].rows = inherited;
-    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(*table.definition(), sources));
+    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(*definition, sources));
   }
   return change;
 }
 
-arrow::Result<Change> PlanInsertOrIgnore(const Table& table, std::span<const TableIndex> indexes,
-                                         const arrow::RecordBatchVector& rows,
-                                         const ReadContext* context) {
+arrow::Result<Change> PlanInsertOrIgnore(TableWriter& writer, std::span<const TableIndex> indexes,
+                                         const arrow::RecordBatchVector& rows) {
   ARROW_ASSIGN_OR_RAISE(const FragmentList added, ListOf(rows));
   std::vector<bool> refused(added.num_rows());
   // For each index and row: the first new row with the same key, and whether that key is taken.
   std::vector<std::vector<RowId>> first(indexes.size(), std::vector<RowId>(added.num_rows()));
   std::vector<std::vector<bool>> taken(indexes.size(), std::vector<bool>(added.num_rows()));
   for (size_t i = 0; i < indexes.size(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(indexes[i], added, context));
+    ARROW_ASSIGN_OR_RAISE(const auto collisions, writer.FindCollisions(indexes[i], added));
     for (const Collision& collision : collisions) refused[collision.added] = true;
-    ARROW_ASSIGN_OR_RAISE(const auto repeats, RepeatsUnder(table, indexes[i], added));
+    ARROW_ASSIGN_OR_RAISE(const auto repeats, writer.FindRepeats(indexes[i], added));
     std::iota(first[i].begin(), first[i].end(), 0);
     for (const Repeat& repeat : repeats) first[i][repeat.row] = first[i][repeat.earlier];
   }
@@ -127,13 +118,13 @@ arrow::Result<Change> PlanInsertOrIgnore(const Table& table, std::span<const Tab
   }
   Change change{.append = rows};
   if (std::ssize(kept) < added.num_rows()) {
-    const TableDefinition& definition = *table.definition();
-    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(definition, AllColumns(definition, kept)));
+    const auto definition = writer.table()->definition();
+    ARROW_ASSIGN_OR_RAISE(change.append, Assemble(*definition, AllColumns(*definition, kept)));
   }
   return change;
 }
 
-arrow::Result<Change> PlanByRule(const Table& table, const ConflictRule& rule,
+arrow::Result<Change> PlanByRule(const WritableTable& table, const ConflictRule& rule,
                                  const arrow::RecordBatchVector& rows) {
   std::vector<TableIndex> watched;
   for (const std::vector<std::string>& key : rule.keys) {
@@ -146,12 +137,14 @@ arrow::Result<Change> PlanByRule(const Table& table, const ConflictRule& rule,
       return Invalid("no primary key or unique index is on ({})", fmt::join(key, ", "));
     watched.push_back(*index);
   }
-  return rule.keep_last ? PlanUpsert(table, watched.front(), rows, {})
-                        : PlanInsertOrIgnore(table, watched, rows);
+  const WriteContext context;
+  const std::unique_ptr<TableWriter> writer = table.BeginWrite(context);
+  return rule.keep_last ? PlanUpsert(*writer, watched.front(), rows, {})
+                        : PlanInsertOrIgnore(*writer, watched, rows);
 }
 
-arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVector& rows,
-                                 std::span<const int> columns, const ReadContext* context) {
+arrow::Result<Change> PlanUpdate(TableWriter& writer, const arrow::RecordBatchVector& rows,
+                                 std::span<const int> columns) {
   ARROW_ASSIGN_OR_RAISE(const FragmentList values, ListOf(rows));
   const std::vector<RowId> numbers = RowNumbers(rows);
   std::vector<RowId> order(numbers.size());
@@ -165,13 +158,13 @@ arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVec
     change.erase.push_back(numbers[i]);
     given.push_back(values.Locate(i));
   }
-  const TableDefinition& definition = *table.definition();
-  std::vector<int> all(definition.schema->num_fields());
+  const auto definition = writer.table()->definition();
+  std::vector<int> all(definition->schema->num_fields());
   std::iota(all.begin(), all.end(), 0);
-  ARROW_ASSIGN_OR_RAISE(const FetchedRows old, table.Fetch(change.erase, all, context));
-  std::vector<GatherSource> sources = AllColumns(definition, old.rows);
+  ARROW_ASSIGN_OR_RAISE(const FetchedRows old, writer.Fetch(change.erase, all));
+  std::vector<GatherSource> sources = AllColumns(*definition, old.rows);
   for (int i = 0; i < std::ssize(columns); ++i) sources[columns[i]] = {given, i};
-  ARROW_ASSIGN_OR_RAISE(change.append, Assemble(definition, sources));
+  ARROW_ASSIGN_OR_RAISE(change.append, Assemble(*definition, sources));
   return change;
 }
 

@@ -7,34 +7,33 @@
 
 #include <arrow/result.h>
 
-#include "core/table/table.h"
 #include "stores/load_options.h"
+#include "stores/writable_table.h"
 
 namespace hayfork {
 
-/// Each of `rows` takes the place of the table's row with its key under the unique `index`, if
-/// there is one, and inherits that row's values in `kept_columns`. Of rows that share a key, the
-/// last counts.
-arrow::Result<Change> PlanUpsert(const Table& table, const TableIndex& index,
+/// Plans an upsert. Each of `rows` replaces the table's row that has its key under the unique
+/// `index`, if there is one, and inherits that row's values in `kept_columns`. If several of `rows`
+/// have the same key, the last one wins.
+arrow::Result<Change> PlanUpsert(TableWriter& writer, const TableIndex& index,
                                  const arrow::RecordBatchVector& rows,
-                                 std::span<const int> kept_columns,
-                                 const ReadContext* context = nullptr);
+                                 std::span<const int> kept_columns);
 
-/// Leaves out each of `rows` that, taken in order, would break one of the unique `indexes`.
-arrow::Result<Change> PlanInsertOrIgnore(const Table& table, std::span<const TableIndex> indexes,
-                                         const arrow::RecordBatchVector& rows,
-                                         const ReadContext* context = nullptr);
+/// Plans to insert `rows` in order, leaving out each that would break one of the unique `indexes`.
+arrow::Result<Change> PlanInsertOrIgnore(TableWriter& writer, std::span<const TableIndex> indexes,
+                                         const arrow::RecordBatchVector& rows);
 
-/// PlanUpsert or PlanInsertOrIgnore, as the rule says.
-arrow::Result<Change> PlanByRule(const Table& table, const ConflictRule& rule,
+/// Calls PlanUpsert or PlanInsertOrIgnore, as the rule says. `table` must lie in memory, where the
+/// change's row numbers stay valid without a writer.
+arrow::Result<Change> PlanByRule(const WritableTable& table, const ConflictRule& rule,
                                  const arrow::RecordBatchVector& rows);
 
-/// `rows` has new values for `columns`, then the number of the row to change as an int64. Of rows
-/// that share a number, the first counts.
-arrow::Result<Change> PlanUpdate(const Table& table, const arrow::RecordBatchVector& rows,
-                                 std::span<const int> columns, const ReadContext* context);
+/// Plans an UPDATE. `rows` has the new values for `columns`, and then the number of the row to
+/// change, as an int64. If a number repeats, its first row wins.
+arrow::Result<Change> PlanUpdate(TableWriter& writer, const arrow::RecordBatchVector& rows,
+                                 std::span<const int> columns);
 
-/// `rows` has one column, of row numbers, which may repeat.
+/// Plans a DELETE. `rows` has one column of row numbers, which may repeat.
 Change PlanDelete(const arrow::RecordBatchVector& rows);
 
 }  // namespace hayfork

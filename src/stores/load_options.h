@@ -8,21 +8,21 @@
 
 namespace hayfork {
 
-/// Keeps one of the loaded rows that share a key, where the load would otherwise fail.
+/// Says which row to keep when loaded rows have the same key. Without a rule, such a load fails.
 struct ConflictRule {
-  /// The columns of each key that it watches: the primary key, or a unique index. There is only one
-  /// if `keep_last` is set.
+  /// The columns of each key that the rule covers: the primary key, or a unique index. With
+  /// `keep_last`, there is only one key.
   std::vector<std::vector<std::string>> keys;
   bool keep_last = true;
 };
 
-/// How a table that is loaded from a source differs from one that is registered.
+/// The options for loading a memory table from a source, such as a pod's dataset.
 struct LoadOptions {
   TableOptions table;
   std::optional<ConflictRule> on_conflict;
-  /// When not empty, writes are refused, and this says why and what to change.
+  /// If this is not empty, writes are refused. It says why, and what to change.
   std::string read_only_reason;
-  /// Take the place of a table of the same name, rather than fail.
+  /// Whether to replace a table of the same name, rather than fail.
   bool replace = false;
 };
 

@@ -1,4 +1,5 @@
-// A table's definition as durable stores keep it. docs/database-format.md describes it.
+// Encodes a table's definition for the durable stores. docs/database-format.md describes the
+// format.
 
 #pragma once
 
@@ -12,11 +13,11 @@
 
 namespace hayfork {
 
-/// JSON. The caller gives it a checksum.
+/// Encodes a definition as JSON. The caller must protect it with a checksum.
 arrow::Result<std::string> EncodeTableDefinition(const TableDefinition& definition);
 arrow::Result<TableDefinition> DecodeTableDefinition(std::string_view text);
 
-/// Arrow's own serialisation, in base 64.
+/// Encodes a schema in Arrow's IPC format, and that in base 64.
 arrow::Result<std::string> EncodeSchema(const arrow::Schema& schema);
 arrow::Result<std::shared_ptr<arrow::Schema>> DecodeSchema(std::string_view text);
 

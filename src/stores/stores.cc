@@ -8,17 +8,16 @@
 
 namespace hayfork {
 
-arrow::Result<TablePtr> CreateStoredTable(TableDefinition definition,
-                                          std::shared_ptr<TableHome> home,
-                                          const WriteContext& context) {
+arrow::Result<WritableTablePtr> CreateStoredTable(TableDefinition definition,
+                                                  std::shared_ptr<TableHome> home) {
   if (definition.store == Store::kMemory) return MakeMemoryTable(std::move(definition));
   if (definition.store == Store::kRow)
     return CreateRowTable(std::move(definition), std::move(home));
-  return ColumnTable::Create(std::move(definition), std::move(home), context);
+  return ColumnTable::Create(std::move(definition), std::move(home));
 }
 
-arrow::Result<TablePtr> OpenStoredTable(Store store, std::shared_ptr<TableHome> home,
-                                        const ReadContext& context) {
+arrow::Result<WritableTablePtr> OpenStoredTable(Store store, std::shared_ptr<TableHome> home,
+                                                const ReadContext& context) {
   if (store == Store::kRow) return OpenRowTable(std::move(home), context);
   return ColumnTable::Open(std::move(home), context);
 }

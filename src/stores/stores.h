@@ -1,4 +1,4 @@
-// The one place that knows which code keeps a table of each store.
+// Creates and opens tables. This is the only code that knows which class implements each store.
 
 #pragma once
 
@@ -10,13 +10,13 @@
 
 namespace hayfork {
 
-/// An empty table, durable when this returns. `home` exists and is empty; null for a memory table.
-arrow::Result<TablePtr> CreateStoredTable(TableDefinition definition,
-                                          std::shared_ptr<TableHome> home,
-                                          const WriteContext& context);
+/// Creates an empty table, which is durable when this returns. `home` must exist and be empty. It
+/// is null for a memory table.
+arrow::Result<WritableTablePtr> CreateStoredTable(TableDefinition definition,
+                                                  std::shared_ptr<TableHome> home);
 
-/// As its last whole write left it.
-arrow::Result<TablePtr> OpenStoredTable(Store store, std::shared_ptr<TableHome> home,
-                                        const ReadContext& context);
+/// Opens a table as its last complete write left it.
+arrow::Result<WritableTablePtr> OpenStoredTable(Store store, std::shared_ptr<TableHome> home,
+                                                const ReadContext& context);
 
 }  // namespace hayfork

@@ -10,20 +10,20 @@
 
 namespace hayfork {
 
-/// What the tables of one database folder share.
+/// The disk and the policies that all tables of one database folder share.
 struct DatabaseDisk {
   std::shared_ptr<Disk> disk;
-  /// Nothing in the folder may be changed. Another process may be writing to it.
+  /// If true, nothing in the folder may be changed. Another process may be writing to it.
   bool read_only = false;
-  /// False while a read-only opener may still want files that the writer is done with. Those are
-  /// then left for a later sweep.
+  /// Returns false while a process that opened the folder read-only may still need files that the
+  /// writer is done with. Those files are then left for a later sweep.
   std::function<bool()> may_remove = [] { return true; };
-  /// For damage that was worked around, outside a statement.
+  /// Reports damage that was worked around outside any statement.
   std::function<void(const std::string&)> warn = [](const std::string&) {};
 };
 
-/// The folder of one durable table, which has all of it: definition, rows and indexes. The table's
-/// versions share this. A store must close its files before it lets go.
+/// The folder that holds one durable table: its definition, rows and indexes. All versions of the
+/// table share this object. A store must close its files before it drops its last reference.
 class TableHome {
  public:
   TableHome(DatabaseDisk database, std::string folder)
@@ -37,7 +37,8 @@ class TableHome {
   const std::string& folder() const { return folder_; }
   std::string PathOf(std::string_view name) const { return folder_ + "/" + std::string(name); }
 
-  /// Whether the folder goes with the last version, because the catalog does not name it.
+  /// Says whether to remove the folder along with the table's last version, because the catalog
+  /// does not name it.
   void SetDiscarded(bool discarded) { discarded_ = discarded; }
 
  private:

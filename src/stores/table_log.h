@@ -1,5 +1,6 @@
-// A durable table's log. Its first record says all that the table is, and each later one is a
-// statement. A checkpoint puts a new log in its place. docs/database-format.md has the bytes.
+// The write-ahead log of a durable table. Its first record holds the table's whole state, and each
+// later record holds one statement. A checkpoint replaces the log with a new one.
+// docs/database-format.md describes the bytes.
 
 #pragma once
 
@@ -17,42 +18,44 @@
 
 namespace hayfork {
 
-/// One writer at a time appends, and any thread may wait for a sync.
+/// An open log. One writer at a time may append to it, and any thread may wait for a sync.
 class TableLog {
  public:
   struct Contents {
     std::shared_ptr<TableLog> log;
-    /// Never empty.
+    /// There is always at least one record.
     std::vector<std::shared_ptr<arrow::Buffer>> records;
   };
 
-  /// Reads the log, and passes over an end that a crash has torn. A record that is missing or bad
-  /// although it is known to have been synced is damage, and an error.
+  /// Reads the log, and ignores a last record that a crash has torn. It fails if a record is
+  /// missing or bad although it is known to have been synced, because that is damage.
   ///
-  /// The log continues only if it is known to be synced up to the file's end. Otherwise its end may
-  /// hold stray bytes, or records that are only in the system's cache because their sync failed.
+  /// The log accepts further records only if it is known to be synced up to the end of the file.
+  /// Otherwise its end may hold stray bytes, or records that are only in the operating system's
+  /// cache because their sync failed.
   static arrow::Result<Contents> Read(Disk& disk, const std::string& path, bool read_only);
 
-  /// Durable, but under another name, which Install changes to `path`.
+  /// Writes a new log durably, under a temporary name. Install renames it to `path`.
   static arrow::Result<std::shared_ptr<TableLog>> Draft(Disk& disk, const std::string& path,
                                                         std::string_view first_record);
-  /// After a failure, this log or the one before may be the one on disk.
+  /// Puts a draft in place. After a failure, either this log or the previous one may be on disk.
   arrow::Status Install(Disk& disk);
 
   TableLog(std::shared_ptr<DiskFile> file, std::string path, uint64_t salt, int64_t end);
 
   int64_t end() const;
 
-  /// Whether the next record may follow the one that ends here.
+  /// Whether a record may be appended right after the one that ends at `end`.
   bool Continues(int64_t end) const;
 
-  /// Returns the new end. After a failure the log ends where it did, or does not continue.
+  /// Appends a record, and returns the new end. After a failure, the log either ends where it did
+  /// or accepts no more records.
   arrow::Result<int64_t> Append(std::string_view record);
 
-  /// One caller syncs for all who wait.
+  /// Waits until the log is synced up to `end`. One of the waiting threads syncs for all.
   arrow::Status SyncTo(int64_t end);
 
-  /// It does not continue from now on.
+  /// Makes the log accept no more records.
   void Retire();
 
   /// Syncs the log, removes the zeros after its end, and retires it.
@@ -62,7 +65,7 @@ class TableLog {
   const std::shared_ptr<DiskFile> file_;
   const std::string path_;
   const uint64_t salt_;
-  // The writer's.
+  // Only the writer uses these two.
   bool has_appended_ = false;
   /// Zeros are written ahead, so that most syncs need not record a new size.
   int64_t allocated_;

@@ -12,10 +12,10 @@
 namespace hayfork::corpus {
 
 arrow::Result<FileCopies::Entry> FileCopies::Write(const CatalogEntry& entry) {
-  const TableDefinition& table = *entry.table->definition();
+  const TableDefinition& table = *entry.table()->definition();
   if (!ParquetKeeps(*arrow::struct_(table.schema->fields()))) return nullptr;
   const std::string folder = fmt::format("{}/{}", folder_.path(), written_++);
-  ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(entry.table));
+  ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(entry.shared_table()));
   const ParquetShape shape{.group_rows = table.fragment_rows * cuts_.fragments_per_group,
                            .page_rows = table.fragment_rows + 1,
                            .v2_pages = written_ % 2 == 0};
@@ -26,7 +26,7 @@ arrow::Result<FileCopies::Entry> FileCopies::Write(const CatalogEntry& entry) {
   }
   if (!table.indexes.empty()) ARROW_RETURN_NOT_OK(Index(table, folder));
   return std::make_shared<const CatalogEntry>(
-      CatalogEntry{.name = entry.name, .table = entry.table, .files = FileSource{{folder}}});
+      CatalogEntry{entry.name, FilesInPlace{FileSource{{folder}}, entry.shared_table()}});
 }
 
 // Not through SQL, which would refuse the primary key's name.

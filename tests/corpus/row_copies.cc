@@ -10,7 +10,7 @@
 namespace hayfork::corpus {
 
 arrow::Result<RowCopies::Entry> RowCopies::Write(const CatalogEntry& entry) {
-  const TableDefinition& table = *entry.table->definition();
+  const TableDefinition& table = *entry.table()->definition();
   std::vector<int> key;
   TableOptions options{.fragment_rows = 1};
   if (!table.indexes.empty() && !table.indexes.back()->is_nested()) {
@@ -27,10 +27,10 @@ arrow::Result<RowCopies::Entry> RowCopies::Write(const CatalogEntry& entry) {
   ARROW_ASSIGN_OR_RAISE(
       auto definition, DefineTable(table.schema->fields(), table.defaults, options, {Store::kRow}));
   ARROW_ASSIGN_OR_RAISE(auto home, engine().catalog.NewHome());
-  ARROW_ASSIGN_OR_RAISE(TablePtr copy, CreateStoredTable(std::move(definition), home, {}));
+  ARROW_ASSIGN_OR_RAISE(WritableTablePtr copy, CreateStoredTable(std::move(definition), home));
 
   // In three statements, so that there are files to skip.
-  ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(entry.table));
+  ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(entry.shared_table()));
   const int64_t step = rows->num_rows() / 3 + 1;
   for (int64_t begin = 0; begin < rows->num_rows(); begin += step) {
     const auto part = rows->Slice(begin, step);

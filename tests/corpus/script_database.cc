@@ -52,7 +52,7 @@ arrow::Result<Answer> ScriptDatabase::Ask(const std::string& sql) {
   if (configuration_.folder == AfterWrite::kCompact) ARROW_RETURN_NOT_OK(CompactAll());
   // Memory tables would not come back.
   const auto is_kept = [](const auto& named) {
-    return !named.second->table || named.second->durable();
+    return !named.second->table() || named.second->durable();
   };
   if (configuration_.folder == AfterWrite::kReopen &&
       std::ranges::all_of(pin()->entries, is_kept)) {

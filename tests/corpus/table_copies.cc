@@ -33,7 +33,7 @@ arrow::Status TableCopies::CopyChangedTables() {
     return catalog->Find(copy.second.original->name) != copy.second.original.get();
   });
   for (const auto& [key, entry] : catalog->entries) {
-    if (!entry->table || entry->durable() != nullptr || copies_.contains(key)) continue;
+    if (!entry->table() || entry->durable() != nullptr || copies_.contains(key)) continue;
     ARROW_ASSIGN_OR_RAISE(const Entry copy, Write(*entry));
     copies_[key] = {entry, copy ? copy : entry};
   }

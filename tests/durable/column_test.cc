@@ -1,4 +1,4 @@
-// What only column tables do: portions, packs, the log and upkeep.
+// What only column tables do: portions, packs, the log and compaction.
 
 #include <gmock/gmock.h>
 
@@ -61,8 +61,8 @@ TEST_F(Column, AKeyCheckReadsNoPortionAndOnePack) {
   ASSERT_GE(Count(".parquet"), 15);
   const WriteContext context = Context();
   context.io->cache.SetBudget(0);
-  const TablePtr table = folder_->table();
-  const auto writer = Must(table->BeginWrite(context));
+  const WritableTablePtr table = folder_->table();
+  const auto writer = table->BeginWrite(context);
   const auto row = Must(Must(folder_->database().Connect().Sql(
                                  "SELECT 9999::BIGINT AS id, 1::BIGINT AS n, '' AS note"))
                             .ToArrow());
@@ -73,12 +73,12 @@ TEST_F(Column, AKeyCheckReadsNoPortionAndOnePack) {
 TEST_F(Column, DeadRowsAreDroppedUnasked) {
   Run(Upsert(0, 200, 1));
   Run(Delete(0, 100));
-  EXPECT_EQ(folder_->table()->row_limit(), 100);
+  EXPECT_EQ(folder_->table()->numbered()->row_limit(), 100);
   Run(Delete(100, 100));
   EXPECT_EQ(Count(".parquet") + Count(".pack"), 0);
 }
 
-TEST_F(Column, UpkeepGoesAroundADamagedPortion) {
+TEST_F(Column, CompactionGoesAroundADamagedPortion) {
   Run(Upsert(0, 8, 1));
   for (const auto& [path, bytes] : disk_->Files()) {
     if (!path.ends_with(".parquet")) continue;
@@ -111,8 +111,8 @@ TEST_F(Column, CompactionCarriesOverTheDeletesThatLandMeanwhile) {
     Step create = Create(Store::kColumn);
     Run({create.sql.insert(create.sql.size() - 1, clustered), create.effect});
     const WriteContext context = Context();
-    // Past the catalog, so that no upkeep comes by itself.
-    TablePtr table = folder_->table();
+    // Past the catalog, so that no compaction comes by itself.
+    WritableTablePtr table = folder_->table();
     const auto append = [&](int first, int count) {
       const std::string sql =
           fmt::format("SELECT range, range % 3, '' FROM range({}, {})", first, first + count);
@@ -121,27 +121,28 @@ TEST_F(Column, CompactionCarriesOverTheDeletesThatLandMeanwhile) {
     };
     const auto ids_of = [&](std::span<const RowId> rows) {
       std::set<uint64_t> ids;
-      const FetchedRows fetched = Must(table->Fetch(rows, std::vector{0}, context.io.get()));
+      const FetchedRows fetched =
+          Must(table->numbered()->Fetch(rows, std::vector{0}, context.io.get()));
       for (const RowRef row : fetched.rows) ids.insert(row.fragment->column(0).Word(row.offset));
       return ids;
     };
     const auto live_ids = [&] {
       std::vector<RowId> rows;
-      for (RowId row = 0; row < table->row_limit(); ++row) {
-        if (table->IsLive(row)) rows.push_back(row);
+      for (RowId row = 0; row < table->numbered()->row_limit(); ++row) {
+        if (table->numbered()->IsLive(row)) rows.push_back(row);
       }
       return ids_of(rows);
     };
     for (int i = 0; i < 4; ++i) append(10 * i, 10);
     table = Must(table->Apply({.erase = {1}}, context));
 
-    const std::unique_ptr<Upkeep> job = table->durable()->PlanUpkeep();
+    const std::unique_ptr<Compaction> job = table->durable()->PlanCompaction();
     ASSERT_TRUE(job->Prepare(context).ok());
     append(40, 10);
     append(50, 2);
     table = Must(table->Apply({.erase = {0, 17, 39, 44, 51}}, context));
     const std::set<uint64_t> expected = live_ids();
-    table = Must(job->Commit(*table, context));
+    table = Must(job->Commit(*table->durable(), context));
     EXPECT_EQ(static_cast<const ColumnTable&>(*table).state().layout->portions.size(), 2);
     EXPECT_EQ(table->live_rows(), 46);
     EXPECT_EQ(live_ids(), expected);

@@ -52,7 +52,7 @@ void RunModel(uint64_t seed, Store store) {
   for (int i = 0; i < kModelSteps && !::testing::Test::HasFailure(); ++i) {
     const Step step = DrawStep(random, store);
     SCOPED_TRACE(fmt::format("seed {}, step {}: {:.100}", seed, i, step.sql));
-    // Without waiting, so that upkeep runs beside what follows.
+    // Without waiting, so that compaction runs beside what follows.
     ASSERT_EQ(folder->Ask(step.sql).status(), arrow::Status::OK());
     step.effect(model);
     if (random.Percent(12)) {

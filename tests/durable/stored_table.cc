@@ -85,14 +85,14 @@ arrow::Result<OpenFolder> OpenFolder::On(const std::shared_ptr<SimulatedDisk>& d
 
 arrow::Status OpenFolder::Run(const Step& step) {
   const arrow::Status status = Ask(step.sql).status();
-  Internals::EngineOf(database_)->upkeep.Wait();
+  Internals::EngineOf(database_)->compaction.Wait();
   return status;
 }
 
-TablePtr OpenFolder::table() const {
+WritableTablePtr OpenFolder::table() const {
   const auto catalog = Internals::EngineOf(database_)->catalog.Pin();
   const CatalogEntry* entry = catalog->Find({.name = "t"});
-  return entry == nullptr ? nullptr : entry->table;
+  return entry == nullptr ? nullptr : entry->writable()->Shared();
 }
 
 arrow::Result<Contents> OpenFolder::Read() {

@@ -66,7 +66,7 @@ class OpenFolder {
                                       bool read_only = false);
 
   arrow::Result<Answer> Ask(const std::string& sql) { return hayfork::Ask(session_, sql); }
-  /// Waits for the upkeep that follows, too.
+  /// Waits for the compaction that follows, too.
   arrow::Status Run(const Step& step);
 
   /// By a scan. It is an error if a row is not whole, or if a lookup by key disagrees.
@@ -75,7 +75,7 @@ class OpenFolder {
   arrow::Status Check() const;
 
   const Database& database() const { return database_; }
-  TablePtr table() const;
+  WritableTablePtr table() const;
 
  private:
   explicit OpenFolder(Database database)

@@ -143,6 +143,18 @@ def test_hex_digits_for_a_binary_id_earn_a_warning(indexed):
     assert (len(answer.rows), answer.lane, answer.warnings) == (4, "lookup", "")
 
 
+@pytest.mark.parametrize("store", ["MEMORY", "COLUMN", "ROW"])
+@pytest.mark.parametrize("held, warnings", [("unhex(md5('1'))", 1), ("encode(md5('1'))", 0)])
+def test_every_store_shows_its_first_rows_to_the_hex_check(hayfork, store, held, warnings):
+    done = hayfork.run(
+        "sql",
+        f"CREATE TABLE t (n INT, id BLOB, PRIMARY KEY (n)) WITH (STORE = {store});"
+        f"INSERT INTO t VALUES (1, {held}); ALTER TABLE t COMPACT;"
+        f"SELECT n FROM t WHERE id = '{otel.trace_id(0)}' OR false",
+    )
+    assert (done.returncode, done.stderr.count("write unhex('")) == (0, warnings), done.stderr
+
+
 def test_binary_that_does_hold_hex_digits_earns_none(hayfork):
     digits = otel.trace_id(0)
     hayfork.write("t.parquet", parquet({"id": [digits.encode()]}))

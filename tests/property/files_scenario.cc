@@ -95,7 +95,7 @@ class FilesScenario final : public TwinTables {
     ARROW_RETURN_NOT_OK(session_.Sql("CREATE OR REPLACE TABLE staged AS " + query));
     const auto catalog = Internals::EngineOf(database_)->catalog.Pin();
     ARROW_ASSIGN_OR_RAISE(const CatalogEntry* staged, catalog->GetTable({.name = "staged"}));
-    ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(staged->table));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, StoredRows(staged->shared_table()));
     return WriteParquet(*rows, path, shape);
   }
 

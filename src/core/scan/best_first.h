@@ -9,16 +9,18 @@
 
 namespace hayfork {
 
-/// Hands out a selection a few fragments at a time, those first whose bounds promise the most, for
-/// as long as any of them can change the result. For one thread at a time.
+/// Hands out the selected rows a few fragments at a time, for an ORDER BY with a LIMIT. It starts
+/// with the fragments whose bounds rank best, and stops when none of the rest can change the
+/// result. One thread at a time may use it.
 class BestFirst {
  public:
-  /// `index` has the bounds of the sort key; when null, rows come in the table's order. `wanted`
-  /// must outlive the result.
+  /// `index` supplies the bounds of the sort key. If it is null, the rows come in the table's
+  /// order. `wanted` must outlive the returned object.
   static arrow::Result<BestFirst> Make(RowSet rows, FirstRows& wanted, const Index* index,
                                        int64_t fragment_rows, const ReadContext* context);
 
-  /// Empty at the end. Steps start small and grow, so that a long search has few of them.
+  /// Returns the next rows, or none at the end. The steps start small and grow, so that a long
+  /// search needs few of them.
   RowSet Next();
 
  private:
@@ -33,7 +35,7 @@ class BestFirst {
   RowSet rows_;
   FirstRows* wanted_ = nullptr;
   int64_t fragment_rows_ = 0;
-  /// The best first. Each starts with a selected row.
+  /// Sorted by rank, the best first. Each starts with a selected row.
   std::vector<Run> runs_;
   size_t next_ = 0;
   int64_t fragments_taken_ = 0;

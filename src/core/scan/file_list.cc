@@ -7,7 +7,6 @@
 
 #include <arrow/api.h>
 
-#include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/index/pack/stored_index.h"
 #include "core/parquet/stored_bytes.h"
@@ -256,14 +255,6 @@ arrow::Result<FetchedRows> FileList::Fetch(std::span<const RowId> rows,
     }
   }
   return fetched;
-}
-
-arrow::Result<std::unique_ptr<TableWriter>> FileList::BeginWrite(const WriteContext&) const {
-  return Invalid("{}", definition()->read_only_reason);
-}
-
-arrow::Result<TablePtr> FileList::Redefine(TableDefinition, const WriteContext&) const {
-  return Invalid("the indexes of files are changed in their folder, not in one listing");
 }
 
 void AddFetched(const arrow::RecordBatch& values, std::span<const int> columns, size_t width,

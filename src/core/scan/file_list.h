@@ -10,13 +10,13 @@
 
 #include "core/scan/data_file.h"
 #include "core/scan/row_numbering.h"
-#include "core/table/table.h"
+#include "core/table/numbered_rows.h"
 
 namespace hayfork {
 
 /// A table that consists of Parquet files. A subclass describes the files, and this class reads
 /// them.
-class FileList : public Table {
+class FileList : public Table, public NumberedRows {
  public:
   virtual const RowNumbering& numbering() const = 0;
   /// The file system that holds the files. It may be null if there are none.
@@ -28,6 +28,7 @@ class FileList : public Table {
   virtual arrow::Result<std::vector<std::shared_ptr<const MappedRowGroup>>> MapRowGroups(
       std::span<const size_t> groups, const ReadContext& context) const = 0;
 
+  const NumberedRows* numbered() const final { return this; }
   RowId row_limit() const final { return numbering().row_count(); }
   bool lies_in_memory() const final { return false; }
   arrow::Result<int64_t> EstimateBytes(const RowSet& rows, std::span<const int> columns,
@@ -37,9 +38,6 @@ class FileList : public Table {
   std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const final;
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> columns,
                                    const ReadContext* context) const final;
-
-  arrow::Result<std::unique_ptr<TableWriter>> BeginWrite(const WriteContext&) const final;
-  arrow::Result<TablePtr> Redefine(TableDefinition, const WriteContext&) const final;
 
  protected:
   /// The size of the fragments by which reads are counted.

@@ -18,23 +18,25 @@ struct SortOrder {
   bool breaks_ties = false;
 };
 
-/// A place in a SortOrder.
+/// The position of a row in a SortOrder.
 struct Rank {
   enum Tier : uint8_t { kFirst, kValue, kLast };
 
-  /// NULL is first or last. So is what might be anywhere: first.
+  /// NULL is kFirst or kLast, as the order says. A value that is not known is kFirst.
   Tier tier = kFirst;
-  /// Only for a kValue.
+  /// Is set only in the tier kValue.
   Key key;
 };
 
-/// A query's wish for only the first rows of a scan, and the best rows that it has met so far.
+/// Tells a scan that the query needs only its first rows, and tracks the best rows so far.
 ///
-/// The scan cannot tell which of its rows pass the query's filter, so the query tells it. Any of
-/// its rows will do: with fewer of them, the scan only stops later. Any thread may use it.
+/// The scan cannot tell which of its rows pass the query's filter, so the query reports them
+/// through Meet. It need not report them all: with fewer, the scan merely stops later. Any thread
+/// may use this object.
 class FirstRows {
  public:
-  /// `count` includes the OFFSET, and is above 0. Without `order`, the table's own order counts.
+  /// `count` includes the OFFSET, and must be above 0. Without `order`, the first rows are those in
+  /// the table's own order.
   FirstRows(int64_t count, std::optional<SortOrder> order)
       : count_(count), order_(std::move(order)) {}
 
@@ -45,13 +47,14 @@ class FirstRows {
 
   // These two need an order.
   Rank RankOfNull() const { return {order_->nulls_first ? Rank::kFirst : Rank::kLast}; }
-  /// No row within `bounds` precedes it.
+  /// Returns a rank that no row within `bounds` precedes.
   Rank BestWithin(const Bounds& bounds) const;
 
-  /// Of rows that are in the query's result but for its LIMIT, each at most once.
+  /// Reports the ranks of rows that would be in the result if it had no LIMIT. No row may be
+  /// reported twice.
   void Meet(std::vector<Rank> ranks);
 
-  /// False once a row of this rank, or a later one, can no longer change the result.
+  /// Whether a row of this rank can still change the result. If not, no later rank can.
   bool Wants(const Rank& rank);
 
  private:
@@ -60,9 +63,9 @@ class FirstRows {
   const int64_t count_;
   const std::optional<SortOrder> order_;
   std::mutex mutex_;  // guards the rest
-  /// Has the best `count_` so far, in no order.
+  /// Includes the best `count_` ranks so far, in no order.
   std::vector<Rank> met_;
-  /// The last of those, as of some moment.
+  /// The worst of the best `count_` ranks, as of the last Trim.
   std::optional<Rank> cutoff_;
   bool trimmed_ = true;
 };

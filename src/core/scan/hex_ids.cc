@@ -7,27 +7,34 @@
 #include <fmt/format.h>
 
 #include "core/predicate/field_values.h"
+#include "core/scan/first_batch.h"
+#include "core/table/numbered_rows.h"
 
 namespace hayfork {
 namespace {
 
 constexpr int64_t kRowsToLookAt = 64;
 
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadStart(const Table& table, int column,
+                                                             const ReadContext* context) {
+  const RowMatcher everything(Predicate::True());
+  const ScanRequest request{{column}, everything, context};
+  if (const KeyOrder* order = table.key_order()) {
+    return ReadFirstBatch(*order->Seek(Predicate::True()), request);
+  }
+  const NumberedRows& rows = *table.numbered();
+  const std::vector<RowSet> parts =
+      rows.Split(RowSet({0, std::min(rows.row_limit(), kRowsToLookAt)}));
+  if (parts.empty()) return nullptr;
+  return ReadFirstBatch(*rows.Scan(parts.front(), request));
+}
+
 arrow::Result<bool> StartsWithValuesOfSize(const Table& table, const FieldRef& field, size_t size,
                                            const ReadContext* context) {
-  const RowMatcher everything(Predicate::True());
-  const ScanRequest request{{field.column}, everything, context};
-  const std::vector<RowSet> parts =
-      table.Split(RowSet({0, std::min(table.row_limit(), kRowsToLookAt)}));
-  if (parts.empty()) return false;
-  const std::unique_ptr<PartReader> reader = table.Scan(parts.front(), request);
-  std::optional<ScannedRows> scanned;
-  do {
-    ARROW_ASSIGN_OR_RAISE(scanned, reader->Next());
-  } while (scanned && scanned->batches.empty());
-  if (!scanned) return false;
+  ARROW_ASSIGN_OR_RAISE(const auto batch, ReadStart(table, field.column, context));
+  if (!batch) return false;
   ARROW_ASSIGN_OR_RAISE(const FieldValues values,
-                        ExtractField(*scanned->batches[0]->column_data()[0], field.path));
+                        ExtractField(*batch->column_data()[0], field.path));
   const ColumnView view(*values.data);
   for (int64_t i = 0; i < values.data->length; ++i) {
     if (!view.IsNull(i) && view.Bytes(i).size() == size) return true;

@@ -7,6 +7,7 @@
 #include "core/base/parallel.h"
 #include "core/index/kind.h"
 #include "core/scan/best_first.h"
+#include "core/scan/first_batch.h"
 
 namespace hayfork {
 namespace {
@@ -57,7 +58,7 @@ class RowSetParts final : public PartQueue {
   }
 
   std::unique_ptr<PartReader> Read(Part part, const ScanRequest& request) const override {
-    return table_.Scan(*part.rows, request);
+    return table_.numbered()->Scan(*part.rows, request);
   }
 
   void Stop() override {
@@ -72,7 +73,7 @@ class RowSetParts final : public PartQueue {
  private:
   arrow::Status AddParts(const RowSet& rows) {
     if (admit_) ARROW_RETURN_NOT_OK(admit_(rows, context_));
-    for (RowSet& part : table_.Split(rows)) parts_.push_back(std::move(part));
+    for (RowSet& part : table_.numbered()->Split(rows)) parts_.push_back(std::move(part));
     return arrow::Status::OK();
   }
 
@@ -84,18 +85,6 @@ class RowSetParts final : public PartQueue {
   /// In a search for the first rows, this makes further parts until it is used up.
   std::optional<BestFirst> best_first_;
 };
-
-arrow::Result<bool> ReadsAnyRow(KeyScan& scan, const ScanRequest& request) {
-  for (size_t part = 0; part < scan.part_count(); ++part) {
-    const std::unique_ptr<PartReader> reader = scan.Read(part, request);
-    while (true) {
-      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> rows, reader->Next());
-      if (!rows) break;
-      if (!rows->batches.empty()) return true;
-    }
-  }
-  return false;
-}
 
 /// The parts of a table that is read in the order of its primary key.
 class KeyRangeParts final : public PartQueue {
@@ -143,9 +132,9 @@ class KeyRangeParts final : public PartQueue {
       // The keys that are NULL lie last, so the order holds only if there are none.
       const Predicate nulls =
           Predicate::And({plan.key_filter.predicate, Predicate::IsNull(order.field)});
-      ARROW_ASSIGN_OR_RAISE(const bool has_nulls,
-                            ReadsAnyRow(*table.key_order()->Seek(nulls), request));
-      if (has_nulls) return arrow::Status::OK();
+      ARROW_ASSIGN_OR_RAISE(const auto with_null,
+                            ReadFirstBatch(*table.key_order()->Seek(nulls), request));
+      if (with_null) return arrow::Status::OK();
     }
     if (order.descending) ranges_.Reverse();
     ordered_by_ = kPrimaryKeyIndex;

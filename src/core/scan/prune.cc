@@ -55,15 +55,15 @@ void PruneKeyRanges(const ScanFilter& filter, ScanPlan* plan) {
 ProbeLimits ScanSettings::LimitsFor(const Table& table, int64_t keys,
                                     const ReadContext* context) const {
   if (force_indexes) return {.context = context};
+  const RowId rows = table.numbered()->row_limit();
   // In memory, fetching a row by number costs about as much as scanning past a hundred, and a scan
   // has to search a long list of keys for each row. In storage, a scan has to decode each row, and
   // an index answers with runs.
   if (table.lies_in_memory()) {
     return {.min_table_rows = hash_index_min_rows,
-            .max_rows = std::max<int64_t>({2048, table.row_limit() / 128, keys * 16})};
+            .max_rows = std::max<int64_t>({2048, rows / 128, keys * 16})};
   }
-  return {.max_rows = std::max<int64_t>({65536, table.row_limit() / 8, keys * 1024}),
-          .context = context};
+  return {.max_rows = std::max<int64_t>({65536, rows / 8, keys * 1024}), .context = context};
 }
 
 ScanPlan ScanPlan::ForRows(TablePtr table, RowSet rows, const Predicate& predicate) {
@@ -82,16 +82,17 @@ arrow::Result<ScanPlan> Prune(TablePtr table, const ScanFilter& filter,
     PruneKeyRanges(filter, &plan);
     return plan;
   }
-  plan.rows = source.Narrow(*plan.matcher);
+  const NumberedRows& rows = *source.numbered();
+  plan.rows = rows.Narrow(*plan.matcher);
   if (!settings.use_indexes) {
     plan.index_uses = ListUses(source, filter, {}, kIndexesAreOff);
-  } else if (plan.rows.empty() && source.row_limit() > 0) {
+  } else if (plan.rows.empty() && rows.row_limit() > 0) {
     plan.index_uses = ListUses(source, filter, {}, "the partitions had ruled out every row");
   } else {
     const ProbeLimits limits = settings.LimitsFor(source, CountKeys(filter.predicate), context);
     ARROW_ASSIGN_OR_RAISE(const Pruning pruning,
-                          PruneRows(filter.predicate, source.indexes(), source.row_limit(), limits,
-                                    {settings.FewRows(source), source.dead_rows()}));
+                          PruneRows(filter.predicate, source.indexes(), rows.row_limit(), limits,
+                                    {settings.FewRows(source), rows.dead_rows()}));
     plan.rows = plan.rows.Intersect(pruning.rows);
     plan.index_uses = ListUses(source, filter, pruning.uses,
                                "the filter tests an expression that it cannot judge");

@@ -10,7 +10,7 @@
 
 #include "core/index/pruner.h"
 #include "core/table/key_order.h"
-#include "core/table/table.h"
+#include "core/table/numbered_rows.h"
 
 namespace hayfork {
 

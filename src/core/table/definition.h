@@ -25,45 +25,46 @@ struct NewIndex {
 
 enum class Store : uint8_t { kMemory, kColumn, kRow };
 
-/// As written after STORE =.
+/// Returns the name that follows STORE = in SQL.
 std::string_view StoreName(Store store);
 arrow::Result<Store> FindStore(std::string_view name);
 
-/// What SQL can say of a table beyond TableOptions.
+/// The options of a table that only SQL can set, beyond those in TableOptions.
 struct StoreOptions {
   Store store = Store::kMemory;
   std::vector<std::string> order_by;
 };
 
-/// Ties a column to the rows that were stored before columns were added or dropped.
+/// Identifies a column in the rows that were stored before other columns were added or dropped.
 struct ColumnOrigin {
-  /// No other column of the table has had it or will.
+  /// The column's field id. No other column of the table has had it, or ever will.
   int id = 0;
-  /// One value, of the stored type: that of the rows from before the column. Null for NULL.
+  /// The column's value in the rows that are older than the column. It is an array of one value of
+  /// the stored type, or null for NULL.
   std::shared_ptr<arrow::Array> earlier_value;
 };
 
-/// What a table is, apart from its rows.
+/// Everything about a table except its rows: columns, keys, indexes and store.
 struct TableDefinition {
-  /// Of stored types (stored_type.h). A field that is not nullable is NOT NULL.
+  /// The fields have stored types (stored_type.h). A field that is not nullable is NOT NULL.
   std::shared_ptr<arrow::Schema> schema;
-  /// For each column an SQL expression, or "" for NULL.
+  /// Each column's default, as an SQL expression. "" means NULL.
   std::vector<std::string> defaults;
   std::vector<int> primary_key;
-  /// The primary key's comes first.
+  /// The index of the primary key, if there is one, comes first.
   std::vector<std::shared_ptr<const IndexDefinition>> indexes;
   int64_t fragment_rows = 0;
-  /// When not empty, why the rows cannot be changed.
+  /// If this is not empty, the rows cannot be changed, and it says why.
   std::string read_only_reason;
   Store store = Store::kMemory;
   /// The columns by which a column table's rows are clustered.
   std::vector<int> order_by;
-  /// One for each column.
+  /// Has one element for each column.
   std::vector<ColumnOrigin> origins;
   int next_column_id = 0;
 
   std::optional<int> FindColumn(std::string_view name) const;
-  /// As FindColumn, with an error that suggests a name.
+  /// Like FindColumn, but fails with an error that suggests a similar name.
   arrow::Result<int> Column(std::string_view name) const;
   arrow::Result<std::vector<int>> Columns(const std::vector<std::string>& names) const;
   std::vector<std::string> NamesOf(const std::vector<int>& columns) const;
@@ -73,17 +74,18 @@ struct TableDefinition {
   arrow::Status AddIndex(const IndexOptions& options);
 };
 
-/// Checks a table's columns, keys and indexes against each other. `defaults` may be empty.
+/// Makes a definition, after checking its columns, keys and indexes against each other. `defaults`
+/// may be empty.
 arrow::Result<TableDefinition> DefineTable(const arrow::FieldVector& columns,
                                            std::vector<std::string> defaults,
                                            const TableOptions& options,
                                            const StoreOptions& store = {});
 
-/// The columns for data of this schema: nullable, of stored types, and renamed with a number where
-/// a name is empty or repeats.
+/// Returns the columns of a table for data of this schema. They are nullable and have stored types.
+/// A name that is empty or repeats gets a number.
 arrow::Result<arrow::FieldVector> ColumnsFor(const arrow::Schema& schema);
 
-/// The top-level column of each field.
+/// Returns the top-level column of each of the index's fields.
 std::vector<int> ColumnsOf(const IndexDefinition& index);
 
 /// Whether two indexes, of two definitions of one table, differ in nothing but their names.

@@ -7,8 +7,8 @@
 
 namespace hayfork {
 
-/// The same values as a dictionary array, if `column` is of utf8 and has up to 64 different ones of
-/// up to 16 bytes. Otherwise null, which it usually learns from the first rows.
+/// Dictionary-encodes a utf8 column that has at most 64 different values of at most 16 bytes. For
+/// any other column it returns null, usually after looking at only the first rows.
 arrow::Result<std::shared_ptr<arrow::ArrayData>> EncodeFewStrings(const arrow::ArrayData& column);
 
 }  // namespace hayfork

@@ -12,8 +12,8 @@
 
 namespace hayfork {
 
-/// Column `column` of `rows`, as `type`: the column's stored type, or a result type of it.
-/// Fails with StatusCode::CapacityError when the values overflow one array.
+/// Copies one column of `rows` into an array of `type`, which is the column's stored type or a
+/// result type of it. Fails with StatusCode::CapacityError if the values overflow one array.
 arrow::Result<std::shared_ptr<arrow::Array>> GatherColumn(
     std::span<const RowRef> rows, int column, const std::shared_ptr<arrow::DataType>& type);
 
@@ -23,18 +23,18 @@ struct GatherSource {
   int column = 0;
 };
 
-/// Appends batches of `schema` to `out`: one, unless its values would overflow an array.
-/// There is a source for each field, and all have the same number of rows.
+/// Appends one batch of `schema` to `out`, or several if the values would overflow an array. There
+/// must be a source for each field, and all must have the same number of rows.
 arrow::Status GatherBatches(std::span<const GatherSource> sources,
                             const std::shared_ptr<arrow::Schema>& schema,
                             arrow::RecordBatchVector* out);
 
-/// The same, for the given columns of one list of rows; for all columns when none are given.
+/// Does the same for some columns of one list of rows. An empty `columns` means all of them.
 arrow::Status GatherBatches(std::span<const RowRef> rows, std::span<const int> columns,
                             const std::shared_ptr<arrow::Schema>& schema,
                             arrow::RecordBatchVector* out);
 
-/// Appends the places of `range`'s rows.
+/// Appends to `rows` a reference to each row of `range`.
 void LocateRange(const FragmentList& fragments, RowRange range, std::vector<RowRef>* rows);
 
 }  // namespace hayfork

@@ -1,6 +1,3 @@
-// The ability of a store that keeps its rows in the order of the primary key, and does not number
-// them.
-
 #pragma once
 
 #include <memory>
@@ -11,65 +8,66 @@
 #include <arrow/result.h>
 
 #include "core/index/pruner.h"
-#include "core/index/repeats.h"
 #include "core/table/table.h"
 
 namespace hayfork {
 
-/// As IndexUse::rows_kept, for an index that is used. Its `reason` then says how.
+/// The value of IndexUse::rows_kept for an index that is used, but does not count rows.
+/// IndexUse::reason then says what the index does.
 inline constexpr int64_t kRowsNotCounted = -1;
 
-/// One read of the keys that a predicate leaves, cut into parts in their order. Threads share one,
-/// and its table must outlive it.
+/// One read of the key ranges that a predicate allows. It is cut into parts, which are in key
+/// order. Threads may share it, and its table must outlive it.
 class KeyScan {
  public:
   virtual ~KeyScan() = default;
 
   virtual size_t part_count() const = 0;
-  /// As Table::Scan.
+  /// Returns a reader for one part, as NumberedRows::Scan does.
   virtual std::unique_ptr<PartReader> Read(size_t part, const ScanRequest& request) = 0;
 
-  /// About how many rows the parts hold.
+  /// Returns about how many rows all the parts hold.
   virtual int64_t EstimateRows() const = 0;
   /// Whether the rows come in this column's order: ascending, with NULL last.
   virtual bool IsSortedBy(int column) const = 0;
-  /// Turns the order of the parts and of their rows around. Before the first Read.
+  /// Reverses the order of the parts, and of the rows in each. Call this before the first Read.
   virtual void Reverse() = 0;
-  /// For each index, what it does for this read.
+  /// Says what each index does for this read.
   virtual std::vector<IndexUse> uses() const = 0;
 };
 
-/// What a store keeps from one FetchKeys for the next, by one caller and under one definition.
+/// Buffers that a store reuses from one FetchKeys to the next. They belong to one caller and one
+/// definition of the table.
 struct FetchScratch {
   virtual ~FetchScratch() = default;
 };
 
+/// The arguments of KeyOrder::FetchKeys.
 struct KeyFetch {
-  /// As KeyFinder::FindRows takes them, for the primary key.
+  /// The primary keys to find, one after another, each with one element for each of its columns.
   std::span<const std::string_view> parts;
-  /// As in Table::Fetch.
+  /// The columns to read, as in NumberedRows::Fetch.
   std::span<const int> columns;
   const ReadContext* context = nullptr;
-  /// If not null, gets the place among the keys of each row's, and the rows come in that order.
-  /// Otherwise they come in the table's, each once.
+  /// If this is not null, the rows come in the order of the keys, and it receives the position of
+  /// each row's key. Otherwise the rows come in the table's order, each once.
   std::vector<int64_t>* places = nullptr;
-  /// May be null.
+  /// Where the store may keep its buffers. May be null.
   std::shared_ptr<FetchScratch>* scratch = nullptr;
 };
 
+/// Reads a table that keeps its rows in the order of the primary key and does not number them. Row
+/// tables are read this way.
 class KeyOrder {
  public:
   virtual ~KeyOrder() = default;
 
-  /// Reads no rows yet.
+  /// Plans a read of the keys for which `predicate` may be true. It reads no rows yet.
   virtual std::unique_ptr<KeyScan> Seek(const Predicate& predicate) const = 0;
 
   virtual arrow::Result<FetchedRows> FetchKeys(const KeyFetch& fetch) const = 0;
-  /// The filter by which FetchKeys passes over fragments, if one was declared.
+  /// Returns the Bloom filter with which FetchKeys skips fragments, or null if there is none.
   virtual const IndexDefinition* key_filter() const = 0;
-
-  /// As the function of this name, for the primary key, in which NULL equals itself.
-  virtual std::vector<Repeat> FindRepeats(const FragmentList& added) const = 0;
 };
 
 }  // namespace hayfork

@@ -16,7 +16,7 @@ namespace hayfork {
 arrow::Result<std::shared_ptr<arrow::Array>> PromoteArray(
     const std::shared_ptr<arrow::Array>& array, const std::shared_ptr<arrow::DataType>& type);
 
-/// For each value of an array, one of another type that is no greater, and one that is no less.
+/// A lower and an upper bound, in another type, for each value of an array.
 struct ValueBounds {
   std::shared_ptr<arrow::Array> lower;
   std::shared_ptr<arrow::Array> upper;

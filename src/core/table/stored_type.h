@@ -1,5 +1,5 @@
-// Arrow has many types for one SQL type. A table's schema names one of them, the stored type, and a
-// result's schema another, the result type. They differ only as ResultType says.
+// Arrow has many types for one SQL type. A table's schema uses one of them, which is called the
+// stored type. A query's result uses the result type, which differs only as ResultType says.
 
 #pragma once
 
@@ -11,17 +11,17 @@
 
 namespace hayfork {
 
-/// Fails for the few types that SQL cannot hold.
+/// Returns the stored type for an Arrow type. Fails for the few types that SQL cannot hold.
 arrow::Result<std::shared_ptr<arrow::DataType>> StoredType(
     const std::shared_ptr<arrow::DataType>& type);
 
-/// The stored type, with zoned timestamps in `time_zone`, and HUGEINT as a decimal, which other
-/// Arrow libraries can read.
+/// Returns the stored type with two changes: zoned timestamps are in `time_zone`, and HUGEINT is a
+/// decimal, which other Arrow libraries can read.
 arrow::Result<std::shared_ptr<arrow::DataType>> ResultType(
     const std::shared_ptr<arrow::DataType>& type, const std::string& time_zone);
 
-/// Whether a fragment may keep an array of `type` as it is, in a column of the `stored` type: as
-/// large or view strings, say, or a dictionary. ColumnView reads all of those alike.
+/// Whether a column of the `stored` type may keep an array of `type` without converting it. Large
+/// strings, string views and dictionaries are examples; ColumnView reads them all alike.
 bool StoresInPlace(const arrow::DataType& type, const arrow::DataType& stored);
 
 }  // namespace hayfork

@@ -25,7 +25,7 @@ std::shared_ptr<const CatalogSnapshot> StandIns(const QueryText& text, const Fil
     TableName name{.name = text[i].Unquoted()};
     if (text[i + 1].Is(".")) name = {name.name, text[i + 2].Unquoted()};
     catalog->entries[name.Key()] =
-        std::make_shared<const CatalogEntry>(CatalogEntry{.name = name, .files = files});
+        std::make_shared<const CatalogEntry>(CatalogEntry{name, FilesInPlace{files}});
   }
   return catalog;
 }

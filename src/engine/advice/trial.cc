@@ -56,7 +56,7 @@ class SampleSource final : public PackSource {
   IndexDefinition definition_;
 };
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadRange(const Table& table, int column,
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadRange(const FileList& table, int column,
                                                              RowRange range,
                                                              const ReadContext& context) {
   const RowMatcher everything(Predicate::True());
@@ -78,7 +78,7 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadRange(const Table& table,
 
 }  // namespace
 
-arrow::Result<ColumnSample> ColumnSample::Take(const Table& table, int column,
+arrow::Result<ColumnSample> ColumnSample::Take(const FileList& table, int column,
                                                const ReadContext& context) {
   ColumnSample sample;
   sample.field_ = table.definition()->schema->field(column);

@@ -10,8 +10,8 @@
 #include <arrow/result.h>
 
 #include "core/index/kind.h"
+#include "core/scan/file_list.h"
 #include "core/storage/read_context.h"
-#include "core/table/table.h"
 
 namespace hayfork {
 
@@ -34,7 +34,7 @@ struct TrialOutcome {
 /// Some whole fragments of one column, spread evenly over a table.
 class ColumnSample {
  public:
-  static arrow::Result<ColumnSample> Take(const Table& table, int column,
+  static arrow::Result<ColumnSample> Take(const FileList& table, int column,
                                           const ReadContext& context);
 
   /// The values of a field inside the column. A list's elements count as rows.

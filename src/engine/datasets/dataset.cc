@@ -40,7 +40,8 @@ std::string HasLaterVersion(const std::vector<std::string>& key, const TimeColum
 }
 
 /// A table for rows of `schema`, with the dataset's keys, indexes and NOT NULL constraints.
-arrow::Result<TablePtr> EmptyTableFor(const DatasetSpec& spec, const arrow::Schema& schema) {
+arrow::Result<WritableTablePtr> EmptyTableFor(const DatasetSpec& spec,
+                                              const arrow::Schema& schema) {
   arrow::FieldVector fields = schema.fields();
   for (auto& field : fields) {
     for (const ColumnSpec& column : spec.source.columns) {
@@ -186,7 +187,7 @@ arrow::Status Dataset::AttachParquet(const DatasetFiles& files) {
         "place is not converted; add an acceleration block, or cast the column in a view",
         files.root);
   }
-  return CreateEntry(engine_, {.name = name(), .table = table, .files = std::move(source)});
+  return CreateEntry(engine_, {name(), FilesInPlace{std::move(source), table}});
 }
 
 arrow::Result<bool> Dataset::UpdateIndexes() {
@@ -201,7 +202,7 @@ arrow::Result<bool> Dataset::UpdateIndexes() {
 arrow::Result<TablePtr> Dataset::Held() const {
   const auto catalog = engine_.catalog.Pin();
   ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name()));
-  return entry->table;
+  return entry->shared_table();
 }
 
 arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
@@ -224,12 +225,12 @@ arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
     if (auto started = AppendLog::Start(reader, rows, source.files); started.ok())
       log = *std::move(started);
   }
-  const auto make = [&]() -> arrow::Result<TablePtr> {
-    ARROW_ASSIGN_OR_RAISE(const TablePtr empty, EmptyTableFor(spec_, *rows.schema));
+  const auto make = [&]() -> arrow::Result<WritableTablePtr> {
+    ARROW_ASSIGN_OR_RAISE(const auto empty, EmptyTableFor(spec_, *rows.schema));
     ARROW_ASSIGN_OR_RAISE(const Change change, PlanRows(reader, empty, rows, refresh.mode));
     if (engine_.options.on_progress && !empty->indexes().empty())
       engine_.options.on_progress({.task = "indexing " + name().ToString()});
-    ARROW_ASSIGN_OR_RAISE(TablePtr table, empty->Apply(change));
+    ARROW_ASSIGN_OR_RAISE(auto table, empty->Apply(change));
     // Only now, as a row that retention_sql deletes may first have to replace an older version.
     if (refresh.retention_sql.empty()) return table;
     ARROW_ASSIGN_OR_RAISE(const Change expiry, PlanExpiry(table));
@@ -255,7 +256,7 @@ arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, 
     ARROW_ASSIGN_OR_RAISE(log, AppendLog::Start(reader, rows, {}));
   }
   ARROW_ASSIGN_OR_RAISE(const AppendLog::NewRows found, log->Advance(reader, source, read_all));
-  ARROW_RETURN_NOT_OK(At(source.root, Edit([&](const TablePtr& held) -> arrow::Result<Change> {
+  ARROW_RETURN_NOT_OK(At(source.root, Edit([&](const auto& held) -> arrow::Result<Change> {
                            if (found.rows.batches.empty()) return Change();
                            if (!SameColumns(*found.rows.schema, *held->definition()->schema))
                              return Invalid("the columns have changed; ask for a full refresh");
@@ -271,11 +272,12 @@ arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, 
   return spec_.refresh.retention_sql.empty() ? arrow::Status::OK() : DropExpired().status();
 }
 
-arrow::Result<Change> Dataset::PlanRows(const SourceReader& reader, const TablePtr& held,
+arrow::Result<Change> Dataset::PlanRows(const SourceReader& reader, const WritableTablePtr& held,
                                         const SourceRows& rows, RefreshMode mode) const {
   const std::optional<ConflictRule>& rule = spec_.load.on_conflict;
   if (!rule)
-    return Change{.append = rows.batches, .borrowed = rows.as_read && held->row_limit() == 0};
+    return Change{.append = rows.batches,
+                  .borrowed = rows.as_read && held->numbered()->row_limit() == 0};
   if (mode == RefreshMode::kFull) return At("on_conflict", PlanByRule(*held, *rule, rows.batches));
 
   // Time, and not the names of the files, says which row of a key is the last. Only an overlap or
@@ -314,7 +316,7 @@ arrow::Result<Change> Dataset::PlanExpiry(const TablePtr& held) const {
 arrow::Result<int64_t> Dataset::DropExpired() try {
   int64_t dropped = 0;
   if (!exists_ || !spec_.refresh.has_retention()) return dropped;
-  ARROW_RETURN_NOT_OK(Edit([&](const TablePtr& held) -> arrow::Result<Change> {
+  ARROW_RETURN_NOT_OK(Edit([&](const auto& held) -> arrow::Result<Change> {
     ARROW_ASSIGN_OR_RAISE(Change change, PlanExpiry(held));
     dropped = std::ssize(change.erase);
     return change;
@@ -324,17 +326,18 @@ arrow::Result<int64_t> Dataset::DropExpired() try {
   return OutOfMemory();
 }
 
-arrow::Status Dataset::Edit(const std::function<arrow::Result<Change>(const TablePtr&)>& plan) {
+arrow::Status Dataset::Edit(
+    const std::function<arrow::Result<Change>(const WritableTablePtr&)>& plan) {
   const TableName table = name();
   return engine_.catalog.Write(
       table, root_->CancelCheck(),
       [&](const std::shared_ptr<const CatalogSnapshot>& catalog)
           -> arrow::Result<std::shared_ptr<const CatalogEntry>> {
-        ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(table));
-        ARROW_ASSIGN_OR_RAISE(const Change change, plan(entry->table));
+        ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetWritable(table));
+        ARROW_ASSIGN_OR_RAISE(const Change change, plan(entry->writable()->Shared()));
         if (change.erase.empty() && change.append.empty()) return catalog->entries.at(table.Key());
-        ARROW_ASSIGN_OR_RAISE(TablePtr next, entry->table->Apply(change));
-        return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(next)});
+        ARROW_ASSIGN_OR_RAISE(auto next, entry->writable()->Apply(change));
+        return entry->WithVersion(std::move(next));
       });
 }
 

@@ -70,12 +70,12 @@ class Dataset {
   arrow::Status Replace(SourceReader& reader, const DatasetFiles& source, const GuestFilter& guest);
   arrow::Status Append(SourceReader& reader, const DatasetFiles& source, bool read_all);
   /// Plans the change that adds `rows` to `held` under the dataset's on_conflict.
-  arrow::Result<Change> PlanRows(const SourceReader& reader, const TablePtr& held,
+  arrow::Result<Change> PlanRows(const SourceReader& reader, const WritableTablePtr& held,
                                  const SourceRows& rows, RefreshMode mode) const;
   /// Plans the change that deletes the rows of `held` that retention no longer keeps.
   arrow::Result<Change> PlanExpiry(const TablePtr& held) const;
   /// Takes the table's write lock, and applies the change that `plan` makes for its newest version.
-  arrow::Status Edit(const std::function<arrow::Result<Change>(const TablePtr&)>& plan);
+  arrow::Status Edit(const std::function<arrow::Result<Change>(const WritableTablePtr&)>& plan);
 
   const Database database_;
   Engine& engine_;

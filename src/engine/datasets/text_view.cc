@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "engine/datasets/json_shape.h"
 #include "engine/datasets/text_source.h"
+#include "sql/text_view_query.h"
 
 namespace hayfork {
 
@@ -20,18 +21,16 @@ arrow::Result<CatalogEntry> MakeTextView(Engine& engine,
   };
   ARROW_ASSIGN_OR_RAISE(const TextQuery query, open(*execution, files));
   for (const std::string& warning : query.text->warnings) warn(warning);
-  CatalogEntry view{.name = std::move(name),
-                    .view_query = query.sql,
-                    .view_text = query.sql,
-                    .is_temporary = true};
-  const auto columns = engine.duck.ViewColumns(execution, view.view_query);
+  ViewDefinition view{.query = query.sql, .text = query.sql, .is_temporary = true};
+  const auto columns = engine.duck.ViewColumns(execution, view.query);
   ARROW_RETURN_NOT_OK(At(files.root, query.text->WithOriginalPaths(columns.status())));
-  view.view_schema = *columns;
-  ARROW_RETURN_NOT_OK(At(files.root, RefuseSocrata(files.spec.json, *view.view_schema)));
+  view.columns = *columns;
+  ARROW_RETURN_NOT_OK(At(files.root, RefuseSocrata(files.spec.json, *view.columns)));
 
   SourceSpec spec = files.spec;
   spec.path = files.path;
-  view.current_query = [&engine, open, spec](Execution& statement) -> arrow::Result<std::string> {
+  auto source = std::make_shared<TextViewQuery>();
+  source->current = [&engine, open, spec](Execution& statement) -> arrow::Result<std::string> {
     IoCounters counters;
     ARROW_ASSIGN_OR_RAISE(const DatasetFiles listed,
                           FindSource(engine.files->storage(), counters, spec, ""));
@@ -46,7 +45,7 @@ arrow::Result<CatalogEntry> MakeTextView(Engine& engine,
     if (files.root != files.files.front().path) limits.folders.insert(files.root);
     if (copies_folder) limits.folders.insert(*copies_folder);
   });
-  return view;
+  return CatalogEntry{std::move(name), TextView{std::move(view), std::move(source)}};
 }
 
 }  // namespace hayfork

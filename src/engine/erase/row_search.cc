@@ -71,10 +71,7 @@ arrow::Result<FoundRows> RowSearch::Run(const ReadContext& context) {
 
 arrow::Status RowSearch::Collect(FoundRows* found) {
   const TableName name{.name = "the files to erase from"};
-  auto catalog = std::make_shared<CatalogSnapshot>();
-  catalog->entries[name.Key()] =
-      std::make_shared<const CatalogEntry>(CatalogEntry{.name = name, .table = found->table});
-  execution_->Repin(std::move(catalog));
+  execution_->Repin(std::make_shared<CatalogSnapshot>());
   ARROW_ASSIGN_OR_RAISE(
       const auto cursor,
       OpenTarget(engine_.duck, execution_, {.table = name, .alias = alias_, .where = where_},

@@ -9,8 +9,8 @@
 #include "core/base/parallel.h"
 #include "core/index/repeats.h"
 #include "core/predicate/sql_type.h"
-#include "core/table/describe_row.h"
 #include "engine/hash_index/state.h"
+#include "stores/describe_row.h"
 
 namespace hayfork {
 namespace {

@@ -109,7 +109,7 @@ Rows Tables(const Message& request, const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const CatalogEntry* entry : entries) {
     const TableName& name = entry->name;
-    const std::string_view type = entry->table ? "TABLE" : "VIEW";
+    const std::string_view type = entry->table() ? "TABLE" : "VIEW";
     if (!Passes(request, kSchemaField, name.schema) || !Passes(request, kTableField, name.name) ||
         (!types.empty() && std::ranges::count(types, type) == 0)) {
       continue;
@@ -136,12 +136,12 @@ Rows PrimaryKeys(const Message& request, const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
     const TableName& name = entry->name;
-    if (!entry->table || !IsOurCatalog(request) || request.Text(kTableField) != name.name ||
+    if (!entry->table() || !IsOurCatalog(request) || request.Text(kTableField) != name.name ||
         request.Text(kSchemaField).value_or(name.schema) != name.schema) {
       continue;
     }
     int32_t sequence = 0;
-    for (const int column : entry->table->definition()->primary_key) {
+    for (const int column : entry->table()->definition()->primary_key) {
       rows.push_back({Utf8(kCatalogName), Utf8(name.schema), Utf8(name.name),
                       Utf8(entry->columns()->field(column)->name()), Utf8(kPrimaryKeyIndex),
                       arrow::MakeScalar(++sequence)});

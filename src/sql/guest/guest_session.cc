@@ -28,12 +28,13 @@ arrow::Status CheckAgainstCatalog(const ast::Statement& statement, const Catalog
     if (found == catalog.entries.end()) continue;
     const CatalogEntry& entry = *found->second;
     if (written && written->Key() == key &&
-        (!entry.table || !entry.table->definition()->read_only_reason.empty())) {
+        (!entry.table() || !entry.table()->definition()->read_only_reason.empty())) {
       return Forbidden(fmt::format(
           R"("{}" is read-only; a write needs an accelerated dataset with "access: read_write")",
           written->ToString()));
     }
-    if (drop && !drop->table && entry.table && entry.table->definition()->FindIndex(drop->name)) {
+    if (drop && !drop->table && entry.table() &&
+        entry.table()->definition()->FindIndex(drop->name)) {
       return Forbidden(
           fmt::format("the index \"{}\" is defined by the pod; change it there", drop->name));
     }
@@ -61,7 +62,7 @@ GuestSession::CursorResult GuestSession::LookUpInMemory(std::string_view sql,
   const auto found = catalog->entries.find(lookup->table_key);
   if (found == catalog->entries.end()) return nullptr;
   const auto& entry = found->second;
-  if (!entry->table || !entry->table->lies_in_memory()) return nullptr;
+  if (!entry->table() || !entry->table()->lies_in_memory()) return nullptr;
   return session_.lane_.Run(LookupLane::kByKeys, *lookup, session_.text_, parameters, {entry},
                             session_.settings_, started);
 }

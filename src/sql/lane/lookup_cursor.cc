@@ -37,7 +37,7 @@ LookupCursor::LookupCursor(LookupRows rows) : rows_(std::move(rows)) {
 
 Stats LookupCursor::stats() const {
   const auto& [entry, context] = rows_.source;
-  const Table& table = *entry->table;
+  const Table& table = *entry->table();
   ScanStats scan = UnreadStats(entry->name.ToString(), table, context.get());
   if (rows_.probe != nullptr) {
     scan.indexes.push_back(table.indexes()[rows_.probe->index].definition->name);

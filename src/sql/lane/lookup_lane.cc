@@ -54,7 +54,7 @@ const std::shared_ptr<CachedLookup>& LookupLane::Recognise(const LookupText& tex
 arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(
     Way way, CachedLookup& lookup, const LookupText& text, std::span<const Value> parameters,
     LookupSource source, const Settings& settings, const Stopwatch& started) {
-  const Table& table = *source.entry->table;
+  const Table& table = *source.entry->table();
   const ReadContext* context = source.context.get();
   if (lookup.planned_for != table.definition() || lookup.time_zone != settings.time_zone) {
     lookup.plan = PlanLookup(lookup.shape, *table.definition(), settings.time_zone);
@@ -88,19 +88,19 @@ arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(
 
 arrow::Result<bool> LookupLane::FindThroughIndexes(const Settings& settings, int64_t keys,
                                                    LookupRows* rows) {
-  const Table& table = *rows->source.entry->table;
+  const Table& table = *rows->source.entry->table();
   const ReadContext* context = rows->source.context.get();
   const LookupPlan& plan = *rows->plan;
   const ProbeLimits limits = settings.scan.LimitsFor(table, keys, context);
-  if (table.row_limit() >= limits.min_table_rows) {
+  if (table.numbered()->row_limit() >= limits.min_table_rows) {
     ARROW_ASSIGN_OR_RAISE(rows->probe,
                           FindCandidates(plan, table, limits, settings.scan.FewRows(table)));
     if (rows->probe == nullptr) return false;
   } else {
-    if (table.row_limit() > kMaxUnindexedRows) return false;
-    candidates_.resize(table.row_limit());
+    if (table.numbered()->row_limit() > kMaxUnindexedRows) return false;
+    candidates_.resize(table.numbered()->row_limit());
     std::iota(candidates_.begin(), candidates_.end(), 0);
-    std::erase_if(candidates_, [&](RowId row) { return !table.IsLive(row); });
+    std::erase_if(candidates_, [&](RowId row) { return !table.numbered()->IsLive(row); });
   }
   if (const int64_t most = settings.scan.max_scan_bytes; most > 0 && context != nullptr) {
     ARROW_ASSIGN_OR_RAISE(
@@ -109,13 +109,14 @@ arrow::Result<bool> LookupLane::FindThroughIndexes(const Settings& settings, int
     if (bytes > most) return false;
   }
   rows->rows_read = std::ssize(candidates_);
-  ARROW_ASSIGN_OR_RAISE(rows->found, table.Fetch(candidates_, plan.columns_read, context));
+  ARROW_ASSIGN_OR_RAISE(rows->found,
+                        table.numbered()->Fetch(candidates_, plan.columns_read, context));
   return true;
 }
 
 arrow::Result<bool> LookupLane::FindInKeyOrder(CachedLookup& lookup, const Settings& settings,
                                                LookupRows* rows) {
-  const Table& table = *rows->source.entry->table;
+  const Table& table = *rows->source.entry->table();
   const ReadContext* context = rows->source.context.get();
   const LookupPlan& plan = *rows->plan;
   rows->probe = &plan.probes.front();
@@ -180,7 +181,7 @@ arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan::Probe& probe, const
   for (size_t test : probe.key_tests) key_lists_.emplace_back(keys_[test]);
   if (!CombineKeys(key_lists_, &parts_)) return false;
   const KeyFinder& finder = *table.indexes()[probe.index].index->key_finder();
-  const DeadRows* dead = table.dead_rows();
+  const DeadRows* dead = table.numbered()->dead_rows();
   ARROW_ASSIGN_OR_RAISE(const bool complete,
                         finder.FindRows(parts_, WithRoomForDead(max_rows, dead), &matches_));
   if (!complete) return false;
@@ -213,7 +214,7 @@ arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan,
   candidates_.clear();
   for (RowRange range : probed.rows->ranges()) {
     for (RowId row = range.begin; row < range.end; ++row) {
-      if (table.IsLive(row)) candidates_.push_back(row);
+      if (table.numbered()->IsLive(row)) candidates_.push_back(row);
     }
   }
   return true;

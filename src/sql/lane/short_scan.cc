@@ -34,11 +34,11 @@ arrow::Status FetchLive(const Table& table, const RowSet& selected, LookupRows* 
   std::vector<RowId> live;
   for (const RowRange range : selected.ranges()) {
     for (RowId row = range.begin; row < range.end; ++row) {
-      if (table.IsLive(row)) live.push_back(row);
+      if (table.numbered()->IsLive(row)) live.push_back(row);
     }
   }
   rows->rows_read = std::ssize(live);
-  return table.Fetch(live, rows->plan->columns_read, nullptr).Value(&rows->found);
+  return table.numbered()->Fetch(live, rows->plan->columns_read, nullptr).Value(&rows->found);
 }
 
 arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* rows) {
@@ -60,7 +60,7 @@ arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* 
 arrow::Result<bool> FindByShortScan(const LookupShape& shape,
                                     std::span<const std::vector<Key>> keys,
                                     const ScanSettings& settings, LookupRows* rows) {
-  const TablePtr& table = rows->source.entry->table;
+  const TablePtr table = rows->source.entry->shared_table();
   const std::vector<int>& columns = rows->plan->columns_read;
   const int64_t most_bytes = settings.max_scan_bytes > 0
                                  ? std::min(settings.max_scan_bytes, kMostScannedBytes)

@@ -263,10 +263,10 @@ class FileTableNamer {
   /// A dataset of files keeps its name, unless the query leaves out some of its partitions.
   arrow::Status NameDataset(const TableReference& reference) {
     const CatalogEntry* entry = execution_.catalog().Find(reference.name);
-    if (entry == nullptr || !entry->files || text_[reference.span.begin].kind == Token::kString)
+    if (entry == nullptr || !entry->files() || text_[reference.span.begin].kind == Token::kString)
       return arrow::Status::OK();
     const std::string alias = AliasAt(reference.span.end).value_or(reference.name.name);
-    const FileSource source = WithTestsOfSelect(*entry->files, reference.span, alias);
+    const FileSource source = WithTestsOfSelect(*entry->files(), reference.span, alias);
     if (source.partitions.empty()) return arrow::Status::OK();
     ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
     if (!table->is_partial()) return arrow::Status::OK();

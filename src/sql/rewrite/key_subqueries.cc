@@ -201,7 +201,7 @@ arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_vi
                                             const QueryStarter& start, bool is_subquery) {
   QueryText text(sql);
   const auto odd_view = [](const auto& entry) {
-    return DefiesRewriting(QueryText(entry.second->view_query));
+    return entry.second->view() && DefiesRewriting(QueryText(entry.second->view()->query));
   };
   for (int i = 0; i < text.size(); ++i) {
     const std::optional<KeySubquery> found = KeySubqueryAt(text, i);

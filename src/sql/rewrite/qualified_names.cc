@@ -49,7 +49,9 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
     if (entry == nullptr) entry = catalog.FindToRead(reference.name);
     if (entry == nullptr) continue;
     AddViewInput({entry->name, entry->columns()}, inputs);
-    for (const ViewInput& input : entry->view_inputs) AddViewInput(input, inputs);
+    if (const ViewDefinition* view = entry->view()) {
+      for (const ViewInput& input : view->inputs) AddViewInput(input, inputs);
+    }
     if (reference.has_schema) continue;
     text.Replace(reference.span,
                  Quote(entry->name.schema, '"') + "." + Quote(reference.name.name, '"'));
@@ -70,7 +72,7 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
 }
 
 bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view) {
-  return std::ranges::any_of(view.view_inputs, [&](const ViewInput& input) {
+  return std::ranges::any_of(view.view()->inputs, [&](const ViewInput& input) {
     const CatalogEntry* entry = catalog.Find(input.name);
     return entry == nullptr || !entry->columns()->Equals(*input.columns);
   });

@@ -104,8 +104,8 @@ arrow::Status RunAlterTable(Engine& engine, const ExecutionPtr& execution,
   if (!execution->parameters().empty()) {
     return Invalid("a table's definition cannot have parameters");
   }
-  const auto change = [&](const Table& table,
-                          const WriteContext& context) -> arrow::Result<TablePtr> {
+  const auto change = [&](const WritableTable& table,
+                          const WriteContext& context) -> arrow::Result<WritableTablePtr> {
     Alteration alteration(engine.duck, execution, table);
     for (const ast::AlterTable::Action& action : alter.actions) {
       ARROW_RETURN_NOT_OK(std::visit(alteration, action));
@@ -114,7 +114,7 @@ arrow::Status RunAlterTable(Engine& engine, const ExecutionPtr& execution,
     TableDefinition& after = alteration.definition();
     if (after.schema == before.schema && after.indexes == before.indexes &&
         after.order_by == before.order_by) {
-      return table.shared_from_this();
+      return table.Shared();
     }
     return table.Redefine(std::move(after), context);
   };

@@ -11,8 +11,8 @@
 
 namespace hayfork {
 
-/// The fields for CREATE TABLE's columns. DuckDB reads their types and tries their defaults.
-/// A type that would come back from Arrow as another, such as ENUM, is refused.
+/// Returns the fields for the columns of a CREATE TABLE. DuckDB parses their types and tries their
+/// defaults. A type that would come back from Arrow as another type, such as ENUM, is refused.
 arrow::Result<arrow::FieldVector> DeclaredColumns(Duck& duck,
                                                   const std::shared_ptr<Execution>& execution,
                                                   std::span<const ast::Column> columns);

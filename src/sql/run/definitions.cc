@@ -53,8 +53,8 @@ arrow::Status Create(Engine& engine, const ExecutionPtr& execution, const TableN
         }
         if (const CatalogEntry* held = catalog->Find(name)) {
           if (if_exists == ast::IfExists::kKeep) return catalog->entries.at(name.Key());
-          if (if_exists == ast::IfExists::kFail || view != (held->table == nullptr)) {
-            return Invalid("{} \"{}\" already exists", held->table ? "table" : "view",
+          if (if_exists == ast::IfExists::kFail || view != (held->view() != nullptr)) {
+            return Invalid("{} \"{}\" already exists", held->view() != nullptr ? "view" : "table",
                            name.ToString());
           }
         }
@@ -78,11 +78,11 @@ Store DefaultStore(const Engine& engine, const Settings& settings) {
   return engine.catalog.folder() != nullptr ? Store::kColumn : Store::kMemory;
 }
 
-arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
-                                  const ast::CreateTable& create) {
-  const WriteContext context = ContextToWrite(engine, *execution, create.name);
-  const auto make_empty = [&](const arrow::FieldVector& columns,
-                              std::vector<std::string> defaults) -> arrow::Result<TablePtr> {
+arrow::Result<WritableTablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
+                                          const ast::CreateTable& create) {
+  const auto make_empty =
+      [&](const arrow::FieldVector& columns,
+          std::vector<std::string> defaults) -> arrow::Result<WritableTablePtr> {
     const ast::TableSettings& given = create.settings;
     const Settings& session = execution->settings();
     const TableOptions options{create.primary_key, create.indexes,
@@ -97,7 +97,7 @@ arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
     if (store.store != Store::kMemory) {
       ARROW_ASSIGN_OR_RAISE(home, engine.catalog.NewHome());
     }
-    return CreateStoredTable(std::move(definition), std::move(home), context);
+    return CreateStoredTable(std::move(definition), std::move(home));
   };
   if (create.query.empty()) {
     std::vector<std::string> defaults(create.columns.size());
@@ -110,13 +110,13 @@ arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
       const auto cursor,
       engine.duck.Query(execution, create.query, {.stored_types = true, .same_types = true}));
   ARROW_ASSIGN_OR_RAISE(const auto columns, ColumnsFor(*cursor->schema()));
-  ARROW_ASSIGN_OR_RAISE(const TablePtr empty, make_empty(columns, {}));
+  ARROW_ASSIGN_OR_RAISE(const WritableTablePtr empty, make_empty(columns, {}));
   // The catalog will name the table, so its rows must be on disk whatever the setting.
-  WriteContext synced = context;
+  WriteContext synced = ContextToWrite(engine, *execution, create.name);
   synced.sync = true;
-  ARROW_ASSIGN_OR_RAISE(const auto writer, empty->BeginWrite(synced));
+  const std::unique_ptr<TableWriter> writer = empty->BeginWrite(synced);
   ARROW_RETURN_NOT_OK(
-      ReadInParts(*cursor, *empty, synced, [&](arrow::RecordBatchVector rows, int64_t before) {
+      ReadInChunks(*cursor, *empty, synced, [&](arrow::RecordBatchVector rows, int64_t before) {
         return writer->Add({.append = std::move(rows), .rows_before = before});
       }));
   return writer->Commit();
@@ -125,20 +125,21 @@ arrow::Result<TablePtr> MakeTable(Engine& engine, const ExecutionPtr& execution,
 /// Commits a change to a table's definition. `edit` returns false when there is nothing to do.
 arrow::Status EditDefinition(Engine& engine, const TableName& name, Execution& execution,
                              const std::function<arrow::Result<bool>(TableDefinition*)>& edit) {
-  return ChangeTable(
-      engine, execution, name,
-      [&](const Table& table, const WriteContext& context) -> arrow::Result<TablePtr> {
-        TableDefinition definition = *table.definition();
-        ARROW_ASSIGN_OR_RAISE(const bool changed, edit(&definition));
-        return changed ? table.Redefine(std::move(definition), context) : table.shared_from_this();
-      });
+  return ChangeTable(engine, execution, name,
+                     [&](const WritableTable& table,
+                         const WriteContext& context) -> arrow::Result<WritableTablePtr> {
+                       TableDefinition definition = *table.definition();
+                       ARROW_ASSIGN_OR_RAISE(const bool changed, edit(&definition));
+                       return changed ? table.Redefine(std::move(definition), context)
+                                      : table.Shared();
+                     });
 }
 
 arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
                                                 const std::string& index) {
   std::optional<TableName> owner;
   for (const auto& [key, entry] : catalog.entries) {
-    if (!entry->table || !entry->table->definition()->FindIndex(index)) continue;
+    if (entry->table() == nullptr || !entry->table()->definition()->FindIndex(index)) continue;
     if (owner) {
       return Invalid("both \"{}\" and \"{}\" have an index \"{}\"; use ALTER TABLE ... DROP INDEX",
                      owner->ToString(), entry->name.ToString(), index);
@@ -152,16 +153,16 @@ arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
 
 arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
                           ast::IfExists if_exists,
-                          const std::function<arrow::Result<TablePtr>()>& make) {
+                          const std::function<arrow::Result<WritableTablePtr>()>& make) {
   return Create(engine, execution, name, if_exists, false, [&]() -> arrow::Result<CatalogEntry> {
-    ARROW_ASSIGN_OR_RAISE(TablePtr table, AtTable(name, make()));
+    ARROW_ASSIGN_OR_RAISE(WritableTablePtr table, AtTable(name, make()));
     return CatalogEntry{name, std::move(table)};
   });
 }
 
 arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry, ast::IfExists if_exists) {
-  return Create(engine, std::make_shared<Execution>(), entry.name, if_exists, !entry.table,
-                [&] { return entry; });
+  return Create(engine, std::make_shared<Execution>(), entry.name, if_exists,
+                entry.view() != nullptr, [&] { return entry; });
 }
 
 arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
@@ -170,15 +171,15 @@ arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execut
     return Invalid("a table's definition cannot have parameters");
   }
   int64_t rows = 0;
-  bool wants_upkeep = false;
+  bool wants_compaction = false;
   ARROW_RETURN_NOT_OK(CreateTable(engine, execution, create.name, create.if_exists, [&] {
-    arrow::Result<TablePtr> table = MakeTable(engine, execution, create);
+    arrow::Result<WritableTablePtr> table = MakeTable(engine, execution, create);
     if (!table.ok()) return table;
     rows = (*table)->live_rows();
-    wants_upkeep = (*table)->durable() != nullptr && (*table)->durable()->wants_upkeep();
+    wants_compaction = (*table)->durable() != nullptr && (*table)->durable()->wants_compaction();
     return table;
   }));
-  if (wants_upkeep) engine.upkeep.Notify(create.name);
+  if (wants_compaction) engine.compaction.Notify(create.name);
   return rows;
 }
 
@@ -190,14 +191,12 @@ arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
     auto others = std::make_shared<CatalogSnapshot>(execution->catalog());
     others->entries.erase(create.name.Key());
     execution->Repin(std::move(others));
-    CatalogEntry view{
-        .name = create.name, .view_text = create.query, .is_temporary = create.is_temporary};
-    view.view_query =
-        QualifyTables(execution->catalog(), create.name.schema, create.query, &view.view_inputs);
-    ARROW_ASSIGN_OR_RAISE(view.view_schema,
-                          At(fmt::format("view \"{}\"", create.name.ToString()),
-                             engine.duck.ViewColumns(execution, view.view_query)));
-    return view;
+    ViewDefinition view{.text = create.query, .is_temporary = create.is_temporary};
+    view.query =
+        QualifyTables(execution->catalog(), create.name.schema, create.query, &view.inputs);
+    ARROW_ASSIGN_OR_RAISE(view.columns, At(fmt::format("view \"{}\"", create.name.ToString()),
+                                           engine.duck.ViewColumns(execution, view.query)));
+    return CatalogEntry{create.name, std::move(view)};
   };
   return Create(engine, execution, create.name, create.if_exists, true, make);
 }
@@ -213,7 +212,7 @@ arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Dro
         }
         if (drop.if_exists && catalog->Find(drop.name) == nullptr) return EntryPtr();
         ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->Get(drop.name));
-        if (drop.view == (entry->table == nullptr)) return EntryPtr();
+        if (drop.view == (entry->view() != nullptr)) return EntryPtr();
         return Invalid("\"{}\" is a {}; use DROP {}", drop.name.ToString(),
                        drop.view ? "table" : "view", drop.view ? "TABLE" : "VIEW");
       });

@@ -1,4 +1,4 @@
-// Statements that make and drop tables, views and indexes.
+// Runs the statements that create and drop tables, views and indexes.
 
 #pragma once
 
@@ -7,7 +7,7 @@
 #include <arrow/result.h>
 
 #include "sql/parse/ast.h"
-#include "sql/run/table_turn.h"
+#include "sql/run/change_table.h"
 
 namespace hayfork {
 
@@ -20,12 +20,12 @@ arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Dro
 arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add);
 arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop);
 
-/// Makes a table under `name`, as `if_exists` allows. `make` runs in the name's turn.
+/// Creates a table under `name`, if `if_exists` allows it. `make` runs under the name's write lock.
 arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
                           ast::IfExists if_exists,
-                          const std::function<arrow::Result<std::shared_ptr<const Table>>()>& make);
+                          const std::function<arrow::Result<WritableTablePtr>()>& make);
 
-/// Adds a table that is ready made.
+/// Adds a table or view that the caller has already made.
 arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry,
                           ast::IfExists if_exists = ast::IfExists::kFail);
 

@@ -9,10 +9,11 @@
 
 namespace hayfork {
 
-/// For a query that took the lookup lane.
+/// Runs EXPLAIN for a query that took the lookup lane.
 arrow::Result<std::unique_ptr<Cursor>> ExplainLookup(const Cursor& lookup, bool analyze);
 
-/// What the indexes do for each table, and then DuckDB's plan.
+/// Runs EXPLAIN for any other query. It shows what the indexes do for each table, and then DuckDB's
+/// plan.
 arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const ExecutionPtr& execution,
                                                     const ast::Explain& explain);
 

@@ -83,7 +83,7 @@ arrow::Result<TextSource> ImportedText(const std::string& path, bool is_json, Im
 arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
                                  const ast::Import& import) {
   ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(import.table));
-  const TableDefinition& table = *entry->table->definition();
+  const TableDefinition& table = *entry->table()->definition();
   ast::Insert insert{.table = import.table, .columns = import.columns};
   if (insert.columns.empty()) insert.columns = table.schema->field_names();
   ARROW_ASSIGN_OR_RAISE(const auto columns, AtTable(import.table, table.Columns(insert.columns)));

@@ -3,11 +3,11 @@
 #include <arrow/result.h>
 
 #include "sql/parse/ast.h"
-#include "sql/run/table_turn.h"
+#include "sql/run/change_table.h"
 
 namespace hayfork {
 
-/// COPY FROM, as an INSERT of what one of the file readers gives. Returns the number of rows.
+/// Runs COPY FROM, as an INSERT of the rows that a file reader gives. Returns the number of rows.
 arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
                                  const ast::Import& import);
 

@@ -1,4 +1,4 @@
-// Statements about the indexes of a table of files.
+// Runs the statements that add, drop, update and verify the indexes of Parquet files.
 
 #pragma once
 
@@ -15,9 +15,9 @@ arrow::Status AddFileIndexes(Engine& engine, Execution& execution, const FileSou
 arrow::Status DropFileIndex(Engine& engine, Execution& execution, const FileSource& source,
                             const ast::DropIndex& drop);
 
-/// One row, which counts what was done.
+/// Returns one row, which counts what was done.
 RowsResult RunUpdateIndexes(Engine& engine, Execution& execution, const ast::UpdateIndexes& update);
-/// Fails with the problems that it finds.
+/// Fails with an error that lists the problems, if it finds any.
 arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
                                const ast::VerifyIndexes& verify);
 

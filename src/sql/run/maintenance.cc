@@ -2,9 +2,8 @@
 
 #include <fmt/ranges.h>
 
-#include "sql/run/table_turn.h"
+#include "sql/run/change_table.h"
 #include "stores/durable_table.h"
-#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
@@ -19,24 +18,25 @@ arrow::Status CompactTable(Engine& engine, Execution& execution, const TableName
   if (execution.FindFiles(name)) {
     return Invalid("cannot compact \"{}\": files are only ever read", name.ToString());
   }
-  return ChangeTable(engine, execution, name, [](const Table& table, const WriteContext& context) {
-    if (table.durable() == nullptr) return CompactMemoryTable(table);
-    if (!table.durable()->home()->database().may_remove()) {
-      context.io->Warn(
-          "the database is open read-only elsewhere, so the old files stay; compact again once it "
-          "is not");
-    }
-    return table.durable()->Compact(context);
-  });
+  return ChangeTable(
+      engine, execution, name, [](const WritableTable& table, const WriteContext& context) {
+        if (table.durable() != nullptr && !table.durable()->home()->database().may_remove()) {
+          context.io->Warn(
+              "the database is open read-only elsewhere, so the old files stay; compact again once "
+              "it "
+              "is not");
+        }
+        return table.Compact(context);
+      });
 }
 
 arrow::Status RebuildTableIndexes(Engine& engine, Execution& execution, const TableName& name) {
-  return ChangeTable(
-      engine, execution, name,
-      [](const Table& table, const WriteContext& context) -> arrow::Result<TablePtr> {
-        if (table.durable() == nullptr) return NothingStored();
-        return table.durable()->RebuildIndexes(context);
-      });
+  return ChangeTable(engine, execution, name,
+                     [](const WritableTable& table,
+                        const WriteContext& context) -> arrow::Result<WritableTablePtr> {
+                       if (table.durable() == nullptr) return NothingStored();
+                       return table.durable()->RebuildIndexes(context);
+                     });
 }
 
 arrow::Status VerifyTable(Engine& engine, const Execution& execution, const TableName& name) {

@@ -1,4 +1,4 @@
-// Statements that tidy, check and mend a table of the database.
+// Runs the statements that compact, check and mend a table of the database.
 
 #pragma once
 
@@ -10,7 +10,7 @@ namespace hayfork {
 
 arrow::Status CompactTable(Engine& engine, Execution& execution, const TableName& name);
 arrow::Status RebuildTableIndexes(Engine& engine, Execution& execution, const TableName& name);
-/// An error that lists any damage, to rows or to indexes.
+/// Fails with an error that lists the damage to rows or indexes, if it finds any.
 arrow::Status VerifyTable(Engine& engine, const Execution& execution, const TableName& name);
 
 }  // namespace hayfork

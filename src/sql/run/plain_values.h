@@ -1,5 +1,5 @@
-// The short way for INSERT ... VALUES. DuckDB takes longer to plan one than a disk takes to sync
-// it.
+// A fast path for INSERT ... VALUES. DuckDB takes longer to plan such a statement than a disk takes
+// to sync it.
 
 #pragma once
 
@@ -13,8 +13,9 @@
 
 namespace hayfork {
 
-/// The statement's rows with all of the table's columns, if each value is a literal or a parameter
-/// that its column holds exactly. Null on any doubt. `listed` are the columns that they go to.
+/// Returns the statement's rows with all of the table's columns, provided that each value is a
+/// literal or a parameter that its column holds exactly. Returns null on any doubt. `listed` gives
+/// the columns that the values go to.
 std::shared_ptr<arrow::RecordBatch> PlainValues(const TableDefinition& table,
                                                 const ast::Insert& insert,
                                                 std::span<const int> listed,

@@ -8,8 +8,8 @@
 
 namespace hayfork {
 
-/// Of DuckDB's own settings only a few are open. Others, such as its default collation, would
-/// change what a comparison means behind the back of the lookup lane.
+/// Runs SET. Only a few of DuckDB's own settings may be changed. Others, such as its default
+/// collation, would change what a comparison means without the lookup lane knowing.
 arrow::Status RunSet(const ast::Set& set, Engine& engine, Settings* settings);
 
 }  // namespace hayfork

@@ -13,10 +13,11 @@ RowsResult RunShowIndexes(Execution& execution, const ast::ShowIndexes& show) {
   }
   std::vector<CatalogEntry> tables;
   for (const auto& [key, entry] : execution.catalog().entries) {
-    if (!entry->table || (only != nullptr && entry.get() != only)) continue;
+    if (entry->table() == nullptr || (only != nullptr && entry.get() != only)) continue;
     tables.push_back(*entry);
-    if (!entry->files) continue;
-    ARROW_ASSIGN_OR_RAISE(tables.back().table, execution.OpenFiles(*entry->files));
+    if (auto* files = std::get_if<FilesInPlace>(&tables.back().content)) {
+      ARROW_ASSIGN_OR_RAISE(files->listed, execution.OpenFiles(files->source));
+    }
   }
   return ListIndexes(tables);
 }

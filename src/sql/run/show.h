@@ -1,4 +1,4 @@
-// Statements that tell what the catalog holds.
+// Runs SHOW and DESCRIBE, which tell what the catalog holds.
 
 #pragma once
 
@@ -10,7 +10,7 @@ namespace hayfork {
 
 RowsResult RunShowIndexes(Execution& execution, const ast::ShowIndexes& show);
 RowsResult RunShowCreate(const Execution& execution, const ast::ShowCreate& show);
-/// Null when the name is not a table's, which leaves the statement to DuckDB.
+/// Returns null if the name is not that of a table, which leaves the statement to DuckDB.
 RowsResult RunDescribe(Execution& execution, const ast::Describe& describe);
 
 }  // namespace hayfork

@@ -110,8 +110,9 @@ arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
   while (!text[from].Is("FROM") || text[from - 1].text != number) from = text.After(from);
   const int alias_at = text[from + 4].Is("AS") ? from + 5 : from + 3;
 
-  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(target.table));
-  execution->SetInput({entry->name.ToString(), table, "", /*with_row_numbers=*/true});
+  const CatalogEntry* entry = execution->catalog().Find(target.table);
+  const TableName& name = entry != nullptr ? entry->name : target.table;
+  execution->SetInput({name.ToString(), table, "", /*with_row_numbers=*/true});
   std::string source = fmt::format("{} AS {}", kInputTable, text[alias_at].text);
   if (MayReadWholeRow(text, alias_at, *table->definition())) {
     // Two reads of one version have the same order. No index can serve them.

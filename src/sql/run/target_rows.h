@@ -1,5 +1,5 @@
-// Finds the rows of an UPDATE or a DELETE. The query for that sees the table with one more column,
-// the row's number, which the user's expressions must not.
+// Finds the rows that an UPDATE or a DELETE changes. The query that finds them sees the table with
+// one more column, the row's number. The user's expressions must not see that column.
 
 #pragma once
 
@@ -14,14 +14,14 @@
 
 namespace hayfork {
 
-/// For each row that the target picks: `values`, and then the row's number.
+/// Returns `values`, and then the row's number, for each row that the target selects.
 arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
                                                     const std::shared_ptr<Execution>& execution,
                                                     const ast::Target& target,
                                                     const TablePtr& table,
                                                     std::vector<std::string> values);
 
-/// As FetchTarget, but the rows stream.
+/// Like FetchTarget, but streams the rows.
 arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
                                                   const std::shared_ptr<Execution>& execution,
                                                   const ast::Target& target, const TablePtr& table,

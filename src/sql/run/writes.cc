@@ -17,13 +17,11 @@ namespace {
 
 using ast::Cell;
 
-/// One statement's way to its table.
+/// Passes one statement's changes to its table's writer, and counts the rows.
 struct RowWriter {
   TableWriter& writer;
   const WriteContext& context;
   int64_t rows_changed = 0;
-
-  const ReadContext* io() const { return context.io.get(); }
 
   arrow::Status Add(const Change& change) {
     int64_t appended = 0;
@@ -36,11 +34,11 @@ struct RowWriter {
 arrow::Result<int64_t> Write(Engine& engine, const ExecutionPtr& execution, const TableName& name,
                              const std::function<arrow::Status(RowWriter&)>& write) {
   int64_t rows = 0;
-  const auto change = [&](const Table& table,
-                          const WriteContext& context) -> arrow::Result<TablePtr> {
+  const auto change = [&](const WritableTable& table,
+                          const WriteContext& context) -> arrow::Result<WritableTablePtr> {
     const std::string& read_only = table.definition()->read_only_reason;
     if (!read_only.empty()) return Invalid("{}", read_only);
-    ARROW_ASSIGN_OR_RAISE(const auto writer, table.BeginWrite(context));
+    const std::unique_ptr<TableWriter> writer = table.BeginWrite(context);
     RowWriter out{*writer, context};
     ARROW_RETURN_NOT_OK(write(out));
     ARROW_RETURN_NOT_OK(context.io->CheckCancelled());
@@ -144,24 +142,24 @@ arrow::Result<std::string> InsertQuery(const TableDefinition& table, const ast::
   return fmt::format("{} SELECT {} FROM ({})", insert.with, fmt::join(values, ", "), source);
 }
 
-arrow::Result<Change> PlanInsert(const Table& table, ast::OnConflict on_conflict,
-                                 const std::vector<int>& listed, arrow::RecordBatchVector rows,
-                                 const ReadContext* context) {
+arrow::Result<Change> PlanInsert(TableWriter& writer, ast::OnConflict on_conflict,
+                                 const std::vector<int>& listed, arrow::RecordBatchVector rows) {
   using ast::OnConflict;
   if (on_conflict == OnConflict::kFail) return Change{.append = std::move(rows)};
+  const TablePtr table = writer.table();
   if (on_conflict == OnConflict::kIgnore) {
     std::vector<TableIndex> unique;
-    std::ranges::copy_if(table.indexes(), std::back_inserter(unique),
+    std::ranges::copy_if(table->indexes(), std::back_inserter(unique),
                          [](const TableIndex& index) { return index.definition->unique; });
-    return PlanInsertOrIgnore(table, unique, rows, context);
+    return PlanInsertOrIgnore(writer, unique, rows);
   }
   std::vector<int> kept;
-  for (int column = 0; column < table.definition()->schema->num_fields(); ++column) {
+  for (int column = 0; column < table->definition()->schema->num_fields(); ++column) {
     if (on_conflict == OnConflict::kUpdate && std::ranges::count(listed, column) == 0) {
       kept.push_back(column);
     }
   }
-  return PlanUpsert(table, table.indexes().front(), rows, kept, context);
+  return PlanUpsert(writer, table->indexes().front(), rows, kept);
 }
 
 arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::Insert& insert,
@@ -176,8 +174,8 @@ arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::I
   }
   ARROW_ASSIGN_OR_RAISE(const auto listed, ListedColumns(engine, execution, definition, insert));
   const auto add = [&](arrow::RecordBatchVector rows, int64_t rows_before) {
-    ARROW_ASSIGN_OR_RAISE(Change change, PlanInsert(*out.writer.table(), insert.on_conflict, listed,
-                                                    std::move(rows), out.io()));
+    ARROW_ASSIGN_OR_RAISE(Change change,
+                          PlanInsert(out.writer, insert.on_conflict, listed, std::move(rows)));
     change.rows_before = rows_before;
     return out.Add(change);
   };
@@ -191,7 +189,7 @@ arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::I
   ARROW_ASSIGN_OR_RAISE(
       const auto cursor,
       engine.duck.Query(execution, query, {.stored_types = true, .generated = true}));
-  return ReadInParts(*cursor, *table, out.context, add);
+  return ReadInChunks(*cursor, *table, out.context, add);
 }
 
 }  // namespace
@@ -217,7 +215,7 @@ arrow::Result<int64_t> RunUpdate(Engine& engine, const ExecutionPtr& execution,
     }
     ARROW_ASSIGN_OR_RAISE(const auto rows,
                           FetchTarget(engine.duck, execution, update.target, table, values));
-    ARROW_ASSIGN_OR_RAISE(const Change change, PlanUpdate(*table, rows, columns, out.io()));
+    ARROW_ASSIGN_OR_RAISE(const Change change, PlanUpdate(out.writer, rows, columns));
     return out.Add(change);
   };
   return Write(engine, execution, update.target.table, write);

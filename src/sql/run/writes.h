@@ -1,5 +1,6 @@
-// INSERT, UPSERT, REPLACE, UPDATE and DELETE. DuckDB computes the rows, from a query written here;
-// the table checks them and commits all or none. Each returns the number of rows that it changed.
+// Runs INSERT, UPSERT, REPLACE, UPDATE and DELETE. DuckDB computes the rows from a query that is
+// generated here. The table then checks them, and commits all or none. Each function returns the
+// number of rows that it changed.
 
 #pragma once
 

@@ -7,8 +7,8 @@
 
 #include "core/index/hash/key_columns.h"
 #include "core/index/pack/packed_index.h"
-#include "core/table/describe_row.h"
 #include "stores/column/column_reads.h"
+#include "stores/describe_row.h"
 
 namespace hayfork {
 namespace {

@@ -13,7 +13,7 @@
 
 namespace hayfork {
 
-/// Implements the methods of Table that have the same names.
+/// Implements the methods of Table and NumberedRows that have the same names.
 class ColumnReads {
  public:
   /// `state` must outlive this object, and this object must outlive its readers.

@@ -1,7 +1,7 @@
-// What one version of a column table holds.
+// The contents of one version of a column table.
 //
 // Rows are numbered through the portions in order, and then through the log. A row keeps its number
-// until a checkpoint, so a deletion vector over those numbers is all that a delete changes.
+// until a checkpoint, so a delete changes only a deletion vector over those numbers.
 
 #pragma once
 
@@ -18,9 +18,9 @@
 
 namespace hayfork {
 
-/// What changes only at a checkpoint.
+/// The parts of a column table that change only at a checkpoint: definition, portions and packs.
 struct ColumnLayout {
-  /// Leaves out the packs that have none of the portions.
+  /// Leaves out any pack that indexes none of the portions.
   ColumnLayout(std::shared_ptr<const TableDefinition> table, std::vector<PortionPtr> all_portions,
                std::vector<IndexPacks> all_packs);
 
@@ -34,14 +34,15 @@ struct ColumnLayout {
   RowNumbering numbering;
   int64_t rows = 0;
   int64_t fragments = 0;
-  /// These two have one for each of the definition's indexes.
+  /// These two have one element for each index of the definition.
   std::vector<IndexPacks> packs;
   std::vector<TableIndex> indexes;
 };
 
-/// Copies share nearly everything.
+/// A layout, together with the deletes and the new rows since its checkpoint. A copy is cheap,
+/// because it shares nearly everything.
 struct ColumnState {
-  /// With no dead rows and an empty log.
+  /// Returns the state that has no dead rows and an empty log.
   static arrow::Result<ColumnState> Of(std::shared_ptr<const ColumnLayout> layout);
 
   const TableDefinition& definition() const { return *layout->definition; }
@@ -55,7 +56,8 @@ struct ColumnState {
 
   std::shared_ptr<const ColumnLayout> layout;
   DeadRows dead;
-  /// The rows in the log, numbered from 0 here and in their indexes. None is marked dead in this.
+  /// The rows in the log. Here and in `logged_indexes` they are numbered from 0. Their deletes are
+  /// marked only in `dead`.
   MemoryRows logged;
   std::vector<std::shared_ptr<const Index>> logged_indexes;
   int64_t logged_bytes = 0;

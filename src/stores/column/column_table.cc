@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "core/table/gather.h"
 #include "stores/column/column_index.h"
 #include "stores/column/log_records.h"
 
@@ -27,8 +26,8 @@ std::vector<const OwnedFile*> FilesOf(const ColumnLayout& layout) {
 }
 
 /// `old_log` is null for a new table.
-arrow::Result<TablePtr> Checkpoint(const std::shared_ptr<TableFiles>& files, ColumnState state,
-                                   TableLog* old_log) {
+arrow::Result<WritableTablePtr> Checkpoint(const std::shared_ptr<TableFiles>& files,
+                                           ColumnState state, TableLog* old_log) {
   const TableHome& home = *files->home();
   std::set<std::string> names;
   for (const OwnedFile* file : FilesOf(*state.layout)) names.insert(file->name());
@@ -36,10 +35,10 @@ arrow::Result<TablePtr> Checkpoint(const std::shared_ptr<TableFiles>& files, Col
   if (!names.empty()) ARROW_RETURN_NOT_OK(home.disk().SyncFolder(home.folder()));
   ARROW_ASSIGN_OR_RAISE(auto log,
                         TableLog::Draft(home.disk(), home.PathOf(ColumnTable::kLogName), record));
-  const bool may_be_untidy = !state.layout->portions.empty();
+  const bool may_want_compaction = !state.layout->portions.empty();
   const int64_t end = log->end();
   auto table = std::make_shared<const ColumnTable>(
-      files, std::move(state), ColumnTable::LogPlace{log, end, 0, end}, may_be_untidy);
+      files, std::move(state), ColumnTable::LogPlace{log, end, 0, end}, may_want_compaction);
 
   if (old_log != nullptr) old_log->Retire();
   files->SetNamed(names, /*perhaps=*/true);
@@ -51,11 +50,11 @@ arrow::Result<TablePtr> Checkpoint(const std::shared_ptr<TableFiles>& files, Col
 }  // namespace
 
 ColumnTable::ColumnTable(std::shared_ptr<TableFiles> files, ColumnState state, LogPlace place,
-                         bool wants_upkeep)
+                         bool wants_compaction)
     : files_(std::move(files)),
       state_(std::move(state)),
       place_(std::move(place)),
-      wants_upkeep_(wants_upkeep) {
+      wants_compaction_(wants_compaction) {
   const auto& definitions = state_.definition().indexes;
   indexes_.reserve(definitions.size());
   for (size_t i = 0; i < definitions.size(); ++i) {
@@ -63,9 +62,8 @@ ColumnTable::ColumnTable(std::shared_ptr<TableFiles> files, ColumnState state, L
   }
 }
 
-arrow::Result<TablePtr> ColumnTable::Create(TableDefinition definition,
-                                            std::shared_ptr<TableHome> home,
-                                            const WriteContext& /*context*/) {
+arrow::Result<WritableTablePtr> ColumnTable::Create(TableDefinition definition,
+                                                    std::shared_ptr<TableHome> home) {
   std::vector<IndexPacks> packs(definition.indexes.size());
   for (IndexPacks& index : packs) index.id = TableFiles::NewId();
   ARROW_ASSIGN_OR_RAISE(ColumnState state,
@@ -75,8 +73,8 @@ arrow::Result<TablePtr> ColumnTable::Create(TableDefinition definition,
   return Checkpoint(std::make_shared<TableFiles>(std::move(home)), std::move(state), nullptr);
 }
 
-arrow::Result<TablePtr> ColumnTable::Open(std::shared_ptr<TableHome> home,
-                                          const ReadContext& context) {
+arrow::Result<WritableTablePtr> ColumnTable::Open(std::shared_ptr<TableHome> home,
+                                                  const ReadContext& context) {
   const bool read_only = home->database().read_only;
   const std::string path = home->PathOf(kLogName);
   ARROW_ASSIGN_OR_RAISE(const TableLog::Contents contents,
@@ -93,8 +91,8 @@ arrow::Result<TablePtr> ColumnTable::Open(std::shared_ptr<TableHome> home,
   return std::make_shared<const ColumnTable>(files, std::move(state), place, false);
 }
 
-arrow::Result<TablePtr> ColumnTable::CommitToLog(ColumnState next, std::string_view record,
-                                                 bool sync) const {
+arrow::Result<WritableTablePtr> ColumnTable::CommitToLog(ColumnState next, std::string_view record,
+                                                         bool sync) const {
   const int64_t bytes = place_.end + std::ssize(record) - place_.first_bytes;
   if (!place_.log->Continues(place_.end) ||
       place_.records >= std::max(kMostLogRecords, place_.first_bytes / kCheckpointBytesPerRecord) ||
@@ -110,23 +108,15 @@ arrow::Result<TablePtr> ColumnTable::CommitToLog(ColumnState next, std::string_v
   return std::make_shared<const ColumnTable>(files_, std::move(next), std::move(place), many_died);
 }
 
-arrow::Result<TablePtr> ColumnTable::CommitCheckpoint(ColumnState next) const {
-  // Or a write that is about to be told of its failure would be made durable with this one.
+arrow::Result<WritableTablePtr> ColumnTable::CommitCheckpoint(ColumnState next) const {
+  // Without this wait, the checkpoint could make durable a write that is about to be reported as
+  // failed.
   ARROW_RETURN_NOT_OK(AwaitDurable());
   return Checkpoint(files_, std::move(next), place_.log.get());
 }
 
-arrow::Result<std::vector<Collision>> ColumnTable::FindCollisions(
-    const TableIndex& index, const FragmentList& added, const ReadContext* context) const {
-  const size_t number =
-      std::ranges::find(indexes_, index.definition, &TableIndex::definition) - indexes_.begin();
-  std::vector<RowRef> rows;
-  LocateRange(added, {0, added.num_rows()}, &rows);
-  return FindConflicts(state_, number, rows, *context);
-}
-
-arrow::Result<TablePtr> ColumnTable::DiscardFailedWrites() const {
-  if (place_.log->Continues(place_.end)) return shared_from_this();
+arrow::Result<WritableTablePtr> ColumnTable::DiscardFailedWrites() const {
+  if (place_.log->Continues(place_.end)) return Shared();
   return CommitCheckpoint(state_);
 }
 

@@ -1,5 +1,5 @@
-// The column store: Parquet portions with their index packs, deletion vectors, and a log for small
-// writes. docs/architecture.md tells how they fit together.
+// The column store. A table consists of Parquet portions with their index packs, deletion vectors,
+// and a log for small writes. docs/architecture.md tells how they fit together.
 
 #pragma once
 
@@ -16,48 +16,50 @@
 
 namespace hayfork {
 
-class ColumnTable final : public DurableTable {
+class ColumnTable final : public DurableTable, public NumberedRows {
  public:
-  /// As CreateStoredTable and OpenStoredTable.
-  static arrow::Result<TablePtr> Create(TableDefinition definition, std::shared_ptr<TableHome> home,
-                                        const WriteContext& context);
-  static arrow::Result<TablePtr> Open(std::shared_ptr<TableHome> home, const ReadContext& context);
+  /// These two implement CreateStoredTable and OpenStoredTable.
+  static arrow::Result<WritableTablePtr> Create(TableDefinition definition,
+                                                std::shared_ptr<TableHome> home);
+  static arrow::Result<WritableTablePtr> Open(std::shared_ptr<TableHome> home,
+                                              const ReadContext& context);
 
-  /// How far the log has a version.
+  /// The position in the log at which a version ends.
   struct LogPlace {
     std::shared_ptr<TableLog> log;
     int64_t end = 0;
-    /// Up to here, some writer wants it synced.
+    /// The position up to which some writer has asked for a sync.
     int64_t wanted_synced = 0;
-    /// What the first record takes, and how many have followed it.
+    /// The size of the first record, and the number of records after it.
     int64_t first_bytes = 0;
     int64_t records = 0;
   };
 
-  /// With an empty `place`, a version that only its writer sees.
+  /// An empty `place` makes an uncommitted version, which only its writer sees.
   ColumnTable(std::shared_ptr<TableFiles> files, ColumnState state, LogPlace place,
-              bool wants_upkeep);
+              bool wants_compaction);
 
   const ColumnState& state() const { return state_; }
   const std::shared_ptr<TableFiles>& files() const { return files_; }
 
   // These two make `next` the version after this one.
 
-  /// `record` has the changes that lead to it.
-  arrow::Result<TablePtr> CommitToLog(ColumnState next, std::string_view record, bool sync) const;
-  /// Starts a new log, and so is durable at once.
-  arrow::Result<TablePtr> CommitCheckpoint(ColumnState next) const;
+  /// Appends `record`, which holds the changes that lead to `next`, to the log.
+  arrow::Result<WritableTablePtr> CommitToLog(ColumnState next, std::string_view record,
+                                              bool sync) const;
+  /// Starts a new log, so the version is durable at once.
+  arrow::Result<WritableTablePtr> CommitCheckpoint(ColumnState next) const;
 
   const std::shared_ptr<const TableDefinition>& definition() const override {
     return state_.layout->definition;
   }
   std::span<const TableIndex> indexes() const override { return indexes_; }
+  const NumberedRows* numbered() const override { return this; }
   RowId row_limit() const override { return state_.row_limit(); }
   int64_t live_rows() const override { return row_limit() - state_.dead.count(); }
   int64_t fragment_count() const override {
     return state_.layout->fragments + static_cast<int64_t>(state_.logged.fragments().size());
   }
-  bool IsLive(RowId row) const override { return !state_.dead.Contains(row); }
   const DeadRows* dead_rows() const override {
     return state_.dead.count() > 0 ? &state_.dead : nullptr;
   }
@@ -74,28 +76,24 @@ class ColumnTable final : public DurableTable {
                                    const ReadContext* context) const override {
     return reads_.Fetch(rows, columns, context);
   }
-  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
-                                                       const FragmentList& added,
-                                                       const ReadContext* context) const override;
 
   // In column_writes.cc.
-  arrow::Result<std::unique_ptr<TableWriter>> BeginWrite(
-      const WriteContext& context) const override;
-  arrow::Result<TablePtr> Redefine(TableDefinition definition,
-                                   const WriteContext& context) const override;
+  std::unique_ptr<TableWriter> BeginWrite(const WriteContext& context) const override;
+  arrow::Result<WritableTablePtr> Redefine(TableDefinition definition,
+                                           const WriteContext& context) const override;
 
   const std::shared_ptr<TableHome>& home() const override { return files_->home(); }
   arrow::Status AwaitDurable() const override { return place_.log->SyncTo(place_.wanted_synced); }
-  bool wants_upkeep() const override { return wants_upkeep_; }
-  arrow::Result<TablePtr> DiscardFailedWrites() const override;
+  bool wants_compaction() const override { return wants_compaction_; }
+  arrow::Result<WritableTablePtr> DiscardFailedWrites() const override;
   void Close() const override;
   arrow::Status CopyTo(const std::string& folder, const WriteContext& context) const override;
 
-  // In column_upkeep.cc.
-  arrow::Result<TablePtr> Compact(const WriteContext& context) const override;
-  arrow::Result<TablePtr> RebuildIndexes(const WriteContext& context) const override;
+  // In column_compaction.cc.
+  arrow::Result<WritableTablePtr> Compact(const WriteContext& context) const override;
+  arrow::Result<WritableTablePtr> RebuildIndexes(const WriteContext& context) const override;
   arrow::Result<Damage> Check(const WriteContext& context) const override;
-  std::unique_ptr<Upkeep> PlanUpkeep() const override;
+  std::unique_ptr<Compaction> PlanCompaction() const override;
 
   static constexpr std::string_view kLogName = "log";
 
@@ -104,7 +102,7 @@ class ColumnTable final : public DurableTable {
   const ColumnState state_;
   const ColumnReads reads_{state_};
   const LogPlace place_;
-  const bool wants_upkeep_;
+  const bool wants_compaction_;
   std::vector<TableIndex> indexes_;
 };
 

@@ -7,17 +7,18 @@
 #include <arrow/api.h>
 
 #include "core/table/conform.h"
-#include "core/table/constraints.h"
+#include "core/table/gather.h"
 #include "stores/column/column_index.h"
 #include "stores/column/column_table.h"
 #include "stores/column/compaction.h"
 #include "stores/column/log_records.h"
+#include "stores/constraints.h"
 
 namespace hayfork {
 namespace {
 
 /// A writer merges packs itself once there are this many of a size, as in a long load or when
-/// upkeep has fallen behind, so that lookups and key checks stay cheap.
+/// compaction has fallen behind, so that lookups and key checks stay cheap.
 constexpr size_t kPacksMergedByWriter = 16;
 
 class ColumnWriter final : public TableWriter {
@@ -36,6 +37,20 @@ class ColumnWriter final : public TableWriter {
     return table_;
   }
 
+  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
+                                                       const FragmentList& added) override {
+    const auto& indexes = state_.definition().indexes;
+    const size_t number = std::ranges::find(indexes, index.definition) - indexes.begin();
+    std::vector<RowRef> rows;
+    LocateRange(added, {0, added.num_rows()}, &rows);
+    return FindConflicts(state_, number, rows, *context_.io);
+  }
+
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
+                                   std::span<const int> columns) override {
+    return ColumnReads(state_).Fetch(rows, columns, context_.io.get());
+  }
+
   arrow::Status Add(const Change& change) override {
     const TableDefinition& definition = state_.definition();
     arrow::RecordBatchVector batches;
@@ -48,7 +63,8 @@ class ColumnWriter final : public TableWriter {
     }
     ARROW_ASSIGN_OR_RAISE(const FragmentList added, CutIntoFragments(batches, definition));
     if (added.size() == 0 && change.erase.empty()) return arrow::Status::OK();
-    ARROW_RETURN_NOT_OK(CheckConstraints(added, change));
+    ARROW_RETURN_NOT_OK(CheckNotNull(definition, added, change.rows_before));
+    if (added.size() > 0) ARROW_RETURN_NOT_OK(CheckUniqueKeys(*this, added, change));
 
     table_ = nullptr;
     state_.dead.Add(change.erase);
@@ -63,7 +79,7 @@ class ColumnWriter final : public TableWriter {
     return MergePacksInTiers(state_, kPacksMergedByWriter, context_).Value(&state_);
   }
 
-  arrow::Result<TablePtr> Commit() override {
+  arrow::Result<WritableTablePtr> Commit() override {
     if (flushes_ > 2) {
       ARROW_ASSIGN_OR_RAISE(state_, MergePacksInTiers(state_, 2, context_));
     }
@@ -73,37 +89,24 @@ class ColumnWriter final : public TableWriter {
   }
 
  private:
-  arrow::Status CheckConstraints(const FragmentList& added, const Change& change) const {
-    if (added.size() == 0) return arrow::Status::OK();
-    ARROW_RETURN_NOT_OK(CheckNotNull(state_.definition(), added, change.rows_before));
-    const TablePtr now = table();
-    for (const TableIndex& index : now->indexes()) {
-      if (!index.definition->unique) continue;
-      ARROW_RETURN_NOT_OK(CheckNoRepeats(*index.definition, added, change.rows_before));
-      ARROW_RETURN_NOT_OK(CheckNoCollisions(*now, index, added, change, context_.io.get()));
-    }
-    return arrow::Status::OK();
-  }
-
   const std::shared_ptr<const ColumnTable> base_;
   const WriteContext& context_;
   ColumnState state_;
-  /// Of `state_`, if anyone has asked.
+  /// The table for `state_`. It is made when someone asks for it.
   mutable TablePtr table_;
-  /// Of the changes so far, while all went to the log.
+  /// The log record for the changes so far. It is used only if none of them flushed the log.
   std::string record_;
   size_t flushes_ = 0;
 };
 
 }  // namespace
 
-arrow::Result<std::unique_ptr<TableWriter>> ColumnTable::BeginWrite(
-    const WriteContext& context) const {
+std::unique_ptr<TableWriter> ColumnTable::BeginWrite(const WriteContext& context) const {
   return std::make_unique<ColumnWriter>(*this, context);
 }
 
-arrow::Result<TablePtr> ColumnTable::Redefine(TableDefinition definition,
-                                              const WriteContext& context) const {
+arrow::Result<WritableTablePtr> ColumnTable::Redefine(TableDefinition definition,
+                                                      const WriteContext& context) const {
   // The log's rows have the old columns, and portions may.
   ARROW_ASSIGN_OR_RAISE(const ColumnState flushed, FlushLog(state_, {}, *files_, context));
   const ColumnLayout& old = *flushed.layout;

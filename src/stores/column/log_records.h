@@ -1,4 +1,5 @@
-// What the records of a column table's log say. docs/database-format.md has the bytes.
+// Encodes and replays the records of a column table's log. docs/database-format.md describes the
+// bytes.
 
 #pragma once
 
@@ -12,14 +13,15 @@
 
 namespace hayfork {
 
-/// A log's first record.
+/// Encodes the first record of a log.
 arrow::Result<std::string> EncodeState(const ColumnState& state);
 
-/// Appends one change to a statement's record. `rows` are of the table's stored types.
+/// Appends one change to a statement's record. `rows` must have the table's stored types.
 arrow::Status EncodeChange(std::span<const RowId> erase, const FragmentList& rows,
                            std::string* record);
 
-/// The state after all of a log's records. Opens the packs, and warns of those that are damaged.
+/// Returns the state after all of a log's records. It opens the packs, and warns of those that are
+/// damaged.
 arrow::Result<ColumnState> ReplayLog(std::span<const std::shared_ptr<arrow::Buffer>> records,
                                      TableFiles& files, const ReadContext& context);
 

@@ -65,7 +65,7 @@ class PortionSnapshot final : public ListedSnapshot {
   std::span<const TableIndex> indexes() const override { return layout_.indexes; }
   int64_t live_rows() const override { return row_limit() - dead_.CountIn({0, row_limit()}); }
   int64_t fragment_count() const override { return layout_.fragments; }
-  bool IsLive(RowId row) const override { return !dead_.Contains(row); }
+  const DeadRows* dead_rows() const override { return dead_.count() > 0 ? &dead_ : nullptr; }
 
   const RowNumbering& numbering() const override { return layout_.numbering; }
   FileSystem* storage() const override {

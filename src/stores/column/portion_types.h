@@ -15,11 +15,11 @@
 
 namespace hayfork {
 
-/// `data` is of a stored type.
+/// Converts an array of a stored type to the form in which a portion holds it.
 arrow::Result<std::shared_ptr<arrow::ArrayData>> ToPortionForm(
     const std::shared_ptr<arrow::ArrayData>& data);
 
-/// `data` is as it was read from a portion. The result is of the type `stored`, or for text perhaps
+/// Converts an array that was read from a portion back to the type `stored`. Text may come back as
 /// a dictionary.
 arrow::Result<std::shared_ptr<arrow::ArrayData>> FromPortionForm(
     const std::shared_ptr<arrow::ArrayData>& data, const std::shared_ptr<arrow::DataType>& stored);

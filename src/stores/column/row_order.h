@@ -12,10 +12,10 @@ class RowOrder {
  public:
   explicit RowOrder(std::span<const int> columns) : columns_(columns) {}
 
-  /// Below 0 if `a` comes first, 0 if neither does.
+  /// Returns a negative number if `a` comes first, a positive one if `b` does, and 0 for a tie.
   int Compare(RowRef a, RowRef b) const;
 
-  /// Rows that tie keep their order.
+  /// Sorts stably: rows that tie keep their order.
   void Sort(std::vector<RowRef>* rows) const;
 
  private:

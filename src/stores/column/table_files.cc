@@ -129,7 +129,7 @@ void TableFiles::Sweep() {
   for (const Disk::Entry& entry : *entries) {
     if (IsTableFileName(entry.name) && !named_.contains(entry.name)) released_.insert(entry.name);
   }
-  // The next checkpoint writes under that name, so it cannot wait its turn. Nobody reads it.
+  // The next checkpoint writes under that name, so it must go at once. Nobody reads it.
   std::erase_if(released_, [&](const std::string& name) {
     if (!name.ends_with(kUnfinishedSuffix)) return false;
     std::ignore = home_->disk().Remove(home_->PathOf(name));

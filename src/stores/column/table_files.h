@@ -1,4 +1,4 @@
-// The portions and packs in a column table's folder, and how long each lives.
+// Manages the portions and packs in a column table's folder, and decides when each is removed.
 
 #pragma once
 
@@ -20,8 +20,8 @@ namespace hayfork {
 
 class TableFiles;
 
-/// A file that is never changed. It is removed when no version of the table has it any more, and
-/// the log on disk does not name it.
+/// A portion's or a pack's file, which never changes. It is removed once no version of the table
+/// uses it and the log on disk does not name it.
 class OwnedFile {
  public:
   OwnedFile(std::shared_ptr<TableFiles> files, std::string name, int64_t size);
@@ -32,7 +32,7 @@ class OwnedFile {
   TableFiles& files() const { return *files_; }
   const std::string& name() const { return name_; }
   const FileInfo& info() const { return info_; }
-  /// The name without its ending.
+  /// Returns the name without its extension.
   std::string id() const { return name_.substr(0, name_.find('.')); }
 
  private:
@@ -41,26 +41,30 @@ class OwnedFile {
   const FileInfo info_;
 };
 
-/// The folder as the page reader and the packs want it. Any thread may use it.
+/// A table's folder as a FileSystem, which is what the Parquet reader and the packs need. Any
+/// thread may use it.
 ///
-/// Names are never used twice and count only once the log has them, so a file is written under its
-/// name at once, and Commit syncs its bytes alone. The folder is synced once, before the log.
+/// A name is never used twice, and a file counts only once the log names it. A file is therefore
+/// written straight under its final name, and OutputFile::Commit syncs only its bytes. The folder
+/// is synced once, before the log is.
 class TableFiles final : public FileSystem, public std::enable_shared_from_this<TableFiles> {
  public:
   explicit TableFiles(std::shared_ptr<TableHome> home) : home_(std::move(home)) {}
 
   const std::shared_ptr<TableHome>& home() const { return home_; }
 
-  /// For a file's name, or an index. They sort by time.
+  /// Returns a new id for a file or an index. Ids sort by the time when they were made.
   static std::string NewId();
 
-  /// Says which files the log on disk names; with `perhaps`, that it names these or those before.
+  /// Records which files the log on disk names. With `perhaps`, the log names either these files or
+  /// the previous ones.
   void SetNamed(std::set<std::string> names, bool perhaps);
 
-  /// Removes each file of ours that the log does not name. Only while nothing is being written.
+  /// Removes each of the store's files that the log does not name. Call this only while nothing is
+  /// being written.
   void Sweep();
 
-  /// From now on nothing is removed, since the folder may be another process's.
+  /// Stops all further removals, because another process may take over the folder.
   void Close();
   bool closed() const { return closed_; }
 
@@ -84,19 +88,20 @@ class TableFiles final : public FileSystem, public std::enable_shared_from_this<
   friend class OwnedFile;
 
   void Release(const std::string& name);
-  /// Those of `released_` that the log does not name.
+  /// Removes the files in `released_` that the log does not name.
   void RemoveReleased();
 
   const std::shared_ptr<TableHome> home_;
   std::atomic<bool> closed_ = false;
 
   std::mutex open_mutex_;
-  /// By path. A lookup would otherwise spend more on opening files than on reading them.
+  /// The open files, by path. Without this cache, a lookup would spend more time on opening files
+  /// than on reading them.
   std::unordered_map<std::string, std::shared_ptr<InputFile>> open_;
 
   std::mutex names_mutex_;  // guards the rest
   std::set<std::string> named_;
-  /// Files that no version has.
+  /// The files that no version uses any more.
   std::set<std::string> released_;
 };
 

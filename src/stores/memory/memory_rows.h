@@ -11,14 +11,15 @@
 
 namespace hayfork {
 
-/// Slices of `batches`, under the table's column names and of at most its fragment_rows.
+/// Slices `batches` into fragments of at most the table's fragment_rows, with its column names.
 arrow::Result<FragmentList> CutIntoFragments(const arrow::RecordBatchVector& batches,
                                              const TableDefinition& table);
 
-/// The rows of one version of a memory table, and their upkeep.
+/// The rows of one version of a memory table.
 ///
-/// Rows keep their numbers, so that the indexes only ever add entries, until dead ones are worth a
-/// Compact. A write therefore costs its own size, and a share of the next compaction in proportion.
+/// A row keeps its number, so the indexes only ever gain entries, until enough rows are dead to
+/// make Compact worthwhile. A write therefore costs time in proportion to its own size, even when
+/// its part of the next compaction is counted.
 class MemoryRows {
  public:
   const FragmentList& fragments() const { return fragments_; }
@@ -27,28 +28,28 @@ class MemoryRows {
 
   void Erase(std::span<const RowId> rows) { dead_.Add(rows); }
 
-  /// Appends fragments that hold `bytes` bytes. If `merge`, tiny fragments at the end become one.
-  /// Returns how many leading fragments are as they were.
+  /// Appends fragments that hold `bytes` bytes. With `merge`, it joins tiny fragments at the end
+  /// into one. Returns how many fragments at the start are unchanged.
   arrow::Result<size_t> Append(const FragmentList& added, int64_t bytes, bool merge,
                                const TableDefinition& table);
 
   bool NeedsCompaction() const;
 
-  /// The live rows, copied into full fragments and numbered anew. Even untouched fragments are
-  /// copied, because a slice keeps its whole batch alive.
+  /// Copies the live rows into full fragments, and numbers them anew. It copies even fragments
+  /// without a dead row, because a slice keeps its whole batch alive.
   arrow::Result<MemoryRows> Compact(const TableDefinition& table) const;
 
-  /// The same rows, which have the columns of `from`, with those of `to`.
+  /// Returns the same rows with the columns of `to`. They now have those of `from`.
   arrow::Result<MemoryRows> Reshape(const TableDefinition& from, const TableDefinition& to) const;
 
  private:
-  /// The first of the fragments at the end that should merge; size() if none should.
+  /// Returns the first of the last fragments that should be merged, or their count if none should.
   size_t MergeStart(int64_t fragment_rows) const;
 
   FragmentList fragments_;
   DeadRows dead_;
   int64_t bytes_ = 0;
-  /// `bytes_` when no row was last dead.
+  /// The value of `bytes_` at the last time when no row was dead.
   int64_t clean_bytes_ = 0;
 };
 

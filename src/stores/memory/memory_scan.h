@@ -1,4 +1,4 @@
-// Table::Split and Table::Scan over rows in memory.
+// Implements NumberedRows::Split and NumberedRows::Scan for rows in memory.
 
 #pragma once
 
@@ -14,7 +14,8 @@ namespace hayfork {
 
 std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows);
 
-/// Long runs of live rows are slices of their fragments; the rows between them are copied together.
+/// Returns a reader that gives long ranges of live rows as slices of their fragments, and copies
+/// the scattered rows between them into new batches.
 std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
                                      const RowSet& part, std::span<const int> columns);
 

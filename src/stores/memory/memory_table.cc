@@ -8,14 +8,14 @@
 #include "core/base/error.h"
 #include "core/index/kind.h"
 #include "core/table/conform.h"
-#include "core/table/constraints.h"
+#include "stores/constraints.h"
 #include "stores/memory/memory_rows.h"
 #include "stores/memory/memory_scan.h"
 
 namespace hayfork {
 namespace {
 
-class MemoryTable final : public Table {
+class MemoryTable final : public WritableTable, public NumberedRows {
  public:
   MemoryTable(std::shared_ptr<const TableDefinition> definition, MemoryRows rows)
       : definition_(std::move(definition)), rows_(std::move(rows)) {}
@@ -25,11 +25,16 @@ class MemoryTable final : public Table {
   RowId row_limit() const override { return rows_.fragments().num_rows(); }
   int64_t live_rows() const override { return rows_.live_rows(); }
   int64_t fragment_count() const override { return static_cast<int64_t>(rows_.fragments().size()); }
-  bool IsLive(RowId row) const override { return !rows_.dead().Contains(row); }
   const DeadRows* dead_rows() const override {
     return rows_.dead().count() > 0 ? &rows_.dead() : nullptr;
   }
   bool lies_in_memory() const override { return true; }
+  const NumberedRows* numbered() const override { return this; }
+
+  arrow::Result<int64_t> EstimateBytes(const RowSet&, std::span<const int>, int64_t,
+                                       const ReadContext*) const override {
+    return 0;
+  }
 
   std::vector<RowSet> Split(const RowSet& rows) const override {
     return SplitRows(rows_.fragments(), rows);
@@ -51,22 +56,14 @@ class MemoryTable final : public Table {
     return fetched;
   }
 
-  arrow::Result<std::unique_ptr<TableWriter>> BeginWrite(const WriteContext&) const override {
+  std::unique_ptr<TableWriter> BeginWrite(const WriteContext&) const override {
     return std::make_unique<Writer>(*this);
   }
 
-  arrow::Result<TablePtr> With(const Change& change) const {
-    ARROW_ASSIGN_OR_RAISE(const FragmentList added, CutIntoFragments(change.append, *definition_));
-    ARROW_RETURN_NOT_OK(CheckNotNull(*definition_, added));
-    // A first load is checked by building its indexes. A later write is checked before they are
-    // touched, since a version that is dropped leaves its entries in buckets that this one shares.
+  /// Returns the version after `change`, which appends the rows `added`.
+  arrow::Result<std::shared_ptr<const MemoryTable>> With(const Change& change,
+                                                         const FragmentList& added) const {
     const bool first_load = row_limit() == 0;
-    for (const TableIndex& index : indexes_) {
-      if (first_load || !index.definition->unique) continue;
-      ARROW_RETURN_NOT_OK(CheckNoRepeats(*index.definition, added));
-      ARROW_RETURN_NOT_OK(CheckNoCollisions(*this, index, added, change, nullptr));
-    }
-
     MemoryRows rows = rows_;
     rows.Erase(change.erase);
     int64_t bytes = 0;
@@ -91,7 +88,8 @@ class MemoryTable final : public Table {
     return next;
   }
 
-  arrow::Result<TablePtr> Redefine(TableDefinition definition, const WriteContext&) const override {
+  arrow::Result<WritableTablePtr> Redefine(TableDefinition definition,
+                                           const WriteContext&) const override {
     // An index holds the fragments that it was built on, and knows its columns by their places.
     const bool reshaped = row_limit() > 0 && definition.schema != definition_->schema;
     const auto find = [&](const auto& wanted) {
@@ -124,7 +122,7 @@ class MemoryTable final : public Table {
     return next;
   }
 
-  arrow::Result<TablePtr> Compacted() const {
+  arrow::Result<WritableTablePtr> Compact(const WriteContext&) const override {
     ARROW_ASSIGN_OR_RAISE(MemoryRows rows, rows_.Compact(*definition_));
     auto next = std::make_shared<MemoryTable>(definition_, std::move(rows));
     for (const TableIndex& index : indexes_)
@@ -135,16 +133,37 @@ class MemoryTable final : public Table {
  private:
   class Writer final : public TableWriter {
    public:
-    explicit Writer(const Table& table) : table_(table.shared_from_this()) {}
+    explicit Writer(const MemoryTable& table)
+        : table_(std::static_pointer_cast<const MemoryTable>(table.shared_from_this())) {}
 
     TablePtr table() const override { return table_; }
-    arrow::Status Add(const Change& change) override {
-      return static_cast<const MemoryTable&>(*table_).With(change).Value(&table_);
+
+    arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
+                                                         const FragmentList& added) override {
+      if (table_->live_rows() == 0) return std::vector<Collision>();
+      return FindCollisionsByKey(*index.index->key_finder(), ColumnsOf(*index.definition), added,
+                                 [this](RowId row) { return table_->IsLive(row); });
     }
-    arrow::Result<TablePtr> Commit() override { return table_; }
+
+    arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
+                                     std::span<const int> columns) override {
+      return table_->Fetch(rows, columns, nullptr);
+    }
+
+    arrow::Status Add(const Change& change) override {
+      const TableDefinition& definition = *table_->definition();
+      ARROW_ASSIGN_OR_RAISE(const FragmentList added, CutIntoFragments(change.append, definition));
+      ARROW_RETURN_NOT_OK(CheckNotNull(definition, added));
+      // A first load is checked by building its indexes. A later write is checked before they are
+      // touched, since an abandoned version leaves its entries in buckets that this one shares.
+      if (table_->row_limit() > 0) ARROW_RETURN_NOT_OK(CheckUniqueKeys(*this, added, change));
+      return table_->With(change, added).Value(&table_);
+    }
+
+    arrow::Result<WritableTablePtr> Commit() override { return table_; }
 
    private:
-    TablePtr table_;
+    std::shared_ptr<const MemoryTable> table_;
   };
 
   /// Without `previous`, a unique index needs a table without dead rows, and checks its keys.
@@ -167,19 +186,15 @@ class MemoryTable final : public Table {
 
 }  // namespace
 
-arrow::Result<TablePtr> MakeMemoryTable(TableDefinition definition) {
+arrow::Result<WritableTablePtr> MakeMemoryTable(TableDefinition definition) {
   return MemoryTable(nullptr, MemoryRows()).Redefine(std::move(definition), {});
-}
-
-arrow::Result<TablePtr> CompactMemoryTable(const Table& table) {
-  return static_cast<const MemoryTable&>(table).Compacted();
 }
 
 arrow::Result<TablePtr> MemoryTableOf(const arrow::RecordBatch& batch) {
   ARROW_ASSIGN_OR_RAISE(const arrow::FieldVector columns, ColumnsFor(*batch.schema()));
   ARROW_ASSIGN_OR_RAISE(TableDefinition definition, DefineTable(columns, {}, {}));
   ARROW_ASSIGN_OR_RAISE(auto rows, Conform(batch, definition.schema));
-  ARROW_ASSIGN_OR_RAISE(const TablePtr table, MakeMemoryTable(std::move(definition)));
+  ARROW_ASSIGN_OR_RAISE(const WritableTablePtr table, MakeMemoryTable(std::move(definition)));
   return table->Apply({.append = {std::move(rows)}, .borrowed = true});
 }
 

@@ -1,20 +1,15 @@
 #pragma once
 
-#include <memory>
-
 #include <arrow/result.h>
 
-#include "core/table/table.h"
+#include "stores/writable_table.h"
 
 namespace hayfork {
 
-/// An empty table whose fragments are slices of Arrow batches.
-arrow::Result<std::shared_ptr<const Table>> MakeMemoryTable(TableDefinition definition);
+/// Makes an empty memory table. Its fragments will be slices of Arrow batches.
+arrow::Result<WritableTablePtr> MakeMemoryTable(TableDefinition definition);
 
-/// A table without indexes over the library's own batch, for SQL to read.
-arrow::Result<std::shared_ptr<const Table>> MemoryTableOf(const arrow::RecordBatch& batch);
-
-/// The live rows of `table`, which lies in memory, copied and indexed anew.
-arrow::Result<TablePtr> CompactMemoryTable(const Table& table);
+/// Wraps a batch that Hayfork itself made in a table without indexes, so that SQL can read it.
+arrow::Result<TablePtr> MemoryTableOf(const arrow::RecordBatch& batch);
 
 }  // namespace hayfork

@@ -1,4 +1,5 @@
-// One value of any stored type as bytes. docs/row-format.md describes them.
+// A cell is one value of any stored type, encoded as bytes. docs/row-format.md describes the
+// encoding.
 
 #pragma once
 
@@ -15,13 +16,14 @@
 
 namespace hayfork::rowstore {
 
-/// Nothing for NULL.
+/// The bytes of a cell, or nothing for NULL.
 using Cell = std::optional<std::string_view>;
 
-/// With its size before it.
+/// Appends the cell's size, and then its bytes.
 void AppendCell(Cell cell, std::string* out);
 
-/// Takes one off the front. False if there is none.
+/// Takes one cell off the front of `rest`. Returns false if `rest` does not start with a whole
+/// cell.
 inline bool TakeCell(std::string_view& rest, Cell* cell) {
   uint64_t head = 0;
   for (int shift = 0;; shift += 7) {
@@ -37,6 +39,7 @@ inline bool TakeCell(std::string_view& rest, Cell* cell) {
   return true;
 }
 
+/// Says how the values of a stored type are laid out in a cell.
 struct CellShape {
   enum Kind : uint8_t { kBool, kFixed, kBytes, kList, kFixedList, kStruct, kUnion };
 
@@ -45,11 +48,12 @@ struct CellShape {
   bool is_flat() const { return kind <= kBytes; }
 
   Kind kind = kFixed;
-  /// The bytes of a kBool or a kFixed, or the elements of a kFixedList.
+  /// The number of bytes in a kBool or a kFixed, or of elements in a kFixedList.
   int64_t size = 0;
 };
 
-/// From an array of a type that StoresInPlace allows, which must outlive this.
+/// Encodes the values of an array as cells. The array may be of any type that StoresInPlace allows,
+/// and must outlive the writer.
 class CellWriter {
  public:
   CellWriter(const arrow::ArrayData& data, const arrow::DataType& stored);
@@ -62,15 +66,15 @@ class CellWriter {
   std::vector<CellWriter> children_;
 };
 
-/// To an array of a stored type, of under 2 GiB.
+/// Decodes cells into an array of a stored type. The array must stay under 2 GiB.
 class ColumnBuilder {
  public:
   explicit ColumnBuilder(std::shared_ptr<arrow::DataType> stored);
 
-  /// False if the cell is not of the type, after which the builder is of no use.
+  /// Returns false if the cell is not of the builder's type. The builder is then unusable.
   bool Append(Cell cell);
 
-  /// Starts anew, too.
+  /// Returns the array, and leaves the builder empty.
   std::shared_ptr<arrow::ArrayData> Finish();
 
  private:
@@ -82,7 +86,7 @@ class ColumnBuilder {
   int64_t length_ = 0;
   int64_t nulls_ = 0;
   std::string validity_;
-  /// Values, bits, offsets or a union's tags.
+  /// Holds values, bits, offsets or a union's tags, depending on the type.
   std::string values_;
   std::string bytes_;
   std::vector<ColumnBuilder> children_;

@@ -1,9 +1,9 @@
-// RocksDB's way to our Disk.
+// Lets RocksDB do its I/O through Hayfork's Disk.
 //
-// It asks of RocksDB only that it survive a crash. The first operation that fails stops all later
-// changes, so that the folder stays as a crash would have left it, and another instance takes over.
-// Every file but an SST is replaced whole at each sync, so that none is ever seen torn. RocksDB's
-// own logs and its files of options are not kept at all.
+// Hayfork relies on RocksDB to survive a crash, and on none of its other error handling. The first
+// operation that fails stops all later changes, so the folder stays as a crash would have left it,
+// and a new instance of RocksDB takes over. Every file except an SST is replaced whole at each
+// sync, so none is ever seen torn. RocksDB's own logs and its files of options are not kept at all.
 
 #pragma once
 
@@ -22,10 +22,11 @@
 
 namespace hayfork::rowstore {
 
-/// Ends the name of an SST file that RocksDB has not taken in yet.
+/// The suffix of an SST file that RocksDB has not ingested yet.
 inline constexpr std::string_view kLoadSuffix = ".load";
 
-/// While one exists, this thread's reads go to the context's account. It may be null.
+/// While this object exists, the current thread's reads are counted in `context`, which may be
+/// null.
 class CountedReads {
  public:
   explicit CountedReads(const ReadContext* context);
@@ -39,22 +40,23 @@ class CountedReads {
 
 class DiskFileSystem final : public rocksdb::FileSystem {
  public:
-  /// Without `syncs`, for files that nobody wants after a crash.
+  /// Pass false for `syncs` if nobody needs the files after a crash.
   DiskFileSystem(DatabaseDisk database, bool syncs)
       : database_(std::move(database)), syncs_(syncs) {}
 
   Disk& disk() const { return *database_.disk; }
 
-  /// No change succeeds from now on. The first cause is the one that is kept.
+  /// Makes every later change fail. If it is called again, the first cause is kept.
   void Stop(const arrow::Status& cause);
-  /// OK until it is stopped.
+  /// Returns the cause that Stop was given, or OK.
   arrow::Status stopped() const;
 
-  /// Runs `change` unless stopped, and stops if it fails.
+  /// Runs `change` unless the file system is stopped, and stops it if the change fails.
   rocksdb::IOStatus Change(const std::function<arrow::Status()>& change);
-  /// For the outcome of a read. Stops if that failed, since RocksDB overlooks some that do.
+  /// Converts the outcome of a read. A failure stops the file system, because RocksDB overlooks
+  /// some failed reads.
   rocksdb::IOStatus AfterRead(const arrow::Status& status);
-  /// Its bytes are then durable, but not its name.
+  /// Writes a whole file. Its bytes are then durable, but its name is not yet.
   rocksdb::IOStatus WriteFile(const std::string& path, std::string_view bytes);
 
   using IOStatus = rocksdb::IOStatus;
@@ -78,7 +80,8 @@ class DiskFileSystem final : public rocksdb::FileSystem {
   /// A file that has to stay, or cannot be removed, is left for a later instance.
   IOStatus DeleteFile(Path path, Io, Debug) override;
   IOStatus RenameFile(Path from, Path to, Io, Debug) override;
-  /// RocksDB links only the files that it takes in, and then removes their old names.
+  /// RocksDB links only the files that it ingests, and then removes their old names, so a rename
+  /// does the same.
   IOStatus LinkFile(Path from, Path to, Io io, Debug debug) override {
     return RenameFile(from, to, io, debug);
   }

@@ -9,17 +9,19 @@
 
 namespace hayfork::rowstore {
 
-/// Encoded keys, from `begin` up to `end`.
+/// The encoded keys from `begin` up to, but not including, `end`.
 struct KeyRange {
   std::string begin{kFirstPart};
   std::string end{kPastParts};
-  /// All of them start with the first this many parts of `begin`. With all parts, it is one key.
+  /// How many leading columns all keys in the range have in common with `begin`. If that is all
+  /// columns, the range is one key.
   size_t fixed = 0;
 
   bool operator==(const KeyRange&) const = default;
 };
 
-/// Ascending, not overlapping, and with the key of every row on which `predicate` is true.
+/// Returns ranges that include the key of every row on which `predicate` is true. They ascend and
+/// do not overlap.
 std::vector<KeyRange> RangesOf(const Predicate& predicate, const KeyCodec& keys);
 
 }  // namespace hayfork::rowstore

@@ -1,7 +1,8 @@
-// Bloom filters of the first columns of the keys in each SST file.
+// Bloom filters over the leading columns of the keys in each SST file.
 //
-// They hold the keys that a file deletes too, so that skipping it cannot bring a row back. They lie
-// in a file beside it, which its properties name, so that damage to them loses no rows.
+// A filter also holds the keys that its SST file deletes, so skipping the file cannot bring a row
+// back. The filters lie in a separate file, which the SST file's properties name, so damage to them
+// loses no rows.
 
 #pragma once
 
@@ -24,14 +25,14 @@
 
 namespace hayfork::rowstore {
 
-/// The one that was given, or else the default.
+/// Returns the filter's false-positive rate: the one that was declared, or else the default.
 double RateOf(const IndexDefinition& filter);
 
-/// The filter with the lowest rate, which RocksDB's own filters of whole keys are sized for. Null
-/// if the table has none.
+/// Returns the filter with the lowest false-positive rate, or null if the table has none. RocksDB's
+/// own filters of whole keys are sized for that rate.
 const IndexDefinition* StrictestFilter(const TableDefinition& table);
 
-/// Those of one SST file.
+/// The prefix filters of one SST file.
 struct FileFilters {
   struct Filter {
     size_t columns = 0;
@@ -39,32 +40,33 @@ struct FileFilters {
     std::string bits;
   };
 
-  /// `hash` is HashBytes of a key's first `columns` parts. True if there is no such filter.
+  /// Whether the file may hold a key whose first `columns` columns have this HashBytes. Returns
+  /// true if there is no filter for that many columns.
   bool MayContain(size_t columns, uint64_t hash) const;
 
   std::vector<Filter> filters;
 };
 
-/// Those of one RocksDB. Any thread may use it.
+/// Holds the prefix filters of all SST files of one RocksDB. Any thread may use it.
 class FilterShelf : public std::enable_shared_from_this<FilterShelf> {
  public:
   FilterShelf(std::shared_ptr<DiskFileSystem> files, std::string folder,
               const TableDefinition& table);
 
-  /// Has RocksDB make filters with each file, and remove them with it.
+  /// Makes RocksDB build the filters along with each SST file, and remove them along with it.
   void Attach(rocksdb::Options* options);
 
-  /// The sizes of the prefixes that are filtered. A whole key is left to RocksDB.
+  /// Returns the number of columns in each filtered prefix. RocksDB itself filters whole keys.
   std::vector<size_t> prefixes() const;
 
-  /// Reads the files of filters among `entries`, passing over those that are damaged.
+  /// Reads the filter files among `entries`, and skips those that are damaged.
   void Load(const std::vector<Disk::Entry>& entries);
-  /// After Load: removes those that belong to none of the `live` files.
+  /// Removes the filter files that belong to none of the `live` SST files. Call Load first.
   void Keep(const rocksdb::TablePropertiesCollection& live);
 
-  /// Null if the file has none that can be used.
+  /// Returns the filters of an SST file, or null if it has none that can be used.
   std::shared_ptr<const FileFilters> Find(const rocksdb::TableProperties& file) const;
-  /// From the disk. The error names the file.
+  /// Reads the filters of an SST file from disk. An error names the file.
   arrow::Result<FileFilters> Read(const rocksdb::TableProperties& file) const;
 
   int64_t size_bytes(size_t columns) const;
@@ -74,7 +76,7 @@ class FilterShelf : public std::enable_shared_from_this<FilterShelf> {
   class Hooks;
 
   arrow::Result<FileFilters> ReadFile(const std::string& name) const;
-  /// Returns the new file's name.
+  /// Writes a filter file, and returns its name.
   std::string Add(FileFilters filters);
   void Tie(const std::string& path, const rocksdb::TableProperties& file);
   void Remove(const std::string& name);
@@ -82,14 +84,14 @@ class FilterShelf : public std::enable_shared_from_this<FilterShelf> {
   const std::shared_ptr<DiskFileSystem> files_;
   const std::string folder_;
   const KeyCodec keys_;
-  /// From the size of a prefix to its rate.
+  /// The false-positive rate for each size of prefix.
   std::map<size_t, double> rates_;
-  /// Those that Load met.
+  /// The names of the filter files that Load found.
   std::vector<std::string> found_;
 
   mutable std::mutex mutex_;  // guards the rest
   std::map<std::string, std::shared_ptr<const FileFilters>, std::less<>> by_name_;
-  /// By the SST file's name.
+  /// The name of each SST file's filter file.
   std::map<std::string, std::string, std::less<>> names_;
 };
 

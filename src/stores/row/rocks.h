@@ -1,4 +1,4 @@
-// One open RocksDB, and reads of it.
+// Wraps one open RocksDB, its snapshots and its iterators.
 
 #pragma once
 
@@ -19,15 +19,16 @@
 
 namespace hayfork::rowstore {
 
-/// From keys to values. An empty value deletes its key.
+/// Maps keys to their new values. An empty value deletes its key.
 using Edits = std::map<std::string, std::string, std::less<>>;
 using EditList = std::vector<std::pair<std::string_view, std::string_view>>;
 
 using EditVisitor = std::function<arrow::Status(std::string_view key, std::string_view value)>;
-/// Gives the visitor edits in the order of their keys.
+/// A function that passes edits to a visitor, in the order of their keys.
 using EditSource = std::function<arrow::Status(const EditVisitor&)>;
 
-/// It keeps no log: what was not flushed or loaded is lost with it. Any thread may read.
+/// One open RocksDB. It runs without RocksDB's own log, so whatever was not flushed or loaded is
+/// lost when it closes. Any thread may read from it.
 class Rocks {
  public:
   enum class Mode : uint8_t {
@@ -37,7 +38,7 @@ class Rocks {
     kScratch,  ///< as kCreate, without syncs, and a load keeps empty values
   };
 
-  /// Its files are those of `folder`, and it keeps them all open.
+  /// Opens the RocksDB in `folder`. It keeps all of its files open.
   static arrow::Result<std::shared_ptr<Rocks>> Open(std::shared_ptr<TableHome> home,
                                                     const DatabaseDisk& database,
                                                     const std::string& folder,
@@ -46,19 +47,19 @@ class Rocks {
 
   // These are for one thread at a time.
 
-  /// All or none. In Mode::kRead, only before anyone reads.
+  /// Applies all of the edits or none. In Mode::kRead, call this only before anyone reads.
   arrow::Status Apply(const EditList& edits);
   /// Makes what was applied durable.
   arrow::Status Flush();
-  /// All or none, durably, and in little memory.
+  /// Writes all of the edits or none, durably, as new SST files. It needs little memory.
   arrow::Status Load(const EditSource& source);
 
   /// Waits for the compactions that have begun, and begins no more.
   void Pause();
-  /// Changes no file from now on, so that another may open the folder. It can still be read,
-  /// whatever becomes of its files' names.
+  /// Stops all changes to files, so that another instance may open the folder. This one can still
+  /// be read, even if its files are renamed or removed.
   void Stop();
-  /// Why it takes no more changes, or OK.
+  /// Returns the reason why it accepts no more changes, or OK.
   arrow::Status stopped() const { return files_->stopped(); }
 
   std::vector<rocksdb::LiveFileMetaData> ListFiles() const;
@@ -76,7 +77,8 @@ class Rocks {
   arrow::Status OpenToRead();
   arrow::Status OpenToWrite();
   arrow::Status WriteFiles(const EditSource& source, std::vector<std::string>* paths) const;
-  /// For a change. A failure of the disk says more than what RocksDB makes of it.
+  /// Converts the outcome of a change. It prefers the disk's own error, which says more than
+  /// RocksDB's.
   arrow::Status Outcome(const rocksdb::Status& status) const;
 
   std::shared_ptr<TableHome> home_;
@@ -87,13 +89,13 @@ class Rocks {
   std::shared_ptr<FilterShelf> filters_;
   rocksdb::Options options_;
   std::unique_ptr<rocksdb::DB> db_;
-  /// In Mode::kRead, all that was applied.
+  /// In Mode::kRead, this holds all edits that were applied.
   Edits applied_;
 };
 
 arrow::Status FromRocks(const rocksdb::Status& status);
 
-/// A Rocks as it was when this was made. Any thread may use it.
+/// The contents of a Rocks at the moment when this object was made. Any thread may use it.
 class RocksSnapshot {
  public:
   explicit RocksSnapshot(std::shared_ptr<Rocks> rocks);
@@ -103,7 +105,7 @@ class RocksSnapshot {
 
   const Rocks& rocks() const { return *rocks_; }
 
-  /// The value may lie in `holder`.
+  /// Looks up a key. The returned value may point into `holder`.
   arrow::Result<std::optional<std::string_view>> Get(std::string_view key,
                                                      rocksdb::PinnableSlice* holder) const;
 
@@ -114,17 +116,18 @@ class RocksSnapshot {
   rocksdb::ReadOptions options_;
 };
 
-/// How many SST files this thread's Gets have searched, after their filters.
+/// Returns how many SST files this thread's Gets have searched, not counting those that a filter
+/// ruled out.
 int64_t FilesSearchedByGets();
 
 struct WalkOptions {
-  /// If given, only the files for which it is true are read.
+  /// If this is set, only the files for which it returns true are read.
   std::function<bool(const rocksdb::TableProperties&)> wants_file;
   bool fills_cache = false;
   bool backwards = false;
 };
 
-/// Walks over the keys from `begin` up to `end`. The snapshot must outlive it.
+/// Iterates over the keys from `begin` up to `end`. The snapshot must outlive the cursor.
 class RocksCursor {
  public:
   RocksCursor(const RocksSnapshot& snapshot, std::string_view begin, std::string_view end,
@@ -132,7 +135,7 @@ class RocksCursor {
   RocksCursor(const RocksCursor&) = delete;
   RocksCursor& operator=(const RocksCursor&) = delete;
 
-  /// Moves to the first or the next. False at the end, and after a failure.
+  /// Moves to the next key, or at first to the first. Returns false at the end and after a failure.
   bool Next();
   arrow::Status status() const { return FromRocks(stored_->status()); }
 
@@ -149,7 +152,7 @@ class RocksCursor {
   std::unique_ptr<rocksdb::Iterator> stored_;
   /// Whether `stored_` is at the present key.
   bool is_on_stored_ = false;
-  /// Those that are still to come.
+  /// The edits in Rocks::applied_ that the cursor has not reached yet.
   Edits::const_iterator applied_;
   Edits::const_iterator applied_end_;
   std::string_view key_;

@@ -1,13 +1,13 @@
-// A row table's files, and the order in which they change.
+// Manages a row table's files, and the order in which they change.
 //
-// A small statement is one record in the log, and then goes to RocksDB's memory. A checkpoint
-// flushes that, and starts a new log. A large statement is written as SST files, which RocksDB
-// takes in at one stroke. A rewrite fills a new RocksDB, the next generation, and a new log names
-// it.
+// A small statement becomes one record in the log, and then goes into RocksDB's memory. A
+// checkpoint flushes that memory and starts a new log. A large statement is written as SST files,
+// which RocksDB ingests atomically. A rewrite fills a new RocksDB, called the next generation, and
+// a new log names it.
 //
-// The table is opened for reading only. Its first write resumes it: opens RocksDB for writing, and
-// replays the log up to the version that the write starts from. So does the first after any
-// failure.
+// A table is first opened for reading only. Its first write resumes it, which means opening RocksDB
+// for writing and replaying the log up to the version that the write starts from. The first write
+// after any failure does the same.
 
 #pragma once
 
@@ -23,7 +23,8 @@
 
 namespace hayfork::rowstore {
 
-/// Its functions are for the table's turn, and `base` is the newest version that has not failed.
+/// The folder of one row table. Callers must hold the table's write lock. In every method, `base`
+/// is the newest version that has not failed.
 class RowFolder {
  public:
   using DefinitionPtr = std::shared_ptr<const TableDefinition>;
@@ -32,24 +33,24 @@ class RowFolder {
 
   const std::shared_ptr<TableHome>& home() const { return home_; }
 
-  // One of these two comes first.
+  // Call one of these two before anything else.
   arrow::Result<RowVersion> Create(DefinitionPtr definition);
   arrow::Result<RowVersion> Open(const ReadContext& context);
 
-  /// `rows` is how many the table has afterwards.
+  /// Commits one statement's edits. `rows` is the number of rows that the table has afterwards.
   arrow::Result<RowVersion> Commit(const RowVersion& base, StagedEdits& edits, int64_t rows,
                                    const WriteContext& context);
 
-  /// For a definition under which the files are right as they are.
+  /// Changes to a definition that needs no change to the files.
   arrow::Result<RowVersion> Redefine(const RowVersion& base, const DefinitionPtr& definition,
                                      const WriteContext& context);
 
-  /// New files, with nothing but the live rows and the definition's columns and filters. `verb` is
-  /// for the progress.
+  /// Writes a new generation that holds only the live rows, with the columns and filters of
+  /// `definition`. `verb` labels the progress reports.
   arrow::Result<RowVersion> Rewrite(const RowVersion& base, const DefinitionPtr& definition,
                                     std::string_view verb, const WriteContext& context);
 
-  // These three are as DurableTable's.
+  // These three implement the methods of DurableTable that have the same names.
   arrow::Result<RowVersion> DiscardFailedWrites(const RowVersion& base);
   arrow::Status CopyTo(const RowVersion& base, const std::string& folder,
                        const WriteContext& context) const;
@@ -64,17 +65,18 @@ class RowFolder {
   arrow::Result<RowVersion> Replace(const RowVersion& base, const DefinitionPtr& definition,
                                     const RowCounts& counts, const EditSource& rows);
   void Stop();
-  /// Removes the other generations. With `all`, whatever else a crash may have left, too.
+  /// Removes the other generations. With `all`, it also removes anything else that a crash may have
+  /// left.
   void Sweep(bool all) const;
   RowVersion Newest() const;
 
   const std::shared_ptr<TableHome> home_;
-  /// That of the last log that is known to be in place.
+  /// The generation that the last log known to be in place names.
   int64_t generation_ = 0;
-  /// Whether the log on disk may be another than the one that Open read, or has to be replaced.
+  /// Whether the log on disk may differ from the one that Open read, or has to be replaced.
   bool has_written_ = false;
 
-  // What the next write goes on from. `layout_` is null while there is nothing to go on from.
+  // The state from which the next write continues. `layout_` is null until the table is resumed.
   std::shared_ptr<const RowLayout> layout_;
   std::shared_ptr<TableLog> log_;
   RowCounts counts_;

@@ -1,10 +1,10 @@
-// A row's primary key as bytes that sort as the key does. Each column in turn:
+// Encodes a primary key as bytes that sort as the key does. Each column adds one part:
 //
 //   01, 8 or 16 bytes          a value whose key (core/predicate/key.h) has a fixed size
 //   01, the bytes, 00 01       any other value, with 00 written as 00 FF
 //   02                         NULL
 //
-// So no part begins another, and the key of the first columns is a prefix of the whole.
+// No part is a prefix of another, and the key of the leading columns is a prefix of the whole key.
 
 #pragma once
 
@@ -20,7 +20,7 @@ namespace hayfork::rowstore {
 
 inline constexpr std::string_view kFirstPart = "\x01";
 inline constexpr std::string_view kNullPart = "\x02";
-/// Above every part, and so above every row's key.
+/// Sorts after every part, and so after every row's key.
 inline constexpr std::string_view kPastParts = "\x03";
 
 class KeyCodec {
@@ -31,17 +31,17 @@ class KeyCodec {
   const std::vector<int>& columns() const { return columns_; }
   size_t size() const { return columns_.size(); }
 
-  /// `value` is a Key of the `place`th column.
+  /// Appends the part for `value`, which is a Key of the key's column at position `place`.
   void AppendPart(size_t place, std::string_view value, std::string* key) const;
-  /// Replaces `key`.
+  /// Sets `key` to the encoded key of `row`.
   void Encode(RowRef row, std::string* key) const;
 
-  /// The first `count` parts of `key`.
+  /// Returns the first `count` parts of `key`.
   std::string_view Prefix(std::string_view key, size_t count) const;
 
  private:
   std::vector<int> columns_;
-  /// 0 where it varies.
+  /// The size of each column's values, or 0 where it varies.
   std::vector<size_t> widths_;
 };
 

@@ -1,4 +1,4 @@
-// What a row table's log holds. docs/row-format.md has the bytes.
+// Encodes and replays the records of a row table's log. docs/row-format.md describes the bytes.
 
 #pragma once
 
@@ -13,28 +13,28 @@
 
 namespace hayfork::rowstore {
 
-/// Above every row's key.
+/// The key under which RocksDB holds the RowCounts. It sorts after every row's key.
 inline constexpr std::string_view kCountsKey = "\xFF";
 
 std::string EncodeCounts(const RowCounts& counts);
-/// Zeros if none were ever written.
+/// Reads the counts. They are zero if none were ever written.
 arrow::Result<RowCounts> ReadCounts(std::shared_ptr<Rocks> rocks);
 
-/// The first record.
+/// The contents of a log's first record.
 struct LogHead {
   std::shared_ptr<const TableDefinition> definition;
   /// Names the folder of the RocksDB.
   int64_t generation = 0;
-  /// That RocksDB has at least this many.
+  /// That RocksDB holds at least this many statements.
   int64_t statements = 0;
 };
 
-/// Makes a durable log of that record alone, in place of any other. After a failure, either may be
-/// the one on disk.
+/// Replaces any log in `folder` with a durable one that has only this record. After a failure,
+/// either the old or the new log may be on disk.
 arrow::Result<std::shared_ptr<TableLog>> StartLog(Disk& disk, const std::string& folder,
                                                   const LogHead& head);
 
-/// Any later record. `edits` ends with the counts.
+/// Encodes any record after the first. The last of `edits` must be the counts.
 std::string EncodeStatement(int64_t number, const EditList& edits);
 
 struct RowLog {

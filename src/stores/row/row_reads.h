@@ -14,10 +14,11 @@
 
 namespace hayfork::rowstore {
 
-/// Numbers the rows that a statement meets, by keeping their keys. Any thread may add.
+/// Gives numbers to the rows that a statement meets, and remembers the key of each. Any thread may
+/// call Add.
 class RowNumbers {
  public:
-  /// They get consecutive numbers.
+  /// Gives the keys consecutive numbers, and returns those.
   RowRange Add(std::span<const std::string> keys);
   std::string_view KeyOf(RowId row) const;
   void Clear();
@@ -28,16 +29,14 @@ class RowNumbers {
   std::vector<size_t> ends_ = {0};
 };
 
-/// `numbers` may be null. It and `version` must outlive the scan.
+/// Implements KeyOrder::Seek. If `numbers` is not null, the scan numbers its rows there. Both
+/// `version` and `numbers` must outlive the scan.
 std::unique_ptr<KeyScan> SeekRows(const RowVersion& version, const Predicate& predicate,
                                   RowNumbers* numbers);
 
-/// All rows, in one part.
-std::unique_ptr<PartReader> ReadAllRows(const RowVersion& version, const ScanRequest& request);
-
 arrow::Result<FetchedRows> FetchRows(const RowVersion& version, const KeyFetch& fetch);
 
-/// Gathers stored rows as Table::Fetch gives them.
+/// Decodes stored rows into FetchedRows, with each column at its position in the table.
 class RowCollector {
  public:
   RowCollector(const ValueCodec& codec, std::span<const int> columns) : decoder_(codec, columns) {}

@@ -254,10 +254,4 @@ std::unique_ptr<KeyScan> SeekRows(const RowVersion& version, const Predicate& pr
   return std::make_unique<RangeScan>(version, predicate, numbers);
 }
 
-std::unique_ptr<PartReader> ReadAllRows(const RowVersion& version, const ScanRequest& request) {
-  return std::make_unique<RangeReader>(version, std::vector{KeyRange()}, request,
-                                       std::make_shared<OpenedFiles>(INT64_MAX), nullptr,
-                                       /*backwards=*/false);
-}
-
 }  // namespace hayfork::rowstore

@@ -1,4 +1,5 @@
-// The row store, without RocksDB's headers. docs/row-format.md describes its files.
+// The entry points of the row store, which need none of RocksDB's headers. docs/row-format.md
+// describes its files.
 
 #pragma once
 
@@ -10,8 +11,10 @@
 
 namespace hayfork {
 
-// As in stores.h.
-arrow::Result<TablePtr> CreateRowTable(TableDefinition definition, std::shared_ptr<TableHome> home);
-arrow::Result<TablePtr> OpenRowTable(std::shared_ptr<TableHome> home, const ReadContext& context);
+// These two implement CreateStoredTable and OpenStoredTable.
+arrow::Result<WritableTablePtr> CreateRowTable(TableDefinition definition,
+                                               std::shared_ptr<TableHome> home);
+arrow::Result<WritableTablePtr> OpenRowTable(std::shared_ptr<TableHome> home,
+                                             const ReadContext& context);
 
 }  // namespace hayfork

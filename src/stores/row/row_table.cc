@@ -1,22 +1,15 @@
 #include "stores/row/row_table.h"
 
 #include <algorithm>
-#include <unordered_map>
 
-#include "core/base/error.h"
 #include "stores/row/row_reads.h"
 #include "stores/row/row_store.h"
 
 namespace hayfork {
 namespace rowstore {
-namespace {
 
-arrow::Status NotNumbered() { return Invalid("a row table numbers rows only for a write"); }
-
-}  // namespace
-
-arrow::Result<TablePtr> TableOf(std::shared_ptr<RowFolder> folder,
-                                arrow::Result<RowVersion> version) {
+arrow::Result<WritableTablePtr> TableOf(std::shared_ptr<RowFolder> folder,
+                                        arrow::Result<RowVersion> version) {
   ARROW_RETURN_NOT_OK(version);
   return std::make_shared<const RowTable>(std::move(folder), *std::move(version));
 }
@@ -32,23 +25,6 @@ arrow::Result<int64_t> RowTable::EstimateBytes(const RowSet& rows, std::span<con
                               std::max<int64_t>(live_rows(), 1));
 }
 
-std::unique_ptr<PartReader> RowTable::Scan(const RowSet& /*part*/,
-                                           const ScanRequest& request) const {
-  return ReadAllRows(version_, request);
-}
-
-arrow::Result<FetchedRows> RowTable::Fetch(std::span<const RowId> /*rows*/,
-                                           std::span<const int> /*columns*/,
-                                           const ReadContext* /*context*/) const {
-  return NotNumbered();
-}
-
-arrow::Result<std::vector<Collision>> RowTable::FindCollisions(
-    const TableIndex& /*index*/, const FragmentList& /*added*/,
-    const ReadContext* /*context*/) const {
-  return NotNumbered();
-}
-
 std::unique_ptr<KeyScan> RowTable::Seek(const Predicate& predicate) const {
   return SeekRows(version_, predicate, nullptr);
 }
@@ -57,20 +33,8 @@ arrow::Result<FetchedRows> RowTable::FetchKeys(const KeyFetch& fetch) const {
   return FetchRows(version_, fetch);
 }
 
-std::vector<Repeat> RowTable::FindRepeats(const FragmentList& added) const {
-  std::vector<Repeat> repeats;
-  std::unordered_map<std::string, RowId> last;
-  std::string key;
-  for (RowId row = 0; row < added.num_rows(); ++row) {
-    version_.layout->keys.Encode(added.Locate(row), &key);
-    const auto [held, is_new] = last.try_emplace(key, row);
-    if (!is_new) repeats.push_back({row, std::exchange(held->second, row)});
-  }
-  return repeats;
-}
-
-arrow::Result<TablePtr> RowTable::Redefine(TableDefinition definition,
-                                           const WriteContext& context) const {
+arrow::Result<WritableTablePtr> RowTable::Redefine(TableDefinition definition,
+                                                   const WriteContext& context) const {
   const auto next = std::make_shared<const TableDefinition>(std::move(definition));
   const TableDefinition& before = *this->definition();
   const auto is_built = [&](const auto& index) {
@@ -82,28 +46,29 @@ arrow::Result<TablePtr> RowTable::Redefine(TableDefinition definition,
                               : folder_->Rewrite(version_, next, "indexing", context));
 }
 
-arrow::Result<TablePtr> RowTable::DiscardFailedWrites() const {
+arrow::Result<WritableTablePtr> RowTable::DiscardFailedWrites() const {
   return TableOf(folder_, folder_->DiscardFailedWrites(version_));
 }
 
-arrow::Result<TablePtr> RowTable::Compact(const WriteContext& context) const {
+arrow::Result<WritableTablePtr> RowTable::Compact(const WriteContext& context) const {
   return TableOf(folder_, folder_->Rewrite(version_, definition(), "compacting", context));
 }
 
-arrow::Result<TablePtr> RowTable::RebuildIndexes(const WriteContext& context) const {
+arrow::Result<WritableTablePtr> RowTable::RebuildIndexes(const WriteContext& context) const {
   return TableOf(folder_, folder_->Rewrite(version_, definition(), "indexing", context));
 }
 
 }  // namespace rowstore
 
-arrow::Result<TablePtr> CreateRowTable(TableDefinition definition,
-                                       std::shared_ptr<TableHome> home) {
+arrow::Result<WritableTablePtr> CreateRowTable(TableDefinition definition,
+                                               std::shared_ptr<TableHome> home) {
   const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
   return rowstore::TableOf(
       folder, folder->Create(std::make_shared<const TableDefinition>(std::move(definition))));
 }
 
-arrow::Result<TablePtr> OpenRowTable(std::shared_ptr<TableHome> home, const ReadContext& context) {
+arrow::Result<WritableTablePtr> OpenRowTable(std::shared_ptr<TableHome> home,
+                                             const ReadContext& context) {
   const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
   return rowstore::TableOf(folder, folder->Open(context));
 }

@@ -1,5 +1,6 @@
-// A row as bytes: a cell for each column that the table had ever had when the row was written, by
-// ColumnOrigin::id. So columns come and go without a row being touched.
+// Encodes a row as bytes. The row has one cell for each column that the table had ever had when the
+// row was written, in the order of their field ids (ColumnOrigin::id). Columns can therefore be
+// added and dropped without rewriting any row.
 
 #pragma once
 
@@ -24,23 +25,23 @@ class ValueCodec {
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
 
   std::vector<CellWriter> WritersOf(const Fragment& rows) const;
-  /// Replaces `value`, which is then not empty.
+  /// Sets `value` to the encoding of one row, which is never empty.
   void Encode(std::span<const CellWriter> columns, int64_t row, std::string* value) const;
-  /// The same, from one cell for each column.
+  /// Does the same, given one cell for each column.
   void Join(std::span<const Cell> cells, std::string* value) const;
 
-  /// Gives one cell for each column.
+  /// Decodes a row into one cell for each column.
   arrow::Status Split(std::string_view value, std::vector<Cell>* cells) const;
 
  private:
   std::shared_ptr<arrow::Schema> schema_;
-  /// By id; -1 for one that was dropped.
+  /// The column that has each field id, or -1 if it was dropped.
   std::vector<int> columns_;
-  /// By column, as AppendCell writes them.
+  /// Each column's ColumnOrigin::earlier_value, as AppendCell writes it.
   std::vector<std::string> earlier_values_;
 };
 
-/// Collects rows into batches. The codec must outlive it.
+/// Decodes rows into batches. The codec must outlive the decoder.
 class RowDecoder {
  public:
   RowDecoder(const ValueCodec& codec, std::span<const int> columns);
@@ -50,9 +51,9 @@ class RowDecoder {
   int64_t rows() const { return rows_; }
   bool is_full() const;
 
-  /// With the chosen columns alone. Starts anew, too.
+  /// Returns a batch of the chosen columns, and leaves the decoder empty.
   std::shared_ptr<arrow::RecordBatch> Finish();
-  /// The same, with each column where the table has it.
+  /// Does the same, but puts each column at its position in the table.
   std::shared_ptr<const Fragment> FinishInPlace();
 
  private:
@@ -64,15 +65,15 @@ class RowDecoder {
   size_t bytes_ = 0;
 };
 
-/// A fragment of one row that is filled again and again, since making one costs more than finding
-/// the row does.
+/// A fragment of one row that is refilled for each lookup, because making a fragment costs more
+/// than finding the row.
 class SingleRow {
  public:
-  /// Null if one of the columns is nested.
+  /// Returns null if one of the columns is nested.
   static std::unique_ptr<SingleRow> Make(const std::shared_ptr<arrow::Schema>& schema,
                                          std::span<const int> columns);
 
-  /// Nobody may be reading the fragment. False if the row does not fit.
+  /// Replaces the row, which nobody may be reading. Returns false if the new row does not fit.
   bool Fill(std::span<const Cell> cells);
 
   const Fragment& fragment() const { return *fragment_; }

@@ -12,7 +12,7 @@
 
 namespace hayfork::rowstore {
 
-/// What the versions of one definition share, while they lie in one Rocks.
+/// What the versions of a table share for as long as they have the same definition and Rocks.
 struct RowLayout {
   RowLayout(std::shared_ptr<const TableDefinition> table, std::shared_ptr<Rocks> opened);
 
@@ -20,25 +20,27 @@ struct RowLayout {
   std::shared_ptr<Rocks> rocks;
   KeyCodec keys;
   ValueCodec values;
-  /// They can only be described. A scan asks `rocks` for the filters.
+  /// These indexes only describe themselves, and cannot be probed. A scan asks `rocks` for the
+  /// filters.
   std::vector<TableIndex> indexes;
 };
 
-/// Stored with the rows, under a key of its own.
+/// The table's counters. RocksDB holds them along with the rows, under kCountsKey.
 struct RowCounts {
-  /// Of the statements that have changed rows.
+  /// The number of statements that have changed rows.
   int64_t statements = 0;
   int64_t rows = 0;
 };
 
-/// All that one version of a row table is.
+/// The whole state of one version of a row table.
 struct RowVersion {
   arrow::Status AwaitDurable() const { return log ? log->SyncTo(sync_to) : arrow::Status::OK(); }
 
   std::shared_ptr<const RowLayout> layout;
   std::shared_ptr<const RocksSnapshot> snapshot;
   RowCounts counts;
-  /// How far this has to be synced for the version to be durable. Null if it is.
+  /// The version is durable once `log` is synced up to `sync_to`. `log` is null if it is durable
+  /// already.
   std::shared_ptr<TableLog> log;
   int64_t sync_to = 0;
 };

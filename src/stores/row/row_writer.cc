@@ -1,23 +1,23 @@
 // A statement that changes a row table's rows.
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/table/constraints.h"
-#include "core/table/describe_row.h"
+#include "stores/constraints.h"
+#include "stores/describe_row.h"
 #include "stores/row/row_reads.h"
 #include "stores/row/row_table.h"
 
 namespace hayfork::rowstore {
 namespace {
 
-/// A version as its writer sees it, with numbers for the rows that the statement meets. Its scans
-/// are for before the first change. Only a scan may outlast `edits`.
-class NumberedTable final : public RowTable {
+/// A version whose scans number the rows that they meet, for a writer. They do not see the
+/// statement's edits, so they must come before its first change.
+class NumberingTable final : public RowTable {
  public:
-  NumberedTable(const RowTable& base, StagedEdits& edits)
-      : RowTable(base.folder(), base.version()), edits_(edits) {}
+  explicit NumberingTable(const RowTable& base) : RowTable(base.folder(), base.version()) {}
 
   RowNumbers& numbers() const { return numbers_; }
 
@@ -25,34 +25,7 @@ class NumberedTable final : public RowTable {
     return SeekRows(version(), predicate, &numbers_);
   }
 
-  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& /*index*/,
-                                                       const FragmentList& added,
-                                                       const ReadContext* context) const override {
-    const CountedReads counted(context);
-    std::vector<Collision> collisions;
-    std::string key;
-    for (RowId row = 0; row < added.num_rows(); ++row) {
-      version().layout->keys.Encode(added.Locate(row), &key);
-      ARROW_ASSIGN_OR_RAISE(const auto held, edits_.Find(key));
-      if (held) collisions.push_back({row, numbers_.Add({&key, 1}).begin});
-    }
-    return collisions;
-  }
-
-  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> columns,
-                                   const ReadContext* context) const override {
-    const CountedReads counted(context);
-    RowCollector collector(version().layout->values, columns);
-    for (const RowId row : rows) {
-      ARROW_ASSIGN_OR_RAISE(const auto value, edits_.Find(numbers_.KeyOf(row)));
-      if (!value) return Invalid("a row that a scan has met is not found by its key");
-      ARROW_RETURN_NOT_OK(collector.Add(*value));
-    }
-    return std::move(collector).Finish();
-  }
-
  private:
-  StagedEdits& edits_;
   mutable RowNumbers numbers_;
 };
 
@@ -64,9 +37,48 @@ class RowTableWriter final : public TableWriter {
         context_(context),
         rows_(base.live_rows()),
         edits_(base.home(), base.version(), context),
-        table_(std::make_shared<const NumberedTable>(base, edits_)) {}
+        table_(std::make_shared<const NumberingTable>(base)) {}
 
   TablePtr table() const override { return table_; }
+
+  // A row table's only unique index is its primary key, in which NULL equals itself.
+  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& /*index*/,
+                                                       const FragmentList& added) override {
+    const CountedReads counted(context_.io.get());
+    std::vector<Collision> collisions;
+    std::string key;
+    for (RowId row = 0; row < added.num_rows(); ++row) {
+      layout_.keys.Encode(added.Locate(row), &key);
+      ARROW_ASSIGN_OR_RAISE(const auto held, edits_.Find(key));
+      if (held) collisions.push_back({row, table_->numbers().Add({&key, 1}).begin});
+    }
+    return collisions;
+  }
+
+  arrow::Result<std::vector<Repeat>> FindRepeats(const TableIndex& /*index*/,
+                                                 const FragmentList& added) const override {
+    std::vector<Repeat> repeats;
+    std::unordered_map<std::string, RowId> last;
+    std::string key;
+    for (RowId row = 0; row < added.num_rows(); ++row) {
+      layout_.keys.Encode(added.Locate(row), &key);
+      const auto [held, is_new] = last.try_emplace(key, row);
+      if (!is_new) repeats.push_back({row, std::exchange(held->second, row)});
+    }
+    return repeats;
+  }
+
+  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
+                                   std::span<const int> columns) override {
+    const CountedReads counted(context_.io.get());
+    RowCollector collector(layout_.values, columns);
+    for (const RowId row : rows) {
+      ARROW_ASSIGN_OR_RAISE(const auto value, edits_.Find(table_->numbers().KeyOf(row)));
+      if (!value) return Invalid("a row that a scan has met is not found by its key");
+      ARROW_RETURN_NOT_OK(collector.Add(*value));
+    }
+    return std::move(collector).Finish();
+  }
 
   arrow::Status Add(const Change& change) override {
     const CountedReads counted(context_.io.get());
@@ -84,7 +96,7 @@ class RowTableWriter final : public TableWriter {
     return arrow::Status::OK();
   }
 
-  arrow::Result<TablePtr> Commit() override {
+  arrow::Result<WritableTablePtr> Commit() override {
     if (edits_.in_memory() != nullptr && edits_.in_memory()->empty()) return base_;
     return TableOf(base_->folder(),
                    base_->folder()->Commit(base_->version(), edits_, rows_, context_));
@@ -127,13 +139,12 @@ class RowTableWriter final : public TableWriter {
   const WriteContext& context_;
   int64_t rows_;
   StagedEdits edits_;
-  const std::shared_ptr<const NumberedTable> table_;
+  const std::shared_ptr<const NumberingTable> table_;
 };
 
 }  // namespace
 
-arrow::Result<std::unique_ptr<TableWriter>> RowTable::BeginWrite(
-    const WriteContext& context) const {
+std::unique_ptr<TableWriter> RowTable::BeginWrite(const WriteContext& context) const {
   return std::make_unique<RowTableWriter>(*this, context);
 }
 

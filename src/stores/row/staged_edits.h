@@ -8,13 +8,13 @@
 
 #include <arrow/result.h>
 
-#include "core/table/table.h"
 #include "stores/row/row_version.h"
+#include "stores/table_writer.h"
 
 namespace hayfork::rowstore {
 
-/// One statement's edits, before its commit. What outgrows its share of memory goes to a RocksDB of
-/// its own, which is removed with this. The arguments must outlive it.
+/// Holds one statement's edits until it commits. Edits that exceed the memory budget spill to a
+/// scratch RocksDB, which is removed with this object. The arguments must outlive it.
 class StagedEdits {
  public:
   StagedEdits(const std::shared_ptr<TableHome>& home, const RowVersion& base,
@@ -24,18 +24,19 @@ class StagedEdits {
   StagedEdits(const StagedEdits&) = delete;
   StagedEdits& operator=(const StagedEdits&) = delete;
 
-  /// The row as it would be afterwards. It lasts until the next call of any function.
+  /// Returns the row that `key` would have after the edits. The result is valid until the next call
+  /// of any method.
   arrow::Result<std::optional<std::string_view>> Find(std::string_view key);
 
-  /// An empty value deletes the row.
+  /// Sets the row of `key`. An empty value deletes the row.
   arrow::Status Put(std::string_view key, std::string_view value);
 
-  /// Null if they are not all in memory.
+  /// Returns the edits, or null if some have spilled.
   const Edits* in_memory() const { return spilled_ ? nullptr : &edits_; }
-  /// Of the keys and values in memory.
+  /// Returns the size of the keys and values that are in memory.
   int64_t bytes() const { return bytes_; }
 
-  /// An EditSource.
+  /// Passes all edits to `visit`, as an EditSource does.
   arrow::Status Visit(const EditVisitor& visit);
 
  private:
@@ -46,7 +47,7 @@ class StagedEdits {
   const WriteContext& context_;
   Edits edits_;
   int64_t bytes_ = 0;
-  /// No key above it has been put, which spares a load in order all searching.
+  /// The greatest key that has been put. With it, a load in key order never searches the edits.
   std::string greatest_;
   bool has_folder_ = false;
   std::shared_ptr<Rocks> scratch_;

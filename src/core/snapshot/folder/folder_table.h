@@ -35,7 +35,6 @@ class FolderTable final : public ListedSnapshot {
   std::span<const TableIndex> indexes() const override { return indexes_; }
   int64_t live_rows() const override { return row_limit(); }
   int64_t fragment_count() const override { return fragment_count_; }
-  bool IsLive(RowId /*row*/) const override { return true; }
 
   RowSet Narrow(const RowMatcher& filter) const override;
 

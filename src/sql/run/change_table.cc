@@ -1,4 +1,4 @@
-#include "sql/run/table_turn.h"
+#include "sql/run/change_table.h"
 
 #include <utility>
 
@@ -20,49 +20,49 @@ WriteContext ContextToWrite(Engine& engine, const Execution& execution, const Ta
   return context;
 }
 
-arrow::Status ChangeTable(
-    Engine& engine, Execution& execution, const TableName& name,
-    const std::function<arrow::Result<TablePtr>(const Table&, const WriteContext&)>& change) {
+arrow::Status ChangeTable(Engine& engine, Execution& execution, const TableName& name,
+                          const TableEdit& change) {
   const WriteContext context = ContextToWrite(engine, execution, name);
-  bool wants_upkeep = false;
+  bool wants_compaction = false;
   const auto write = [&](const std::shared_ptr<const CatalogSnapshot>& catalog)
       -> arrow::Result<Catalog::EntryPtr> {
-    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name));
+    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetWritable(name));
     execution.Repin(catalog);
-    ARROW_ASSIGN_OR_RAISE(TablePtr table, AtTable(name, change(*entry->table, context)));
-    if (table == entry->table) return catalog->entries.at(name.Key());
+    ARROW_ASSIGN_OR_RAISE(WritableTablePtr table,
+                          AtTable(name, change(*entry->writable(), context)));
+    if (table.get() == entry->writable()) return catalog->entries.at(name.Key());
     // A durable table has it in its log by now.
     if (table->durable() == nullptr && execution.cancelled()) return Cancelled();
-    wants_upkeep = table->durable() != nullptr && table->durable()->wants_upkeep();
-    return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
+    wants_compaction = table->durable() != nullptr && table->durable()->wants_compaction();
+    return entry->WithVersion(std::move(table));
   };
   ARROW_RETURN_NOT_OK(engine.catalog.Write(name, execution.CancelCheck(), write));
-  if (wants_upkeep) engine.upkeep.Notify(name);
+  if (wants_compaction) engine.compaction.Notify(name);
   return arrow::Status::OK();
 }
 
-arrow::Status ReadInParts(
+arrow::Status ReadInChunks(
     Cursor& cursor, const Table& table, const WriteContext& context,
     const std::function<arrow::Status(arrow::RecordBatchVector, int64_t rows_before)>& take) {
-  constexpr int64_t kPartRows = int64_t{1} << 20;
-  // A store may sort a part, encode it and index it, each of which takes about as much again.
-  const int64_t part_bytes = context.memory_bytes / 8;
-  arrow::RecordBatchVector part;
+  constexpr int64_t kChunkRows = int64_t{1} << 20;
+  // A store may sort a chunk, encode it and index it, each of which takes about as much again.
+  const int64_t chunk_bytes = context.memory_bytes / 8;
+  arrow::RecordBatchVector chunk;
   int64_t before = 0;
   int64_t rows = 0;
   int64_t bytes = 0;
   while (true) {
     ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::RecordBatch> batch, cursor.NextBatch());
-    if (!batch) return take(std::move(part), before);
-    if (!table.lies_in_memory() && (rows >= kPartRows || bytes >= part_bytes)) {
-      ARROW_RETURN_NOT_OK(take(std::exchange(part, {}), before));
+    if (!batch) return take(std::move(chunk), before);
+    if (!table.lies_in_memory() && (rows >= kChunkRows || bytes >= chunk_bytes)) {
+      ARROW_RETURN_NOT_OK(take(std::exchange(chunk, {}), before));
       before += std::exchange(rows, 0);
       bytes = 0;
       context.Report("writing", before, 0);
     }
     rows += batch->num_rows();
     bytes += arrow::util::TotalBufferSize(*batch);
-    part.push_back(std::move(batch));
+    chunk.push_back(std::move(batch));
   }
 }
 

@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// Some of a row's values, for an error message: `id = 7` or `(region, seq) = ('eu', 7)`.
+/// Formats some of a row's values for an error message: `id = 7` or `(region, seq) = ('eu', 7)`.
 std::string DescribeKey(RowRef row, std::span<const int> columns);
 
 }  // namespace hayfork

@@ -1,11 +1,11 @@
-#include "core/table/constraints.h"
+#include "stores/constraints.h"
 
 #include <algorithm>
 #include <limits>
 
 #include "core/base/error.h"
 #include "core/index/repeats.h"
-#include "core/table/describe_row.h"
+#include "stores/describe_row.h"
 
 namespace hayfork {
 namespace {
@@ -77,16 +77,20 @@ arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& a
                    rows_before + repeats[0].earlier + 1, rows_before + repeats[0].row + 1);
 }
 
-arrow::Status CheckNoCollisions(const Table& table, const TableIndex& index,
-                                const FragmentList& added, const Change& change,
-                                const ReadContext* context) {
-  ARROW_ASSIGN_OR_RAISE(const auto collisions, table.FindCollisions(index, added, context));
-  for (const Collision& collision : collisions) {
-    if (std::ranges::binary_search(change.erase, collision.held)) continue;
-    return Violation("{}: {}, in row {} of those written, is already in the table",
-                     KeyName(*index.definition),
-                     DescribeKey(added.Locate(collision.added), ColumnsOf(*index.definition)),
-                     change.rows_before + collision.added + 1);
+arrow::Status CheckUniqueKeys(TableWriter& writer, const FragmentList& added,
+                              const Change& change) {
+  const TablePtr table = writer.table();
+  for (const TableIndex& index : table->indexes()) {
+    const IndexDefinition& key = *index.definition;
+    if (!key.unique) continue;
+    ARROW_RETURN_NOT_OK(CheckNoRepeats(key, added, change.rows_before));
+    ARROW_ASSIGN_OR_RAISE(const auto collisions, writer.FindCollisions(index, added));
+    for (const Collision& collision : collisions) {
+      if (std::ranges::binary_search(change.erase, collision.held)) continue;
+      return Violation("{}: {}, in row {} of those written, is already in the table", KeyName(key),
+                       DescribeKey(added.Locate(collision.added), ColumnsOf(key)),
+                       change.rows_before + collision.added + 1);
+    }
   }
   return arrow::Status::OK();
 }

@@ -1,4 +1,4 @@
-#include "core/table/describe_row.h"
+#include "stores/describe_row.h"
 
 #include <vector>
 

@@ -1,13 +1,14 @@
-#include "catalog/upkeep_thread.h"
+#include "catalog/compaction_thread.h"
 
 #include <chrono>
 #include <utility>
 
 #include "core/base/out_of_memory.h"
+#include "stores/durable_table.h"
 
 namespace hayfork {
 
-UpkeepThread::~UpkeepThread() {
+CompactionThread::~CompactionThread() {
   constexpr std::chrono::seconds kPatience{5};
   std::unique_lock lock(mutex_);
   closing_ = true;
@@ -17,19 +18,19 @@ UpkeepThread::~UpkeepThread() {
   if (thread_.joinable()) thread_.join();
 }
 
-void UpkeepThread::Notify(const TableName& name) {
+void CompactionThread::Notify(const TableName& name) {
   const std::scoped_lock lock(mutex_);
   due_.try_emplace(name.Key(), name);
   if (!thread_.joinable()) thread_ = std::thread([this] { Run(); });
   changed_.notify_all();
 }
 
-void UpkeepThread::Wait() {
+void CompactionThread::Wait() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return due_.empty() && !busy_; });
 }
 
-void UpkeepThread::Run() {
+void CompactionThread::Run() {
   std::unique_lock lock(mutex_);
   for (std::string last;;) {
     changed_.wait(lock, [this] { return closing_ || !due_.empty(); });
@@ -56,28 +57,27 @@ void UpkeepThread::Run() {
   }
 }
 
-arrow::Result<bool> UpkeepThread::RunOneJob(const TableName& name,
-                                            const WriteContext& context) try {
-  std::unique_ptr<Upkeep> job;
+arrow::Result<bool> CompactionThread::RunOneJob(const TableName& name,
+                                                const WriteContext& context) try {
+  std::unique_ptr<Compaction> job;
   const TableHome* home = nullptr;  // The job keeps it alive.
   {
     const auto catalog = catalog_.Pin();
     const CatalogEntry* entry = catalog->Find(name);
     if (entry == nullptr || entry->durable() == nullptr) return false;
     home = entry->durable()->home().get();
-    job = entry->durable()->PlanUpkeep();
+    job = entry->durable()->PlanCompaction();
   }
   if (!job) return false;
   ARROW_RETURN_NOT_OK(job->Prepare(context));
 
-  using EntryPtr = std::shared_ptr<const CatalogEntry>;
-  const auto commit = [&](const auto& catalog) -> arrow::Result<EntryPtr> {
+  const auto commit = [&](const auto& catalog) -> arrow::Result<Catalog::EntryPtr> {
     const CatalogEntry* entry = catalog->Find(name);
     if (entry == nullptr || entry->durable() == nullptr || entry->durable()->home().get() != home) {
       return Cancelled();  // The table was dropped.
     }
-    ARROW_ASSIGN_OR_RAISE(TablePtr table, job->Commit(*entry->table, context));
-    return std::make_shared<const CatalogEntry>(CatalogEntry{entry->name, std::move(table)});
+    ARROW_ASSIGN_OR_RAISE(WritableTablePtr table, job->Commit(*entry->durable(), context));
+    return entry->WithVersion(std::move(table));
   };
   const arrow::Status status = catalog_.Write(name, [] { return false; }, commit);
   if (!status.IsCancelled()) ARROW_RETURN_NOT_OK(status);

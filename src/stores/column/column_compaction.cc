@@ -1,4 +1,4 @@
-// Tidying, checking and mending a column table.
+// Compacts, checks and mends a column table.
 
 #include <algorithm>
 #include <utility>
@@ -9,13 +9,14 @@
 namespace hayfork {
 namespace {
 
-constexpr size_t kPacksMergedAside = 3;
-/// Otherwise portions go first, since their rewriting replaces packs anyway.
+constexpr size_t kPacksMergedInBackground = 3;
+/// With fewer packs than this to merge, portions go first, since rewriting them replaces packs
+/// anyway.
 constexpr size_t kPacksMergedFirst = 8;
 
-class PortionUpkeep final : public Upkeep {
+class PortionCompaction final : public Compaction {
  public:
-  PortionUpkeep(ColumnState state, PortionRun run) : state_(std::move(state)), run_(run) {}
+  PortionCompaction(ColumnState state, PortionRun run) : state_(std::move(state)), run_(run) {}
 
   arrow::Status Prepare(const WriteContext& context) override {
     arrow::Status status = RewritePortions(state_, run_, context, &origins_).Value(&replacement_);
@@ -25,14 +26,14 @@ class PortionUpkeep final : public Upkeep {
     return status;
   }
 
-  arrow::Result<TablePtr> Commit(const Table& newest, const WriteContext&) override {
+  arrow::Result<WritableTablePtr> Commit(const DurableTable& newest, const WriteContext&) override {
     const auto& table = static_cast<const ColumnTable&>(newest);
     const ColumnState& now = table.state();
     const auto inputs =
         std::span(state_.layout->portions).subspan(run_.begin, run_.end - run_.begin);
     const auto found = std::ranges::search(now.layout->portions, inputs);
     if (found.empty() || now.layout->definition != state_.layout->definition) {
-      return newest.shared_from_this();
+      return newest.Shared();
     }
     const auto begin = static_cast<size_t>(found.begin() - now.layout->portions.begin());
     const RowId shift = now.layout->numbering.file_rows()[begin].begin -
@@ -52,10 +53,11 @@ class PortionUpkeep final : public Upkeep {
   std::vector<RowId> origins_;
 };
 
-class PackUpkeep final : public Upkeep {
+class PackCompaction final : public Compaction {
  public:
   /// For each index, the packs to merge, or none.
-  PackUpkeep(std::shared_ptr<const ColumnLayout> layout, std::vector<std::vector<PackPtr>> inputs)
+  PackCompaction(std::shared_ptr<const ColumnLayout> layout,
+                 std::vector<std::vector<PackPtr>> inputs)
       : layout_(std::move(layout)), inputs_(std::move(inputs)), merged_(inputs_.size()) {}
 
   arrow::Status Prepare(const WriteContext& context) override {
@@ -66,7 +68,7 @@ class PackUpkeep final : public Upkeep {
     return arrow::Status::OK();
   }
 
-  arrow::Result<TablePtr> Commit(const Table& newest, const WriteContext&) override {
+  arrow::Result<WritableTablePtr> Commit(const DurableTable& newest, const WriteContext&) override {
     const auto& table = static_cast<const ColumnTable&>(newest);
     ColumnState next = table.state();
     for (size_t i = 0; i < inputs_.size() && next.layout->definition == layout_->definition; ++i) {
@@ -77,7 +79,7 @@ class PackUpkeep final : public Upkeep {
         next = ReplacePacks(next, i, inputs_[i], merged_[i]);
       }
     }
-    if (next.layout == table.state().layout) return newest.shared_from_this();
+    if (next.layout == table.state().layout) return newest.Shared();
     return table.CommitCheckpoint(std::move(next));
   }
 
@@ -89,28 +91,28 @@ class PackUpkeep final : public Upkeep {
 
 }  // namespace
 
-std::unique_ptr<Upkeep> ColumnTable::PlanUpkeep() const {
+std::unique_ptr<Compaction> ColumnTable::PlanCompaction() const {
   std::vector<std::vector<PackPtr>> inputs(indexes_.size());
   size_t most = 0;
   for (size_t i = 0; i < inputs.size(); ++i) {
-    inputs[i] = ChoosePacks(*state_.layout, i, kPacksMergedAside);
+    inputs[i] = ChoosePacks(*state_.layout, i, kPacksMergedInBackground);
     if (inputs[i].empty()) inputs[i] = ChooseWastefulPack(*state_.layout, i);
     most = std::max(most, inputs[i].size());
   }
   if (const std::optional<PortionRun> run =
           most < kPacksMergedFirst ? ChoosePortions(state_) : std::nullopt) {
-    return std::make_unique<PortionUpkeep>(state_, *run);
+    return std::make_unique<PortionCompaction>(state_, *run);
   }
   if (most == 0) return nullptr;
-  return std::make_unique<PackUpkeep>(state_.layout, std::move(inputs));
+  return std::make_unique<PackCompaction>(state_.layout, std::move(inputs));
 }
 
-arrow::Result<TablePtr> ColumnTable::Compact(const WriteContext& context) const {
+arrow::Result<WritableTablePtr> ColumnTable::Compact(const WriteContext& context) const {
   ARROW_ASSIGN_OR_RAISE(ColumnState next, CompactFully(state_, *files_, context));
   return CommitCheckpoint(std::move(next));
 }
 
-arrow::Result<TablePtr> ColumnTable::RebuildIndexes(const WriteContext& context) const {
+arrow::Result<WritableTablePtr> ColumnTable::RebuildIndexes(const WriteContext& context) const {
   const ColumnLayout& layout = *state_.layout;
   ColumnState next = state_;
   for (size_t i = 0; i < layout.packs.size(); ++i) {
@@ -122,7 +124,7 @@ arrow::Result<TablePtr> ColumnTable::RebuildIndexes(const WriteContext& context)
       next = ReplacePacks(next, i, {&pack, 1}, std::move(built));
     }
   }
-  if (next.layout == state_.layout) return shared_from_this();
+  if (next.layout == state_.layout) return Shared();
   return CommitCheckpoint(std::move(next));
 }
 
@@ -140,7 +142,7 @@ arrow::Result<Damage> ColumnTable::Check(const WriteContext& context) const {
     context.Report("checking", layout.numbering.file_rows()[i].begin, layout.rows);
     ARROW_RETURN_NOT_OK(note(layout.portions[i]->Verify(*context.io)));
   }
-  // Indexes cannot be held against rows that are damaged.
+  // Indexes cannot be compared with rows that are damaged.
   for (size_t i = 0; i < layout.packs.size() && damage.data.empty(); ++i) {
     const PackWork work = layout.WorkOn(i);
     for (const PackPtr& pack : layout.packs[i].packs) {

@@ -1,0 +1,32 @@
+// Checks NOT NULL and unique keys, for any store. An error names the offending values, and gives
+// the row's position among those that the statement writes, starting at `rows_before` + 1.
+
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "stores/table_writer.h"
+
+namespace hayfork {
+
+/// Looks up the key in `columns` of each row of `added`, and returns the matches that are live. A
+/// key that contains NULL matches nothing.
+arrow::Result<std::vector<Collision>> FindCollisionsByKey(
+    const KeyFinder& finder, const std::vector<int>& columns, const FragmentList& added,
+    const std::function<bool(RowId)>& is_live);
+
+arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
+                           int64_t rows_before = 0);
+
+/// Fails if two rows of `added` have the same key under `index`.
+arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& added,
+                             int64_t rows_before = 0);
+
+/// Checks each unique index before `change` appends the rows `added`. Their keys must differ from
+/// each other, and from those of the live rows that the change does not erase.
+arrow::Status CheckUniqueKeys(TableWriter& writer, const FragmentList& added, const Change& change);
+
+}  // namespace hayfork
