@@ -1,7 +1,7 @@
 #include <filesystem>
 #include <tuple>
 
-#include "core/index/pack/format/checksum.h"
+#include "core/base/checksum.h"
 #include "engine/folder_jobs.h"
 #include "engine/internals.h"
 #include "fuzz/input.h"
@@ -39,7 +39,7 @@ struct SampleFolder {
   std::shared_ptr<SimulatedDisk> With(const std::vector<std::string>& edited) const {
     auto copy = disk->AfterKill();
     Must(ReplaceDiskFile(*copy, kCatalogPath,
-                         fmt::format("{}{:016x}\n", edited[0], packs::Checksum(edited[0]))));
+                         fmt::format("{}{:016x}\n", edited[0], Checksum(edited[0]))));
     const auto log = Must(TableLog::Draft(*copy, kLogPath, edited[1]));
     Must(log->Install(*copy));
     for (size_t i = 2; i < edited.size(); ++i) Must(log->Append(edited[i]));

@@ -2,7 +2,7 @@
 #include <fstream>
 #include <tuple>
 
-#include "core/index/pack/format/checksum.h"
+#include "core/base/checksum.h"
 #include "core/index/pack/format/envelope.h"
 #include "core/index/pack/format/pack.h"
 #include "core/storage/disk.h"
@@ -23,8 +23,8 @@ struct PackPart {
 
   std::string SoundSeal() const {
     if (!seed) return packs::SealHead(bytes).substr(bytes.size());
-    packs::ByteWriter out;
-    out.Fixed(packs::Checksum(bytes, *seed));
+    ByteWriter out;
+    out.Fixed(Checksum(bytes, *seed));
     return out.Take();
   }
 };
@@ -36,7 +36,7 @@ void AddBlocks(const std::string& file, std::string_view region, uint64_t salt,
   for (size_t begin = 0, end = 0; begin < region.size(); ++end) {
     Require(end + kSealBytes <= region.size(), "{} has a block without an end", file);
     const std::string_view payload = region.substr(begin, end - begin);
-    if (packs::LoadLittle<uint64_t>(&region[end]) != packs::Checksum(payload, salt + begin)) {
+    if (LoadLittle<uint64_t>(&region[end]) != Checksum(payload, salt + begin)) {
       continue;
     }
     parts.push_back(

@@ -5,8 +5,8 @@
 #include <unordered_set>
 #include <utility>
 
+#include "core/base/bytes.h"
 #include "core/base/even_runs.h"
-#include "core/index/pack/format/bytes.h"
 
 namespace hayfork {
 namespace {
@@ -58,7 +58,7 @@ arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
 
   std::set<std::string_view> seen;
   for (size_t task = 0; task < runs.size(); ++task) {
-    packs::ByteReader in(tasks[task]);
+    ByteReader in(tasks[task]);
     for (size_t i = runs[task].first; i < runs[task].second; ++i) {
       char& own = news[unknown[i]] = static_cast<char>(in.Number());
       if (own == kNewSchema && !seen.insert(in.String()).second) own = kSeenBefore;
@@ -87,7 +87,7 @@ arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
 }
 
 std::string DescribeSchemas(const TableSlice& slice, const FileLayout& layout) {
-  packs::ByteWriter out;
+  ByteWriter out;
   size_t place = 0;
   size_t schemas = 0;
   for (const FileInfo& file : slice.files) {

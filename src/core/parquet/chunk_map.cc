@@ -28,9 +28,9 @@ void PutBlocks(const PageMap& page, bool has_marks, std::string* out) {
   }
 }
 
-void ParseBlocks(WireReader& in, bool has_marks, PageMap* page) {
-  page->nulls = in.VarintUpTo(page->values);
-  page->values_begin = in.VarintUpTo(page->size);
+void ParseBlocks(ByteReader& in, bool has_marks, PageMap* page) {
+  page->nulls = in.Number(page->values);
+  page->values_begin = in.Number(page->size);
   int32_t stored = 0;
   int32_t first_value = 0;
   for (int32_t begin = 0; begin < page->size && in.ok();) {
@@ -39,11 +39,11 @@ void ParseBlocks(WireReader& in, bool has_marks, PageMap* page) {
     block.begin = begin;
     block.size = is_levels ? page->level_bytes() : std::min(kBlockBytes, page->size - begin);
     block.stored_begin = stored;
-    block.stored_size = in.VarintUpTo(page->stored_size - stored);
-    block.checksum = in.Fixed32();
+    block.stored_size = in.Number(page->stored_size - stored);
+    block.checksum = in.Fixed<uint32_t>();
     if (has_marks) {
-      block.first_value = first_value += in.VarintUpTo(page->values - first_value);
-      block.first_value_begin = begin + in.VarintUpTo(page->size - begin);
+      block.first_value = first_value += in.Number(page->values - first_value);
+      block.first_value_begin = begin + in.Number(page->size - begin);
     }
     if ((is_levels || !page->compressed) && block.stored_size != block.size) in.Fail();
     begin += block.size;
@@ -81,7 +81,7 @@ void PutPage(const PageMap& page, int64_t chunk_offset, std::string* out) {
   }
 }
 
-PageMap ParsePage(WireReader& in, const ChunkMap& chunk, bool is_dictionary) {
+PageMap ParsePage(ByteReader& in, const ChunkMap& chunk, bool is_dictionary) {
   PageMap page;
   const uint8_t flags = in.Byte();
   page.kind = static_cast<PageMap::Kind>(flags & 3);
@@ -89,26 +89,26 @@ PageMap ParsePage(WireReader& in, const ChunkMap& chunk, bool is_dictionary) {
   page.compressed = (flags & kCompressed) != 0;
   page.continues_row = (flags & kContinuesRow) != 0;
   page.encoding = in.Byte();
-  const int64_t begin = in.VarintUpTo(chunk.stored_size);
+  const int64_t begin = in.Number(chunk.stored_size);
   page.offset = chunk.offset + begin;
-  page.stored_size = in.VarintUpTo(std::min<int64_t>(chunk.stored_size - begin, INT32_MAX));
-  page.size = in.VarintUpTo(INT32_MAX);
+  page.stored_size = in.Number(std::min<int64_t>(chunk.stored_size - begin, INT32_MAX));
+  page.size = in.Number(INT32_MAX);
   if (!page.compressed && page.size != page.stored_size) in.Fail();
-  page.values = in.VarintUpTo(is_dictionary ? page.size : INT32_MAX);
-  if (!is_dictionary) page.rows = page.values - in.VarintUpTo(page.values);
+  page.values = in.Number(is_dictionary ? page.size : INT32_MAX);
+  if (!is_dictionary) page.rows = page.values - in.Number(page.values);
   if (page.kind == PageMap::kDataV1) {
     const uint8_t encodings = in.Byte();
     page.repetition_encoding = encodings >> 4;
     page.definition_encoding = encodings & 15;
   } else if (page.kind == PageMap::kDataV2) {
     const int32_t room = std::min(page.size, page.stored_size);
-    page.repetition_bytes = in.VarintUpTo(room);
-    page.definition_bytes = in.VarintUpTo(room - page.repetition_bytes);
+    page.repetition_bytes = in.Number(room);
+    page.definition_bytes = in.Number(room - page.repetition_bytes);
   }
   if ((flags & kHasBlocks) != 0) {
     ParseBlocks(in, (flags & kHasMarks) != 0, &page);
   } else {
-    page.checksum = in.Fixed32();
+    page.checksum = in.Fixed<uint32_t>();
   }
   return page;
 }
@@ -138,12 +138,12 @@ void PutChunk(const ChunkMap& chunk, std::string* out) {
 }
 
 arrow::Result<ChunkMap> ParseChunk(Bytes bytes, bool has_pages) {
-  WireReader in(bytes);
+  ByteReader in(bytes);
   ChunkMap chunk;
-  chunk.offset = in.VarintUpTo(kMaxFileBytes);
-  chunk.stored_size = in.VarintUpTo(kMaxFileBytes);
-  chunk.size = in.VarintUpTo(INT64_MAX);
-  chunk.values = in.VarintUpTo(INT64_MAX);
+  chunk.offset = in.Number(kMaxFileBytes);
+  chunk.stored_size = in.Number(kMaxFileBytes);
+  chunk.size = in.Number(INT64_MAX);
+  chunk.values = in.Number(INT64_MAX);
   chunk.codec = static_cast<Codec>(in.Byte());
   const uint8_t flags = in.Byte();
   chunk.always_compressed = (flags & kAlwaysCompressed) != 0;

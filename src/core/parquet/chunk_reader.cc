@@ -195,7 +195,7 @@ std::string ChunkReader::CacheKey(const PageMap& page, int index) const {
 
 arrow::Result<std::shared_ptr<const Block>> ChunkReader::Admit(
     const PageMap& page, int index, std::shared_ptr<arrow::Buffer> stored) {
-  if (chunk_.has_pages && Checksum(stored->span_as<uint8_t>()) != page.block(index).checksum) {
+  if (chunk_.has_pages && Checksum32(stored->span_as<uint8_t>()) != page.block(index).checksum) {
     return ChangedFile(file_.info().path);
   }
   // A slice would keep more alive than the cache has counted.

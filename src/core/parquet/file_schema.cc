@@ -146,9 +146,9 @@ arrow::Result<std::shared_ptr<const FileSchema>> FileSchema::Parse(std::string_v
   ARROW_ASSIGN_OR_RAISE(
       const pq::Bytes payload,
       pq::Unseal(is_plain ? kPlainSchemaVersion : kNotedSchemaVersion, bytes, "the stored schema"));
-  pq::WireReader in(payload);
+  ByteReader in(payload);
   const pq::SparkNotes notes = is_plain ? pq::SparkNotes() : pq::SparkNotes::Decode(in);
-  const std::string_view elements = pq::AsText(in.Take(in.Varint()));
+  const std::string_view elements = in.String();
   return pq::Guarded([&]() -> arrow::Result<std::shared_ptr<const FileSchema>> {
     auto tree = std::make_unique<pq::SchemaTree>(elements, pq::AsText(in.rest()), notes);
     const bool is_outdated = is_plain && NeedsNotedVersion(elements, *tree);
@@ -161,7 +161,7 @@ arrow::Result<std::shared_ptr<const FileSchema>> FileSchema::FromFooter(
   // Arrow's schema only refines Parquet's, so one that cannot be read is done without.
   const std::string clean = arrow_schema.empty() ? "" : CleanArrowSchema(arrow_schema).ValueOr("");
   std::string payload;
-  pq::PutVarint(elements.size(), &payload);
+  PutVarint(elements.size(), &payload);
   payload.append(elements).append(clean);
   return pq::Guarded([&]() -> arrow::Result<std::shared_ptr<const FileSchema>> {
     auto tree = std::make_unique<pq::SchemaTree>(elements, clean, notes);

@@ -172,8 +172,8 @@ class FlatDecoder : public ColumnDecoder {
     }
     Values& values = out->values;
     ARROW_RETURN_NOT_OK(values.Reserve(count, std::ssize(found.values) - count * 4));
-    for (WireReader in(AsBytes(found.values)); !in.rest().empty();) {
-      const Bytes bytes = in.Take(flat_.width > 0 ? in.rest().size() : in.Fixed32());
+    for (ByteReader in(found.values); !in.rest().empty();) {
+      const Bytes bytes = in.Take(flat_.width > 0 ? in.rest().size() : in.Fixed<uint32_t>());
       values.data.UnsafeAppend(bytes.data(), std::ssize(bytes));
       if (flat_.width == 0) values.offsets.UnsafeAppend(static_cast<int32_t>(values.data.length()));
     }

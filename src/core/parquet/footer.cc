@@ -154,7 +154,7 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> FetchFooter(InputFile& file, IoCou
         "it does not end with \"PAR1\"; it may be of another format, cut short, or still being "
         "written");
   }
-  const int64_t length = pq::Load<uint32_t>(tail->data() + guess - kTrailerBytes);
+  const int64_t length = LoadLittle<uint32_t>(tail->data() + guess - kTrailerBytes);
   if (length > size - kTrailerBytes) return Invalid("its footer is damaged");
   if (length <= guess - kTrailerBytes) {
     return arrow::SliceBuffer(tail, guess - kTrailerBytes - length, length);

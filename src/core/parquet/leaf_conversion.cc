@@ -81,8 +81,8 @@ arrow::Result<DataPtr> ToIntervals(const DataPtr& data) {
   return WithValues<Interval>(*data, arrow::month_day_nano_interval(), [&](auto intervals) {
     for (int64_t i = 0; i < stored.length(); ++i) {
       const uint8_t* at = stored.GetValue(i);
-      intervals[i] = {Load<int32_t>(at), Load<int32_t>(at + 4),
-                      int64_t{Load<uint32_t>(at + 8)} * 1'000'000};
+      intervals[i] = {LoadLittle<int32_t>(at), LoadLittle<int32_t>(at + 4),
+                      int64_t{LoadLittle<uint32_t>(at + 8)} * 1'000'000};
     }
     return arrow::Status::OK();
   });

@@ -50,9 +50,9 @@ class ChunkMapper {
       if (!body || !FindValues(*body, &page)) page.blocks.clear();
     }
     for (BlockMap& block : page.blocks) {
-      block.checksum = Checksum(stored.subspan(block.stored_begin, block.stored_size));
+      block.checksum = Checksum32(stored.subspan(block.stored_begin, block.stored_size));
     }
-    if (page.blocks.empty()) page.checksum = Checksum(stored);
+    if (page.blocks.empty()) page.checksum = Checksum32(stored);
     return page;
   }
 
@@ -72,8 +72,8 @@ class ChunkMapper {
     if (levels > 0) page->blocks.push_back({0, levels, 0, levels});
     int32_t stored_at = levels;
     if (page->compressed) {
-      WireReader preamble(stored.subspan(levels));
-      if (preamble.VarintUpTo(INT32_MAX) != page->size - levels) return std::nullopt;
+      ByteReader preamble(stored.subspan(levels));
+      if (preamble.Number(INT32_MAX) != page->size - levels) return std::nullopt;
       stored_at = static_cast<int32_t>(preamble.rest().data() - stored.data());
       ARROW_RETURN_NOT_OK(scratch_.Reserve(int64_t{page->size} + kSnappySlack));
       std::copy_n(stored.data(), levels, scratch_.mutable_data());
@@ -97,11 +97,11 @@ class ChunkMapper {
 
   /// Sets the page's nulls, where its values begin, and each block's first value.
   bool FindValues(Bytes body, PageMap* page) const {
-    WireReader in(body);
+    ByteReader in(body);
     if (page->kind != PageMap::kDictionary) {
       in.Take(page->repetition_bytes);
       const bool has_size = page->kind == PageMap::kDataV1 && flat_->nullable;
-      const Bytes levels = in.Take(has_size ? in.Fixed32() : page->definition_bytes);
+      const Bytes levels = in.Take(has_size ? in.Fixed<uint32_t>() : page->definition_bytes);
       const int64_t present =
           flat_->nullable ? RleReader(levels, 1).ReadBits(page->values, nullptr, 0) : page->values;
       if (!in.ok() || present < 0) return false;
@@ -114,7 +114,7 @@ class ChunkMapper {
     int64_t at = page->values_begin;
     for (BlockMap& block : page->blocks) {
       for (; value < count && at < block.begin && at + 4 <= page->size; ++value) {
-        at += int64_t{4} + Load<uint32_t>(&body[at]);
+        at += int64_t{4} + LoadLittle<uint32_t>(&body[at]);
       }
       if (value == count) at = page->size;
       if (at < block.begin || at > page->size) return false;

@@ -50,7 +50,7 @@ arrow::Status PlainReader::SeekByteArray(int64_t value, int64_t then_read) {
     int64_t at = 0;
     int64_t left = value - value_;
     for (; left > 0 && at + 4 <= std::ssize(bytes); --left) {
-      at += int64_t{4} + Load<uint32_t>(bytes.data() + at);
+      at += int64_t{4} + LoadLittle<uint32_t>(bytes.data() + at);
     }
     position_ += at;
     value_ = value - left;
@@ -80,7 +80,7 @@ arrow::Status PlainReader::ReadByteArrays(int64_t count, Values* out) {
     int64_t end = out->data.length();
     int64_t done = 0;
     for (; done < count && at <= from_limit; ++done) {
-      const int64_t length = Load<uint32_t>(from + at);
+      const int64_t length = LoadLittle<uint32_t>(from + at);
       if (at + length > from_limit || end + length > to_limit) break;
       CopyInSteps(to + end, from + at + 4, length);
       at += 4 + length;

@@ -21,7 +21,7 @@ void UnpackEach(const uint8_t* packed, const uint8_t* end, int width, int64_t fi
     const uint8_t* from = packed + bit / 8;
     uint64_t word = 0;
     if (end - from >= 8) {
-      word = Load<uint64_t>(from);
+      word = LoadLittle<uint64_t>(from);
     } else {
       std::memcpy(&word, from, end - from);
     }
@@ -107,7 +107,7 @@ void Unpack(const uint8_t* packed, const uint8_t* end, int width, int64_t first,
 
 int64_t RleReader::Available(int64_t count) {
   while (run_done_ == run_size_) {
-    const int64_t header = in_.VarintUpTo(UINT32_MAX);
+    const int64_t header = in_.Number(UINT32_MAX);
     const bool is_packed = header % 2 == 1;
     run_done_ = 0;
     run_size_ = is_packed ? header / 2 * 8 : header / 2;

@@ -29,7 +29,7 @@ class RleReader {
   /// How many of `count` values the current run has, moving to the next if needed; 0 at the end.
   int64_t Available(int64_t count);
 
-  WireReader in_;
+  ByteReader in_;
   const uint8_t* end_ = nullptr;
   int width_ = 0;
   /// The run: its packed values, or null and its repeated one.

@@ -13,14 +13,14 @@ constexpr uint8_t kMapVersion = 1;
 
 std::string SerializeMap(int64_t rows, std::span<const pq::ChunkMap> chunks, bool has_pages) {
   std::string payload;
-  pq::PutVarint(rows, &payload);
+  PutVarint(rows, &payload);
   payload.push_back(has_pages ? 1 : 0);
-  pq::PutVarint(chunks.size(), &payload);
+  PutVarint(chunks.size(), &payload);
   std::string record;
   for (const pq::ChunkMap& chunk : chunks) {
     record.clear();
     pq::PutChunk(chunk, &record);
-    pq::PutVarint(record.size(), &payload);
+    PutVarint(record.size(), &payload);
     payload += record;
   }
   return pq::Seal(kMapVersion, payload);
@@ -37,10 +37,10 @@ struct RowGroupMap::State {
   };
 
   explicit State(std::string sealed) : bytes(std::move(sealed)) {
-    pq::WireReader in(pq::AsBytes(bytes).subspan(pq::kSealBytes));
-    rows = in.VarintUpTo(INT64_MAX);
-    has_pages = in.VarintUpTo(1) == 1;
-    slots = std::vector<Slot>(in.VarintUpTo(std::ssize(in.rest())));
+    ByteReader in(pq::AsBytes(bytes).subspan(pq::kSealBytes));
+    rows = in.Number(INT64_MAX);
+    has_pages = in.Number(1) == 1;
+    slots = std::vector<Slot>(in.Count());
     for (Slot& slot : slots) slot.record = in.Take(in.Varint());
     well_formed = in.ok() && in.rest().empty();
   }

@@ -50,8 +50,8 @@ template <typename T>
 /// The two may overlap.
 [[gnu::always_inline]] inline void Move32(uint8_t* to, const uint8_t* from) {
   using Half = uint8_t __attribute__((vector_size(16)));
-  const Half low = Load<Half>(from);
-  const Half high = Load<Half>(from + 16);
+  const Half low = LoadLittle<Half>(from);
+  const Half high = LoadLittle<Half>(from + 16);
   std::memcpy(to, &low, 16);
   std::memcpy(to + 16, &high, 16);
 }
@@ -68,7 +68,7 @@ void DecodeShortElements(Bytes in, uint8_t* out, size_t target, SnappyProgress* 
   while (ip < ip_limit && op < target) {
     const SnappyTag& entry = kSnappyTags[tag];
     const size_t length = entry.length;
-    const size_t offset = (Load<uint16_t>(ip + 1) & entry.offset_mask) | entry.offset_high;
+    const size_t offset = (LoadLittle<uint16_t>(ip + 1) & entry.offset_mask) | entry.offset_high;
     if (offset < length || offset > op) [[unlikely]] {
       break;
     }
@@ -87,7 +87,7 @@ void DecodeShortElements(Bytes in, uint8_t* out, size_t target, SnappyProgress* 
 }
 
 bool DecodeAnyElement(Bytes in, uint8_t* out, int32_t size, SnappyProgress* progress) {
-  WireReader reader(in.subspan(progress->in));
+  ByteReader reader(in.subspan(progress->in));
   const auto read_number = [&](int bytes) {
     int64_t value = 0;
     for (int i = 0; i < bytes; ++i) value |= int64_t{reader.Byte()} << (8 * i);

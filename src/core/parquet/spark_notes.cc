@@ -60,10 +60,10 @@ std::string SparkNotes::Encode() const {
   return bytes;
 }
 
-SparkNotes SparkNotes::Decode(WireReader& in) {
+SparkNotes SparkNotes::Decode(ByteReader& in) {
   const uint8_t flags = in.Byte();
   SparkNotes notes{.legacy_dates = (flags & 1) != 0, .legacy_int96 = (flags & 2) != 0};
-  for (std::string* text : {&notes.zone, &notes.schema}) *text = AsText(in.Take(in.Varint()));
+  for (std::string* text : {&notes.zone, &notes.schema}) *text = in.String();
   return notes;
 }
 

@@ -19,7 +19,7 @@ struct SparkNotes {
 
   /// Writes and reads the notes as docs/page-map.md describes them.
   std::string Encode() const;
-  static SparkNotes Decode(WireReader& in);
+  static SparkNotes Decode(ByteReader& in);
 
   /// Whether the values of a leaf column are in the legacy calendar.
   bool IsLegacy(const parquet::ColumnDescriptor& leaf) const;

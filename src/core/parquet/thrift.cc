@@ -13,7 +13,7 @@ bool ThriftReader::Next(ThriftField* field) {
   const uint8_t head = in_.Byte();
   field->type = head & 15;
   if (field->type == ThriftField::kStop) return false;
-  field->id = head > 15 ? field->id + (head >> 4) : FromZigzag(in_.VarintUpTo(UINT32_MAX));
+  field->id = head > 15 ? field->id + (head >> 4) : FromZigzag(in_.Number(UINT32_MAX));
   return true;
 }
 
@@ -26,7 +26,7 @@ int64_t ThriftReader::Int(const ThriftField& field) {
 }
 
 std::string_view ThriftReader::Binary(const ThriftField& field) {
-  if (field.type == ThriftField::kBinary) return AsText(in_.Take(in_.Varint()));
+  if (field.type == ThriftField::kBinary) return in_.String();
   Skip(field);
   return {};
 }
@@ -50,7 +50,7 @@ int64_t ThriftReader::Structs(const ThriftField& field) {
 int64_t ThriftReader::ListSize(uint8_t* element_type) {
   const uint8_t head = in_.Byte();
   *element_type = head & 15;
-  return head >> 4 == 15 ? in_.VarintUpTo(std::ssize(in_.rest())) : head >> 4;
+  return head >> 4 == 15 ? in_.Number(std::ssize(in_.rest())) : head >> 4;
 }
 
 void ThriftReader::SkipElement(uint8_t type, int depth) {
@@ -88,7 +88,7 @@ void ThriftReader::SkipValue(uint8_t type, int depth) {
       break;
     }
     case ThriftField::kMap: {
-      int64_t n = in_.VarintUpTo(std::ssize(in_.rest()));
+      int64_t n = in_.Number(std::ssize(in_.rest()));
       for (const uint8_t types = n > 0 ? in_.Byte() : 0; n > 0 && ok(); --n) {
         SkipElement(types >> 4, depth + 1);
         SkipElement(types & 15, depth + 1);

@@ -58,7 +58,7 @@ class ThriftReader {
   void SkipValue(uint8_t type, int depth);
   void SkipElement(uint8_t type, int depth);
 
-  WireReader in_;
+  ByteReader in_;
 };
 
 /// Each `step` is a field's id less that of the field before it, from 1 to 15.

@@ -63,14 +63,14 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> ConvertValues(const FlatType& flat
   switch (flat.conversion) {
     case FlatType::kNarrow:
       if (type.byte_width() == 1) return MapValues(*data, width, [](auto* at) { return *at; });
-      return MapValues(*data, width, [](auto* at) { return Load<uint16_t>(at); });
+      return MapValues(*data, width, [](auto* at) { return LoadLittle<uint16_t>(at); });
     case FlatType::kIntegerDecimal:
       return MapValues(*data, width, [&](auto* at) {
-        return arrow::Decimal128(width == 4 ? Load<int32_t>(at) : Load<int64_t>(at));
+        return arrow::Decimal128(width == 4 ? LoadLittle<int32_t>(at) : LoadLittle<int64_t>(at));
       });
     case FlatType::kBigEndianDecimal:
       return MapValues(*data, width, [&](auto* at) {
-        auto value = static_cast<__uint128_t>(__int128_t{Load<int8_t>(at)});
+        auto value = static_cast<__uint128_t>(__int128_t{LoadLittle<int8_t>(at)});
         for (int i = 1; i < width; ++i) value = value << 8 | at[i];
         return value;
       });
@@ -85,8 +85,8 @@ bool IsAscii(Bytes bytes) {
   Words odd{};
   size_t i = 0;
   for (; i + 32 <= bytes.size(); i += 32) {
-    even |= Load<Words>(&bytes[i]);
-    odd |= Load<Words>(&bytes[i + 16]);
+    even |= LoadLittle<Words>(&bytes[i]);
+    odd |= LoadLittle<Words>(&bytes[i + 16]);
   }
   uint64_t all = even[0] | even[1] | odd[0] | odd[1];
   for (; i < bytes.size(); ++i) all |= bytes[i];

@@ -47,8 +47,8 @@ arrow::Result<const LeafRows*> ChunkValues::Next() {
 
 std::vector<std::string_view> SplitByteArrays(std::string_view plain) {
   std::vector<std::string_view> values;
-  for (WireReader in(AsBytes(plain)); !in.rest().empty();) {
-    const Bytes value = in.Take(in.Fixed32());
+  for (ByteReader in(plain); !in.rest().empty();) {
+    const Bytes value = in.Take(in.Fixed<uint32_t>());
     if (in.ok()) values.push_back(AsText(value));
   }
   return values;

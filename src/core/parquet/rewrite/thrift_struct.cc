@@ -44,7 +44,7 @@ int64_t ThriftStruct::Int(int id) const {
 std::vector<int64_t> ThriftStruct::Ints(int id) const {
   const auto found = fields_.find(id);
   if (found == fields_.end() || found->second.type != ThriftField::kList) return {};
-  WireReader header(AsBytes(found->second.bytes));
+  ByteReader header(found->second.bytes);
   const uint8_t head = header.Byte();
   std::vector<int64_t> values(head >> 4 == kLargestNibble ? header.Varint() : head >> 4);
   ThriftReader in(header.rest());
@@ -118,7 +118,7 @@ arrow::Result<ThriftStruct> ReadFooterStruct(InputFile& file, IoCounters& counte
   const int64_t length_at = file.info().size - 8;
   if (length_at < 0) return Invalid("it is not a Parquet file");
   ARROW_ASSIGN_OR_RAISE(const auto trailer, file.Read({length_at, 8}, counters));
-  const int64_t length = Load<uint32_t>(trailer->data());
+  const int64_t length = LoadLittle<uint32_t>(trailer->data());
   if (!std::string_view(*trailer).ends_with("PAR1") || length > length_at) {
     return Invalid("it is not a Parquet file");
   }

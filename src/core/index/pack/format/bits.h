@@ -13,7 +13,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/index/pack/format/bytes.h"
+#include "core/base/bytes.h"
 
 namespace hayfork::packs {
 
@@ -41,12 +41,11 @@ class BitWriter {
     if (size_ + sizeof(pending_) > bytes_.size()) bytes_.resize(2 * size_ + 64);
     const uint64_t word = pending_ | value << pending_bits_;
     const int bits = pending_bits_ + count;
-    const uint64_t stored = arrow::bit_util::ToLittleEndian(word);
     char* const out = bytes_.data() + size_;
     size_ += bits / 8;
     pending_ = word >> (bits & ~7);
     pending_bits_ = bits % 8;
-    std::memcpy(out, &stored, sizeof(stored));
+    std::memcpy(out, &word, sizeof(word));
   }
   void Unary(uint64_t value) {
     for (; value >= kMaxFieldBits; value -= kMaxFieldBits) Field(0, kMaxFieldBits);

@@ -18,8 +18,9 @@
 #include <arrow/buffer.h>
 #include <arrow/result.h>
 
-#include "core/index/pack/format/bytes.h"
-#include "core/index/pack/format/checksum.h"
+#include "core/base/bytes.h"
+#include "core/base/checksum.h"
+#include "core/index/pack/format/damage.h"
 #include "core/storage/read_context.h"
 
 namespace hayfork::packs {

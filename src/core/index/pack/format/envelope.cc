@@ -6,7 +6,8 @@
 
 #include <fmt/format.h>
 
-#include "core/index/pack/format/checksum.h"
+#include "core/base/checksum.h"
+#include "core/index/pack/format/damage.h"
 
 namespace hayfork::packs {
 namespace {

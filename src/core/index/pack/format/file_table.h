@@ -27,9 +27,7 @@ Stamp StampOf(std::string_view relative_path, int64_t size, std::string_view ide
 Digest DigestOfStamps(std::span<const Stamp> stamps);
 
 struct StampHash {
-  size_t operator()(const Stamp& stamp) const {
-    return LoadLittle<uint64_t>(reinterpret_cast<const char*>(stamp.data()));
-  }
+  size_t operator()(const Stamp& stamp) const { return LoadLittle<uint64_t>(stamp.data()); }
 };
 
 struct PackStamps {

@@ -3,8 +3,8 @@
 #include <deque>
 #include <utility>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "core/index/pack/format/bytes.h"
 #include "core/index/pack/update/survey.h"
 
 namespace hayfork::packs {
@@ -183,7 +183,7 @@ arrow::Result<ChoreReport> ReadReport(std::string_view reply, const DataListing&
 namespace hayfork {
 
 arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view order) {
-  packs::ByteReader in(order);
+  ByteReader in(order);
   return packs::ReadIndexes(in);
 }
 

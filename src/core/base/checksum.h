@@ -6,11 +6,9 @@
 #include <memory>
 #include <string_view>
 
-#include <arrow/status.h>
+#include "core/base/bytes.h"
 
-#include "core/index/pack/format/bytes.h"
-
-namespace hayfork::packs {
+namespace hayfork {
 
 uint64_t Checksum(std::string_view bytes, uint64_t seed = 0);
 
@@ -33,8 +31,4 @@ class RunningChecksum {
   std::unique_ptr<State> state_;
 };
 
-/// Stored bytes are not what was written. `cause` is such as "a block fails its checksum".
-arrow::Status Damaged(std::string_view cause);
-bool IsDamaged(const arrow::Status& status);
-
-}  // namespace hayfork::packs
+}  // namespace hayfork
