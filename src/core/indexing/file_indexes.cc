@@ -179,18 +179,18 @@ arrow::Status FileIndexes::KeepSamples(FileStore::Listing* listing) {
 }
 
 UpdateWorkers FileIndexes::WorkersFor(const FileLayout& layout) const {
-  const auto run = [this, &layout](std::span<const UpdateTask> tasks) {
+  const auto run = [this, &layout](std::span<const EncodedTask> tasks) {
     const IndexPlace& place = *layout.index_place();
     TableSlice slice{.root = place.data_root,
                      .schemas = {layout.schemas().begin(), layout.schemas().end()},
                      .indexes = IndexPlace{place.path, place.data_root}};
-    std::vector<std::string> tickets;
-    for (const UpdateTask& task : tasks) {
+    std::vector<std::string> slices;
+    for (const EncodedTask& task : tasks) {
       slice.files = task.files;
-      slice.order = task.order;
-      tickets.push_back(slice.Encode());
+      slice.payload = task.payload;
+      slices.push_back(slice.Encode());
     }
-    return cluster_->run(std::move(tickets));
+    return cluster_->run(std::move(slices));
   };
   return {run, cluster_->workers};
 }
@@ -198,19 +198,19 @@ UpdateWorkers FileIndexes::WorkersFor(const FileLayout& layout) const {
 arrow::Result<std::string> FileIndexes::RunTask(std::string_view task) {
   ARROW_ASSIGN_OR_RAISE(const TableSlice slice, TableSlice::Decode(task));
   ARROW_ASSIGN_OR_RAISE(const auto layout, BuildSliceLayout(store_, source_.s3, slice, quiet_));
-  if (slice.order.empty() || !slice.indexes) return DescribeSchemas(slice, *layout);
+  if (slice.payload.empty() || !slice.indexes) return DescribeSchemas(slice, *layout);
 
   ARROW_ASSIGN_OR_RAISE(const auto storage, store_.storage().For(slice.indexes->path, source_.s3));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<StoredIndex> indexes, IndexesOfTask(slice.order));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<StoredIndex> indexes, IndexesOfTask(slice.payload));
   const std::vector<std::string> indexed = ColumnsOfIndexes({indexes});
   ARROW_ASSIGN_OR_RAISE(const FileColumns columns, FileColumns::Unite(layout->schemas(), &indexed));
   ParquetSource parquet(*layout, columns, context_);
-  return RunUpdateTask({storage, slice.indexes->path}, {slice.root, layout->files(), parquet},
-                       slice.order, context_, options_);
+  return RunEncodedTask({storage, slice.indexes->path}, {slice.root, layout->files(), parquet},
+                        slice.payload, context_, options_);
 }
 
 arrow::Status FileIndexes::Run(FileStore::Listing listing, bool only_listed,
-                               std::span<const StoredIndex> added, const Job& job) {
+                               std::span<const StoredIndex> added, const Action& action) {
   const IndexHome& home = *listing.indexes;
   const std::string& root = home.place.data_root;
   std::function<bool(const std::string&)> is_elsewhere;
@@ -240,7 +240,7 @@ arrow::Status FileIndexes::Run(FileStore::Listing listing, bool only_listed,
       return !is_elsewhere(JoinPath(root, path));
     };
   }
-  const arrow::Status status = job({home.storage, home.place.path}, data);
+  const arrow::Status status = action({home.storage, home.place.path}, data);
   store_.DistrustListings();
   return status;
 }

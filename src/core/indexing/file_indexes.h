@@ -45,7 +45,7 @@ class FileIndexes {
   arrow::Result<std::vector<std::string>> Verify();
 
  private:
-  using Job = std::function<arrow::Status(const IndexLocation&, const IndexedData&)>;
+  using Action = std::function<arrow::Status(const IndexLocation&, const IndexedData&)>;
 
   /// Lists the indexes before the data, so that no pack in the listing knows a newer file. With
   /// `choose`, a table without indexes gets a place for them.
@@ -59,7 +59,7 @@ class FileIndexes {
   /// With `only_listed`, what the packs know of other folders is left alone; otherwise those are
   /// listed too. `added` are indexes that `listing` does not show yet.
   arrow::Status Run(FileStore::Listing listing, bool only_listed,
-                    std::span<const StoredIndex> added, const Job& job);
+                    std::span<const StoredIndex> added, const Action& action);
   arrow::Result<UpdateSummary> Update(FileStore::Listing listing, bool only_listed,
                                       std::span<const StoredIndex> added);
   /// Updates `listing`'s index folder, and purges it if a purge was announced meanwhile.

@@ -159,16 +159,16 @@ double PackWork::LiveShare(const PortionPack& pack) const {
 
 std::shared_ptr<const Index> PackWork::MakeIndex(std::span<const PackPtr> packs) const {
   std::map<std::string, Place> uncovered = places_;
-  std::vector<packs::PackShare> shares;
+  std::vector<packs::PackShare> batches;
   for (const PackPtr& held : packs) {
     const packs::SectionEntry* section = held->pack ? held->pack->FindSection(label_) : nullptr;
     if (section == nullptr) continue;
-    packs::PackShare& share = shares.emplace_back(packs::PackShare{
+    packs::PackShare& batch_files = batches.emplace_back(packs::PackShare{
         *held->pack, section, held->layout, {*held->layout, stored_.fragment_rows}});
     for (size_t i = 0; i < held->portions.size(); ++i) {
       const auto place = uncovered.find(held->portions[i]);
       if (place == uncovered.end()) continue;
-      share.Add(held->layout->RowsOf(i), place->second.first_row);
+      batch_files.Add(held->layout->RowsOf(i), place->second.first_row);
       uncovered.erase(place);
     }
   }
@@ -177,7 +177,7 @@ std::shared_ptr<const Index> PackWork::MakeIndex(std::span<const PackPtr> packs)
   for (const auto& [id, place] : uncovered) {
     rest.push_back({place.first_row, place.first_row + place.portion->rows()});
   }
-  return packs::MakePackedIndex(index_, std::move(shares), RowSet::Union(std::move(rest)));
+  return packs::MakePackedIndex(index_, std::move(batches), RowSet::Union(std::move(rest)));
 }
 
 arrow::Result<PackPtr> PackWork::Build(std::span<const PortionPtr> portions,

@@ -27,16 +27,16 @@ struct IndexLocation {
 };
 
 /// A step of an update, for RunUpdateTask.
-struct UpdateTask {
+struct EncodedTask {
   /// The data files that it reads.
   std::vector<FileInfo> files;
-  std::string order;
+  std::string payload;
 };
 
 /// Other processes, which reach the same storage.
 struct UpdateWorkers {
   /// Has each task run at least once, and returns a reply for each. Empty if there are none.
-  std::function<arrow::Result<std::vector<std::string>>(std::span<const UpdateTask>)> run;
+  std::function<arrow::Result<std::vector<std::string>>(std::span<const EncodedTask>)> run;
   int count = 1;
 };
 
@@ -138,13 +138,13 @@ arrow::Result<UpdateSummary> UpdateIndexes(const IndexLocation& location, const 
 arrow::Status AnnouncePurge(const IndexLocation& location, const ReadContext& context);
 
 /// Those that a task builds or merges.
-arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view order);
+arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view payload);
 
 /// Does one task of an update that runs elsewhere, and returns the reply. `data` has those of the
 /// task's files that are still as it lists them.
-arrow::Result<std::string> RunUpdateTask(const IndexLocation& location, const IndexedData& data,
-                                         std::string_view order, const ReadContext& context,
-                                         const UpdateOptions& options = {});
+arrow::Result<std::string> RunEncodedTask(const IndexLocation& location, const IndexedData& data,
+                                          std::string_view payload, const ReadContext& context,
+                                          const UpdateOptions& options = {});
 
 /// Checks every checksum, the content of each file that looks unchanged, and that each index holds
 /// the values of those files' rows. Returns a sentence for each problem. A file that is merely not

@@ -7,52 +7,55 @@
 #include "core/base/parallel.h"
 #include "core/index/pack/update/assemble.h"
 #include "core/index/pack/update/feed.h"
-#include "core/index/pack/update/pieces.h"
+#include "core/index/pack/update/region_store.h"
 
 namespace hayfork::packs {
 namespace {
 
 /// Enough for the threads to end at about the same time.
-constexpr int64_t kTasksPerThread = 8;
+constexpr int64_t kPartsPerThread = 8;
 /// Opening a row group costs about as much as indexing this many rows.
 constexpr int64_t kRowsPerOpening = 1000;
-constexpr int64_t kLeastTaskRows = 16 << 10;
+constexpr int64_t kLeastPartRows = 16 << 10;
 
 struct GroupToRead {
   const DescribedFile* file = nullptr;
   size_t number = 0;
-  /// Its share of the file.
+  /// Its even fraction of the file's size, for reporting progress.
   int64_t bytes = 0;
 
   int64_t rows() const { return file->description.row_groups[number]; }
 };
 
-struct SectionPiece {
-  Piece piece;
+struct StagedSection {
+  StagedRegion region;
   std::string head;
   int64_t rows = 0;
   int64_t fragments = 0;
 };
 
-struct MapsPiece {
-  Piece piece;
+struct StagedMaps {
+  StagedRegion region;
   std::vector<BlockRef> maps;
 };
 
-/// A run of row groups, and what a thread has made of them.
-struct BuildTask {
+/// The consecutive row groups that one thread takes, and what it has made of them.
+struct BuildPart {
   std::span<const GroupToRead> groups;
-  std::vector<MapsPiece> maps;
+  std::vector<StagedMaps> maps;
   /// For each index.
-  std::vector<std::vector<SectionPiece>> sections;
+  std::vector<std::vector<StagedSection>> sections;
 };
 
 /// Ends a builder's section whenever it has grown too large.
-class PieceBuilder {
+class StagingBuilder {
  public:
-  PieceBuilder(std::unique_ptr<SectionBuilder> builder, int64_t memory_bytes, PieceStore& store,
-               std::vector<SectionPiece>& pieces)
-      : builder_(std::move(builder)), memory_bytes_(memory_bytes), store_(store), pieces_(pieces) {}
+  StagingBuilder(std::unique_ptr<SectionBuilder> builder, int64_t memory_bytes, RegionStore& store,
+                 std::vector<StagedSection>& sections)
+      : builder_(std::move(builder)),
+        memory_bytes_(memory_bytes),
+        store_(store),
+        sections_(sections) {}
 
   SectionSink* sink() const { return builder_.get(); }
 
@@ -67,39 +70,39 @@ class PieceBuilder {
   arrow::Status Finish() {
     if (next_.fragments == 0) return arrow::Status::OK();
     std::string bytes;
-    BlockWriter out(&bytes, PieceStore::kSalt);
+    BlockWriter out(&bytes, RegionStore::kSalt);
     ARROW_ASSIGN_OR_RAISE(next_.head, builder_->Finish(out));
-    ARROW_ASSIGN_OR_RAISE(next_.piece, store_.Keep(std::move(bytes)));
-    pieces_.push_back(std::exchange(next_, {}));
+    ARROW_ASSIGN_OR_RAISE(next_.region, store_.Keep(std::move(bytes)));
+    sections_.push_back(std::exchange(next_, {}));
     return arrow::Status::OK();
   }
 
  private:
   std::unique_ptr<SectionBuilder> builder_;
   int64_t memory_bytes_;
-  PieceStore& store_;
-  std::vector<SectionPiece>& pieces_;
-  SectionPiece next_;
+  RegionStore& store_;
+  std::vector<StagedSection>& sections_;
+  StagedSection next_;
 };
 
 class PackBuild {
  public:
-  PackBuild(Job& job, PackSource& source, const PackOrder& order)
+  PackBuild(Job& job, PackSource& source, const PackRequest& request)
       : job_(job),
         source_(source),
-        order_(order),
+        request_(request),
         store_(job),
         builder_bytes_(job.options().memory_bytes / 8 / job.threads() /
-                       (std::ssize(order.indexes) + 1)) {}
+                       (std::ssize(request.indexes) + 1)) {}
 
   arrow::Status Run() {
     ListGroups();
     PlanSections();
-    PlanTasks();
-    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(tasks_), job_.threads(),
-                                    [&](int64_t i) { return RunTask(tasks_[i]); }));
-    ARROW_ASSIGN_OR_RAISE(auto output, job_.Create(order_.name));
-    PackWriter writer(std::move(output), order_.name.id);
+    PlanParts();
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(parts_), job_.threads(),
+                                    [&](int64_t i) { return BuildSections(parts_[i]); }));
+    ARROW_ASSIGN_OR_RAISE(auto output, job_.Create(request_.name));
+    PackWriter writer(std::move(output), request_.name.id);
     ARROW_RETURN_NOT_OK(WriteFiles(writer));
     ARROW_RETURN_NOT_OK(WriteSections(job_, Recipes(), writer));
     return writer.Commit({}, job_.Now());
@@ -107,7 +110,7 @@ class PackBuild {
 
  private:
   void ListGroups() {
-    for (const DescribedFile& file : order_.files) {
+    for (const DescribedFile& file : request_.files) {
       const int64_t size = file.listed->info->size;
       const int64_t count = std::ssize(file.description.row_groups);
       for (int64_t i = 0; i < count; ++i) {
@@ -120,7 +123,7 @@ class PackBuild {
 
   /// Takes these files for a fair sample of the table.
   void PlanSections() {
-    for (const LiveIndex* index : order_.indexes) {
+    for (const LiveIndex* index : request_.indexes) {
       int64_t fragments = 0;
       int64_t bytes = 0;
       for (const GroupToRead& group : groups_) {
@@ -128,52 +131,52 @@ class PackBuild {
         bytes += group.bytes;
       }
       if (bytes > 0) {
-        fragments = static_cast<int64_t>(Int128{fragments} * order_.table_bytes / bytes);
+        fragments = static_cast<int64_t>(Int128{fragments} * request_.table_bytes / bytes);
       }
-      plans_.push_back({&index->definition, fragments, ScratchBytes(job_, order_.indexes)});
+      plans_.push_back({&index->definition, fragments, ScratchBytes(job_, request_.indexes)});
     }
   }
 
-  void PlanTasks() {
+  void PlanParts() {
     int64_t all = 0;
     for (const GroupToRead& group : groups_) all += group.rows() + kRowsPerOpening;
-    const int64_t each = std::max(kLeastTaskRows, all / (kTasksPerThread * job_.threads()));
+    const int64_t each = std::max(kLeastPartRows, all / (kPartsPerThread * job_.threads()));
     for (size_t first = 0, end = 0; first < groups_.size(); first = end) {
       for (int64_t rows = 0; end < groups_.size() && rows < each; ++end) {
         rows += groups_[end].rows() + kRowsPerOpening;
       }
-      tasks_.push_back({.groups = {&groups_[first], end - first}});
+      parts_.push_back({.groups = {&groups_[first], end - first}});
     }
   }
 
-  arrow::Status RunTask(BuildTask& task) {
-    task.sections.resize(plans_.size());
-    std::deque<PieceBuilder> builders;
+  arrow::Status BuildSections(BuildPart& part) {
+    part.sections.resize(plans_.size());
+    std::deque<StagingBuilder> builders;
     std::vector<Feed> feeds;
     for (size_t i = 0; i < plans_.size(); ++i) {
-      const LiveIndex* index = order_.indexes[i];
-      PieceBuilder& builder = builders.emplace_back(index->format().MakeBuilder(plans_[i]),
-                                                    builder_bytes_, store_, task.sections[i]);
+      const LiveIndex* index = request_.indexes[i];
+      StagingBuilder& builder = builders.emplace_back(index->format().MakeBuilder(plans_[i]),
+                                                      builder_bytes_, store_, part.sections[i]);
       feeds.push_back({index, builder.sink(),
                        [&builder](int64_t rows) { return builder.AfterFragment(rows); }});
     }
-    for (std::span<const GroupToRead> left = task.groups; !left.empty();) {
+    for (std::span<const GroupToRead> left = part.groups; !left.empty();) {
       std::string bytes;
-      BlockWriter out(&bytes, PieceStore::kSalt);
-      MapsPiece& piece = task.maps.emplace_back();
+      BlockWriter out(&bytes, RegionStore::kSalt);
+      StagedMaps& staged = part.maps.emplace_back();
       for (; !left.empty() && out.size() < builder_bytes_; left = left.subspan(1)) {
         const arrow::Result<std::string> map = ReadGroup(left.front(), feeds);
-        if (IsChangedFile(map.status())) order_.on_changed(*left.front().file->listed);
+        if (IsChangedFile(map.status())) request_.on_changed(*left.front().file->listed);
         ARROW_RETURN_NOT_OK(map);
-        ARROW_ASSIGN_OR_RAISE(piece.maps.emplace_back(), out.Add(*map));
+        ARROW_ASSIGN_OR_RAISE(staged.maps.emplace_back(), out.Add(*map));
       }
-      ARROW_ASSIGN_OR_RAISE(piece.piece, store_.Keep(std::move(bytes)));
+      ARROW_ASSIGN_OR_RAISE(staged.region, store_.Keep(std::move(bytes)));
     }
-    for (PieceBuilder& builder : builders) ARROW_RETURN_NOT_OK(builder.Finish());
+    for (StagingBuilder& builder : builders) ARROW_RETURN_NOT_OK(builder.Finish());
     return arrow::Status::OK();
   }
 
-  /// Returns its map.
+  /// Feeds a row group to the builders, and returns its map.
   arrow::Result<std::string> ReadGroup(const GroupToRead& group, std::span<const Feed> feeds) {
     ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
     const FileInfo& info = *group.file->listed->info;
@@ -185,16 +188,16 @@ class PackBuild {
   }
 
   arrow::Status WriteFiles(PackWriter& writer) const {
-    const DescribedFile* next = order_.files.data();
+    const DescribedFile* next = request_.files.data();
     const auto end_files_before = [&](const DescribedFile* file) {
       for (; next != file; ++next) {
         writer.AddFile(next->listed->Name(next->description.content), next->description.schema);
       }
     };
     const GroupToRead* group = groups_.data();
-    for (const BuildTask& task : tasks_) {
-      for (const auto& [piece, maps] : task.maps) {
-        BlockStream stream(store_.Open(piece), builder_bytes_);
+    for (const BuildPart& part : parts_) {
+      for (const auto& [region, maps] : part.maps) {
+        BlockStream stream(store_.Open(region), builder_bytes_);
         for (const BlockRef block : maps) {
           end_files_before(group->file);
           ARROW_ASSIGN_OR_RAISE(const std::string_view map, stream.Read(block));
@@ -204,17 +207,17 @@ class PackBuild {
         }
       }
     }
-    end_files_before(order_.files.data() + order_.files.size());
+    end_files_before(request_.files.data() + request_.files.size());
     return writer.EndFiles();
   }
 
   std::vector<SectionRecipe> Recipes() const {
     std::vector<SectionRecipe> recipes;
     for (size_t i = 0; i < plans_.size(); ++i) {
-      SectionRecipe& recipe = recipes.emplace_back(SectionRecipe{order_.indexes[i]});
-      for (const BuildTask& task : tasks_) {
-        for (const auto& [piece, head, rows, fragments] : task.sections[i]) {
-          recipe.inputs.push_back({Section{store_.Open(piece), head, rows, fragments},
+      SectionRecipe& recipe = recipes.emplace_back(SectionRecipe{request_.indexes[i]});
+      for (const BuildPart& part : parts_) {
+        for (const auto& [region, head, rows, fragments] : part.sections[i]) {
+          recipe.inputs.push_back({Section{store_.Open(region), head, rows, fragments},
                                    {SectionPart{{0, rows}, {0, fragments}}}});
         }
       }
@@ -224,19 +227,19 @@ class PackBuild {
 
   Job& job_;
   PackSource& source_;
-  const PackOrder& order_;
-  PieceStore store_;
+  const PackRequest& request_;
+  RegionStore store_;
   /// For each index's builder, and for the maps, on each thread.
   int64_t builder_bytes_;
   std::vector<GroupToRead> groups_;
   std::vector<SectionPlan> plans_;
-  std::vector<BuildTask> tasks_;
+  std::vector<BuildPart> parts_;
 };
 
 }  // namespace
 
-arrow::Status BuildPack(Job& job, PackSource& source, const PackOrder& order) {
-  return PackBuild(job, source, order).Run();
+arrow::Status BuildPack(Job& job, PackSource& source, const PackRequest& request) {
+  return PackBuild(job, source, request).Run();
 }
 
 }  // namespace hayfork::packs

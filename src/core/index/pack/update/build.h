@@ -15,7 +15,7 @@ struct DescribedFile {
   FileDescription description;
 };
 
-struct PackOrder {
+struct PackRequest {
   std::span<const DescribedFile> files;
   std::span<const LiveIndex* const> indexes;
   /// Of all the table's files.
@@ -28,6 +28,6 @@ struct PackOrder {
 /// Reads the files and commits one pack of them. Advances the job's progress by their bytes.
 ///
 /// Threads take runs of row groups and make small sections of them, which are then merged.
-arrow::Status BuildPack(Job& job, PackSource& source, const PackOrder& order);
+arrow::Status BuildPack(Job& job, PackSource& source, const PackRequest& request);
 
 }  // namespace hayfork::packs

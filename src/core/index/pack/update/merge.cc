@@ -25,7 +25,7 @@ bool NeedsRewrite(const SurveyedPack& pack, const UpdateOptions& options) {
 /// Packs with the same indexes, each with its LiveBytes.
 using PackFamily = std::vector<std::pair<int64_t, const SurveyedPack*>>;
 
-void PlanFamily(PackFamily family, const UpdateOptions& options, std::vector<Chore>* merges) {
+void PlanFamily(PackFamily family, const UpdateOptions& options, std::vector<IndexTask>* merges) {
   std::ranges::sort(family);
   for (size_t first = 0, end = 0; first < family.size(); first = end) {
     end = first + 1;
@@ -36,7 +36,7 @@ void PlanFamily(PackFamily family, const UpdateOptions& options, std::vector<Cho
       sum += family[i].first;
     }
     if (end == first + 1 && !NeedsRewrite(*family[first].second, options)) continue;
-    Chore& merge = merges->emplace_back(Chore{Chore::kMerge});
+    IndexTask& merge = merges->emplace_back(IndexTask{IndexTask::kMerge});
     for (size_t i = first; i < end; ++i) merge.packs.push_back(family[i].second);
     merge.makes_draft = family.size() > kMostMergeInputs && merge.packs.size() > 1 &&
                         std::ranges::all_of(merge.packs, &SurveyedPack::is_draft);
@@ -79,17 +79,17 @@ MergeInput WantedOf(const Job& job, const SurveyedPack& input, const SectionEntr
 
 }  // namespace
 
-std::vector<Chore> PlanMerges(const Survey& survey, const UpdateOptions& options) {
-  std::vector<Chore> merges;
+std::vector<IndexTask> PlanMerges(const Survey& survey, const UpdateOptions& options) {
+  std::vector<IndexTask> merges;
   std::map<std::vector<bool>, PackFamily> families;
   for (const SurveyedPack& pack : survey.packs) {
     if (pack.is_idle() || pack.is_newer) continue;
-    if (pack.has_strange_sections && !pack.is_draft) {
+    if (pack.has_unknown_sections && !pack.is_draft) {
       const auto is_listed = [](const SurveyedFile& file) {
         return file.place != DataListing::kNone;
       };
       if (pack.must_rewrite || (options.purge && !std::ranges::all_of(pack.files, is_listed))) {
-        merges.push_back({.kind = Chore::kMerge, .packs = {&pack}});
+        merges.push_back({.kind = IndexTask::kMerge, .packs = {&pack}});
       }
       continue;
     }
@@ -99,7 +99,7 @@ std::vector<Chore> PlanMerges(const Survey& survey, const UpdateOptions& options
     families[indexes].emplace_back(pack.LiveBytes(), &pack);
   }
   for (auto& [indexes, family] : families) PlanFamily(std::move(family), options, &merges);
-  for (Chore& merge : merges) {
+  for (IndexTask& merge : merges) {
     for (size_t i = 0; i < survey.indexes.size(); ++i) {
       if (merge.packs.front()->sections[i] != nullptr) merge.indexes.push_back(&survey.indexes[i]);
     }
@@ -107,7 +107,7 @@ std::vector<Chore> PlanMerges(const Survey& survey, const UpdateOptions& options
   return merges;
 }
 
-arrow::Status MergePacks(Job& job, const Chore& merge, const FileName& name) {
+arrow::Status MergePacks(Job& job, const IndexTask& merge, const FileName& name) {
   ARROW_ASSIGN_OR_RAISE(auto output, job.Create(name));
   PackWriter writer(std::move(output), name.id);
   std::vector<std::string> replaces;

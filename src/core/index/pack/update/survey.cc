@@ -59,21 +59,22 @@ int64_t SurveyedPack::LiveBytes() const {
                               std::max<int64_t>(layout->rows() + std::ssize(files), 1));
 }
 
-Surveyor::Surveyor(Job& job, const DataListing& listing, const IndexedData& data, const Crew& crew)
+Surveyor::Surveyor(Job& job, const DataListing& listing, const IndexedData& data,
+                   const TaskRunner& runner)
     : job_(job),
       listing_(listing),
       source_(data.source),
-      crew_(crew),
+      runner_(runner),
       folder_before_(data.folder_before),
       check_packs_(job.options().check_packs),
       contents_(listing.size()) {}
 
-void Surveyor::Hear(const ChoreReport& report) {
+void Surveyor::Record(const TaskReport& report) {
   if (!report.pack_id.empty()) {
     known_.insert(report.pack_id);
     checked_.insert(report.pack_id);
   }
-  for (const ChoreReport::File& file : report.files) contents_[file.place] = file.content;
+  for (const TaskReport::File& file : report.files) contents_[file.place] = file.content;
   for (const size_t place : report.changed) {
     job_.Warn(fmt::format("\"{}\" changed during the update, and is left for the next",
                           listing_[place].info->path));
@@ -186,7 +187,7 @@ void Surveyor::SortSections(const Survey& survey, SurveyedPack& pack) const {
         (settled && !survey.contents.listed_ids.contains(id))) {
       pack.dead_section_bytes += section.region.size + 1;
     } else {
-      pack.has_strange_sections = true;
+      pack.has_unknown_sections = true;
     }
   }
 }
@@ -205,7 +206,7 @@ arrow::Status Surveyor::RenewSchemas(SurveyedPack& pack) {
     outdated.emplace_back(&pack.files[i], listing_[place].info);
   }
   // A rewrite would lose the sections that only others understand.
-  pack.must_rewrite |= !outdated.empty() && !pack.is_newer && !pack.has_strange_sections;
+  pack.must_rewrite |= !outdated.empty() && !pack.is_newer && !pack.has_unknown_sections;
   return ParallelFor(std::ssize(outdated), job_.threads(), [&](int64_t i) {
     ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
     const auto& [file, info] = outdated[i];
@@ -254,7 +255,7 @@ arrow::Status Surveyor::MatchFiles(Survey& survey) {
       }
       // An entry that knows an S3 object by its size and time alone gains the full identity.
       if (const std::string& identity = listing_[file.place].info->identity;
-          file.named.identity != identity && !pack.is_newer && !pack.has_strange_sections) {
+          file.named.identity != identity && !pack.is_newer && !pack.has_unknown_sections) {
         file.named.identity = identity;
         file.adopted = pack.must_rewrite = true;
       }
@@ -275,7 +276,7 @@ arrow::Status Surveyor::AdoptFiles(Survey& survey) {
   std::vector<size_t> places;
   for (size_t i = 0; i < survey.packs.size(); ++i) {
     SurveyedPack& pack = survey.packs[i];
-    if (pack.is_newer || pack.has_strange_sections) continue;
+    if (pack.is_newer || pack.has_unknown_sections) continue;
     const size_t before = candidates.size();
     int64_t bytes = 0;
     for (SurveyedFile& file : pack.files) {
@@ -309,15 +310,15 @@ arrow::Status Surveyor::Identify(std::vector<size_t> places) {
   std::ranges::sort(places);
   places.erase(std::ranges::unique(places).begin(), places.end());
   std::erase_if(places, [&](size_t i) { return contents_[i] || IsPassedOver(listing_[i]); });
-  job_.BeginStage(UpdateProgress::kHashing, crew_.BytesOf(places));
-  std::vector<Chore> chores;
-  // Here, one chore keeps all threads busy, and has nothing to commit on the way.
-  for (std::vector<size_t>& share :
-       crew_.has_workers() ? crew_.Share(places) : std::vector(1, places)) {
-    chores.push_back({Chore::kHash, std::move(share)});
+  job_.BeginStage(UpdateProgress::kHashing, runner_.BytesOf(places));
+  std::vector<IndexTask> tasks;
+  // Here, one task keeps all threads busy, and has nothing to commit on the way.
+  for (std::vector<size_t>& batch_files :
+       runner_.has_workers() ? runner_.Divide(places) : std::vector(1, places)) {
+    tasks.push_back({IndexTask::kHash, std::move(batch_files)});
   }
-  return crew_.Do(chores, [this](const Chore&, const ChoreReport& report) {
-    Hear(report);
+  return runner_.Run(tasks, [this](const IndexTask&, const TaskReport& report) {
+    Record(report);
     return arrow::Status::OK();
   });
 }

@@ -11,7 +11,7 @@
 
 #include <arrow/result.h>
 
-#include "core/index/pack/update/chore.h"
+#include "core/index/pack/update/index_task.h"
 #include "core/index/pack/update/job.h"
 #include "core/index/pack/update/listing.h"
 
@@ -43,7 +43,7 @@ struct SurveyedPack {
   int64_t dead_section_bytes = 0;
 
   /// It has sections that only others understand, which a merge would lose.
-  bool has_strange_sections = false;
+  bool has_unknown_sections = false;
   /// It came from another process during this update, which may have seen newer data.
   bool is_newer = false;
   /// Readers may be using it for one of the listed files.
@@ -78,12 +78,12 @@ struct Survey {
 /// Surveys a folder again and again during one update, without repeating the costly parts.
 class Surveyor {
  public:
-  Surveyor(Job& job, const DataListing& listing, const IndexedData& data, const Crew& crew);
+  Surveyor(Job& job, const DataListing& listing, const IndexedData& data, const TaskRunner& runner);
 
   arrow::Result<Survey> Run();
 
   /// Takes note of a new pack and of files' contents, and passes over the files that have changed.
-  void Hear(const ChoreReport& report);
+  void Record(const TaskReport& report);
   /// From now on every pack is read in full, once.
   void SuspectDamage();
 
@@ -101,7 +101,7 @@ class Surveyor {
   Job& job_;
   const DataListing& listing_;
   PackSource& source_;
-  const Crew& crew_;
+  const TaskRunner& runner_;
   const std::vector<FileInfo>* folder_before_;
   bool check_packs_;
   bool first_ = true;

@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/index/pack/maintenance.h"
-#include "core/index/pack/update/chore.h"
+#include "core/index/pack/update/index_task.h"
 #include "core/index/pack/update/merge.h"
 #include "core/index/pack/update/survey.h"
 
@@ -27,23 +27,23 @@ class Update {
       : job_(job),
         storage_(storage),
         listing_(data),
-        crew_(job, data, listing_),
-        surveyor_(job, listing_, data, crew_) {}
+        runner_(job, data, listing_),
+        surveyor_(job, listing_, data, runner_) {}
 
   arrow::Result<UpdateSummary> Run() {
-    arrow::Status setback = Invalid("its packs keep changing");
+    arrow::Status failure = Invalid("its packs keep changing");
     for (size_t round = 0; round < kMostRounds + surveyor_.passed_over(); ++round) {
       const arrow::Result<bool> worked = Step();
       if (worked.ok() && !*worked) return Summary();
       if (worked.ok()) continue;
-      setback = worked.status();
-      if (IsDamaged(setback)) {
+      failure = worked.status();
+      if (IsDamaged(failure)) {
         surveyor_.SuspectDamage();
-      } else if (!IsChangedFile(setback)) {
-        return setback;
+      } else if (!IsChangedFile(failure)) {
+        return failure;
       }
     }
-    return Invalid("the update cannot finish: {}", setback.message());
+    return Invalid("the update cannot finish: {}", failure.message());
   }
 
  private:
@@ -66,7 +66,7 @@ class Update {
     return true;
   }
 
-  std::vector<Chore> PlanBatches(const Survey& survey) const {
+  std::vector<IndexTask> PlanBatches(const Survey& survey) const {
     if (indexes_no_more_) return {};
     std::map<std::vector<const LiveIndex*>, std::vector<size_t>> lacking;
     for (size_t place = 0; place < listing_.size(); ++place) {
@@ -78,38 +78,38 @@ class Update {
       lacking[indexes].push_back(place);
     }
     const bool has_drafts = std::ranges::any_of(survey.packs, &SurveyedPack::is_draft);
-    std::vector<Chore> batches;
+    std::vector<IndexTask> batches;
     for (const auto& [indexes, places] : lacking) {
-      for (std::vector<size_t>& share : crew_.Share(places)) {
+      for (std::vector<size_t>& batch_files : runner_.Divide(places)) {
         // Unless it is sure to be merged, readers may have it at once.
-        const bool makes_draft = has_drafts || share.size() < places.size();
-        batches.push_back({Chore::kIndex, std::move(share), {}, indexes, makes_draft});
+        const bool makes_draft = has_drafts || batch_files.size() < places.size();
+        batches.push_back({IndexTask::kIndex, std::move(batch_files), {}, indexes, makes_draft});
       }
     }
     return batches;
   }
 
-  arrow::Status IndexFiles(std::span<const Chore> batches) {
+  arrow::Status IndexFiles(std::span<const IndexTask> batches) {
     int64_t bytes = 0;
-    for (const Chore& batch : batches) bytes += crew_.BytesOf(batch.files);
+    for (const IndexTask& batch : batches) bytes += runner_.BytesOf(batch.files);
     job_.BeginStage(UpdateProgress::kIndexing, bytes);
-    return crew_.Do(batches, [this](const Chore& batch, const ChoreReport& report) {
-      Hear(batch, report);
-      for (const ChoreReport::File& file : report.files) {
+    return runner_.Run(batches, [this](const IndexTask& batch, const TaskReport& report) {
+      Record(batch, report);
+      for (const TaskReport::File& file : report.files) {
         if (indexed_.insert(file.place).second) summary_.rows_indexed += file.rows;
       }
       return arrow::Status::OK();
     });
   }
 
-  arrow::Status Merge(std::span<const Chore> merges) {
+  arrow::Status Merge(std::span<const IndexTask> merges) {
     int64_t bytes = 0;
-    for (const Chore& merge : merges) {
+    for (const IndexTask& merge : merges) {
       for (const SurveyedPack* input : merge.packs) bytes += input->pack.info().size;
     }
     job_.BeginStage(UpdateProgress::kMerging, bytes);
-    return crew_.Do(merges, [this](const Chore& merge, const ChoreReport& report) {
-      Hear(merge, report);
+    return runner_.Run(merges, [this](const IndexTask& merge, const TaskReport& report) {
+      Record(merge, report);
       std::vector<std::string> spent;
       for (const auto& [path, warning] : report.damaged) {
         job_.Warn(warning);
@@ -126,9 +126,9 @@ class Update {
     });
   }
 
-  void Hear(const Chore& chore, const ChoreReport& report) {
-    surveyor_.Hear(report);
-    if (!report.pack_id.empty() && !chore.makes_draft) ++summary_.packs_written;
+  void Record(const IndexTask& task, const TaskReport& report) {
+    surveyor_.Record(report);
+    if (!report.pack_id.empty() && !task.makes_draft) ++summary_.packs_written;
   }
 
   /// Returns whether a pack went, which may bring those that it replaced back into force.
@@ -157,7 +157,7 @@ class Update {
     const size_t replaced = spent.size();
     for (const SurveyedPack& pack : survey.packs) {
       if (!pack.is_idle() || pack.is_newer) continue;
-      if (pack.NeedsGrace() && (pack.has_strange_sections || !has_had_grace(pack.overtaken_ms))) {
+      if (pack.NeedsGrace() && (pack.has_unknown_sections || !has_had_grace(pack.overtaken_ms))) {
         continue;
       }
       CountFiles(pack);
@@ -214,7 +214,7 @@ class Update {
   Job& job_;
   FileSystem& storage_;
   DataListing listing_;
-  Crew crew_;
+  TaskRunner runner_;
   Surveyor surveyor_;
   UpdateSummary summary_;
   bool indexes_no_more_ = false;

@@ -18,7 +18,7 @@ namespace hayfork::packs {
 
 struct SurveyedPack;
 
-struct Chore {
+struct IndexTask {
   enum Kind : uint8_t { kHash, kIndex, kMerge };
 
   Kind kind = kHash;
@@ -32,7 +32,7 @@ struct Chore {
 };
 
 /// What came of a chore.
-struct ChoreReport {
+struct TaskReport {
   struct File {
     size_t place = 0;
     FileContent content;
@@ -52,24 +52,24 @@ struct ChoreReport {
 };
 
 /// `table_bytes` is the size of all the table's files, which `listing` need not have.
-ChoreReport DoChore(Job& job, PackSource& source, const DataListing& listing, int64_t table_bytes,
-                    const Chore& chore);
+TaskReport RunIndexTask(Job& job, PackSource& source, const DataListing& listing,
+                        int64_t table_bytes, const IndexTask& task);
 
 /// Gets an update's chores done: here, one after the other, or all at once by IndexedData::workers.
-class Crew {
+class TaskRunner {
  public:
-  using Listener = std::function<arrow::Status(const Chore&, const ChoreReport&)>;
+  using Listener = std::function<arrow::Status(const IndexTask&, const TaskReport&)>;
 
-  Crew(Job& job, const IndexedData& data, const DataListing& listing)
+  TaskRunner(Job& job, const IndexedData& data, const DataListing& listing)
       : job_(job), data_(data), listing_(listing) {}
 
   /// Cuts files into runs of about equal bytes, as many for each worker.
-  std::vector<std::vector<size_t>> Share(std::span<const size_t> places) const;
+  std::vector<std::vector<size_t>> Divide(std::span<const size_t> places) const;
   bool has_workers() const { return static_cast<bool>(data_.workers.run); }
   int64_t BytesOf(std::span<const size_t> places) const;
 
   /// `hear` gets each report, also one of a failure. Fails if it or a chore does.
-  arrow::Status Do(std::span<const Chore> chores, const Listener& hear) const;
+  arrow::Status Run(std::span<const IndexTask> tasks, const Listener& on_report) const;
 
  private:
   Job& job_;

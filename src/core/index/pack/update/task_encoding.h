@@ -7,12 +7,12 @@
 
 #include <arrow/result.h>
 
-#include "core/index/pack/update/chore.h"
+#include "core/index/pack/update/index_task.h"
 
 namespace hayfork::packs {
 
-UpdateTask WriteOrder(const Chore& chore, const DataListing& listing);
+EncodedTask EncodeTask(const IndexTask& task, const DataListing& listing);
 
-arrow::Result<ChoreReport> ReadReport(std::string_view reply, const DataListing& listing);
+arrow::Result<TaskReport> DecodeReport(std::string_view reply, const DataListing& listing);
 
 }  // namespace hayfork::packs

@@ -1,4 +1,4 @@
-#include "core/index/pack/update/orders.h"
+#include "core/index/pack/update/task_encoding.h"
 
 #include <deque>
 #include <utility>
@@ -11,7 +11,7 @@ namespace hayfork::packs {
 namespace {
 
 /// The failures that an update works around. Any other fails the task.
-enum Setback : uint8_t { kNoSetback, kDamage, kChange };
+enum Failure : uint8_t { kNoFailure, kDamage, kChange };
 enum FileUse : uint8_t { kUnwanted, kWanted, kAdopted };
 
 void WriteContent(const FileContent& content, ByteWriter& out) {
@@ -43,19 +43,20 @@ void WriteInput(const SurveyedPack& input, ByteWriter& out) {
   }
 }
 
-/// A chore as its worker sees it, with all that it points to.
-class Order {
+/// An IndexTask as its worker sees it. It owns all that the task points to.
+class DecodedTask {
  public:
-  Order(Job& job, const IndexedData& data) : job_(job), source_(data.source), listing_(data) {}
+  DecodedTask(Job& job, const IndexedData& data)
+      : job_(job), source_(data.source), listing_(data) {}
 
-  arrow::Result<std::string> Run(std::string_view order) {
-    ChoreReport report{Read(order)};
-    if (report.status.ok()) report = DoChore(job_, source_, listing_, table_bytes_, chore_);
+  arrow::Result<std::string> Run(std::string_view payload) {
+    TaskReport report{Read(payload)};
+    if (report.status.ok()) report = RunIndexTask(job_, source_, listing_, table_bytes_, task_);
     const arrow::Status& status = report.status;
     if (!status.ok() && !IsDamaged(status) && !IsChangedFile(status)) return status;
 
     ByteWriter out;
-    out.Number(status.ok() ? kNoSetback : IsDamaged(status) ? kDamage : kChange);
+    out.Number(status.ok() ? kNoFailure : IsDamaged(status) ? kDamage : kChange);
     out.String(status.message());
     out.String(report.pack_id);
     for (const size_t place : report.changed) gone_.push_back(listing_[place].path);
@@ -76,21 +77,21 @@ class Order {
   }
 
  private:
-  arrow::Status Read(std::string_view order) {
-    ByteReader in(order);
+  arrow::Status Read(std::string_view payload) {
+    ByteReader in(payload);
     ARROW_ASSIGN_OR_RAISE(const std::vector<StoredIndex> indexes, ReadIndexes(in));
     for (const StoredIndex& stored : indexes) {
       ARROW_ASSIGN_OR_RAISE(const IndexDefinition definition, source_.Define(stored));
       indexes_.push_back({stored, definition, SectionLabel::For(stored, definition)});
-      chore_.indexes.push_back(&indexes_.back());
+      task_.indexes.push_back(&indexes_.back());
     }
-    chore_.kind = static_cast<Chore::Kind>(in.Number(Chore::kMerge));
-    chore_.makes_draft = in.Number(1) != 0;
+    task_.kind = static_cast<IndexTask::Kind>(in.Number(IndexTask::kMerge));
+    task_.makes_draft = in.Number(1) != 0;
     table_bytes_ = in.Fixed<int64_t>();
     for (size_t left = in.Count(); left > 0; --left) {
       const std::string_view path = in.String();
       if (const int64_t place = listing_.Find(path); place >= 0) {
-        chore_.files.push_back(place);
+        task_.files.push_back(place);
       } else {
         gone_.push_back(path);
       }
@@ -115,7 +116,7 @@ class Order {
       file.named.identity = in.String();
       file.named.content = ReadContent(in);
     }
-    chore_.packs.push_back(&input);
+    task_.packs.push_back(&input);
     return arrow::Status::OK();
   }
 
@@ -125,44 +126,44 @@ class Order {
   int64_t table_bytes_ = 0;
   std::deque<LiveIndex> indexes_;
   std::deque<SurveyedPack> packs_;
-  Chore chore_;
-  /// The order's files that are not as it lists them.
+  IndexTask task_;
+  /// The task's files that are not as it lists them.
   std::vector<std::string_view> gone_;
 };
 
 }  // namespace
 
-UpdateTask WriteOrder(const Chore& chore, const DataListing& listing) {
-  UpdateTask task;
+EncodedTask EncodeTask(const IndexTask& task, const DataListing& listing) {
+  EncodedTask encoded;
   ByteWriter out;
-  out.Number(chore.indexes.size());
-  for (const LiveIndex* index : chore.indexes) out.String(EncodeDefinition(index->stored));
-  out.Number(chore.kind);
-  out.Number(chore.makes_draft ? 1 : 0);
+  out.Number(task.indexes.size());
+  for (const LiveIndex* index : task.indexes) out.String(EncodeDefinition(index->stored));
+  out.Number(task.kind);
+  out.Number(task.makes_draft ? 1 : 0);
   out.Fixed(listing.total_bytes());
-  out.Number(chore.files.size());
-  for (const size_t place : chore.files) {
+  out.Number(task.files.size());
+  for (const size_t place : task.files) {
     out.String(listing[place].path);
-    task.files.push_back(*listing[place].info);
+    encoded.files.push_back(*listing[place].info);
   }
-  out.Number(chore.packs.size());
-  for (const SurveyedPack* input : chore.packs) WriteInput(*input, out);
-  task.order = out.Take();
-  return task;
+  out.Number(task.packs.size());
+  for (const SurveyedPack* input : task.packs) WriteInput(*input, out);
+  encoded.payload = out.Take();
+  return encoded;
 }
 
-arrow::Result<ChoreReport> ReadReport(std::string_view reply, const DataListing& listing) {
+arrow::Result<TaskReport> DecodeReport(std::string_view reply, const DataListing& listing) {
   ByteReader in(reply);
   const auto read_place = [&] {
     const int64_t place = listing.Find(in.String());
     if (place < 0) in.Fail();
     return static_cast<size_t>(place);
   };
-  ChoreReport report;
-  const int64_t setback = in.Number(kChange);
+  TaskReport report;
+  const int64_t failure = in.Number(kChange);
   const std::string_view message = in.String();
-  if (setback != kNoSetback) {
-    report.status = (setback == kDamage ? Damaged("") : ChangedFile("")).WithMessage(message);
+  if (failure != kNoFailure) {
+    report.status = (failure == kDamage ? Damaged("") : ChangedFile("")).WithMessage(message);
   }
   report.pack_id = in.String();
   for (size_t left = in.Count(); left > 0; --left) report.changed.push_back(read_place());
@@ -182,16 +183,16 @@ arrow::Result<ChoreReport> ReadReport(std::string_view reply, const DataListing&
 
 namespace hayfork {
 
-arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view order) {
-  ByteReader in(order);
+arrow::Result<std::vector<StoredIndex>> IndexesOfTask(std::string_view payload) {
+  ByteReader in(payload);
   return packs::ReadIndexes(in);
 }
 
-arrow::Result<std::string> RunUpdateTask(const IndexLocation& location, const IndexedData& data,
-                                         std::string_view order, const ReadContext& context,
-                                         const UpdateOptions& options) {
+arrow::Result<std::string> RunEncodedTask(const IndexLocation& location, const IndexedData& data,
+                                          std::string_view payload, const ReadContext& context,
+                                          const UpdateOptions& options) {
   packs::Job job(location, context, options);
-  return packs::Order(job, data).Run(order);
+  return packs::DecodedTask(job, data).Run(payload);
 }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-#include "core/index/pack/update/chore.h"
+#include "core/index/pack/update/index_task.h"
 
 #include <algorithm>
 #include <mutex>
@@ -9,24 +9,24 @@
 #include "core/base/parallel.h"
 #include "core/index/pack/update/build.h"
 #include "core/index/pack/update/merge.h"
-#include "core/index/pack/update/orders.h"
+#include "core/index/pack/update/task_encoding.h"
 
 namespace hayfork::packs {
 namespace {
 
 constexpr int64_t kMostFilesPerCommit = 4096;
-/// Less is not worth a task and a merge.
+/// Less data than this is not worth a task of its own and a merge.
 constexpr int64_t kLeastBytesPerWorker = 256 << 10;
 
-class ChoreRun {
+class TaskExecution {
  public:
-  ChoreRun(Job& job, PackSource& source, const DataListing& listing, const Chore& chore)
-      : job_(job), source_(source), listing_(listing), chore_(chore) {}
+  TaskExecution(Job& job, PackSource& source, const DataListing& listing, const IndexTask& task)
+      : job_(job), source_(source), listing_(listing), task_(task) {}
 
-  ChoreReport Run(int64_t table_bytes) && {
-    report_.status = chore_.kind == Chore::kHash    ? Hash()
-                     : chore_.kind == Chore::kIndex ? Index(table_bytes)
-                                                    : Merge();
+  TaskReport Run(int64_t table_bytes) && {
+    report_.status = task_.kind == IndexTask::kHash    ? Hash()
+                     : task_.kind == IndexTask::kIndex ? Index(table_bytes)
+                                                       : Merge();
     return std::move(report_);
   }
 
@@ -40,20 +40,20 @@ class ChoreRun {
   arrow::Status Index(int64_t table_bytes) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe());
     if (files.empty()) return arrow::Status::OK();
-    const PackOrder order{files, chore_.indexes, table_bytes, NewName(),
-                          [this](const ListedFile& file) { NoteChanged(file); }};
-    ARROW_RETURN_NOT_OK(BuildPack(job_, source_, order));
-    report_.pack_id = order.name.id;
+    const PackRequest request{files, task_.indexes, table_bytes, NewName(),
+                              [this](const ListedFile& file) { NoteChanged(file); }};
+    ARROW_RETURN_NOT_OK(BuildPack(job_, source_, request));
+    report_.pack_id = request.name.id;
     NoteDone(files);
     return arrow::Status::OK();
   }
 
   arrow::Status Merge() {
     const FileName name = NewName();
-    arrow::Status status = MergePacks(job_, chore_, name);
+    arrow::Status status = MergePacks(job_, task_, name);
     if (status.ok()) report_.pack_id = name.id;
     if (!IsDamaged(status)) return status;
-    for (const SurveyedPack* input : chore_.packs) {
+    for (const SurveyedPack* input : task_.packs) {
       const arrow::Status check = input->pack.CheckBody(job_.context());
       if (!IsDamaged(check)) ARROW_RETURN_NOT_OK(check);
       const std::string& path = input->pack.info().path;
@@ -63,16 +63,16 @@ class ChoreRun {
   }
 
   FileName NewName() {
-    return {job_.NewId(), chore_.makes_draft ? FileName::kDraft : FileName::kPack};
+    return {job_.NewId(), task_.makes_draft ? FileName::kDraft : FileName::kPack};
   }
 
-  /// Leaves out those that have changed. A chore of hashing learns only their content.
+  /// Describes the task's files but those that have changed. A hashing task only hashes them.
   arrow::Result<std::vector<DescribedFile>> Describe() {
-    std::vector<DescribedFile> files(chore_.files.size());
+    std::vector<DescribedFile> files(task_.files.size());
     ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(files), job_.threads(), [&](int64_t i) {
       ARROW_RETURN_NOT_OK(job_.context().CheckCancelled());
-      const ListedFile& file = listing_[chore_.files[i]];
-      const bool hashing = chore_.kind == Chore::kHash;
+      const ListedFile& file = listing_[task_.files[i]];
+      const bool hashing = task_.kind == IndexTask::kHash;
       FileDescription& description = files[i].description;
       arrow::Status status = hashing ? source_.Identify(*file.info).Value(&description.content)
                                      : source_.Describe(*file.info).Value(&description);
@@ -102,25 +102,25 @@ class ChoreRun {
   Job& job_;
   PackSource& source_;
   const DataListing& listing_;
-  const Chore& chore_;
+  const IndexTask& task_;
   std::mutex mutex_;
-  ChoreReport report_;
+  TaskReport report_;
 };
 
 }  // namespace
 
-ChoreReport DoChore(Job& job, PackSource& source, const DataListing& listing, int64_t table_bytes,
-                    const Chore& chore) {
-  return ChoreRun(job, source, listing, chore).Run(table_bytes);
+TaskReport RunIndexTask(Job& job, PackSource& source, const DataListing& listing,
+                        int64_t table_bytes, const IndexTask& task) {
+  return TaskExecution(job, source, listing, task).Run(table_bytes);
 }
 
-int64_t Crew::BytesOf(std::span<const size_t> places) const {
+int64_t TaskRunner::BytesOf(std::span<const size_t> places) const {
   int64_t bytes = 0;
   for (const size_t place : places) bytes += listing_[place].info->size;
   return bytes;
 }
 
-std::vector<std::vector<size_t>> Crew::Share(std::span<const size_t> places) const {
+std::vector<std::vector<size_t>> TaskRunner::Divide(std::span<const size_t> places) const {
   const int64_t bytes = BytesOf(places);
   const int64_t commit_bytes = job_.options().commit_bytes;
   // Rounded, so that a small remainder does not cost a merge.
@@ -131,30 +131,30 @@ std::vector<std::vector<size_t>> Crew::Share(std::span<const size_t> places) con
 
   std::vector<int64_t> sizes(places.size());
   std::ranges::transform(places, sizes.begin(), [&](size_t i) { return listing_[i].info->size; });
-  std::vector<std::vector<size_t>> shares;
+  std::vector<std::vector<size_t>> batches;
   for (const auto& [begin, end] : EvenRuns(sizes, count, 2 * kMostFilesPerCommit)) {
-    shares.emplace_back(places.begin() + begin, places.begin() + end);
+    batches.emplace_back(places.begin() + begin, places.begin() + end);
   }
-  return shares;
+  return batches;
 }
 
-arrow::Status Crew::Do(std::span<const Chore> chores, const Listener& hear) const {
-  if (!has_workers() || chores.empty()) {
-    for (const Chore& chore : chores) {
-      const ChoreReport report =
-          DoChore(job_, data_.source, listing_, listing_.total_bytes(), chore);
-      ARROW_RETURN_NOT_OK(hear(chore, report) & report.status);
+arrow::Status TaskRunner::Run(std::span<const IndexTask> tasks, const Listener& on_report) const {
+  if (!has_workers() || tasks.empty()) {
+    for (const IndexTask& task : tasks) {
+      const TaskReport report =
+          RunIndexTask(job_, data_.source, listing_, listing_.total_bytes(), task);
+      ARROW_RETURN_NOT_OK(on_report(task, report) & report.status);
     }
     return arrow::Status::OK();
   }
-  std::vector<UpdateTask> tasks;
-  tasks.reserve(chores.size());
-  for (const Chore& chore : chores) tasks.push_back(WriteOrder(chore, listing_));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> replies, data_.workers.run(tasks));
+  std::vector<EncodedTask> encoded;
+  encoded.reserve(tasks.size());
+  for (const IndexTask& task : tasks) encoded.push_back(EncodeTask(task, listing_));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> replies, data_.workers.run(encoded));
   arrow::Status status;
-  for (size_t i = 0; i < chores.size(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(const ChoreReport report, ReadReport(replies[i], listing_));
-    status &= hear(chores[i], report) & report.status;
+  for (size_t i = 0; i < tasks.size(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const TaskReport report, DecodeReport(replies[i], listing_));
+    status &= on_report(tasks[i], report) & report.status;
   }
   return status;
 }

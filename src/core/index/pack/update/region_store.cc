@@ -1,25 +1,25 @@
-#include "core/index/pack/update/pieces.h"
+#include "core/index/pack/update/region_store.h"
 
 #include <algorithm>
 #include <utility>
 
 namespace hayfork::packs {
 
-PieceStore::~PieceStore() {
+RegionStore::~RegionStore() {
   for (const std::string& path : spills_) {
     const arrow::Status status = job_.Remove(path);
     if (!status.ok()) job_.Warn(status.message() + "; a later update will remove it");
   }
 }
 
-arrow::Result<Piece> PieceStore::Keep(std::string bytes) {
+arrow::Result<StagedRegion> RegionStore::Keep(std::string bytes) {
   const int64_t size = std::ssize(bytes);
   const int64_t memory = job_.options().memory_bytes;
   const int64_t held = held_bytes_.fetch_add(size) + size;
-  // A small piece would need as much memory for being read back.
+  // A small region would need as much memory for being read back.
   if (held <= memory / 4 || size <= std::min<int64_t>(memory / 256, 16 << 10)) {
     bytes.shrink_to_fit();
-    return Piece{std::move(bytes)};
+    return StagedRegion{std::move(bytes)};
   }
   held_bytes_ -= size;
   const FileName name{job_.NewId(), FileName::kSpill};
@@ -28,12 +28,12 @@ arrow::Result<Piece> PieceStore::Keep(std::string bytes) {
   ARROW_RETURN_NOT_OK(output->Commit());
   const std::scoped_lock lock(mutex_);
   spills_.push_back(job_.PathOf(name));
-  return Piece{.spill = job_.FileAt({spills_.back(), FileInfo::kFile, size})};
+  return StagedRegion{.spill = job_.FileAt({spills_.back(), FileInfo::kFile, size})};
 }
 
-BlockReader PieceStore::Open(const Piece& piece) const {
-  if (!piece.spill) return {piece.bytes, kSalt, job_.context()};
-  return {*piece.spill, {0, piece.spill->info.size}, kSalt, job_.context()};
+BlockReader RegionStore::Open(const StagedRegion& region) const {
+  if (!region.spill) return {region.bytes, kSalt, job_.context()};
+  return {*region.spill, {0, region.spill->info.size}, kSalt, job_.context()};
 }
 
 }  // namespace hayfork::packs

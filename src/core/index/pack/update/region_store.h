@@ -14,7 +14,7 @@
 namespace hayfork::packs {
 
 /// A finished region that waits to go into a pack.
-struct Piece {
+struct StagedRegion {
   std::string bytes;
   /// Has them instead, if memory was short.
   std::optional<BlockFile> spill;
@@ -22,19 +22,19 @@ struct Piece {
 
 /// Keeps pieces in a quarter of a job's memory, and the rest in files that last as long as this.
 /// Any thread may use it.
-class PieceStore {
+class RegionStore {
  public:
   static constexpr uint64_t kSalt = 0;
 
-  explicit PieceStore(Job& job) : job_(job) {}
-  ~PieceStore();
-  PieceStore(const PieceStore&) = delete;
-  PieceStore& operator=(const PieceStore&) = delete;
+  explicit RegionStore(Job& job) : job_(job) {}
+  ~RegionStore();
+  RegionStore(const RegionStore&) = delete;
+  RegionStore& operator=(const RegionStore&) = delete;
 
   /// `bytes` are blocks with kSalt.
-  arrow::Result<Piece> Keep(std::string bytes);
+  arrow::Result<StagedRegion> Keep(std::string bytes);
   /// `piece` must stay where it is meanwhile.
-  BlockReader Open(const Piece& piece) const;
+  BlockReader Open(const StagedRegion& region) const;
 
  private:
   Job& job_;
