@@ -37,6 +37,22 @@ concept SkipScheme = requires(const S scheme, typename S::Builder builder, typen
   { std::as_const(probe).MayMatch(summary) } -> std::same_as<bool>;
 };
 
+/// A scheme whose summaries also tell the least and the greatest key, for Index::VisitBounds.
+template <typename S>
+concept KeyBoundingScheme = requires(const typename S::Summary summary) { S::KeyBounds(summary); };
+
+/// Gives a scheme's probe the conditions on `field`. Returns why it can use none of them, or "".
+template <typename Probe>
+std::string_view AddConditions(Conjunction conditions, const FieldRef& field, Probe& probe) {
+  std::string_view obstacle = "no condition tests its column";
+  for (const Condition* condition : conditions) {
+    if (condition->field != field) continue;
+    const std::string_view reason = probe.Add(*condition);
+    if (!obstacle.empty()) obstacle = reason;
+  }
+  return obstacle;
+}
+
 template <SkipScheme Scheme>
 class SkipIndex final : public Index {
  public:
@@ -55,12 +71,7 @@ class SkipIndex final : public Index {
 
   arrow::Result<ProbeResult> Probe(Conjunction conditions, const ProbeLimits&) const override {
     typename Scheme::Probe probe(scheme_);
-    std::string_view obstacle = "no condition tests its column";
-    for (const Condition* condition : conditions) {
-      if (condition->field != field_) continue;
-      const std::string_view reason = probe.Add(*condition);
-      if (!obstacle.empty()) obstacle = reason;
-    }
+    const std::string_view obstacle = AddConditions(conditions, field_, probe);
     if (!obstacle.empty()) return ProbeResult::Declined(obstacle);
     RowSet rows;
     for (size_t i = 0; i < summaries_.size(); ++i) {
@@ -71,8 +82,10 @@ class SkipIndex final : public Index {
 
   arrow::Status VisitBounds(const RowSet& /*wanted*/, const ReadContext* /*context*/,
                             [[maybe_unused]] const BoundsVisitor& visit) const override {
-    if constexpr (std::same_as<Summary, Bounds>) {
-      for (size_t i = 0; i < summaries_.size(); ++i) visit(rows_[i], summaries_[i]);
+    if constexpr (KeyBoundingScheme<Scheme>) {
+      for (size_t i = 0; i < summaries_.size(); ++i) {
+        visit(rows_[i], Scheme::KeyBounds(summaries_[i]));
+      }
     }
     return arrow::Status::OK();
   }

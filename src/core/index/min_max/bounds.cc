@@ -99,6 +99,25 @@ bool Bounds::MayMatch(const Condition& condition) const {
   }
 }
 
+void Bounds::Write(ByteWriter& out) const {
+  out.Number((has_values ? 1 : 0) | (has_nulls ? 2 : 0));
+  if (!has_values) return;
+  const size_t shared = std::ranges::mismatch(min, max).in1 - min.begin();
+  out.String(min);
+  out.Number(shared);
+  out.String(std::string_view(max).substr(shared));
+}
+
+void Bounds::Read(ByteReader& in) {
+  const int64_t flags = in.Number(3);
+  has_values = (flags & 1) != 0;
+  has_nulls = (flags & 2) != 0;
+  if (!has_values) return;
+  min = in.String();
+  max.assign(min, 0, in.Number(std::ssize(min)));
+  max.append(in.String());
+}
+
 int64_t Bounds::size_bytes() const {
   const auto on_heap = [](const Key& key) {
     return key.size() > Key().capacity() ? key.size() : 0;

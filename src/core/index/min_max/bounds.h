@@ -1,16 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 
+#include "core/base/bytes.h"
 #include "core/index/row_set.h"
 #include "core/predicate/column_view.h"
 #include "core/predicate/predicate.h"
 
 namespace hayfork {
-
-inline constexpr std::string_view kBoundsServeNoSubstrings =
-    "it serves comparisons and prefixes, not substrings";
 
 /// The range of the keys in a run of rows.
 struct Bounds {
@@ -28,6 +25,10 @@ struct Bounds {
 
   /// False only if no row satisfies `condition`.
   bool MayMatch(const Condition& condition) const;
+
+  /// These write and read the stored form that docs/pack-format.md describes.
+  void Write(ByteWriter& out) const;
+  void Read(ByteReader& in);
 
   int64_t size_bytes() const;
 };

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "core/index/min_max/bounds.h"
-#include "core/index/min_max/stored_min_max.h"
+#include "core/index/pack/skip_format.h"
 #include "core/index/skip_index.h"
 
 namespace hayfork {
@@ -15,6 +15,7 @@ struct MinMaxScheme {
 
   MinMaxScheme(const IndexDefinition&, size_t) {}
   IndexParameters Describe(const SharedVector<Bounds>&) const { return {}; }
+  static const Bounds& KeyBounds(const Bounds& bounds) { return bounds; }
 
   struct Builder {
     explicit Builder(const MinMaxScheme&) {}
@@ -26,7 +27,9 @@ struct MinMaxScheme {
     explicit Probe(const MinMaxScheme&) {}
 
     std::string_view Add(const Condition& condition) {
-      if (condition.test == Condition::kContains) return kBoundsServeNoSubstrings;
+      if (condition.test == Condition::kContains) {
+        return "it serves comparisons and prefixes, not substrings";
+      }
       conditions_.push_back(&condition);
       return "";
     }
@@ -49,7 +52,7 @@ const IndexKind& MinMaxKind() {
                                                 .bounds_keys = true,
                                                 .needs_order = true,
                                                 .build = &SkipIndex<MinMaxScheme>::Build,
-                                                .stored = &packs::StoredMinMax()};
+                                                .stored = packs::SkipFormat<MinMaxScheme>::Get()};
   return kind;
 }
 
