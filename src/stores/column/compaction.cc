@@ -4,13 +4,13 @@
 #include <span>
 #include <utility>
 
+#include "core/index/pack/merge_policy.h"
+
 namespace hayfork {
 namespace {
 
 constexpr size_t kLeastMergedPortions = 4;
 constexpr size_t kMostMergedPortions = 32;
-constexpr size_t kMostMergedPacks = 64;
-constexpr double kLeastLiveShare = 0.75;
 
 struct PortionUse {
   double live_share = 1;
@@ -70,7 +70,7 @@ std::optional<PortionRun> ChoosePortions(const ColumnState& state) {
       sum += use.fullness;
       if (sum > 1 && end > begin + 1) break;
       largest = std::max(largest, use.fullness);
-      all_wasteful = all_wasteful && use.live_share <= kLeastLiveShare;
+      all_wasteful = all_wasteful && packs::IsWasteful(use.live_share);
       if (all_wasteful || (end - begin >= kLeastMergedPortions && 2 * largest <= sum)) {
         best = {begin, end};
       }
@@ -81,34 +81,24 @@ std::optional<PortionRun> ChoosePortions(const ColumnState& state) {
 }
 
 std::vector<PackPtr> ChoosePacks(const ColumnLayout& layout, size_t index, size_t least) {
+  const std::vector<PackPtr>& held = layout.packs[index].packs;
+  if (held.size() < least) return {};
   const PackWork work = layout.WorkOn(index);
-  const std::vector<PackPtr>& packs = layout.packs[index].packs;
-  std::vector<std::pair<int64_t, size_t>> by_rows;
-  for (size_t i = 0; i < packs.size(); ++i) {
-    int64_t rows = 0;
-    for (const PortionPtr& portion : work.PortionsOf(*packs[i])) rows += portion->rows();
-    by_rows.emplace_back(rows, i);
-  }
-  std::ranges::sort(by_rows);
-  // The most of the smallest, such that the last is no more than twice all before it.
-  size_t count = 0;
-  int64_t sum = 0;
-  for (size_t i = 0; i < std::min(by_rows.size(), kMostMergedPacks); ++i) {
-    if (by_rows[i].first <= 2 * sum) count = i + 1;
-    sum += by_rows[i].first;
-  }
-  by_rows.resize(count >= least ? count : 0);
-  std::ranges::sort(by_rows, {}, &std::pair<int64_t, size_t>::second);
+  std::vector<packs::MergeCandidate> candidates(held.size());
+  for (size_t i = 0; i < held.size(); ++i) candidates[i].size = work.LiveRows(*held[i]);
+  std::vector<size_t> group = packs::GroupPacksToMerge(candidates).front();
+  if (group.size() < least) return {};
+  std::ranges::sort(group);
   std::vector<PackPtr> chosen;
-  chosen.reserve(by_rows.size());
-  for (const auto& [rows, i] : by_rows) chosen.push_back(packs[i]);
+  chosen.reserve(group.size());
+  for (const size_t i : group) chosen.push_back(held[i]);
   return chosen;
 }
 
 std::vector<PackPtr> ChooseWastefulPack(const ColumnLayout& layout, size_t index) {
   const PackWork work = layout.WorkOn(index);
   for (const PackPtr& pack : layout.packs[index].packs) {
-    if (work.LiveShare(*pack) <= kLeastLiveShare) return {pack};
+    if (packs::IsWasteful(work.LiveShare(*pack))) return {pack};
   }
   return {};
 }

@@ -150,9 +150,14 @@ std::vector<PortionPtr> PackWork::PortionsOf(const PortionPack& pack) const {
   return portions;
 }
 
-double PackWork::LiveShare(const PortionPack& pack) const {
+int64_t PackWork::LiveRows(const PortionPack& pack) const {
   int64_t rows = 0;
   for (const PortionPtr& portion : PortionsOf(pack)) rows += portion->rows();
+  return rows;
+}
+
+double PackWork::LiveShare(const PortionPack& pack) const {
+  const int64_t rows = LiveRows(pack);
   if (!pack.layout) return rows > 0 ? 1 : 0;
   return static_cast<double>(rows) / static_cast<double>(pack.layout->rows());
 }

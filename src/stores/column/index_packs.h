@@ -51,7 +51,9 @@ class PackWork {
   /// Over the rows of the portions, in their order. It keeps each row that no sound pack has.
   std::shared_ptr<const Index> MakeIndex(std::span<const PackPtr> packs) const;
 
-  /// The share of a pack's rows that are still the table's, from 0 to 1. 0 only if none is.
+  /// Counts the pack's rows whose portions are still in the table.
+  int64_t LiveRows(const PortionPack& pack) const;
+  /// Returns those rows as a fraction of the pack's. It is 0 only if there are none.
   double LiveShare(const PortionPack& pack) const;
 
   /// A pack of some of the table's portions, from their rows.

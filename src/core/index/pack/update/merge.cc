@@ -4,13 +4,13 @@
 #include <map>
 #include <utility>
 
+#include "core/index/pack/merge_policy.h"
 #include "core/index/pack/update/assemble.h"
 
 namespace hayfork::packs {
 namespace {
 
-constexpr size_t kMostMergeInputs = 128;
-/// A pack up to this size is rewritten for any waste, and a larger one for a quarter.
+/// A pack up to this size is rewritten for any waste at all.
 constexpr int64_t kAlwaysTidyBytes = 16 << 20;
 
 bool NeedsRewrite(const SurveyedPack& pack, const UpdateOptions& options) {
@@ -19,25 +19,22 @@ bool NeedsRewrite(const SurveyedPack& pack, const UpdateOptions& options) {
     return false;
   }
   const int64_t size = pack.pack.info().size;
-  return options.purge || size <= kAlwaysTidyBytes || pack.LiveBytes() <= size / 4 * 3;
+  return options.purge || size <= kAlwaysTidyBytes ||
+         IsWasteful(static_cast<double>(pack.LiveBytes()) / static_cast<double>(size));
 }
 
-/// Packs with the same indexes, each with its LiveBytes.
-using PackFamily = std::vector<std::pair<int64_t, const SurveyedPack*>>;
+/// Packs that hold the same indexes.
+using PackFamily = std::vector<const SurveyedPack*>;
 
-void PlanFamily(PackFamily family, const UpdateOptions& options, std::vector<IndexTask>* merges) {
-  std::ranges::sort(family);
-  for (size_t first = 0, end = 0; first < family.size(); first = end) {
-    end = first + 1;
-    int64_t sum = family[first].first;
-    for (size_t i = end; i < std::min(family.size(), first + kMostMergeInputs); ++i) {
-      if (sum + family[i].first > options.max_pack_bytes) break;
-      if (family[i].first <= 2 * sum || family[i].second->is_draft) end = i + 1;
-      sum += family[i].first;
-    }
-    if (end == first + 1 && !NeedsRewrite(*family[first].second, options)) continue;
+void PlanFamily(const PackFamily& family, const UpdateOptions& options,
+                std::vector<IndexTask>* merges) {
+  std::vector<MergeCandidate> candidates;
+  candidates.reserve(family.size());
+  for (const SurveyedPack* pack : family) candidates.push_back({pack->LiveBytes(), pack->is_draft});
+  for (const std::vector<size_t>& group : GroupPacksToMerge(candidates, options.max_pack_bytes)) {
+    if (group.size() == 1 && !NeedsRewrite(*family[group.front()], options)) continue;
     IndexTask& merge = merges->emplace_back(IndexTask{IndexTask::kMerge});
-    for (size_t i = first; i < end; ++i) merge.packs.push_back(family[i].second);
+    for (const size_t i : group) merge.packs.push_back(family[i]);
     merge.makes_draft = family.size() > kMostMergeInputs && merge.packs.size() > 1 &&
                         std::ranges::all_of(merge.packs, &SurveyedPack::is_draft);
     // Readers match a pack quickest if its files are in order of path.
@@ -96,9 +93,9 @@ std::vector<IndexTask> PlanMerges(const Survey& survey, const UpdateOptions& opt
     std::vector<bool> indexes;
     indexes.reserve(pack.sections.size());
     for (const SectionEntry* section : pack.sections) indexes.push_back(section != nullptr);
-    families[indexes].emplace_back(pack.LiveBytes(), &pack);
+    families[indexes].push_back(&pack);
   }
-  for (auto& [indexes, family] : families) PlanFamily(std::move(family), options, &merges);
+  for (const auto& [indexes, family] : families) PlanFamily(family, options, &merges);
   for (IndexTask& merge : merges) {
     for (size_t i = 0; i < survey.indexes.size(); ++i) {
       if (merge.packs.front()->sections[i] != nullptr) merge.indexes.push_back(&survey.indexes[i]);
