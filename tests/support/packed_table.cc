@@ -59,7 +59,7 @@ arrow::Result<const MadeUpFiles::File*> MadeUpFiles::Find(const FileInfo& file) 
 }
 
 arrow::Result<IndexDefinition> MadeUpFiles::Define(const StoredIndex& index) {
-  return index.Define(*schema_);
+  return index.Define(*schema_, column_ids);
 }
 
 arrow::Result<FileContent> MadeUpFiles::Identify(const FileInfo& file) {
@@ -85,15 +85,11 @@ arrow::Result<std::string> MadeUpFiles::MapRowGroup(const FileInfo& file, const 
 }
 
 arrow::Status MadeUpFiles::ReadRowGroup(const FileInfo& file, const FileDescription& description,
-                                        size_t row_group, std::span<const std::string> columns,
+                                        size_t row_group, std::span<const int> columns,
                                         const BatchSink& sink) {
   if (before_read) ARROW_RETURN_NOT_OK(before_read(file));
   ARROW_ASSIGN_OR_RAISE(const File* found, Find(file));
-  std::vector<int> places;
-  for (const std::string& name : columns) {
-    places.push_back(found->rows->schema()->GetFieldIndex(name));
-  }
-  ARROW_ASSIGN_OR_RAISE(auto rows, found->rows->SelectColumns(places));
+  ARROW_ASSIGN_OR_RAISE(auto rows, found->rows->SelectColumns({columns.begin(), columns.end()}));
   rows = rows->Slice(static_cast<int64_t>(row_group) * found->group_rows,
                      description.row_groups[row_group]);
   rows_read += rows->num_rows();

@@ -46,9 +46,11 @@ class MadeUpFiles final : public PackSource {
   arrow::Result<std::string> MapRowGroup(const FileInfo& file, const FileDescription&,
                                          size_t row_group) override;
   arrow::Status ReadRowGroup(const FileInfo& file, const FileDescription& description,
-                             size_t row_group, std::span<const std::string> columns,
+                             size_t row_group, std::span<const int> columns,
                              const BatchSink& sink) override;
 
+  /// The field id of each column, or none if the columns go by name.
+  std::vector<int> column_ids;
   int64_t batch_rows = 777;
   /// Called before each row group is read, and may fail it.
   std::function<arrow::Status(const FileInfo&)> before_read;

@@ -30,8 +30,8 @@ class AdoptingSource final : public PackSource {
   arrow::Result<std::string> MapRowGroup(const FileInfo&, const FileDescription&, size_t) override {
     return Unexpected();
   }
-  arrow::Status ReadRowGroup(const FileInfo&, const FileDescription&, size_t,
-                             std::span<const std::string>, const BatchSink&) override {
+  arrow::Status ReadRowGroup(const FileInfo&, const FileDescription&, size_t, std::span<const int>,
+                             const BatchSink&) override {
     return Unexpected();
   }
 

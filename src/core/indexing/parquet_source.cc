@@ -113,7 +113,7 @@ arrow::Result<std::string> ParquetSource::MapRowGroup(const FileInfo& file,
 }
 
 arrow::Status ParquetSource::ReadRowGroup(const FileInfo& file, const FileDescription& description,
-                                          size_t row_group, std::span<const std::string> columns,
+                                          size_t row_group, std::span<const int> columns,
                                           const BatchSink& sink) {
   const size_t number = numbers_.at(file.path);
   ARROW_ASSIGN_OR_RAISE(const auto read, FooterOf(number, description));
@@ -125,10 +125,7 @@ arrow::Status ParquetSource::ReadRowGroup(const FileInfo& file, const FileDescri
                       MappedRowGroup{read->footer.schema, map, description.content.version}),
                   .options = {.remote = layout_.storage().is_remote(), .parallel = false},
                   .context = context_};
-  std::vector<int> wanted(columns.size());
-  std::ranges::transform(columns, wanted.begin(),
-                         [&](const std::string& name) { return columns_.Find(name); });
-  for (GroupReader reader(group, RowSet({0, map.rows()}), wanted); !reader.done();) {
+  for (GroupReader reader(group, RowSet({0, map.rows()}), columns); !reader.done();) {
     ARROW_ASSIGN_OR_RAISE(const GroupBatch batch, reader.Next());
     ARROW_RETURN_NOT_OK(sink(*batch.values));
   }

@@ -24,7 +24,7 @@ class ParquetSource final : public PackSource {
   arrow::Result<std::string> MapRowGroup(const FileInfo& file, const FileDescription& description,
                                          size_t row_group) override;
   arrow::Status ReadRowGroup(const FileInfo& file, const FileDescription& description,
-                             size_t row_group, std::span<const std::string> columns,
+                             size_t row_group, std::span<const int> columns,
                              const BatchSink& sink) override;
 
  private:

@@ -13,6 +13,12 @@
 namespace hayfork {
 namespace {
 
+std::vector<int> ColumnIdsOf(const TableDefinition& table) {
+  std::vector<int> ids(table.origins.size());
+  std::ranges::transform(table.origins, ids.begin(), &ColumnOrigin::id);
+  return ids;
+}
+
 /// A job that writes to a table's folder.
 class FolderJob {
  public:
@@ -73,8 +79,7 @@ class PackWork::Source final : public PackSource {
   }
 
   arrow::Status ReadRowGroup(const FileInfo& file, const FileDescription&, size_t row_group,
-                             std::span<const std::string> names, const BatchSink& sink) override {
-    ARROW_ASSIGN_OR_RAISE(const auto columns, work_.table_.Columns({names.begin(), names.end()}));
+                             std::span<const int> columns, const BatchSink& sink) override {
     const Portion& portion = PortionAt(file);
     ARROW_ASSIGN_OR_RAISE(OpenGroup group, OpenPortionGroup(portion, row_group, work_.table_,
                                                             {.parallel = false}, context_));
@@ -127,7 +132,8 @@ PackWork::PackWork(const TableDefinition& table, const IndexDefinition& index,
                    const std::string& index_id, std::span<const PortionPtr> portions)
     : table_(table),
       index_(index),
-      stored_(StoredIndex::Of(index, *table.schema, ColumnSizes(table).fragment_rows)) {
+      stored_(StoredIndex::Of(index, *table.schema, ColumnSizes(table).fragment_rows,
+                              ColumnIdsOf(table))) {
   stored_.id = index_id;
   label_ = packs::SectionLabel::For(stored_, index);
   RowId row = 0;

@@ -173,7 +173,9 @@ TEST_F(PackReading, LeavesAPackOfALaterFormatAlone) {
 }
 
 TEST_F(PackReading, SkipsOnlyASectionOfALaterVersion) {
-  RewriteHead([](packs::PackHead& head) { ++head.sections[0].label.version; }, 1, "a new field");
+  // A new field comes after the field ids, of which each of the four sections has none.
+  RewriteHead([](packs::PackHead& head) { ++head.sections[0].label.version; }, 1,
+              std::string(4, 0) + "a new field");
   const PackedSnapshot snapshot = table_.Open();
   EXPECT_EQ(snapshot.indexes.at("n").files, 0);
   EXPECT_EQ(table_.Select(snapshot, "trace", TraceIs(1)), RowSet({0, 4}));

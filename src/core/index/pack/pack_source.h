@@ -74,7 +74,7 @@ class PackSource {
   /// Gives `sink` all of the row group's rows in order, in batches of any size. A batch has
   /// `columns`, in that order and in the table's types.
   virtual arrow::Status ReadRowGroup(const FileInfo& file, const FileDescription& description,
-                                     size_t row_group, std::span<const std::string> columns,
+                                     size_t row_group, std::span<const int> columns,
                                      const BatchSink& sink) = 0;
 };
 

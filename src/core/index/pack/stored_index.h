@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,10 @@ namespace hayfork {
 
 /// Half of the 20,000 rows at which Arrow's writer ends a page.
 inline constexpr int64_t kDefaultFragmentRows = 10'000;
+
+/// Identifies an indexed field whatever it is named: the id of its column, and then the ids of the
+/// struct members on its path, if the table gives members ids.
+using FieldIds = std::vector<int>;
 
 /// An index as its folder records it.
 struct StoredIndex {
@@ -24,12 +29,18 @@ struct StoredIndex {
   int64_t fragment_rows = kDefaultFragmentRows;
   /// One for each of `columns`, or none when no field is nested.
   std::vector<FieldPath> paths;
+  /// One entry for each of `columns`, or none if the table's columns have no ids. With ids, the
+  /// names in `columns` are only those that the columns had when the index was added.
+  std::vector<FieldIds> field_ids;
 
-  /// The record of an index of a table with `schema`, as yet without an id.
+  /// Makes the record of an index, as yet without an id. `column_ids` has the field id of each
+  /// column of `schema`, or is empty for a table whose columns go by name.
   static StoredIndex Of(const IndexDefinition& index, const arrow::Schema& schema,
-                        int64_t fragment_rows);
-  /// The index as it applies to a table with `schema`.
-  arrow::Result<IndexDefinition> Define(const arrow::Schema& schema) const;
+                        int64_t fragment_rows, std::span<const int> column_ids = {});
+  /// Finds the index's columns in a table, and checks the index against them. It fails if only one
+  /// of the index and the table has ids, since a name then proves nothing.
+  arrow::Result<IndexDefinition> Define(const arrow::Schema& schema,
+                                        std::span<const int> column_ids = {}) const;
 
   bool operator==(const StoredIndex&) const = default;
 };

@@ -15,8 +15,10 @@ namespace {
 constexpr std::string_view kMagic = "HAYFORK\n";
 constexpr std::array<std::string_view, 6> kSuffixes = {".index", ".drop",  ".pack",
                                                        ".draft", ".spill", ".purge"};
-/// Ends the kind of an index with paths, which is then unknown to a reader that knows no paths.
+/// These end the kind of an index that has paths or ids. A reader that knows nothing of those then
+/// sees an unknown kind, and does not use the index.
 constexpr std::string_view kNestedSuffix = " of nested fields";
+constexpr std::string_view kByIdSuffix = " by field id";
 constexpr size_t kIdDigits = 32;
 constexpr size_t kTimeDigits = 12;
 
@@ -88,11 +90,29 @@ std::string_view RelativePath(std::string_view root, std::string_view path) {
   return rest.substr(std::min(rest.find_first_not_of('/'), rest.size()));
 }
 
+void WriteFieldIds(std::span<const FieldIds> fields, ByteWriter& out) {
+  out.Number(fields.size());
+  for (const FieldIds& ids : fields) {
+    out.Number(ids.size());
+    for (const int id : ids) out.Number(id);
+  }
+}
+
+std::vector<FieldIds> ReadFieldIds(ByteReader& in) {
+  std::vector<FieldIds> fields(in.Count());
+  for (FieldIds& ids : fields) {
+    ids.resize(in.Count());
+    for (int& id : ids) id = static_cast<int>(in.Number(INT32_MAX));
+  }
+  return fields;
+}
+
 std::string EncodeDefinition(const StoredIndex& index) {
   ByteWriter out;
   out.String(index.id);
   out.String(index.name);
-  out.String(index.paths.empty() ? index.kind : index.kind + std::string(kNestedSuffix));
+  out.String(fmt::format("{}{}{}", index.kind, index.paths.empty() ? "" : kNestedSuffix,
+                         index.field_ids.empty() ? "" : kByIdSuffix));
   out.Number(index.fragment_rows);
   out.Number(index.columns.size());
   for (const std::string& column : index.columns) out.String(column);
@@ -108,6 +128,7 @@ std::string EncodeDefinition(const StoredIndex& index) {
       out.String(step.name);
     }
   }
+  if (!index.field_ids.empty()) WriteFieldIds(index.field_ids, out);
   return out.Take();
 }
 
@@ -124,6 +145,8 @@ arrow::Result<StoredIndex> DecodeDefinition(std::string_view head) {
     const std::string name(in.String());
     index.parameters[name] = in.String();
   }
+  const bool has_ids = index.kind.ends_with(kByIdSuffix);
+  if (has_ids) index.kind.resize(index.kind.size() - kByIdSuffix.size());
   if (index.kind.ends_with(kNestedSuffix)) {
     index.kind.resize(index.kind.size() - kNestedSuffix.size());
     index.paths.resize(index.columns.size());
@@ -134,6 +157,10 @@ arrow::Result<StoredIndex> DecodeDefinition(std::string_view head) {
       step.kind = static_cast<FieldStep::Kind>(in.Number(FieldStep::kElements));
       step.name = in.String();
     }
+  }
+  if (has_ids) {
+    index.field_ids = ReadFieldIds(in);
+    if (index.field_ids.size() != index.columns.size()) in.Fail();
   }
   if (!in.ok() || index.fragment_rows == 0 || index.columns.empty()) {
     return Damaged("its definition is malformed");

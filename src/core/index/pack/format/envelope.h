@@ -4,11 +4,14 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <arrow/result.h>
 
+#include "core/base/bytes.h"
 #include "core/index/pack/stored_index.h"
 
 namespace hayfork::packs {
@@ -47,6 +50,10 @@ int64_t TimeOfId(std::string_view id);
 std::string_view RelativePath(std::string_view root, std::string_view path);
 
 inline constexpr int64_t kMaxFragmentRows = int64_t{1} << 20;
+
+/// These write and read the ids of an index's fields, for a definition and for a section's label.
+void WriteFieldIds(std::span<const FieldIds> fields, ByteWriter& out);
+std::vector<FieldIds> ReadFieldIds(ByteReader& in);
 
 std::string EncodeDefinition(const StoredIndex& index);
 arrow::Result<StoredIndex> DecodeDefinition(std::string_view head);

@@ -80,13 +80,18 @@ SectionEntry DecodeSection(ByteReader& in, int64_t offset) {
 }  // namespace
 
 SectionLabel SectionLabel::For(const StoredIndex& stored, const IndexDefinition& definition) {
-  return {stored.id, definition.kind->stored->version(), stored.fragment_rows, HashWord(1),
-          definition.key_types};
+  return {stored.id,
+          definition.kind->stored->version(),
+          stored.fragment_rows,
+          HashWord(1),
+          definition.key_types,
+          stored.field_ids};
 }
 
 bool SectionLabel::Serves(const SectionLabel& wanted) const {
   return index_id == wanted.index_id && version == wanted.version &&
          fragment_rows == wanted.fragment_rows && hash_sample == wanted.hash_sample &&
+         (field_ids.empty() || field_ids == wanted.field_ids) &&
          std::ranges::equal(key_types, wanted.key_types, &KeyType::SameKeys);
 }
 
@@ -103,6 +108,9 @@ std::string PackHead::Encode() const {
   for (const BlockRef block : {layout, stamps, names}) block.Write(out);
   out.Number(sections.size());
   for (const SectionEntry& section : sections) EncodeSection(section, out);
+  if (std::ranges::any_of(sections, [](const auto& own) { return !own.label.field_ids.empty(); })) {
+    for (const SectionEntry& section : sections) WriteFieldIds(section.label.field_ids, out);
+  }
   return out.Take();
 }
 
@@ -120,6 +128,9 @@ arrow::Result<PackHead> PackHead::Decode(std::string_view bytes) {
   for (BlockRef* block : {&head.layout, &head.stamps, &head.names}) *block = BlockRef::Read(in);
   for (size_t left = in.Count(); left > 0 && in.ok(); --left) {
     head.sections.push_back(DecodeSection(in, head.body_bytes()));
+  }
+  if (!in.done()) {
+    for (SectionEntry& section : head.sections) section.label.field_ids = ReadFieldIds(in);
   }
   if (!in.ok()) return Damaged("its head is malformed");
   return head;

@@ -23,6 +23,9 @@ struct SectionLabel {
   /// HashWord(1), which shows that the keys were hashed as they are now.
   uint64_t hash_sample = 0;
   std::vector<KeyType> key_types;
+  /// The columns that the section describes. Empty if they go by name, and in the packs that column
+  /// tables wrote before labels had ids. There the index's id alone stands for its columns.
+  std::vector<FieldIds> field_ids;
 
   /// For the sections that are built now.
   static SectionLabel For(const StoredIndex& stored, const IndexDefinition& definition);

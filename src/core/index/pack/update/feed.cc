@@ -1,7 +1,6 @@
 #include "core/index/pack/update/feed.h"
 
 #include <algorithm>
-#include <string>
 #include <vector>
 
 #include <arrow/record_batch.h>
@@ -17,11 +16,11 @@ namespace {
 class FragmentCutter {
  public:
   /// Adds the columns that it needs to `columns`.
-  FragmentCutter(const Feed& feed, int64_t group_rows, std::vector<std::string>* columns)
+  FragmentCutter(const Feed& feed, int64_t group_rows, std::vector<int>* columns)
       : feed_(feed), group_rows_(group_rows) {
-    for (const std::string& name : feed.index->stored.columns) {
-      places_.push_back(std::ranges::find(*columns, name) - columns->begin());
-      if (std::cmp_equal(places_.back(), columns->size())) columns->push_back(name);
+    for (const FieldRef& field : feed.index->definition.fields) {
+      places_.push_back(std::ranges::find(*columns, field.column) - columns->begin());
+      if (std::cmp_equal(places_.back(), columns->size())) columns->push_back(field.column);
     }
   }
 
@@ -87,7 +86,7 @@ arrow::Status FeedRowGroup(const Job& job, PackSource& source, const FileInfo& f
                            std::span<const Feed> feeds) {
   const int64_t rows = description.row_groups[row_group];
   if (rows == 0 || feeds.empty()) return arrow::Status::OK();
-  std::vector<std::string> columns;
+  std::vector<int> columns;
   std::vector<FragmentCutter> cutters;
   cutters.reserve(feeds.size());
   for (const Feed& feed : feeds) cutters.emplace_back(feed, rows, &columns);

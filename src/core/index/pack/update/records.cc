@@ -20,6 +20,8 @@ arrow::Result<bool> HasIndex(std::span<const StoredIndex> known, StoredIndex ind
   if (found == known.end()) return false;
   index.id = found->id;
   index.name = found->name;
+  // Columns that have ids may have been renamed since.
+  if (!index.field_ids.empty()) index.columns = found->columns;
   if (index == *found) return true;
   return arrow::Status::AlreadyExists(fmt::format(
       "there is already another index named \"{}\"; drop it, or choose another name", index.name));
