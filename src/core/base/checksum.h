@@ -1,4 +1,5 @@
-// XXH3, for telling bytes apart. Unlike the hashes of keys, no test hook weakens these.
+// Checksums and digests of stored bytes, with XXH3. No test hook weakens them, as one does the
+// hashes of keys.
 
 #pragma once
 
@@ -12,10 +13,10 @@ namespace hayfork {
 
 uint64_t Checksum(std::string_view bytes, uint64_t seed = 0);
 
-/// The low half first, each little-endian.
+/// Returns the XXH3-128 of `bytes`, with the low half first and each half little-endian.
 Digest DigestOf(std::string_view bytes);
 
-/// Checksum of bytes that come in pieces.
+/// Computes Checksum over bytes that arrive a few at a time.
 class RunningChecksum {
  public:
   RunningChecksum();

@@ -1,4 +1,5 @@
-// The skip indexes over fragments in memory: a summary of each fragment, and a pass over them all.
+// A skip index keeps a summary of each fragment, and a probe tests every summary. This file has the
+// form for tables in memory, and pack/skip_format.h has the stored form.
 
 #pragma once
 
@@ -16,8 +17,8 @@
 
 namespace hayfork {
 
-/// What a kind of skip index supplies. A scheme holds the choices for a table of a given number of
-/// fragments; a summary must make sense by itself, since it outlives them.
+/// A scheme is what a kind of skip index supplies. It holds the kind's choices for a table with a
+/// given number of fragments. A summary must make sense by itself, because it outlives the scheme.
 template <typename S>
 concept SkipScheme = requires(const S scheme, typename S::Builder builder, typename S::Probe probe,
                               const typename S::Summary summary, const ColumnView& column,
@@ -53,10 +54,11 @@ std::string_view AddConditions(Conjunction conditions, const FieldRef& field, Pr
   return obstacle;
 }
 
+/// The index that a scheme makes of a table in memory.
 template <SkipScheme Scheme>
 class SkipIndex final : public Index {
  public:
-  /// An IndexKind::build.
+  /// Builds the index, and reuses the summaries of unchanged fragments. Use it as IndexKind::build.
   static arrow::Result<std::shared_ptr<const Index>> Build(const IndexInput& input) {
     auto index = std::make_shared<SkipIndex>(input.definition, input.fragments.size());
     if (const auto* previous = dynamic_cast<const SkipIndex*>(input.previous)) {
@@ -96,7 +98,7 @@ class SkipIndex final : public Index {
  private:
   using Summary = typename Scheme::Summary;
 
-  /// Enough to repay a builder's scratch space.
+  /// This many fragments repay the cost of a builder's scratch space.
   static constexpr int64_t kMaxFragmentsPerTask = 32;
 
   void Inherit(const SkipIndex& previous, size_t count) {

@@ -1,4 +1,5 @@
-// Processes on other machines that index a table of files, and how they learn its columns.
+// A cluster is a set of processes on other machines that index a table of files. This file also has
+// the exchange by which they find the table's columns.
 
 #pragma once
 
@@ -20,24 +21,24 @@ struct Cluster {
   int workers = 1;
 };
 
-/// Which files of a listing show all of its schemas.
+/// A few files that together show every schema in a listing.
 struct SchemaSample {
-  /// The first file of each schema, at least.
+  /// This has at least the first file of each schema.
   std::vector<FileInfo> samples;
   /// The listing, without the files that are gone or were skipped as unreadable.
   std::vector<FileInfo> files;
 };
 
-/// The cluster reads the footers of the files that no pack knows.
+/// Finds a listing's schemas. The cluster reads the footers of the files that no pack knows.
 arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
                                             const FileStore::Listing& listing, bool skip_unreadable,
                                             const ReadContext& context);
 
-/// The reply to a slice from there, which has no order. `layout` has those of
-/// its files that could be read.
+/// Returns a worker's reply to a slice from SampleSchemasOn, which has no payload. `layout` has
+/// those of the slice's files that could be read.
 std::string DescribeSchemas(const TableSlice& slice, const FileLayout& layout);
 
-/// For a worker: a layout of the slice's files, without those that have changed.
+/// Builds a worker's layout of the slice's files, without those that have changed.
 arrow::Result<std::shared_ptr<const FileLayout>> BuildSliceLayout(FileStore& store,
                                                                   const S3Options& s3,
                                                                   const TableSlice& slice,

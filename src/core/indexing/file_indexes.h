@@ -1,4 +1,4 @@
-// Changing and checking the indexes of a table of files.
+// Adds, updates, drops and verifies the indexes of a table of files.
 
 #pragma once
 
@@ -19,29 +19,32 @@
 
 namespace hayfork {
 
-/// What it is given must outlive it.
+/// FileIndexes lists and locks a table's folders, and then calls pack/maintenance.h. The
+/// constructor's arguments must outlive it.
 class FileIndexes {
  public:
-  /// `options.memory_bytes` is for the whole job, or for each task of a `cluster`, which then
-  /// does all the reading of data that Add and Update need.
+  /// `options.memory_bytes` is the budget of the whole job. With a `cluster` it is that of each
+  /// task, and the cluster reads all the data that Add and Update need.
   FileIndexes(FileStore& store, const FileSource& source, UpdateOptions options,
               const ReadContext& context, const Cluster* cluster = nullptr);
 
-  /// The cluster's end of Add and Update. Only the source's `s3` matters.
+  /// Runs one task of Add or Update on a worker. Only the source's storage options matter.
   arrow::Result<std::string> RunTask(std::string_view task);
 
-  /// Builds them all in one pass. One that exists already, just so, is brought up to date.
+  /// Adds the indexes and builds them all in one pass. An identical index that exists already is
+  /// brought up to date.
   arrow::Result<UpdateSummary> Add(std::span<const NewIndex> indexes, int64_t fragment_rows);
-  /// Of a subfolder, or of the partitions that the source chooses, it lists no more than those. A
-  /// further call does not read the packs for damage again, and costs only the listing if nothing
-  /// has changed. With the option `purge`, it purges every folder that FindPurgeTargets finds.
+  /// Brings the indexes up to date. If the source is a subfolder or chooses partitions, it lists
+  /// only those. A further call does not check the packs for damage again, and costs only the
+  /// listing if nothing has changed. With the option `purge`, it purges every folder that
+  /// FindPurgeTargets finds.
   arrow::Result<UpdateSummary> Update();
   /// Purges one index folder, once the other updates of it on this machine have ended. With
   /// `is_whole`, what its packs know of files outside the source is purged too.
   arrow::Result<UpdateSummary> Purge(IndexHome home, bool is_whole);
-  /// An unknown name is an error that IsKeyError.
+  /// Drops an index. If the name is unknown, the error IsKeyError.
   arrow::Status Drop(std::string_view name);
-  /// A sentence for each problem.
+  /// Checks the indexes against the data, and returns a sentence for each problem.
   arrow::Result<std::vector<std::string>> Verify();
 
  private:
@@ -53,11 +56,12 @@ class FileIndexes {
   bool WouldList(const FileSet& listed, const std::string& path) const;
   arrow::Status AddOtherIndexedFiles(FileStore::Listing* listing);
   arrow::Status CheckPartitions(const FileSet& listed) const;
-  /// With a cluster, leaves in `listing` only files enough to show the columns.
+  /// With a cluster, reduces `listing` to enough files to show the columns.
   arrow::Status KeepSamples(FileStore::Listing* listing);
   UpdateWorkers WorkersFor(const FileLayout& layout) const;
-  /// With `only_listed`, what the packs know of other folders is left alone; otherwise those are
-  /// listed too. `added` are indexes that `listing` does not show yet.
+  /// Opens the listed data and calls `action` on it. With `only_listed`, what the packs know of
+  /// other folders is left alone. Otherwise those folders are listed too. `added` are indexes that
+  /// `listing` does not show yet.
   arrow::Status Run(FileStore::Listing listing, bool only_listed,
                     std::span<const StoredIndex> added, const Action& action);
   arrow::Result<UpdateSummary> Update(FileStore::Listing listing, bool only_listed,
@@ -65,32 +69,33 @@ class FileIndexes {
   /// Updates `listing`'s index folder, and purges it if a purge was announced meanwhile.
   arrow::Result<UpdateSummary> UpdateBesidePurges(FileStore::Listing listing, bool only_listed,
                                                   std::span<const StoredIndex> added);
-  /// Whether an update has no need to list more than `listing`, which is a part of the indexed
-  /// data.
+  /// Whether `listing` covers only some of the indexed data, and an update need not list the rest.
   bool IsPart(const FileStore::Listing& listing) const;
   arrow::Result<UpdateSummary> PurgeEverywhere();
-  /// Updates share the lock of a local index folder, and a purge has it alone. Null on S3.
+  /// Locks a local index folder. Updates share the lock, and a purge takes it alone. Returns null
+  /// for remote storage.
   arrow::Result<std::unique_ptr<DiskLock>> Lock(const IndexHome& home, Disk::LockMode mode) const;
 
   FileStore& store_;
   const FileSource& source_;
   const UpdateOptions given_options_;
-  /// With the memory that is left for the packs.
+  /// The given options, with only the memory that is left for the packs.
   UpdateOptions options_;
   const Cluster* cluster_;
-  /// A job reads each byte once or twice, and should not drive out what queries keep.
+  /// A job has its own cache. It reads each byte once or twice, and should not evict what queries
+  /// keep.
   Cache cache_;
   const ReadContext context_;
-  /// For the steps before the job, which itself warns of what it finds in the packs.
+  /// This context gives no warnings. It serves the steps before the job, which gives them itself.
   const ReadContext quiet_;
   /// The index folder that List takes, in place of the one that it would find.
   std::optional<IndexHome> fixed_home_;
-  /// The source is one file or folder, rather than a glob or a list. Set by List.
+  /// Whether the source is one file or folder, rather than a glob or a list. List sets it.
   bool names_root_ = false;
   /// What the cluster found in the listing with this digest.
   std::optional<ListingDigest> sampled_;
   SchemaSample sample_;
-  /// What the last update saw, and when.
+  /// The digests of the data and index listings that the last update saw, and when it saw them.
   std::optional<std::pair<ListingDigest, ListingDigest>> settled_;
   std::chrono::steady_clock::time_point settled_at_;
 };

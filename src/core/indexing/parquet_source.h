@@ -9,11 +9,11 @@
 
 namespace hayfork {
 
-/// The files of a layout, for building packs. It always reads the files themselves, never what
-/// packs say of them. What it is given must outlive it.
+/// Gives packs the Parquet files of a layout. It always reads the files themselves, and never
+/// relies on what packs say of them. The constructor's arguments must outlive it.
 class ParquetSource final : public PackSource {
  public:
-  /// `columns` has those that are indexed, and none from the paths.
+  /// `columns` must have the indexed columns, and no column that comes from the paths.
   ParquetSource(const FileLayout& layout, const FileColumns& columns, const ReadContext& context);
 
   arrow::Result<IndexDefinition> Define(const StoredIndex& index) override;
@@ -29,7 +29,7 @@ class ParquetSource final : public PackSource {
 
  private:
   arrow::Result<FileContent> Hash(size_t file, const std::string& version) const;
-  /// Fails with IsChangedFile unless the file is as it is described, and as the layout saw it.
+  /// Reads a footer. The error IsChangedFile unless the file matches `description` and the layout.
   arrow::Result<std::shared_ptr<const FileLayout::VersionedFooter>> FooterOf(
       size_t file, const FileDescription& description) const;
 

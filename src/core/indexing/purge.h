@@ -1,5 +1,5 @@
-// Purging every index folder that may hold values of a table's files, and not only the one that
-// its queries use.
+// Purges every index folder that may hold values of a table's files, and not only the one that the
+// table's queries use.
 
 #pragma once
 
@@ -22,15 +22,14 @@ struct PurgeTarget {
   bool is_whole = false;
 };
 
-/// The index folders of the source's root and of each folder above it; those that lie under the
-/// root; and those of the files and folders to which links under the root lead. They are looked for
-/// beside the data, and under each of `index_dirs`.
+/// Finds the index folders of the source's root and of each folder above it, those that lie under
+/// the root, and those of the files and folders to which links under the root lead. It looks beside
+/// the data, and under each of `index_dirs`.
 arrow::Result<std::vector<PurgeTarget>> FindPurgeTargets(Storage& storage, const FileSource& source,
                                                          std::span<const std::string> index_dirs,
                                                          IoCounters& counters);
 
-/// Purges each target, and adds up what was done. One that fails does not keep the others from
-/// being purged.
+/// Purges each target, and adds up what was done. If one fails, the others are still purged.
 arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const PurgeTarget> targets,
                                           UpdateOptions options, const ReadContext& context);
 

@@ -13,22 +13,22 @@
 
 namespace hayfork::pq {
 
-/// The bytes of a BlockMap, decompressed as they are asked for. Any thread may use one.
+/// A Block holds the bytes of a BlockMap, and decompresses them on demand. Any thread may use one.
 ///
 /// A Snappy block is decoded only as far as it has been needed, which halves the average cost of
-/// one value. A later reader that finds it in the cache goes on from there.
+/// one value. A later reader that finds it in the cache continues from there.
 class Block {
  public:
   Block(std::shared_ptr<arrow::Buffer> stored, const PageMap& page, int index, Codec codec);
 
-  /// A prefix of the decompressed bytes: at least `wanted` of them, or all.
+  /// Returns a prefix of the decompressed bytes, which has at least `wanted` of them or else all.
   arrow::Result<Bytes> Prefix(int64_t wanted) const {
     const int32_t ready = ready_.load(std::memory_order_acquire);
     if (ready > 0 && (ready >= wanted || ready == size_)) return Bytes(bytes_->data(), ready);
     return Decompress(wanted);
   }
 
-  /// The most that it will hold.
+  /// The most memory that the block will ever hold.
   int64_t memory_bytes() const { return memory_bytes_; }
 
  private:
@@ -41,7 +41,7 @@ class Block {
   const int32_t size_;
   int64_t memory_bytes_ = 0;
 
-  /// The bytes before this never change again, and are read without the lock.
+  /// The number of decompressed bytes. They never change again, and are read without the lock.
   mutable std::atomic<int32_t> ready_ = 0;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<arrow::Buffer> stored_;

@@ -1,4 +1,4 @@
-// Where one column chunk's bytes lie. docs/page-map.md gives the stored form.
+// The map of one column chunk says where its pages lie. docs/page-map.md gives the stored form.
 
 #pragma once
 
@@ -20,16 +20,17 @@ inline constexpr int32_t kBlockBytes = 64 << 10;
 /// Parquet's numbers for its codecs.
 enum class Codec : uint8_t { kNone, kSnappy, kGzip, kLzo, kBrotli, kLz4Hadoop, kZstd, kLz4Raw };
 
-/// A stretch of a page that can be read, checked and decompressed alone.
+/// A block is a stretch of a page that can be read, checked and decompressed by itself.
 struct BlockMap {
-  /// Among the page's stored bytes.
+  /// The block's range within the page's stored bytes.
   int32_t stored_begin = 0;
   int32_t stored_size = 0;
-  /// Among its decompressed bytes.
+  /// The block's range within the page's decompressed bytes.
   int32_t begin = 0;
   int32_t size = 0;
   uint32_t checksum = 0;
-  /// For byte arrays: the first value that starts in this block or after it, and where it starts.
+  /// In a page of byte arrays, the first value that starts in this block or after it, and its
+  /// position.
   int32_t first_value = 0;
   int32_t first_value_begin = 0;
 };
@@ -40,26 +41,26 @@ struct PageMap {
 
   Kind kind = kDataV1;
   uint8_t encoding = 0;
-  /// Of kDataV1.
+  /// Only a kDataV1 page has these two encodings.
   uint8_t repetition_encoding = 0;
   uint8_t definition_encoding = 0;
   bool compressed = false;
-  /// Its first values belong to a row that started in an earlier page.
+  /// The page's first values belong to a row that started in an earlier page.
   bool continues_row = false;
-  /// Of the body, in the file.
+  /// The position of the page's body in the file.
   int64_t offset = 0;
   int32_t stored_size = 0;
   int32_t size = 0;
-  /// Nulls included.
+  /// The number of values, including nulls.
   int32_t values = 0;
-  /// Of kDataV2, whose levels lead the body and are not compressed.
+  /// The sizes of a kDataV2 page's levels, which lead the body and are not compressed.
   int32_t repetition_bytes = 0;
   int32_t definition_bytes = 0;
-  /// The rows that start in it.
+  /// The rows that start in this page.
   int64_t first_row = 0;
   int32_t rows = 0;
 
-  /// Of a mapped page without blocks.
+  /// The checksum of a mapped page that has no blocks.
   uint32_t checksum = 0;
   /// The writer's own checksum. Maps do not keep it.
   std::optional<uint32_t> crc;
@@ -82,9 +83,10 @@ struct PageMap {
   BlockMap block(int index) const {
     return blocks.empty() ? BlockMap{0, stored_size, 0, size, checksum} : blocks[index];
   }
-  /// The block that holds the decompressed byte at `position`; the last one past the end.
+  /// Returns the block that holds the decompressed byte at `position`, or the last block if the
+  /// position is past the end.
   int BlockAt(int64_t position) const;
-  /// For byte arrays: the last block whose first value is not past `value`.
+  /// In a page of byte arrays, returns the last block whose first value is not past `value`.
   int BlockOfValue(int64_t value) const;
 };
 
@@ -92,7 +94,7 @@ struct ChunkMap {
   int64_t offset = 0;
   int64_t stored_size = 0;
   int64_t size = 0;
-  /// Nulls included.
+  /// The number of values, including nulls.
   int64_t values = 0;
   Codec codec = Codec::kNone;
   /// The writer compressed v2 pages even where their headers deny it.
@@ -106,7 +108,8 @@ struct ChunkMap {
 
 void PutChunk(const ChunkMap& chunk, std::string* out);
 
-/// Every block of the result lies within its page, and every page within the chunk.
+/// Parses what PutChunk wrote. It checks that every block lies within its page, and every page
+/// within the chunk.
 arrow::Result<ChunkMap> ParseChunk(Bytes bytes, bool has_pages);
 
 }  // namespace hayfork::pq

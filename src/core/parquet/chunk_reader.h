@@ -21,14 +21,15 @@ namespace hayfork::pq {
 
 struct FetchPolicy {
   bool use_cache = false;
-  /// The least that a request asks for, where the chunk has as much left.
+  /// The smallest request to make, as long as the chunk has that many bytes left.
   int64_t read_ahead = 0;
-  /// Without this, large pages are read exactly, which saves a copy.
+  /// Whether the file is remote. From a local file, large pages are read exactly, which saves a
+  /// copy.
   bool remote = false;
 };
 
-/// The pages and blocks of one column chunk, for one read that moves forward through it. It takes
-/// pages from the map if that has them, and else from their headers as it reaches them.
+/// Fetches the pages and blocks of one column chunk, for one read that moves forward through it. It
+/// finds pages in the map if the map has them, and otherwise reads their headers as it goes.
 class ChunkReader {
  public:
   ChunkReader(InputFile& file, const ChunkMap& chunk, const parquet::ColumnDescriptor& leaf,
@@ -38,16 +39,18 @@ class ChunkReader {
   const ChunkMap& chunk() const { return chunk_; }
   const parquet::ColumnDescriptor& leaf() const { return leaf_; }
 
-  /// The data page at `index`; null past the last. It lives as long as this does.
+  /// Returns the data page at `index`, or null past the last. The page lives as long as this
+  /// reader.
   arrow::Result<const PageMap*> Page(int64_t index);
-  /// The index of the page in which `row` starts.
+  /// Returns the index of the page in which `row` starts.
   arrow::Result<int64_t> FindPage(int64_t row);
-  /// Null unless there is one before the pages reached so far.
+  /// Returns the dictionary page, or null if none comes before the pages reached so far.
   const PageMap* dictionary() const;
 
-  /// A block, checked. If it has to be read, those up to `last` may come in the same request.
+  /// Returns a checked block. If it has to be read, the blocks up to `last` may come in the same
+  /// request.
   arrow::Result<std::shared_ptr<const Block>> GetBlock(const PageMap& page, int index, int last);
-  /// A page's body as it is stored, checked if it has a CRC.
+  /// Returns a page's body as it is stored, and checks its CRC if it has one.
   arrow::Result<std::shared_ptr<arrow::Buffer>> ReadStored(const PageMap& page);
 
   /// Adds to `ranges` whatever decoding `rows` may need and the cache does not hold. Once `Supply`
@@ -66,11 +69,12 @@ class ChunkReader {
   std::span<const PageMap> MappedPagesOf(RowRange rows) const;
   void PlanBlocks(const PageMap& page, int first, int last, int64_t* planned_end);
 
-  /// False at the chunk's end.
+  /// Reads the next page's header. Returns false at the chunk's end.
   arrow::Result<bool> WalkToNextPage();
   arrow::Status CountRows(PageMap* page);
 
-  /// The bytes of `range`, and any after them that are at hand. A request goes up to `likely_end`.
+  /// Returns the bytes of `range`, and any after them that are already fetched. If it makes a
+  /// request, that extends to `likely_end`.
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(arrow::io::ReadRange range,
                                                      int64_t likely_end);
   std::string CacheKey(const PageMap& page, int index) const;
@@ -90,7 +94,7 @@ class ChunkReader {
   /// Blocks that were fetched or decompressed before the decoder asked, by their place in the file.
   std::map<int64_t, std::shared_ptr<const Block>> held_;
 
-  // Without a page map.
+  // These are used only when the map has no pages.
   std::deque<PageMap> walked_;
   std::optional<PageMap> walked_dictionary_;
   int64_t walked_bytes_ = 0;

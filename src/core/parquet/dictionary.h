@@ -11,7 +11,7 @@
 
 namespace hayfork::pq {
 
-/// A flat column's dictionary, of which only the entries that are asked for get decoded.
+/// The dictionary of a flat column. It decodes only the entries that are asked for.
 class Dictionary {
  public:
   Dictionary(ChunkReader& chunk, const PageMap& page, const FlatType& flat)
@@ -22,11 +22,12 @@ class Dictionary {
   /// Appends the entries at `indices`, which must not be empty.
   arrow::Status Lookup(std::span<const uint32_t> indices, Values* out);
 
-  /// All entries as utf8, once `indices` are found to lie among them. Null if some are not UTF-8.
+  /// Checks that `indices` are in range, and returns all entries as a utf8 array. Returns null if
+  /// some entry is not UTF-8.
   arrow::Result<std::shared_ptr<arrow::ArrayData>> AsText(std::span<const uint32_t> indices);
 
  private:
-  /// The least and the greatest.
+  /// Checks that `indices` are in range, and returns the least and the greatest.
   arrow::Result<std::pair<uint32_t, uint32_t>> CheckIndices(
       std::span<const uint32_t> indices) const;
 
@@ -34,7 +35,7 @@ class Dictionary {
   const FlatType flat_;
   PageBytes bytes_;
   PlainReader reader_;
-  /// The entries from `first_` to `end_`.
+  /// The decoded entries, from `first_` up to `end_`.
   std::optional<Values> entries_;
   uint32_t first_ = 0;
   uint32_t end_ = 0;

@@ -15,14 +15,14 @@ class SchemaTree;
 struct SparkNotes;
 }  // namespace pq
 
-/// The columns of a Parquet file. Immutable; any thread may use one.
+/// The columns of a Parquet file. A FileSchema is immutable, so any thread may use one.
 class FileSchema {
  public:
-  /// Costs tens of microseconds, so keep the result.
+  /// Parses what Serialize returned. That costs tens of microseconds, so keep the result.
   static arrow::Result<std::shared_ptr<const FileSchema>> Parse(std::string_view bytes);
 
-  /// From a footer: its Thrift list of schema elements, its value for `ARROW:schema` or "", and
-  /// what Spark noted there.
+  /// Makes the schema from a footer's Thrift list of schema elements, its value for `ARROW:schema`
+  /// or "", and Spark's notes.
   static arrow::Result<std::shared_ptr<const FileSchema>> FromFooter(std::string_view elements,
                                                                      std::string_view arrow_schema,
                                                                      const pq::SparkNotes& notes);
@@ -30,16 +30,18 @@ class FileSchema {
   FileSchema(std::string bytes, std::unique_ptr<const pq::SchemaTree> tree, bool is_outdated);
   ~FileSchema();
 
-  /// Holds nothing that is particular to one file, so files with the same columns give equal bytes.
+  /// Returns the stored form. It holds nothing that is particular to one file, so files with the
+  /// same columns give equal bytes.
   const std::string& Serialize() const { return bytes_; }
 
-  /// As Arrow reads the file with extension types on and INT96 as microseconds, except that
-  /// dictionary types are replaced by their values' types, the schema has no metadata, and the
-  /// types of leaf_conversion.h and schema_elements.h apply.
+  /// Returns the schema that Arrow reads with extension types on and INT96 as microseconds. It
+  /// differs in that dictionary types are replaced by their values' types, the schema has no
+  /// metadata, and the types of leaf_conversion.h and schema_elements.h apply.
   const std::shared_ptr<arrow::Schema>& arrow_schema() const;
 
-  /// The INT96 values, which some engines take for moments and Arrow for local times. Each is a
-  /// path from the column: a member's name, or else the child's number, where a map has two.
+  /// Lists the INT96 fields, which some engines take for instants and Arrow takes for local times.
+  /// Each is a path from its column. A step is a member's name or else a child's number, and a map
+  /// has two children.
   std::vector<std::vector<std::string>> Int96Paths() const;
 
   /// Spark's own schema as JSON, if it has an interval or a collation; otherwise empty.
@@ -53,7 +55,7 @@ class FileSchema {
   /// stored with such a schema then hold the wrong keys.
   bool InvalidatesOutdatedIndexes() const;
 
-  /// For this folder's decoders.
+  /// Only the decoders in this folder need the tree.
   const pq::SchemaTree& tree() const { return *tree_; }
 
  private:

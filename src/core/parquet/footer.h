@@ -14,12 +14,12 @@ namespace hayfork {
 struct Footer {
   /// Files with the same columns usually share one object, through the context's cache.
   std::shared_ptr<const FileSchema> schema;
-  /// In the file's order, empty ones included. They have no pages.
+  /// The row groups in the file's order, including empty ones. Their maps have no pages.
   std::vector<RowGroupMap> row_groups;
 };
 
-/// One request, or two for a footer over 64 KiB. A file that is cut short, encrypted or not Parquet
-/// gives an error that names it. Statistics and Bloom filters are passed over.
+/// Reads a file's footer in one request, or in two if it is over 64 KiB. It skips statistics and
+/// Bloom filters. A file that is truncated, encrypted or not Parquet gives an error that names it.
 arrow::Result<Footer> ReadFooter(InputFile& file, const ReadContext& context);
 
 }  // namespace hayfork

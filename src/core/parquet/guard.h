@@ -9,7 +9,8 @@
 
 namespace hayfork::pq {
 
-/// Runs `work`, which returns a Status or a Result, and returns what Arrow's Parquet code throws.
+/// Runs `work`, which returns a Status or a Result, and turns an exception from Arrow's Parquet
+/// code into an error.
 template <typename Work>
 auto Guarded(const Work& work) -> decltype(work()) {
   try {

@@ -20,7 +20,7 @@ struct SchemaManifest;
 
 namespace hayfork::pq {
 
-/// What becomes of the values of one leaf column.
+/// Says how the values of one leaf column are converted.
 struct LeafConversion {
   enum Kind : uint8_t {
     kNone,

@@ -12,13 +12,13 @@
 
 namespace hayfork::pq {
 
-/// Hands a chunk's pages to Arrow's readers, and the dictionary just before the first that needs
-/// it.
+/// Hands a chunk's pages to Arrow's readers. The dictionary comes just before the first page that
+/// needs it.
 class PageFeed : public parquet::PageReader {
  public:
   explicit PageFeed(ChunkReader& chunk) : chunk_(chunk) {}
 
-  /// Until this is called, pages come in order from the first.
+  /// Makes the page at `index` the next one. Until then, pages come in order from the first.
   void MoveTo(int64_t index) { next_ = index; }
 
   std::shared_ptr<parquet::Page> NextPage() override;
@@ -33,25 +33,25 @@ class PageFeed : public parquet::PageReader {
   std::optional<PageBytes> bytes_;
 };
 
-/// Some rows of a leaf column.
+/// The levels and values of some rows of a leaf column.
 struct LeafRows {
-  /// Each is empty if the column has no such levels.
+  /// Each list of levels is empty if the column has no such levels.
   std::vector<int16_t> repetition;
   std::vector<int16_t> definition;
-  /// Nulls included.
+  /// The number of values, including nulls.
   int64_t count = 0;
-  /// PLAIN, except that a Boolean takes a byte.
+  /// The values in PLAIN encoding, except that a Boolean takes a byte.
   std::string values;
 };
 
-/// Picks rows out of a leaf column of any type, encoding and nesting, with Arrow's decoders, which
-/// may throw. It decodes only the pages that hold them.
+/// Picks rows out of a leaf column of any type, encoding and nesting, and decodes only the pages
+/// that hold them. It uses Arrow's decoders, which may throw.
 class LeafCursor {
  public:
   explicit LeafCursor(ChunkReader& chunk);
 
-  /// Appends `rows`, which must follow those of the last call. Letting `out` grow past `max_bytes`
-  /// is a CapacityError.
+  /// Appends `rows`, which must follow those of the last call. It fails with CapacityError if `out`
+  /// grows past `max_bytes`.
   arrow::Status Read(RowRange rows, int64_t max_bytes, LeafRows* out);
 
  private:
@@ -68,14 +68,14 @@ class LeafCursor {
   std::shared_ptr<parquet::ColumnReader> reader_;
 
   int64_t page_ = -1;
-  /// The page's levels that the reader has not decoded yet.
+  /// How many of the page's levels the reader has not decoded yet.
   int64_t page_left_ = 0;
-  /// The rows that start before the cursor.
+  /// How many rows start before the cursor.
   int64_t row_ = 0;
 
   std::vector<int16_t> repetition_;
   std::vector<int16_t> definition_;
-  /// Room for a batch of any physical type.
+  /// This has room for a batch of any physical type.
   std::vector<parquet::ByteArray> values_;
   int64_t batch_size_ = 0;
   int64_t level_at_ = 0;

@@ -21,8 +21,8 @@ enum class LeafTest : uint8_t {
   kHasDistantMoment,
 };
 
-/// Returns those of `leaves` that pass `test`. It believes the file's statistics, which writers
-/// have got wrong. So the answer may guide a choice of type, but must never decide about a row.
+/// Returns those of `leaves` that pass `test`. It trusts the file's statistics, which some writers
+/// get wrong. So the answer may guide the choice of a type, but must never decide about a row.
 arrow::Result<std::set<int>> FindLeaves(const std::shared_ptr<InputFile>& file,
                                         std::span<const int> leaves, LeafTest test,
                                         IoCounters& counters);

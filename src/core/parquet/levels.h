@@ -16,7 +16,7 @@ inline bool IsSimplePage(const PageMap& page, bool nullable) {
   return simple_levels && (page.encoding == parquet::Encoding::PLAIN || page.needs_dictionary());
 }
 
-/// Where the definition levels of such a page lie. Its values follow them.
+/// The range of the definition levels in a page that IsSimplePage. Its values follow them.
 struct LevelPlace {
   int64_t begin = 0;
   int64_t end = 0;

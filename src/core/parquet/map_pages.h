@@ -8,8 +8,8 @@
 
 namespace hayfork {
 
-/// Reads the whole row group, on the caller's thread and a few MiB at a time, and returns its map
-/// with pages.
+/// Reads a whole row group and returns a map that has its pages. It reads a few MiB at a time, on
+/// the caller's thread.
 arrow::Result<RowGroupMap> MapPages(InputFile& file, const FileSchema& schema,
                                     const RowGroupMap& row_group, const ReadContext& context);
 

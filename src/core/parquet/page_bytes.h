@@ -11,8 +11,8 @@
 
 namespace hayfork::pq {
 
-/// A page's decompressed body, fetched a block at a time as it is touched. What its functions
-/// return lives as long as it does. Positions outside the page are an error.
+/// Gives access to a page's decompressed body, and fetches each block when it is first touched. The
+/// bytes that it returns live as long as it does. A position outside the page is an error.
 class PageBytes {
  public:
   PageBytes(ChunkReader& chunk, const PageMap& page)
@@ -20,10 +20,11 @@ class PageBytes {
 
   const PageMap& page() const { return page_; }
 
-  /// At least one byte from `begin`: `wanted` of them unless the block ends first, and maybe more.
+  /// Returns at least one byte from `begin` on. It returns `wanted` bytes or more, unless the block
+  /// ends first.
   arrow::Result<Bytes> From(int64_t begin, int64_t wanted);
   arrow::Status CopyTo(int64_t begin, int64_t size, uint8_t* out);
-  /// Copies only if the bytes span blocks.
+  /// Returns the bytes as one span, and copies them only if they cross blocks.
   arrow::Result<Bytes> Contiguous(int64_t begin, int64_t size);
 
   arrow::Status CheckRange(int64_t begin, int64_t size) const {

@@ -11,13 +11,14 @@ namespace hayfork::pq {
 
 struct PageHeader {
   int64_t header_size = 0;
-  /// False for kinds of page that readers pass over.
+  /// This is false for the kinds of page that readers skip.
   bool is_known = false;
-  /// Its offset and rows are not set.
+  /// The page's offset and rows are not set.
   PageMap page;
 };
 
-/// Empty if `bytes` do not start with a whole header: there are too few, or they are damaged.
+/// Parses a page's header. Returns nothing if `bytes` do not start with a whole header, because
+/// they are too few or are damaged.
 arrow::Result<std::optional<PageHeader>> ParsePageHeader(Bytes bytes, const ChunkMap& chunk);
 
 }  // namespace hayfork::pq

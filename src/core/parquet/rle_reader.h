@@ -17,29 +17,30 @@ class RleReader {
   RleReader(Bytes bytes, int width)
       : in_(bytes), end_(bytes.data() + bytes.size()), width_(width) {}
 
-  /// These two return false if the values end too soon.
+  /// Skip and Read return false if the values end too soon.
   bool Skip(int64_t count);
   bool Read(int64_t count, uint32_t* out);
 
-  /// For a width of 1: how many of the next `count` values are 1, or -1 if they are damaged. Where
-  /// one is 0, it clears the matching bit of `bitmap`, from `at` on, unless that is null.
+  /// Reads `count` values of width 1, and returns how many are 1, or -1 if they are damaged. For
+  /// each 0 it clears the matching bit of `bitmap`, counting from `at`. `bitmap` may be null.
   int64_t ReadBits(int64_t count, uint8_t* bitmap, int64_t at);
 
  private:
-  /// How many of `count` values the current run has, moving to the next if needed; 0 at the end.
+  /// Returns how many of `count` values the current run has, or 0 at the end. It moves to the next
+  /// run if needed.
   int64_t Available(int64_t count);
 
   ByteReader in_;
   const uint8_t* end_ = nullptr;
   int width_ = 0;
-  /// The run: its packed values, or null and its repeated one.
+  /// The current run's packed values. If this is null, the run repeats `repeated_`.
   const uint8_t* packed_ = nullptr;
   uint32_t repeated_ = 0;
   int64_t run_size_ = 0;
   int64_t run_done_ = 0;
 };
 
-/// The least and the greatest. `values` must not be empty.
+/// Returns the least and the greatest of `values`, which must not be empty.
 std::pair<uint32_t, uint32_t> MinMax(std::span<const uint32_t> values);
 
 }  // namespace hayfork::pq

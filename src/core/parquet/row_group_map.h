@@ -14,14 +14,15 @@ namespace pq {
 struct ChunkMap;
 }
 
-/// Where the bytes of one row group lie: its column chunks and, once MapPages has seen it, their
-/// pages. With the file's schema it replaces the footer. docs/page-map.md gives the format.
+/// A RowGroupMap says where a row group's column chunks lie, and also their pages once MapPages has
+/// read it. Together with the file's schema it replaces the footer. docs/page-map.md gives the
+/// format.
 ///
-/// Immutable, and cheap to copy; any thread may use one. A chunk is parsed when it is first read
-/// and copies share the result, so keep a map that will be used again.
+/// It is immutable and cheap to copy, and any thread may use one. A chunk is parsed when it is
+/// first read, and copies share the result, so keep a map that will be used again.
 class RowGroupMap {
  public:
-  /// Damaged bytes, and those of a later version, are an error.
+  /// Parses what Serialize returned. Bytes that are damaged or of a later version are an error.
   static arrow::Result<RowGroupMap> Parse(std::string_view bytes);
 
   /// `chunks` has one entry for each leaf column.
@@ -31,11 +32,11 @@ class RowGroupMap {
 
   int64_t rows() const;
   bool has_pages() const;
-  /// An upper estimate of the memory that it holds once every chunk is parsed.
+  /// An upper bound on the memory that the map holds once every chunk is parsed.
   int64_t memory_bytes() const;
 
   int leaf_count() const;
-  /// The result lives as long as any copy of this map.
+  /// Returns the map of one leaf column's chunk, which lives as long as any copy of this map.
   arrow::Result<const pq::ChunkMap*> Chunk(int leaf) const;
 
  private:

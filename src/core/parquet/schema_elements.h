@@ -24,10 +24,10 @@ struct AdaptedElements {
   std::map<int, int32_t> decimal_scales;
 };
 
-/// A list that is damaged comes back unchanged, for Arrow to report.
+/// Rewrites the list for Arrow. A damaged list comes back unchanged, so that Arrow reports it.
 AdaptedElements AdaptElements(std::string_view elements);
 
-/// The name of the list's first element, which is the root of the schema.
+/// Returns the name of the list's first element, which is the root of the schema.
 std::string_view RootName(std::string_view elements);
 
 }  // namespace hayfork::pq

@@ -23,7 +23,7 @@ class ColumnReader;
 
 namespace hayfork::pq {
 
-/// How the values of a column without nesting become Arrow's.
+/// Says how the values of a column without nesting become Arrow's.
 struct FlatType {
   enum Conversion : uint8_t {
     kSameBytes,
@@ -33,21 +33,21 @@ struct FlatType {
     kOtherBinaryLayout,  ///< to 64-bit offsets, or views
   };
 
-  /// The bytes of a stored value; 0 for byte arrays.
+  /// The size of a stored value in bytes, or 0 for byte arrays.
   int width = 0;
   Conversion conversion = kSameBytes;
   bool nullable = false;
   bool is_text = false;
 };
 
-/// A top-level field.
+/// Says how one top-level column is decoded.
 struct ColumnPlan {
   /// The type that the decoders give, before any conversion.
   std::shared_ptr<arrow::DataType> type;
   std::vector<int> leaves;
-  /// One for each leaf, or none if the decoded values need no ConvertLeaves.
+  /// A conversion for each leaf, or none if the decoded values need no ConvertLeaves.
   std::vector<LeafConversion> conversions;
-  /// Absent where only Arrow's reader can build the column.
+  /// This is absent if only Arrow's reader can build the column.
   std::optional<FlatType> flat;
 };
 
@@ -65,7 +65,7 @@ class SchemaTree {
   int leaf_count() const;
   const parquet::ColumnDescriptor& leaf(int index) const;
 
-  /// Arrow's reader for a column, over pages that the caller supplies for each of its leaves.
+  /// Opens Arrow's reader for a column, over pages that the caller supplies for each of its leaves.
   arrow::Result<std::unique_ptr<parquet::arrow::ColumnReader>> OpenArrowReader(
       int column, std::vector<std::unique_ptr<parquet::PageReader>> pages) const;
 
@@ -80,7 +80,7 @@ class SchemaTree {
   std::vector<ColumnPlan> columns_;
 
   mutable std::mutex mutex_;
-  /// Made on first use, which most schemas never see.
+  /// This is made when OpenArrowReader first needs it, which for most schemas is never.
   mutable std::unique_ptr<StandInFile> stand_in_;
 };
 

@@ -1,5 +1,6 @@
-// Snappy's compressors work on 64 KiB of input at a time, so each such block can usually be decoded
-// alone. The library cannot start at a block, say where one ends, or stop early; this can.
+// A Snappy decoder for single blocks. Snappy's compressors work on 64 KiB of input at a time, so
+// each such block can usually be decoded by itself. Unlike the library, this decoder can start at a
+// block, tell where one ends, and stop early.
 
 #pragma once
 
@@ -18,9 +19,9 @@ struct SnappyProgress {
   int32_t out = 0;
 };
 
-/// Goes on decoding `in`, which starts at the block's first element, until at least `target` of the
-/// block's `size` bytes are in `out`. It writes nothing before `progress->out`. False if the input
-/// is damaged, or if an element reaches outside the block.
+/// Continues decoding `in`, which starts at the block's first element, until at least `target` of
+/// the block's `size` bytes are in `out`. It writes nothing before `progress->out`. Returns false
+/// if the input is damaged, or if an element reaches outside the block.
 bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
                        SnappyProgress* progress);
 

@@ -8,8 +8,8 @@
 
 namespace hayfork {
 
-/// About how much of the file a read of `rows` of a column needs, as far as the map can tell. Both
-/// count as in ReadRows. 0 if the map is damaged.
+/// Returns roughly how many bytes of the file a read of `rows` of a column needs, as far as the map
+/// can tell. `rows` and `column` count as in ReadRows. Returns 0 if the map is damaged.
 int64_t StoredBytes(const FileSchema& schema, const RowGroupMap& row_group, int column,
                     const RowSet& rows);
 

@@ -1,5 +1,5 @@
-// Thrift's compact protocol, in which footers and page headers are written. Arrow's parser does not
-// tell where a page lies, and builds every statistic of a footer, which this one steps over.
+// Reads and writes Thrift's compact protocol, which footers and page headers use. Arrow's parser
+// does not tell where a page lies, and it builds every statistic of a footer, which this one skips.
 
 #pragma once
 
@@ -42,14 +42,14 @@ class ThriftReader {
   bool ok() const { return in_.ok(); }
   const uint8_t* position() const { return in_.rest().data(); }
 
-  /// False at the struct's end, and after a failure.
+  /// Moves to the next field. Returns false at the struct's end, and after a failure.
   bool Next(ThriftField* field);
 
   int64_t Int(const ThriftField& field);
   std::string_view Binary(const ThriftField& field);
-  /// Whether a struct's fields follow.
+  /// Enters a struct, and returns whether its fields follow.
   bool Struct(const ThriftField& field);
-  /// The number of structs that follow.
+  /// Enters a list of structs, and returns how many follow.
   int64_t Structs(const ThriftField& field);
   void Skip(const ThriftField& field) { SkipValue(field.type, 0); }
 
@@ -61,7 +61,8 @@ class ThriftReader {
   ByteReader in_;
 };
 
-/// Each `step` is a field's id less that of the field before it, from 1 to 15.
+/// Writes a struct's fields in order. Each `step` is the field's id minus that of the field before
+/// it, and must be from 1 to 15.
 class ThriftWriter {
  public:
   void Field(int step, ThriftField::Type type) { Raw(static_cast<char>(step << 4 | type)); }

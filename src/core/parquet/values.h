@@ -15,7 +15,7 @@ namespace hayfork::pq {
 /// The step of CopyInSteps.
 inline constexpr int64_t kCopyStep = 32;
 
-/// Quicker than memcpy for short values. It may read and write up to kCopyStep bytes too many.
+/// Copies short values faster than memcpy does. It may read and write up to kCopyStep extra bytes.
 inline void CopyInSteps(uint8_t* to, const uint8_t* from, int64_t size) {
   int64_t done = 0;
   do {
@@ -24,15 +24,17 @@ inline void CopyInSteps(uint8_t* to, const uint8_t* from, int64_t size) {
   } while (done < size);
 }
 
-/// Values as Parquet stores them, with no gaps for nulls, in Arrow's buffers.
+/// Collects values in Arrow's buffers as Parquet stores them, with no gaps for nulls.
 struct Values {
-  /// `width` is as in FlatType. Growing past `max_bytes`, at most INT32_MAX, is a CapacityError.
+  /// `width` is as in FlatType. Growing past `max_bytes`, which is at most INT32_MAX, fails with
+  /// CapacityError.
   Values(int width, int64_t max_bytes) : width(width), max_bytes(max_bytes) {}
 
-  /// Makes room for `count` more values. Those of byte arrays have `bytes` in all.
+  /// Makes room for `count` more values. If they are byte arrays, `bytes` is their total size.
   arrow::Status Reserve(int64_t count, int64_t bytes);
 
-  /// Appends `dictionary`'s values at `indices` less `first`, which must all be there.
+  /// Appends the entries at `indices`. `dictionary` starts at entry `first`, and must hold them
+  /// all.
   arrow::Status AppendAt(const Values& dictionary, uint32_t first,
                          std::span<const uint32_t> indices);
 
@@ -44,11 +46,12 @@ struct Values {
   const int width;
   const int64_t max_bytes;
   arrow::BufferBuilder data;
-  /// For byte arrays, after Reserve: 0, then where each value ends. `data` has kCopyStep to spare.
+  /// For byte arrays, this holds 0 and then the end of each value, once Reserve has been called.
+  /// `data` then has kCopyStep bytes to spare.
   arrow::TypedBufferBuilder<int32_t> offsets;
 };
 
-/// An error unless all of an array's text, at any depth, is UTF-8.
+/// Returns an error unless all of an array's text, at any depth, is UTF-8.
 arrow::Status CheckText(const arrow::ArrayData& array);
 
 }  // namespace hayfork::pq

@@ -1,4 +1,4 @@
-// Integers as Parquet and the page map store them.
+// Spans of bytes, and the version and checksum that guard a stored page map or schema.
 
 #pragma once
 
@@ -11,7 +11,7 @@
 
 #include "core/base/bytes.h"
 
-/// What only src/core/parquet uses.
+/// This namespace holds what only src/core/parquet uses.
 namespace hayfork::pq {
 
 using Bytes = std::span<const uint8_t>;
@@ -23,14 +23,14 @@ inline std::string_view AsText(Bytes bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }
 
-/// The low half of XXH3.
+/// Returns the low half of Checksum, which is what page maps store.
 uint32_t Checksum32(Bytes bytes);
 
 /// Puts a version and a checksum before `payload`.
 std::string Seal(uint8_t version, std::string_view payload);
 inline constexpr int kSealBytes = 5;
 
-/// The payload. `what` names it in errors.
+/// Checks what Seal returned, and returns the payload. `what` names it in errors.
 arrow::Result<Bytes> Unseal(uint8_t version, std::string_view sealed, std::string_view what);
 
 }  // namespace hayfork::pq

@@ -1,6 +1,6 @@
-// Writes ordinary Parquet that is quick to fetch single rows from: small pages, and small
-// dictionaries. Its page maps lie between the last row group and the footer, where other readers do
-// not look, so every page that we read has a checksum.
+// Writes a portion, which is ordinary Parquet with small pages and small dictionaries, so that
+// single rows are quick to fetch. Its page maps lie between the last row group and the footer,
+// where other readers do not look. So every page that Hayfork reads has a checksum.
 
 #pragma once
 
@@ -16,8 +16,8 @@
 
 namespace hayfork {
 
-/// Where a portion keeps what is needed to read it: its FileSchema, then a RowGroupMap for each row
-/// group, one after another.
+/// Says where a portion stores its FileSchema and then a RowGroupMap for each row group, one after
+/// another.
 struct PortionDirectory {
   int64_t offset = 0;
   int64_t schema_bytes = 0;
@@ -25,12 +25,12 @@ struct PortionDirectory {
 };
 
 struct WrittenPortion {
-  /// The file, in pieces.
+  /// The file's bytes, in consecutive buffers.
   arrow::BufferVector pieces;
   PortionDirectory directory;
 };
 
-/// Each of `row_groups` has rows, in batches of `schema`.
+/// Encodes a portion in memory. Each of `row_groups` must have rows, in batches of `schema`.
 arrow::Result<WrittenPortion> WritePortion(const std::shared_ptr<arrow::Schema>& schema,
                                            std::span<const arrow::RecordBatchVector> row_groups,
                                            int threads, const ReadContext& context);

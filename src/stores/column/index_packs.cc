@@ -28,10 +28,10 @@ class FolderJob {
         job_(location_, *context.io, OptionsOf(context)) {}
 
   packs::Job& job() { return job_; }
-  /// Of the pack that it writes.
+  /// The name of the pack that the job writes.
   const packs::FileName& name() const { return name_; }
 
-  /// Once the pack is committed.
+  /// Opens the pack and makes it one of the table's files. Call this once the pack is committed.
   arrow::Result<PackPtr> Adopt(std::span<const PortionPtr> portions, const ReadContext& context) {
     const std::string path = job_.PathOf(name_);
     ARROW_ASSIGN_OR_RAISE(const FileInfo info, files_.Stat(path, context.counters));
@@ -63,7 +63,7 @@ class FolderJob {
 
 }  // namespace
 
-/// Portions, as packs want their data. A portion has its own maps and checksum, so a pack keeps
+/// Presents portions as a PackSource. A portion has its own maps and checksum, so a pack stores
 /// neither.
 class PackWork::Source final : public PackSource {
  public:

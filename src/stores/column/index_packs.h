@@ -1,5 +1,5 @@
-// One index over a column table's portions, as packs that hold nothing else. So an index comes and
-// goes by itself, and a pack that is damaged costs one index.
+// A column table stores each index in packs that hold nothing else. So an index can be added or
+// dropped by itself, and a damaged pack affects only one index.
 
 #pragma once
 
@@ -17,16 +17,17 @@
 
 namespace hayfork {
 
+/// A pack that holds one index of some portions.
 struct PortionPack {
   std::shared_ptr<const OwnedFile> file;
-  /// The ids of the portions that it was made of, in its order. Some may be gone.
+  /// The ids of the portions that the pack describes, in its order. Some of them may be gone.
   std::vector<std::string> portions;
-  /// Both are absent if it could not be read, and `fault` says why.
+  /// `pack` and `layout` are absent if the file could not be read, and `fault` then says why.
   std::optional<packs::Pack> pack;
   std::shared_ptr<const packs::PackLayout> layout;
   std::string fault;
 
-  /// Damage is a fault, and no error.
+  /// Opens a pack. Damage is not an error, and is recorded in `fault`.
   static arrow::Result<std::shared_ptr<const PortionPack>> Open(
       std::shared_ptr<const OwnedFile> file, std::vector<std::string> portions,
       const ReadContext& context);
@@ -35,20 +36,22 @@ struct PortionPack {
 using PackPtr = std::shared_ptr<const PortionPack>;
 
 struct IndexPacks {
-  /// In each of the packs, and never used for another index.
+  /// The index's id. Each of its packs records it, and no other index ever gets it.
   std::string id;
-  /// Each portion is in one of them.
+  /// Each portion is in exactly one of these packs.
   std::vector<PackPtr> packs;
 };
 
-/// The work on the packs of one index. What it is given must outlive it.
+/// Builds, merges, checks and opens the packs of one index. The constructor's arguments must
+/// outlive it.
 class PackWork {
  public:
-  /// `portions` are all of the table's.
+  /// `portions` must be all of the table's portions.
   PackWork(const TableDefinition& table, const IndexDefinition& index, const std::string& index_id,
            std::span<const PortionPtr> portions);
 
-  /// Over the rows of the portions, in their order. It keeps each row that no sound pack has.
+  /// Makes an index over the rows of the portions, in their order. A probe keeps every row that no
+  /// sound pack covers.
   std::shared_ptr<const Index> MakeIndex(std::span<const PackPtr> packs) const;
 
   /// Counts the pack's rows whose portions are still in the table.
@@ -56,18 +59,18 @@ class PackWork {
   /// Returns those rows as a fraction of the pack's. It is 0 only if there are none.
   double LiveShare(const PortionPack& pack) const;
 
-  /// A pack of some of the table's portions, from their rows.
+  /// Builds a pack from the rows of some of the table's portions.
   arrow::Result<PackPtr> Build(std::span<const PortionPtr> portions,
                                const WriteContext& context) const;
 
-  /// One pack with all that is still wanted of `packs`, and nothing else. It goes back to the rows
-  /// if one of them turns out damaged.
+  /// Merges `packs` into one, without the portions that are gone. If an input turns out to be
+  /// damaged, it builds the pack from the rows instead.
   arrow::Result<PackPtr> Merge(std::span<const PackPtr> packs, const WriteContext& context) const;
 
-  /// Reads all of the pack, and its portions' values. Returns what is wrong with it, or "".
+  /// Reads the whole pack and compares it with its portions' values. Returns what is wrong, or "".
   arrow::Result<std::string> Check(const PortionPack& pack, const WriteContext& context) const;
 
-  /// Those of the pack's portions that are still the table's.
+  /// Returns those of the pack's portions that are still in the table.
   std::vector<PortionPtr> PortionsOf(const PortionPack& pack) const;
 
  private:
@@ -77,7 +80,7 @@ class PackWork {
     RowId first_row = 0;
   };
 
-  /// Null for a portion that is gone.
+  /// Returns null for a portion that is gone.
   const Place* Find(const std::string& portion_id) const;
   arrow::Result<PackPtr> MergeSections(std::span<const PackPtr> packs,
                                        const WriteContext& context) const;

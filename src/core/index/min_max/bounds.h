@@ -9,10 +9,10 @@
 
 namespace hayfork {
 
-/// The range of the keys in a run of rows.
+/// The least and the greatest key of some rows, and whether any of the rows is NULL.
 struct Bounds {
-  /// No key is below `min` or above `max`. Long ones are cut short, outwards, so they need not
-  /// occur. When the two are equal, so is every key.
+  /// No key is below `min` or above `max`. A long bound is cut short and rounded outwards, so it
+  /// need not occur as a key. When the two are equal, every key equals them.
   Key min;
   Key max;
   bool has_values = false;
@@ -20,10 +20,10 @@ struct Bounds {
 
   static Bounds Of(const ColumnView& column, RowRange rows);
 
-  /// Widens these to take in `other`.
+  /// Extends these bounds to contain `other`.
   void Include(const Bounds& other);
 
-  /// False only if no row satisfies `condition`.
+  /// Returns false only if no row satisfies `condition`.
   bool MayMatch(const Condition& condition) const;
 
   /// These write and read the stored form that docs/pack-format.md describes.

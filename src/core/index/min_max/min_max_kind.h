@@ -4,7 +4,7 @@
 
 namespace hayfork {
 
-/// min_max: each fragment's least and greatest key, and whether it holds NULL.
+/// The `min_max` kind keeps each fragment's least and greatest key, and whether it holds NULL.
 const IndexKind& MinMaxKind();
 
 }  // namespace hayfork

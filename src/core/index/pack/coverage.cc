@@ -72,7 +72,7 @@ class StampedListing {
 struct PackTable {
   int64_t run = kNotListed;
   arrow::Result<std::shared_ptr<const PackLayout>> layout = nullptr;
-  /// Only without a run.
+  /// The stamps are loaded only if the pack's files are not consecutive in the listing.
   arrow::Result<std::shared_ptr<const PackStamps>> stamps = nullptr;
   /// For each of the pack's files, the place in the listing, or kNotListed. Empty after a fault.
   std::vector<int64_t> listed;

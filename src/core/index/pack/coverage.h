@@ -22,11 +22,12 @@ namespace packs {
 struct FolderContents;
 }
 
-/// What a pack remembers of a file that has not changed since. Lasts as long as its Coverage.
+/// What a pack records about a data file that has not changed since. It is valid for as long as its
+/// Coverage lives.
 struct KnownFile {
   /// Files of one pack that have the same schema share these bytes, at one address.
   std::string_view schema;
-  /// The rows in each.
+  /// The number of rows in each row group.
   std::span<const int64_t> row_groups;
   const FileInfo* pack = nullptr;
 };
@@ -36,51 +37,55 @@ struct RowGroupRef {
   size_t row_group = 0;
 };
 
+/// A row group's page map, as a pack stores it.
 struct StoredMap {
-  /// Of the file, when it was indexed. May be empty.
+  /// The version that the file had when it was indexed. It may be empty.
   std::string version;
   std::string map;
 };
 
 /// An index over a table of files, and how much of the table it covers.
 struct CoveredIndex {
-  /// Its Probe needs ProbeLimits::context, and keeps every row that it does not cover. It has no
-  /// KeyFinder: the rows that it finds by key must be checked.
+  /// The index's Probe needs ProbeLimits::context, and keeps every row that no pack covers. The
+  /// rows that it finds by key are only candidates, which the caller must check.
   std::shared_ptr<const Index> index;
   int64_t files = 0;
   int64_t rows = 0;
   int64_t packs = 0;
-  /// Of this index, in those packs.
+  /// The size of this index's sections in those packs.
   int64_t bytes = 0;
 };
 
-/// What a folder's packs know of one listing of data files. Immutable; any thread may use it.
+/// A Coverage matches one listing of data files with the packs that know them. It is immutable, so
+/// any thread may use it.
 class Coverage {
  public:
-  /// As IndexFolder::Cover.
+  /// Implements IndexFolder::Cover.
   static arrow::Result<std::shared_ptr<const Coverage>> Make(const packs::FolderContents& contents,
                                                              std::string_view root,
                                                              std::span<const FileInfo> files,
                                                              const ReadContext& context);
 
-  /// A copy in which a pack knows a listed file only if `accepts` the schema that it has for it.
+  /// Returns a copy in which a pack knows a listed file only if `accepts` approves of the schema
+  /// that the pack stored for it.
   std::shared_ptr<const Coverage> Only(
       const std::function<bool(size_t file, std::string_view schema)>& accepts) const;
 
-  /// Nothing for a file that is new or has changed.
+  /// Returns what the packs know of the `i`th listed file, or nothing if it is new or has changed.
   std::optional<KnownFile> file(size_t i) const;
 
-  /// One for each of `row_groups`, in one round trip. Null, for the caller to ask the data file
-  /// instead, where the file is not known or its pack is damaged or gone.
+  /// Reads a map for each of `row_groups`, in one round trip. A map is null if its file is not
+  /// known, or its pack is damaged or gone. The caller must then read the data file's footer.
   arrow::Result<std::vector<std::shared_ptr<const StoredMap>>> ReadMaps(
       std::span<const RowGroupRef> row_groups, const ReadContext& context) const;
 
-  /// `definition` is `stored` as it applies to the table's columns, and `file_rows` has the table's
-  /// rows for each listed file. Reads nothing. The index may outlive this.
+  /// Makes an index from the packs' sections, without reading anything. `definition` is `stored` as
+  /// it applies to the table's columns, and `file_rows` has the table's rows for each listed file.
+  /// The index may outlive this object.
   CoveredIndex MakeIndex(const StoredIndex& stored, const IndexDefinition& definition,
                          std::span<const RowRange> file_rows) const;
 
-  /// What Make warned of, for whoever keeps this to say again.
+  /// The warnings that Make gave. Whoever caches this object should repeat them on each use.
   std::span<const std::string> warnings() const { return warnings_; }
 
   Coverage();
@@ -95,9 +100,9 @@ class Coverage {
     uint32_t file = 0;
   };
 
-  /// In order of preference.
+  /// The packs, in order of preference.
   std::vector<MatchedPack> packs_;
-  /// For each listed file, the first of them that has it.
+  /// For each listed file, the first pack that has it.
   std::vector<Place> places_;
   std::vector<std::string> warnings_;
 };

@@ -1,4 +1,4 @@
-// Reading starts here. docs/pack-format.md describes what a folder of indexes holds.
+// The entry point for reading a folder of indexes. docs/pack-format.md describes what one holds.
 
 #pragma once
 
@@ -18,15 +18,15 @@
 
 namespace hayfork {
 
-/// The indexes and packs in one listing of a folder. Immutable, so any thread may use it, for as
-/// long as the listing stays the same.
+/// An IndexFolder holds the indexes and packs in one listing of a folder. It is immutable, so any
+/// thread may use it for as long as the listing stays the same.
 ///
-/// Here and in Coverage, whatever is damaged, has vanished or comes from a later release is a
-/// warning and covers nothing. Only a failure of the storage, and cancellation, are errors.
+/// Here and in Coverage, a file that is damaged, has vanished or comes from a later release gives a
+/// warning and covers nothing. Only cancellation and a failure of the storage are errors.
 class IndexFolder {
  public:
-  /// `listing` has the files under `folder`, in any order. Takes one round trip, or none when the
-  /// cache has seen these files.
+  /// Reads the heads of the files in `listing`, which lie under `folder` and may come in any order.
+  /// It takes one round trip, or none when the cache has seen these files.
   static arrow::Result<std::shared_ptr<const IndexFolder>> Open(std::shared_ptr<FileSystem> storage,
                                                                 const std::string& folder,
                                                                 std::span<const FileInfo> listing,
@@ -34,24 +34,25 @@ class IndexFolder {
 
   explicit IndexFolder(std::shared_ptr<const packs::FolderContents> contents);
 
-  /// The oldest first. Their names differ, and their kinds are known.
+  /// The indexes in force, the oldest first. Their names differ, and their kinds are known.
   std::span<const StoredIndex> definitions() const;
 
-  /// What Open warned of, for whoever keeps this folder to say again.
+  /// The warnings that Open gave. Whoever caches this object should repeat them on each use.
   std::span<const std::string> warnings() const;
 
-  /// Matches `files` with the packs, in at most one round trip. They lie under `root`, the folder
-  /// or the one file that the indexes were added to. Any of its files will do, in any order, but
-  /// all of them in order of path is the cheapest.
+  /// Matches `files` with the packs, in at most one round trip. They lie under `root`, which is the
+  /// folder or the one file that the indexes were added to. Any subset in any order will do, but
+  /// the cheapest is all of the files in order of path.
   arrow::Result<std::shared_ptr<const Coverage>> Cover(std::string_view root,
                                                        std::span<const FileInfo> files,
                                                        const ReadContext& context) const;
 
-  /// The paths, from the data's root, of the files that the packs know, changed since or not.
+  /// Returns the paths of all files that the packs know, even if they have changed since. The paths
+  /// are relative to the data's root.
   arrow::Result<std::set<std::string>> KnownPaths(const ReadContext& context) const;
 
-  /// For each schema that the packs know and `known` lacks, the paths of a few files that had it.
-  /// Only paths for which `wanted` holds count.
+  /// Returns the paths of a few files for each schema that the packs know and `known` lacks. Only
+  /// paths for which `wanted` holds count.
   arrow::Result<std::vector<std::vector<std::string>>> PathsOfOtherSchemas(
       const std::set<std::string_view>& known, const std::function<bool(std::string_view)>& wanted,
       const ReadContext& context) const;

@@ -10,24 +10,24 @@
 
 namespace hayfork {
 
-/// Half of the 20,000 rows at which Arrow's writer ends a page.
+/// The default is half of the 20,000 rows at which Arrow's writer ends a page.
 inline constexpr int64_t kDefaultFragmentRows = 10'000;
 
 /// Identifies an indexed field whatever it is named: the id of its column, and then the ids of the
 /// struct members on its path, if the table gives members ids.
 using FieldIds = std::vector<int>;
 
-/// An index as its folder records it.
+/// The definition of an index, as its folder stores it.
 struct StoredIndex {
-  /// 32 hex digits, never used again, whatever happens to the name. AddIndexes assigns it.
+  /// The id has 32 hex digits, and is never used again even if the name is. AddIndexes assigns it.
   std::string id;
   std::string name;
   std::string kind;
-  /// The top-level column of each field.
+  /// The name of each field's top-level column.
   std::vector<std::string> columns;
   IndexParameters parameters;
   int64_t fragment_rows = kDefaultFragmentRows;
-  /// One for each of `columns`, or none when no field is nested.
+  /// The path inside each of `columns`. It is empty when no field is nested.
   std::vector<FieldPath> paths;
   /// One entry for each of `columns`, or none if the table's columns have no ids. With ids, the
   /// names in `columns` are only those that the columns had when the index was added.
@@ -45,20 +45,20 @@ struct StoredIndex {
   bool operator==(const StoredIndex&) const = default;
 };
 
-/// How many fragments a row group of `rows` rows has.
+/// Returns how many fragments a row group of `rows` rows has.
 constexpr int64_t CountFragments(int64_t rows, int64_t fragment_rows) {
   return rows == 0 ? 0 : (rows - 1) / fragment_rows + 1;
 }
 
-/// The rows of one of them, from the row group's start. They differ by at most one row, and the
-/// longer ones come first.
+/// Returns the rows of one fragment, counted from the row group's start. The fragments' sizes
+/// differ by at most one row, and the longer ones come first.
 constexpr RowRange FragmentRows(int64_t rows, int64_t fragment_rows, int64_t fragment) {
   const int64_t count = CountFragments(rows, fragment_rows);
   const auto begin = [&](int64_t i) { return i * (rows / count) + std::min(i, rows % count); };
   return {begin(fragment), begin(fragment + 1)};
 }
 
-/// The inverse of FragmentRows: the fragment that holds `row`.
+/// Returns the fragment that holds `row`. This is the inverse of FragmentRows.
 constexpr int64_t FragmentOf(int64_t rows, int64_t fragment_rows, RowId row) {
   const int64_t count = CountFragments(rows, fragment_rows);
   const int64_t size = rows / count;

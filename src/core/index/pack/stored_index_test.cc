@@ -6,6 +6,7 @@
 #include "core/index/pack/format/envelope.h"
 #include "core/index/pack/format/pack.h"
 #include "support/packed_table.h"
+#include "support/whole_file.h"
 
 namespace hayfork {
 namespace {
@@ -103,7 +104,8 @@ TEST_F(IndexByFieldId, TheStoredFixtureIsRead) {
   std::filesystem::copy("tests/fixtures/pack-format-1-ids", table_.location.folder);
   SwapNames();
   EXPECT_EQ(RowsWith(0, 150), RowSet::Union({{100, 200}, {300, 400}}));
-  const std::string pack = BytesAt(table_.Stored(".pack").front());
+  const std::string pack =
+      Must(ReadWholeFile(*table_.storage, table_.Stored(".pack").front(), table_.counters));
   const auto head = Must(packs::PackHead::Decode(Must(packs::UnsealHead(pack))));
   EXPECT_THAT(head.sections.front().label.field_ids, testing::ElementsAre(FieldIds{10}));
   EXPECT_THAT(table_.warnings, testing::IsEmpty());

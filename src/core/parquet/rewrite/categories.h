@@ -1,6 +1,6 @@
-// Categorical columns, whose dictionaries are part of their meaning. Arrow and pandas take the
-// order of the categories from that of the dictionary, and write every category into every
-// dictionary, even where no row has it.
+// Handles categorical columns, whose dictionaries are part of their meaning. Arrow and pandas take
+// the order of the categories from the dictionary, and write every category into every dictionary,
+// even if no row has it.
 
 #pragma once
 
@@ -31,11 +31,12 @@ arrow::Result<bool> HoldsUnusedCategory(InputFile& file, const Categories& categ
 
 namespace pq {
 
-/// The leaf columns of byte arrays that the file's metadata for Arrow or pandas calls categorical.
+/// Finds the leaf columns of byte arrays that the file's metadata for Arrow or pandas calls
+/// categorical.
 std::vector<size_t> FindCategoricalLeaves(const OldFile& file);
 
-/// Those entries of the first chunk's dictionary that some kept row of any chunk has, in their
-/// order. `chunks` are all those of one such column. May throw.
+/// Returns the entries of the first chunk's dictionary that a kept row of any chunk has, in their
+/// order. `chunks` are all the chunks of one categorical column. It may throw.
 arrow::Result<std::shared_ptr<arrow::Array>> KeptCategories(std::span<const OldChunk> chunks,
                                                             const DroppedRows& dropped,
                                                             const ReadContext& context);

@@ -13,7 +13,7 @@
 
 namespace hayfork::pq {
 
-/// Goes through the kept rows of a chunk, or the dropped ones. Arrow's decoders may throw.
+/// Reads the kept rows of a chunk, or the dropped ones. Arrow's decoders may throw.
 class ChunkValues {
  public:
   enum Which : uint8_t { kKept, kDropped };
@@ -24,8 +24,8 @@ class ChunkValues {
 
   ChunkReader& pages() { return pages_; }
 
-  /// Some whole rows, of about a megabyte at most unless one row is larger. Null after the last.
-  /// They last until the next call.
+  /// Returns the next whole rows, or null after the last. They take about a megabyte at most,
+  /// unless one row is larger, and are valid until the next call.
   arrow::Result<const LeafRows*> Next();
 
  private:
@@ -40,7 +40,7 @@ class ChunkValues {
   LeafRows batch_;
 };
 
-/// The values in `plain`, each of which follows its 32-bit length.
+/// Splits `plain` into its values, each of which follows its 32-bit length.
 std::vector<std::string_view> SplitByteArrays(std::string_view plain);
 
 }  // namespace hayfork::pq

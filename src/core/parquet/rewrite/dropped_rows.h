@@ -18,13 +18,14 @@ class DroppedRows {
 
   int64_t count() const { return count_; }
 
-  /// The first run of `rows` in which no row is dropped. It is empty if all of them are.
+  /// Returns the first range within `rows` in which no row is dropped. It is empty if all are
+  /// dropped.
   RowRange FirstKept(RowRange rows) const;
 
  private:
   static constexpr int64_t kBlockRows = 512;
 
-  /// Keyed by the number of a block's first row, divided by kBlockRows.
+  /// The key is the number of a block's first row, divided by kBlockRows.
   std::map<int64_t, std::bitset<kBlockRows>> blocks_;
   int64_t count_ = 0;
 };

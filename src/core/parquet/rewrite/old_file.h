@@ -1,4 +1,4 @@
-// The Parquet file of which a copy is made, column chunk by column chunk.
+// Describes the Parquet file that is being copied, one column chunk at a time.
 
 #pragma once
 
@@ -18,9 +18,9 @@ namespace hayfork::pq {
 struct OldChunk {
   InputFile& file;
   const ChunkMap& map;
-  /// As the footer declares it, without the changes that Hayfork's reader makes to types.
+  /// The leaf as the footer declares it, without the changes that Hayfork's reader makes to types.
   const parquet::ColumnDescriptor& leaf;
-  /// The numbers of its rows in the file.
+  /// The chunk's rows, numbered from the start of the file.
   RowRange rows;
 };
 

@@ -17,10 +17,11 @@
 
 namespace hayfork::pq {
 
-/// A field that is absent, or has another type than the one asked for, reads as empty.
+/// The fields of one struct, by id. A field that is absent, or has another type than the one asked
+/// for, reads as empty.
 class ThriftStruct {
  public:
-  /// `bytes` are in the compact protocol. Nested values are checked, but parsed only when read.
+  /// Parses a struct in the compact protocol. Nested values are checked now, and parsed when read.
   static arrow::Result<ThriftStruct> Parse(std::string_view bytes);
 
   bool Has(int id) const { return fields_.contains(id); }
@@ -36,7 +37,7 @@ class ThriftStruct {
   void SetBinary(int id, std::string_view value);
   void SetStruct(int id, const ThriftStruct& value);
   void SetStructs(int id, std::span<const ThriftStruct> values);
-  /// Takes the field as `other` has it, if it does.
+  /// Copies a field from `other`, if it has that field.
   void CopyField(int id, const ThriftStruct& other);
 
   std::string Serialize() const;
@@ -49,13 +50,13 @@ class ThriftStruct {
 
   /// Reads up to the struct's end.
   static ThriftStruct Read(ThriftReader& in);
-  /// A reader at the field's value, whose type it puts in `field`.
+  /// Returns a reader at the field's value, and puts the value's type in `field`.
   ThriftReader Open(int id, ThriftField* field) const;
 
   std::map<int64_t, Value> fields_;
 };
 
-/// The FileMetaData with which a Parquet file ends.
+/// Reads the FileMetaData with which a Parquet file ends.
 arrow::Result<ThriftStruct> ReadFooterStruct(InputFile& file, IoCounters& counters);
 
 }  // namespace hayfork::pq

@@ -17,17 +17,17 @@
 
 namespace hayfork::packs {
 
-/// The most bits in one field: what a load of 8 bytes holds, wherever in a byte it starts.
+/// The most bits in one field. A load of 8 bytes holds this many, wherever in a byte they start.
 inline constexpr int kMaxFieldBits = 56;
 
 constexpr uint64_t LowBits(uint64_t value, int count) {
   return value & ((uint64_t{1} << count) - 1);
 }
 
-/// 0 for 0.
+/// Returns 0 for an argument of 0.
 constexpr int FloorLog2(uint64_t value) { return 63 - std::countl_zero(value | 1); }
 
-/// The 64 bits from `position` on. Reads 9 bytes.
+/// Returns the 64 bits that start at bit `position`. It reads 9 bytes.
 inline uint64_t LoadBits(const char* bytes, uint64_t position) {
   bytes += position / 8;
   const uint64_t ninth = static_cast<uint8_t>(bytes[8]);
@@ -36,7 +36,7 @@ inline uint64_t LoadBits(const char* bytes, uint64_t position) {
 
 class BitWriter {
  public:
-  /// `value` must fit in `count` bits, kMaxFieldBits at most.
+  /// Appends `value`, which must fit in `count` bits. `count` is at most kMaxFieldBits.
   void Field(uint64_t value, int count) {
     if (size_ + sizeof(pending_) > bytes_.size()) bytes_.resize(2 * size_ + 64);
     const uint64_t word = pending_ | value << pending_bits_;
@@ -56,7 +56,7 @@ class BitWriter {
     const int k = FloorLog2(value);
     Split(k, LowBits(value, k), k);
   }
-  /// `count` bits of `bytes`, which must be readable 8 bytes past them.
+  /// Appends `count` bits of `bytes`, which must be readable for 8 bytes past those bits.
   void Copy(const char* bytes, uint64_t position, uint64_t count) {
     for (const uint64_t end = position + count; position < end; position += kMaxFieldBits) {
       const auto step = static_cast<int>(std::min<uint64_t>(kMaxFieldBits, end - position));
@@ -64,7 +64,8 @@ class BitWriter {
     }
   }
 
-  /// Pads the last byte with zeros, and starts anew. The bytes last until the next write.
+  /// Pads the last byte with zeros, returns the bytes and starts anew. They are valid until the
+  /// next write.
   std::string_view Finish() {
     const size_t size = size_ + (pending_bits_ > 0 ? 1 : 0);
     Field(0, 0);
@@ -88,7 +89,8 @@ class BitWriter {
   int pending_bits_ = 0;
 };
 
-/// Safe on any bytes: past their end it reads nonsense, and is no longer ok().
+/// Reads what BitWriter wrote, and is safe on any bytes. Past their end it returns nonsense, and
+/// ok() becomes false.
 class BitReader {
  public:
   /// `bytes` must be readable 8 bytes past their end, as a block's are.

@@ -1,6 +1,6 @@
-// A region of a pack is a run of blocks. A block is some bytes and their checksum, and is the unit
-// that is read and cached. Offsets count from the region's start, so a region can be written apart
-// and moved into place.
+// Writes and reads the blocks of which a pack's regions consist. A block is a payload and its
+// checksum, and is the unit that is read and cached. Offsets count from the region's start, so a
+// region can be written apart and then moved into place.
 
 #pragma once
 
@@ -29,9 +29,10 @@ inline constexpr int64_t kChecksumBytes = 8;
 /// What the cache spends on an entry, apart from its value's own bytes.
 inline constexpr int64_t kCacheEntryBytes = 256;
 
+/// The position of a block within its region, or of a region within its file.
 struct BlockRef {
   int64_t offset = 0;
-  /// With the checksum.
+  /// A block's size includes its checksum.
   int64_t size = 0;
 
   int64_t end() const { return offset + size; }
@@ -45,13 +46,14 @@ struct BlockRef {
   auto operator<=>(const BlockRef&) const = default;
 };
 
+/// Appends blocks to one region.
 class BlockWriter {
  public:
   using Sink = std::function<arrow::Status(std::string_view)>;
 
   /// `salt` goes into each checksum, with the offset, so that a block is valid only in its place.
   BlockWriter(Sink sink, uint64_t salt) : sink_(std::move(sink)), salt_(salt) {}
-  /// Appends to `*bytes`.
+  /// Makes a writer that appends to `*bytes`.
   BlockWriter(std::string* bytes, uint64_t salt);
 
   arrow::Result<BlockRef> Add(std::string_view payload);
@@ -63,7 +65,7 @@ class BlockWriter {
   int64_t size_ = 0;
 };
 
-/// A block as it is stored.
+/// A copy of a block's bytes, for callers that cache it without parsing it.
 class Block {
  public:
   explicit Block(std::string_view payload)
@@ -76,43 +78,46 @@ class Block {
   std::string bytes_;
 };
 
-/// A file that is never rewritten.
+/// A file of blocks. It is never rewritten, so its blocks may be cached.
 struct BlockFile {
   BlockFile(std::shared_ptr<FileSystem> storage, FileInfo info);
 
   std::shared_ptr<FileSystem> storage;
   FileInfo info;
-  /// Stands for it in the cache's keys.
+  /// Identifies the file in the cache's keys.
   Digest name;
 };
 
+/// Whether a load may go to storage for what the cache lacks.
 enum class Reach : uint8_t { kCacheOnly, kStorage };
 
-/// How a load that may reach only the cache fails.
+/// The error of a kCacheOnly load whose block is not in the cache.
 inline arrow::Status NotCached() { return arrow::Status::KeyError(""); }
 
-/// Runs `task` for each number below `count`, with all their waits for `storage` overlapping. So
-/// that a warm query starts no thread, a task may first be run with kCacheOnly, and if one of its
-/// loads then fails, again.
+/// Runs `task` for each number below `count`, so that all their waits for `storage` overlap. A task
+/// may first run with kCacheOnly, so that a warm query starts no thread. If one of its loads then
+/// fails, it runs again.
 arrow::Status ForEachLoad(FileSystem& storage, size_t count,
                           const std::function<arrow::Status(size_t, Reach)>& task);
 
-/// Reads one region for one statement or job. Cheap to make and to copy.
+/// Reads one region for one statement or job. It is cheap to make and to copy.
 ///
-/// Every payload that it gives is checked, and is readable kChecksumBytes past its end.
+/// Every payload that it returns has passed its checksum, and is readable for kChecksumBytes past
+/// its end.
 class BlockReader {
  public:
   BlockReader(const BlockFile& file, BlockRef region, uint64_t salt, const ReadContext& context,
               Reach reach = Reach::kStorage)
       : file_(&file), region_(region), salt_(salt), context_(&context), reach_(reach) {}
-  /// Of a region in memory, which has no use for Load.
+  /// Makes a reader of a region in memory. Read it through a BlockStream, and not with Load.
   BlockReader(std::string_view bytes, uint64_t salt, const ReadContext& context)
       : memory_(bytes), region_{0, std::ssize(bytes)}, salt_(salt), context_(&context) {}
 
   int64_t size() const { return region_.size; }
   bool is_remote() const { return file_ != nullptr && file_->storage->is_remote(); }
 
-  /// The blocks as `parse(i, payload)` makes them, from the cache or else in one round trip.
+  /// Returns the blocks as `parse(i, payload)` makes them. It takes them from the cache, or else
+  /// fetches them in one round trip.
   template <typename T, typename Parse>
   arrow::Result<std::vector<std::shared_ptr<const T>>> Load(std::span<const BlockRef> blocks,
                                                             Parse parse) const {
@@ -140,9 +145,8 @@ class BlockReader {
   arrow::Result<std::vector<std::shared_ptr<const Block>>> Load(
       std::span<const BlockRef> blocks) const;
 
-  /// Saves a round trip where `blocks` say what to load next. If they must come from remote
-  /// storage, this fetches `guesses` with them, and later loads through this reader look there
-  /// first.
+  /// Saves a round trip when `blocks` say what to load next. If they must come from remote storage,
+  /// this fetches `guesses` with them, and later loads through this reader look there first.
   arrow::Status Anticipate(std::span<const BlockRef> blocks, std::span<const BlockRef> guesses);
 
   /// Runs two functions that load through this reader, so that they wait for storage together.
@@ -159,7 +163,7 @@ class BlockReader {
  private:
   friend class BlockStream;
 
-  /// Its address tells the cache what a block was parsed into.
+  /// The address of this variable tells the cache which type a block was parsed into.
   template <typename T>
   static inline char kType = 0;
 
@@ -183,21 +187,22 @@ class BlockReader {
   uint64_t salt_;
   const ReadContext* context_;
   Reach reach_ = Reach::kStorage;
-  /// What Anticipate fetched.
+  /// The ranges that Anticipate fetched.
   std::vector<BlockRef> held_;
   std::vector<std::shared_ptr<arrow::Buffer>> held_bytes_;
 };
 
-/// Reads blocks in about ascending order, past the cache, fetching `ahead_bytes` at a time.
+/// Reads blocks in roughly ascending order, without the cache. It fetches `ahead_bytes` at a time.
 class BlockStream {
  public:
-  /// It does not read ahead past `end`.
+  /// The stream does not read ahead past `end`.
   BlockStream(BlockReader reader, int64_t ahead_bytes, int64_t end = INT64_MAX)
       : reader_(std::move(reader)),
         ahead_bytes_(ahead_bytes),
         end_(std::min(end, reader_.size())) {}
 
-  /// Valid until the next call; for a region in memory, as long as that is.
+  /// Returns a block's payload, which is valid until the next call. For a region in memory, it is
+  /// valid for as long as the region is.
   arrow::Result<std::string_view> Read(BlockRef block);
 
  private:

@@ -1,4 +1,5 @@
-// How every file in a folder of indexes ends, in all versions, and how it is named.
+// What all files in a folder of indexes have in common: their names, and the head and trailer with
+// which they end in every version. The encoding of an index's definition is here too.
 
 #pragma once
 
@@ -18,17 +19,17 @@ namespace hayfork::packs {
 
 inline constexpr uint32_t kFolderFormatVersion = 1;
 inline constexpr int64_t kTrailerBytes = 24;
-/// With the trailer.
+/// The largest size of a head together with its trailer.
 inline constexpr int64_t kMaxHeadBytes = 64 << 20;
 
-/// `head`, and the trailer that follows it.
+/// Returns `head` followed by its trailer.
 std::string SealHead(std::string_view head, uint32_t version = kFolderFormatVersion);
 
-/// How many bytes the head and the trailer of a file take, from its last kTrailerBytes or more.
+/// Returns the size of a file's head and trailer. `tail` is its last kTrailerBytes or more.
 arrow::Result<int64_t> SealedSize(std::string_view tail);
 
-/// The head, from that many of the file's last bytes or more. One of a later version gives an error
-/// that IsNotImplemented.
+/// Checks and returns the head. `tail` is the file's last SealedSize bytes or more. For a file of a
+/// later version, the error IsNotImplemented.
 arrow::Result<std::string_view> UnsealHead(std::string_view tail);
 
 struct FileName {
@@ -37,16 +38,16 @@ struct FileName {
   std::string id;
   Role role = kPack;
 
-  /// Nothing for a file that is not ours, or does not lie directly in `folder`.
+  /// Returns nothing for a file that is not Hayfork's, or does not lie directly in `folder`.
   static std::optional<FileName> Parse(std::string_view folder, std::string_view path);
   std::string PathIn(std::string_view folder) const;
 };
 
-/// Ids sort by the time at which they were made.
+/// Makes an id. Ids sort by the time at which they were made.
 std::string MakeId(int64_t time_ms, uint64_t random_high, uint64_t random_low);
 int64_t TimeOfId(std::string_view id);
 
-/// `path` from `root`, which is its folder or itself.
+/// Returns `path` relative to `root`, which is a folder above it or the path itself.
 std::string_view RelativePath(std::string_view root, std::string_view path);
 
 inline constexpr int64_t kMaxFragmentRows = int64_t{1} << 20;

@@ -1,5 +1,5 @@
-// What a pack knows of its data files, in three blocks: the layout, which every reader needs; the
-// stamps, which a reader needs unless it lists just these files; and the names, for writers.
+// A pack describes its data files in three blocks. Every reader needs the layout. A reader needs
+// the stamps unless it lists exactly the pack's files. The names are mostly for writers.
 
 #pragma once
 
@@ -18,12 +18,12 @@
 
 namespace hayfork::packs {
 
-/// All that a listing reveals of a data file, in 16 bytes.
+/// A stamp is a 16-byte digest of all that a listing reveals about a data file.
 using Stamp = Digest;
 
 Stamp StampOf(std::string_view relative_path, int64_t size, std::string_view identity);
 
-/// Of the stamps of some files, in their order.
+/// Returns one digest of some files' stamps, in their order.
 Digest DigestOfStamps(std::span<const Stamp> stamps);
 
 struct StampHash {
@@ -37,8 +37,9 @@ struct PackStamps {
   int64_t size_bytes() const { return std::ssize(stamps) * std::ssize(Stamp()); }
 };
 
+/// A data file's entry in the names block.
 struct NamedFile {
-  /// From the root of the data.
+  /// The path, relative to the root of the data.
   std::string path;
   int64_t size = 0;
   std::string identity;
@@ -52,20 +53,22 @@ struct NamedFile {
 std::string EncodeNames(std::span<const NamedFile> files);
 arrow::Result<std::vector<NamedFile>> DecodeNames(std::string_view payload);
 
-/// A pack's rows are those of its files' row groups, one after another.
+/// The files and row groups of a pack. The pack's rows are those of the row groups, one after
+/// another.
 struct PackLayout {
   std::vector<std::string> schemas;
-  /// For each file.
+  /// For each file, the position of its schema in `schemas`.
   std::vector<uint32_t> schema_of;
-  /// For each row group.
+  /// The number of rows in each row group.
   std::vector<int64_t> group_rows;
-  /// Each of these has one more, for the end.
+  /// Where each file's row groups start, and where each row group's rows and map start. Each list
+  /// has one more entry, for the end.
   std::vector<size_t> first_group = {0};
   std::vector<int64_t> first_row = {0};
   std::vector<int64_t> map_offset = {0};
 
   void AddGroup(int64_t rows, int64_t map_bytes);
-  /// Of the groups added since the last.
+  /// Ends a file, which consists of the row groups added since the last call.
   void AddFile(uint32_t schema);
 
   size_t files() const { return schema_of.size(); }
@@ -85,14 +88,14 @@ struct PackLayout {
   int64_t size_bytes() const;
 };
 
-/// The fragments of a pack, for one index.
+/// Numbers the fragments of a pack, for one index.
 class PackFragments {
  public:
   /// `layout` must outlive this.
   PackFragments(const PackLayout& layout, int64_t fragment_rows);
 
   int64_t count() const { return first_.back(); }
-  /// `group` may be one past the last.
+  /// Returns the first fragment of a row group. `group` may be one past the last.
   int64_t FirstOf(size_t group) const { return first_[group]; }
   RowRange RowsOf(RowRange fragments) const {
     return {FirstRow(fragments.begin), FirstRow(fragments.end)};

@@ -1,4 +1,4 @@
-// One pack:   maps and file table | a section | a section | ... | head | trailer
+// Reads one pack, which has the maps and the file table, then its sections, its head and a trailer.
 
 #pragma once
 
@@ -15,7 +15,7 @@
 
 namespace hayfork::packs {
 
-/// What keys a section was built from, and how.
+/// A label says which index and columns a section describes, and how it was built.
 struct SectionLabel {
   std::string index_id;
   int version = 0;
@@ -27,13 +27,14 @@ struct SectionLabel {
   /// tables wrote before labels had ids. There the index's id alone stands for its columns.
   std::vector<FieldIds> field_ids;
 
-  /// For the sections that are built now.
+  /// Returns the label of a section that is built now.
   static SectionLabel For(const StoredIndex& stored, const IndexDefinition& definition);
 
   /// Whether a section with this label can answer probes that were made for `wanted`.
   bool Serves(const SectionLabel& wanted) const;
 };
 
+/// A section's entry in the head of its pack.
 struct SectionEntry {
   SectionLabel label;
   BlockRef region;
@@ -43,15 +44,15 @@ struct SectionEntry {
 struct PackHead {
   std::string id;
   int64_t committed_ms = 0;
-  /// The ids of packs of which this one has all that is still wanted.
+  /// The ids of the packs that this one replaces. It has all of theirs that is still wanted.
   std::vector<std::string> replaces;
-  /// Of all the bytes before the head.
+  /// The checksum of all the bytes before the head.
   uint64_t body_checksum = 0;
 
   int64_t files = 0;
   Stamp first_stamp = {};
   Digest stamps_digest = {};
-  /// The first region has the maps, then these blocks, which end it.
+  /// The first region holds the maps, and ends with these three blocks.
   BlockRef layout;
   BlockRef stamps;
   BlockRef names;
@@ -66,10 +67,10 @@ struct PackHead {
   static arrow::Result<PackHead> Decode(std::string_view bytes);
 };
 
-/// For a pack's `region`th region: 0 for the first, then one for each section.
+/// Returns the salt of a pack's region. The first region is number 0, and the sections follow.
 uint64_t RegionSalt(std::string_view pack_id, size_t region);
 
-/// A pack whose head has been read. Immutable, and cheap to copy.
+/// A pack whose head has been read. It is immutable, and cheap to copy.
 class Pack {
  public:
   /// Reads the head, almost always in one request, unless the cache has it.
@@ -80,12 +81,12 @@ class Pack {
   FileSystem& storage() const { return *file_->storage; }
   const PackHead& head() const { return *head_; }
 
-  /// Null if it has none that Serves.
+  /// Returns the section whose label Serves `wanted`, or null.
   const SectionEntry* FindSection(const SectionLabel& wanted) const;
 
-  /// The first region.
+  /// Opens the first region, which has the maps and the file table.
   BlockReader Table(const ReadContext& context, Reach reach = Reach::kStorage) const;
-  /// `entry` is one of the head's own.
+  /// Opens a section. `entry` must be an element of head().sections.
   Section OpenSection(const SectionEntry& entry, const PackLayout& layout, int64_t fragments,
                       const ReadContext& context, Reach reach = Reach::kStorage) const;
 
@@ -95,7 +96,7 @@ class Pack {
                                                               Reach reach = Reach::kStorage) const;
   arrow::Result<std::vector<NamedFile>> ReadNames(const ReadContext& context) const;
 
-  /// Reads all of it.
+  /// Reads the whole pack, and checks it against the checksum in its head.
   arrow::Status CheckBody(const ReadContext& context) const;
 
  private:
@@ -106,13 +107,13 @@ class Pack {
   std::shared_ptr<const PackHead> head_;
 };
 
-/// The head of any file in a folder of indexes, unparsed.
+/// Reads the head of any file in a folder of indexes, without parsing it.
 arrow::Result<std::string> ReadHead(const BlockFile& file, const ReadContext& context, Reach reach);
 
-/// Whether a failure to read a pack or a record is one that readers work around.
+/// Whether readers work around this failure to read a pack or a definition, by scanning the data.
 bool IsUnusable(const arrow::Status& status);
 
-/// The warning for such a failure.
+/// Returns the warning for a failure that IsUnusable.
 std::string DescribeUnusable(std::string_view path, const arrow::Status& status);
 
 }  // namespace hayfork::packs

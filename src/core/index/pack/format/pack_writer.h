@@ -14,7 +14,8 @@
 
 namespace hayfork::packs {
 
-/// Streams a pack out: each file after its row groups, then the sections, then Commit.
+/// Streams a pack to storage. Add each file after its row groups, call EndFiles, add the sections,
+/// and then Commit.
 class PackWriter {
  public:
   /// Writes a section's blocks, and returns its head.
@@ -26,13 +27,13 @@ class PackWriter {
 
   const std::string& id() const { return head_.id; }
 
-  /// `version` is that of its file.
+  /// Adds a row group and its map. `version` is that of its data file.
   arrow::Status AddRowGroup(int64_t rows, std::string_view version, std::string_view map);
   void AddFile(NamedFile file, std::string_view schema);
   arrow::Status EndFiles();
 
   arrow::Status AddSection(SectionLabel label, const SectionWriter& write);
-  /// For one that was written apart, with its RegionSalt.
+  /// Adds a section whose region was written apart, with its RegionSalt.
   arrow::Status AddSection(SectionLabel label, std::string_view region, std::string head);
 
   arrow::Status Commit(std::vector<std::string> replaces, int64_t now_ms);

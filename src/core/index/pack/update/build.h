@@ -15,19 +15,21 @@ struct DescribedFile {
   FileDescription description;
 };
 
+/// The files and indexes of a pack that is to be built.
 struct PackRequest {
   std::span<const DescribedFile> files;
   std::span<const LiveIndex* const> indexes;
-  /// Of all the table's files.
+  /// The size of all the table's files.
   int64_t table_bytes = 0;
   FileName name;
-  /// Hears, on any thread, of a file that changed while it was read. The build then fails.
+  /// Is called, on any thread, for a file that changed while it was read. The build then fails.
   std::function<void(const ListedFile&)> on_changed;
 };
 
-/// Reads the files and commits one pack of them. Advances the job's progress by their bytes.
+/// Reads the files and commits one pack of them. It advances the job's progress by their bytes.
 ///
-/// Threads take runs of row groups and make small sections of them, which are then merged.
+/// Each thread takes some consecutive row groups and makes small sections of them, which are then
+/// merged.
 arrow::Status BuildPack(Job& job, PackSource& source, const PackRequest& request);
 
 }  // namespace hayfork::packs

@@ -10,10 +10,11 @@
 
 namespace hayfork::packs {
 
+/// Connects an index to the sink that receives its rows.
 struct Feed {
   const LiveIndex* index = nullptr;
   SectionSink* sink = nullptr;
-  /// Hears of each fragment that has ended, and its rows. May be empty.
+  /// Is called with the number of rows of each fragment that has ended. It may be empty.
   std::function<arrow::Status(int64_t)> after_fragment;
 };
 
@@ -22,7 +23,7 @@ arrow::Status FeedRowGroup(const Job& job, PackSource& source, const FileInfo& f
                            const FileDescription& description, size_t row_group,
                            std::span<const Feed> feeds);
 
-/// SectionPlan::scratch_bytes, when each of the job's threads feeds all of `indexes`.
+/// Returns SectionPlan::scratch_bytes for a job in which each thread feeds all of `indexes`.
 int64_t ScratchBytes(const Job& job, std::span<const LiveIndex* const> indexes);
 
 }  // namespace hayfork::packs

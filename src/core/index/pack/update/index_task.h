@@ -1,4 +1,5 @@
-// The costly steps of an update. Each needs only its own files or packs, so any process can do it.
+// The costly steps of an update, which are called tasks. A task needs only its own files or packs,
+// so any process can run it.
 
 #pragma once
 
@@ -18,20 +19,21 @@ namespace hayfork::packs {
 
 struct SurveyedPack;
 
+/// A task hashes some files, builds one pack of some files, or merges some packs into one.
 struct IndexTask {
   enum Kind : uint8_t { kHash, kIndex, kMerge };
 
   Kind kind = kHash;
-  /// To hash or index: their places in the listing, ascending.
+  /// The files to hash or index, as ascending positions in the listing.
   std::vector<size_t> files;
-  /// To merge. Each has all of `indexes`. One alone is rewritten.
+  /// The packs to merge, each of which has all of `indexes`. A single pack is rewritten.
   std::vector<const SurveyedPack*> packs;
   std::vector<const LiveIndex*> indexes;
   /// The result must be merged again before readers see it.
   bool makes_draft = false;
 };
 
-/// What came of a chore.
+/// The outcome of a task.
 struct TaskReport {
   struct File {
     size_t place = 0;
@@ -40,22 +42,25 @@ struct TaskReport {
   };
 
   arrow::Status status;
-  /// Those hashed, or in the new pack.
+  /// The files that were hashed, or that are in the new pack.
   std::vector<File> files;
-  /// The places of files that are no longer as they were listed.
+  /// The positions of files that have changed since they were listed.
   std::vector<size_t> changed;
-  /// The paths of a merge's inputs that are damaged, and why. It then has written nothing.
+  /// The path of each damaged input of a merge, and the warning for it. Such a merge writes
+  /// nothing.
   std::vector<std::pair<std::string, std::string>> damaged;
-  /// Of the pack that it committed, if any. Each attempt draws its own, so a chore that is done
-  /// twice only leaves a pack too many.
+  /// The id of the pack that the task committed, if any. Each attempt draws its own id, so a task
+  /// that runs twice only leaves one pack too many.
   std::string pack_id;
 };
 
-/// `table_bytes` is the size of all the table's files, which `listing` need not have.
+/// Runs a task in this process. `table_bytes` is the size of all the table's files, since `listing`
+/// may have only some.
 TaskReport RunIndexTask(Job& job, PackSource& source, const DataListing& listing,
                         int64_t table_bytes, const IndexTask& task);
 
-/// Gets an update's chores done: here, one after the other, or all at once by IndexedData::workers.
+/// Runs an update's tasks, either here and one after another, or all at once on
+/// IndexedData::workers.
 class TaskRunner {
  public:
   using Listener = std::function<arrow::Status(const IndexTask&, const TaskReport&)>;
@@ -63,12 +68,13 @@ class TaskRunner {
   TaskRunner(Job& job, const IndexedData& data, const DataListing& listing)
       : job_(job), data_(data), listing_(listing) {}
 
-  /// Cuts files into runs of about equal bytes, as many for each worker.
+  /// Divides files into batches of about equal bytes, so that each worker gets as many batches.
   std::vector<std::vector<size_t>> Divide(std::span<const size_t> places) const;
   bool has_workers() const { return static_cast<bool>(data_.workers.run); }
   int64_t BytesOf(std::span<const size_t> places) const;
 
-  /// `hear` gets each report, also one of a failure. Fails if it or a chore does.
+  /// Runs the tasks and gives each report to `on_report`, even a report of a failure. It fails if a
+  /// task or `on_report` does.
   arrow::Status Run(std::span<const IndexTask> tasks, const Listener& on_report) const;
 
  private:

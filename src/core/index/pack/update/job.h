@@ -16,7 +16,7 @@
 
 namespace hayfork::packs {
 
-/// An index that can be built.
+/// An index whose columns the table has, so that it can be built.
 struct LiveIndex {
   StoredIndex stored;
   IndexDefinition definition;
@@ -25,13 +25,14 @@ struct LiveIndex {
   const SectionFormat& format() const;
 };
 
-/// One call that changes or checks a folder of indexes. Its threads share it.
+/// A Job holds the state of one call that changes or checks a folder of indexes: its options,
+/// cache, warnings and progress. All threads of the call use the same Job.
 class Job {
  public:
   Job(const IndexLocation& location, const ReadContext& context, UpdateOptions options);
 
   const UpdateOptions& options() const { return options_; }
-  /// With a cache of its own, so that what it checks comes from storage.
+  /// The job's context has a cache of its own, so whatever the job checks comes from storage.
   const ReadContext& context() const { return context_; }
   int threads() const { return options_.threads; }
 
@@ -48,10 +49,10 @@ class Job {
   BlockFile FileAt(FileInfo info) const { return {location_.storage, std::move(info)}; }
   arrow::Result<Pack> OpenPack(const FileInfo& info) const;
 
-  /// Those of `contents` that `source` can define. The others are warned of.
+  /// Returns the indexes of `contents` that `source` can define, and warns of the others.
   std::vector<LiveIndex> Define(const FolderContents& contents, PackSource& source);
 
-  /// Says each thing once.
+  /// Gives a warning, unless the job has given it before.
   void Warn(const std::string& message);
 
   void BeginStage(UpdateProgress::Stage stage, int64_t total_bytes);
@@ -68,7 +69,7 @@ class Job {
   UpdateProgress progress_;
 };
 
-/// Removes the records of drops that no file refers to any more.
+/// Removes the definitions of dropped indexes, and each `.drop` file that no pack needs any more.
 arrow::Status RemoveSpentDrops(Job& job, const FolderContents& contents);
 
 }  // namespace hayfork::packs

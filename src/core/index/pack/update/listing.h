@@ -11,7 +11,7 @@ namespace hayfork::packs {
 
 struct ListedFile {
   const FileInfo* info = nullptr;
-  /// From the root.
+  /// The path, relative to the root of the data.
   std::string_view path;
 
   bool Is(const NamedFile& named) const { return named.Describes(*info); }
@@ -20,11 +20,12 @@ struct ListedFile {
   }
 };
 
-/// The data files, in order of path. They must outlive this.
+/// Sorts the data files by path. A file's position in this order is called its place. The files
+/// must outlive the listing.
 class DataListing {
  public:
   static constexpr int64_t kNone = -1;
-  /// For a file that was not looked for.
+  /// The place of a file in a folder that was not listed.
   static constexpr int64_t kElsewhere = -2;
 
   explicit DataListing(const IndexedData& data);
@@ -33,7 +34,7 @@ class DataListing {
   const ListedFile& operator[](size_t place) const { return files_[place]; }
   int64_t total_bytes() const { return total_bytes_; }
 
-  /// The place of the file with this path from the root, kNone or kElsewhere.
+  /// Returns the place of the file with this relative path, or else kNone or kElsewhere.
   int64_t Find(std::string_view path) const;
 
   bool is_partial() const { return static_cast<bool>(was_looked_for_); }

@@ -10,12 +10,11 @@
 
 namespace hayfork::packs {
 
-/// Leaves no draft, and each pack more than twice as large as all smaller ones with its indexes
-/// together. So their number grows with the logarithm of the table, as does how often a row is
-/// written. A pack is also rewritten once enough of it is of no use.
+/// Plans the merges of merge_policy.h for each set of packs that hold the same indexes. Repeating
+/// them leaves no draft. It also plans to rewrite a pack once enough of it is of no use.
 std::vector<IndexTask> PlanMerges(const Survey& survey, const UpdateOptions& options);
 
-/// Commits a pack of the inputs' wanted files, which replaces them.
+/// Commits a pack of the inputs' wanted files. The new pack replaces the inputs.
 arrow::Status MergePacks(Job& job, const IndexTask& merge, const FileName& name);
 
 }  // namespace hayfork::packs

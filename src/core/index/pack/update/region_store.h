@@ -13,15 +13,15 @@
 
 namespace hayfork::packs {
 
-/// A finished region that waits to go into a pack.
+/// A finished region of blocks that waits to go into a pack.
 struct StagedRegion {
   std::string bytes;
-  /// Has them instead, if memory was short.
+  /// The file that holds the bytes instead, if memory was short.
   std::optional<BlockFile> spill;
 };
 
-/// Keeps pieces in a quarter of a job's memory, and the rest in files that last as long as this.
-/// Any thread may use it.
+/// Keeps staged regions in a quarter of a job's memory, and spills the rest to files that it
+/// removes when it is destroyed. Any thread may use it.
 class RegionStore {
  public:
   static constexpr uint64_t kSalt = 0;
@@ -31,9 +31,9 @@ class RegionStore {
   RegionStore(const RegionStore&) = delete;
   RegionStore& operator=(const RegionStore&) = delete;
 
-  /// `bytes` are blocks with kSalt.
+  /// Stages `bytes`, which are blocks that were written with kSalt.
   arrow::Result<StagedRegion> Keep(std::string bytes);
-  /// `piece` must stay where it is meanwhile.
+  /// Opens a region, which must not move while the reader is in use.
   BlockReader Open(const StagedRegion& region) const;
 
  private:

@@ -265,7 +265,8 @@ arrow::Status Surveyor::MatchFiles(Survey& survey) {
   return arrow::Status::OK();
 }
 
-// Only under its old path, or every new file of a familiar size would be hashed in vain.
+// A file is recognised only under its old path, or every new file of a familiar size would be
+// hashed in vain.
 arrow::Status Surveyor::AdoptFiles(Survey& survey) {
   struct Candidate {
     size_t pack = 0;

@@ -1,4 +1,5 @@
-// How the packs of a folder stand to the data: what each is still good for, and what none covers.
+// A survey compares a folder's packs with the data. It finds what each pack is still good for, and
+// which files no pack covers.
 
 #pragma once
 
@@ -18,17 +19,18 @@
 namespace hayfork::packs {
 
 struct SurveyedFile {
-  /// As a new pack would name it.
+  /// The entry that a new pack would have for the file.
   NamedFile named;
-  /// In the listing. None if it is gone or has changed, elsewhere if that is not known.
+  /// The file's place in the listing. It is kNone if the file is gone or has changed, and
+  /// kElsewhere if its folder was not listed.
   int64_t place = DataListing::kNone;
-  /// No earlier pack answers for it in each of this pack's indexes.
+  /// In at least one of this pack's indexes, no preferred pack answers for the file.
   bool wanted = false;
-  /// Only its content is as the pack has it.
+  /// The file was copied or touched, but has the content that the pack recorded.
   bool adopted = false;
-  /// What a new pack would store in place of its outdated schema; otherwise empty.
+  /// The schema that a new pack would store in place of an outdated one. Otherwise it is empty.
   std::string renewed_schema;
-  /// The pack's keys for it come from an outdated schema, and are wrong.
+  /// The pack's keys for the file come from an outdated schema, and are wrong.
   bool is_misread = false;
 };
 
@@ -37,41 +39,42 @@ struct SurveyedPack {
   bool is_draft = false;
   std::shared_ptr<const PackLayout> layout;
   std::vector<SurveyedFile> files;
-  /// For each live index; null where it has none.
+  /// The pack's section for each live index, or null where it has none.
   std::vector<const SectionEntry*> sections;
-  /// Of sections that nobody can use.
+  /// The size of the sections that nobody can use.
   int64_t dead_section_bytes = 0;
 
-  /// It has sections that only others understand, which a merge would lose.
+  /// The pack has sections that only other processes understand, which a merge would lose.
   bool has_unknown_sections = false;
-  /// It came from another process during this update, which may have seen newer data.
+  /// Another process, which may have seen newer data, wrote the pack during this update.
   bool is_newer = false;
-  /// Readers may be using it for one of the listed files.
+  /// Readers may be using the pack for one of the listed files.
   bool is_readable = false;
-  /// One of those has another content, so it would give them wrong answers.
+  /// One of those files has other content now, so the pack would give readers wrong answers.
   bool misleads = false;
-  /// It misleads, lacks the names of adopted files, or has outdated schemas.
+  /// The pack misleads, lacks the new identities of adopted files, or has outdated schemas.
   bool must_rewrite = false;
-  /// When the last was committed of the packs that are preferred to it for one of its files.
+  /// The latest commit time among the packs that are preferred to this one for one of its files.
   int64_t overtaken_ms = 0;
 
   /// Reads `layout`, and the names of `files`.
   arrow::Status LoadTables(const ReadContext& context);
 
+  /// Whether none of the pack's files is wanted.
   bool is_idle() const;
   bool NeedsGrace() const { return is_readable && !is_draft && !misleads; }
-  /// About what a rewrite would keep.
+  /// Roughly how many bytes a rewrite would keep.
   int64_t LiveBytes() const;
 };
 
 struct Survey {
   FolderContents contents;
   std::vector<LiveIndex> indexes;
-  /// In the readers' order of preference, then the drafts.
+  /// The packs in the readers' order of preference, and then the drafts.
   std::vector<SurveyedPack> packs;
   /// The paths of packs and drafts that are damaged.
   std::vector<std::string> damaged;
-  /// For each index and listed file, the place in `packs` of the one that answers, or -1.
+  /// For each index and listed file, the position in `packs` of the pack that answers, or -1.
   std::vector<std::vector<int32_t>> owners;
 };
 
@@ -82,9 +85,9 @@ class Surveyor {
 
   arrow::Result<Survey> Run();
 
-  /// Takes note of a new pack and of files' contents, and passes over the files that have changed.
+  /// Records a task's new pack and file hashes. Later surveys skip the files that it found changed.
   void Record(const TaskReport& report);
-  /// From now on every pack is read in full, once.
+  /// Makes later surveys read every pack in full, once.
   void SuspectDamage();
 
   bool IsPassedOver(const ListedFile& file) const { return passed_over_.contains(&file); }
@@ -108,7 +111,7 @@ class Surveyor {
   /// The ids of the packs that were there at first, or that this update wrote.
   std::set<std::string> known_;
   std::set<std::string> checked_;
-  /// For each listed file, once it has been hashed.
+  /// The content of each listed file, once it has been hashed.
   std::vector<std::optional<FileContent>> contents_;
   std::set<const ListedFile*> passed_over_;
 };

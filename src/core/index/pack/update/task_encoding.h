@@ -1,5 +1,5 @@
-// Chores and their reports as bytes, for another process of the same release. RunUpdateTask
-// (maintenance.h) is the other end. Nothing here is ever stored.
+// Encodes tasks and their reports for another process of the same release, which calls
+// RunEncodedTask (maintenance.h). These bytes are never stored.
 
 #pragma once
 

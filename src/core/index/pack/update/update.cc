@@ -196,7 +196,7 @@ class Update {
                                [&](int64_t i) { return job_.Remove(paths[i]); });
   }
 
-  /// Of a pack that is replaced or removed.
+  /// Counts the forgotten and adopted files of a pack that is replaced or removed.
   void CountFiles(const SurveyedPack& pack) {
     for (const SurveyedFile& file : pack.files) {
       if (file.place == DataListing::kNone) forgotten_.insert(file.named.path);

@@ -19,7 +19,7 @@ struct AuditedSection {
   const LiveIndex* index = nullptr;
   PackFragments fragments;
   std::unique_ptr<SectionAudit> audit;
-  /// Of the data.
+  /// The sum that the data gives.
   uint64_t sum = 0;
 };
 

@@ -11,8 +11,8 @@
 
 namespace hayfork::packs {
 
-/// Checks one pack's bytes, and its sections against those of its files that are listed. Adds a
-/// sentence to `problems` for each disagreement; bytes that make no sense are an error.
+/// Checks one pack's bytes, and compares its sections with those of its files that are listed. It
+/// adds a sentence to `problems` for each disagreement. Bytes that make no sense are an error.
 arrow::Status CheckPack(Job& job, const DataListing& listing, PackSource& source, const Pack& pack,
                         std::span<const LiveIndex> indexes, std::vector<std::string>* problems);
 
