@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/base/checksum.h"
 #include "core/base/error.h"
-#include "core/index/pack/format/checksum.h"
 #include "stores/stored_definition.h"
 
 namespace hayfork {
@@ -17,7 +17,7 @@ using Json = nlohmann::json;
 constexpr std::string_view kCatalogHeading = "hayfork database format ";
 
 std::string ChecksumLine(std::string_view text) {
-  return fmt::format("{:016x}\n", packs::Checksum(text));
+  return fmt::format("{:016x}\n", Checksum(text));
 }
 
 Json Named(const TableName& name) { return {{"schema", name.schema}, {"name", name.name}}; }

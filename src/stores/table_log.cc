@@ -8,14 +8,11 @@
 
 #include <arrow/buffer.h>
 
+#include "core/base/checksum.h"
 #include "core/base/error.h"
-#include "core/index/pack/format/checksum.h"
 
 namespace hayfork {
 namespace {
-
-using packs::Checksum;
-using packs::LoadLittle;
 
 constexpr std::string_view kLogMagic = "HAYFLOG1";
 /// The magic, and the salt.
@@ -39,7 +36,7 @@ int64_t ZerosAhead(int64_t end) { return std::clamp(end, kLeastZerosAhead, kMost
 
 /// With the salt and the offset in its checksum, a record is valid only where it was written.
 std::string FrameRecord(std::string_view payload, int64_t synced, uint64_t salt, int64_t offset) {
-  packs::ByteWriter out;
+  ByteWriter out;
   out.Fixed<uint64_t>(payload.size());
   out.Fixed<uint64_t>(synced);
   out.Fixed(Checksum(payload));
@@ -170,7 +167,7 @@ arrow::Result<std::shared_ptr<TableLog>> TableLog::Draft(Disk& disk, const std::
                                                          std::string_view first_record) {
   std::random_device random;
   const uint64_t salt = uint64_t{random()} << 32 | random();
-  packs::ByteWriter out;
+  ByteWriter out;
   out.Raw(kLogMagic);
   out.Fixed(salt);
   const std::string first = FrameRecord(first_record, 0, salt, kMarkEnd);

@@ -46,7 +46,7 @@ class SampleSource final : public PackSource {
   }
 
   arrow::Status ReadRowGroup(const FileInfo& /*file*/, const FileDescription& /*description*/,
-                             size_t row_group, std::span<const std::string> /*columns*/,
+                             size_t row_group, std::span<const int> /*columns*/,
                              const BatchSink& sink) override {
     return sink(*fragments_[row_group]->batch());
   }

@@ -12,9 +12,6 @@
 namespace hayfork {
 namespace {
 
-using packs::ByteReader;
-using packs::ByteWriter;
-
 arrow::Status MalformedRecord() { return Invalid("a record is malformed"); }
 
 template <typename Number>

@@ -7,8 +7,8 @@
 #include <arrow/api.h>
 #include <arrow/util/byte_size.h>
 
+#include "core/base/checksum.h"
 #include "core/base/parallel.h"
-#include "core/index/pack/format/checksum.h"
 #include "core/index/pack/format/envelope.h"
 #include "stores/column/portion_types.h"
 
@@ -95,7 +95,7 @@ arrow::Result<PortionPtr> Portion::Write(const arrow::RecordBatchVector& rows,
   std::string name = TableFiles::NewId() + ".parquet";
   ARROW_ASSIGN_OR_RAISE(const auto output,
                         files.Create(files.home()->PathOf(name), context.io->counters));
-  packs::RunningChecksum checksum;
+  RunningChecksum checksum;
   int64_t size = 0;
   for (const auto& piece : written.pieces) {
     checksum.Add(std::string_view(*piece));
@@ -120,7 +120,7 @@ arrow::Status Portion::Verify(const ReadContext& context) const {
     return Invalid("\"{}\" is damaged: it has {} bytes, not {}", info.path, now.size, info.size);
   }
   ARROW_ASSIGN_OR_RAISE(const auto input, file->files().OpenImmutable(info, context.counters));
-  packs::RunningChecksum sum;
+  RunningChecksum sum;
   for (int64_t offset = 0; offset < info.size; offset += kStep) {
     ARROW_RETURN_NOT_OK(context.CheckCancelled());
     ARROW_ASSIGN_OR_RAISE(

@@ -7,9 +7,9 @@
 #include <set>
 #include <utility>
 
+#include "core/base/checksum.h"
 #include "core/base/error.h"
 #include "core/index/kind.h"
-#include "core/index/pack/format/checksum.h"
 #include "core/storage/path.h"
 
 namespace hayfork::rowstore {
@@ -28,7 +28,7 @@ std::string_view FilterFileOf(const rocksdb::TableProperties& file) {
 
 /// With its name in its checksum, a file cannot pass for another.
 std::string EncodeFilters(const FileFilters& file, std::string_view name) {
-  packs::ByteWriter out;
+  ByteWriter out;
   out.Raw(kFilterMagic);
   out.Number(file.filters.size());
   for (const FileFilters::Filter& filter : file.filters) {
@@ -36,13 +36,13 @@ std::string EncodeFilters(const FileFilters& file, std::string_view name) {
     out.Number(filter.shape.probes);
     out.String(filter.bits);
   }
-  out.Fixed(packs::Checksum(out.view(), packs::Checksum(name)));
+  out.Fixed(Checksum(out.view(), Checksum(name)));
   return out.Take();
 }
 
 std::optional<FileFilters> DecodeFilters(std::string_view bytes, std::string_view name) {
   constexpr int64_t kMostProbes = 64;
-  packs::ByteReader in(bytes);
+  ByteReader in(bytes);
   if (in.Raw(kFilterMagic.size()) != kFilterMagic) return std::nullopt;
   FileFilters file;
   for (size_t count = in.Count(); count > 0 && in.ok(); --count) {
@@ -56,7 +56,7 @@ std::optional<FileFilters> DecodeFilters(std::string_view bytes, std::string_vie
   const auto checksum = in.Fixed<uint64_t>();
   if (!in.done()) return std::nullopt;
   bytes.remove_suffix(sizeof(checksum));
-  if (checksum != packs::Checksum(bytes, packs::Checksum(name))) return std::nullopt;
+  if (checksum != Checksum(bytes, Checksum(name))) return std::nullopt;
   return file;
 }
 

@@ -4,8 +4,8 @@
 
 #include <arrow/buffer.h>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "core/index/pack/format/bytes.h"
 #include "stores/stored_definition.h"
 
 namespace hayfork::rowstore {
@@ -16,7 +16,7 @@ std::string LogPathIn(const std::string& folder) { return folder + "/log"; }
 }  // namespace
 
 std::string EncodeCounts(const RowCounts& counts) {
-  packs::ByteWriter out;
+  ByteWriter out;
   out.Number(counts.statements);
   out.Number(counts.rows);
   return out.Take();
@@ -27,7 +27,7 @@ arrow::Result<RowCounts> ReadCounts(std::shared_ptr<Rocks> rocks) {
   rocksdb::PinnableSlice holder;
   ARROW_ASSIGN_OR_RAISE(const auto bytes, snapshot.Get(kCountsKey, &holder));
   if (!bytes) return RowCounts();
-  packs::ByteReader in(*bytes);
+  ByteReader in(*bytes);
   const RowCounts counts{in.Number(), in.Number()};
   if (!in.done()) return Invalid("the count of the table's rows is damaged");
   return counts;
@@ -36,7 +36,7 @@ arrow::Result<RowCounts> ReadCounts(std::shared_ptr<Rocks> rocks) {
 arrow::Result<std::shared_ptr<TableLog>> StartLog(Disk& disk, const std::string& folder,
                                                   const LogHead& head) {
   ARROW_ASSIGN_OR_RAISE(const std::string definition, EncodeTableDefinition(*head.definition));
-  packs::ByteWriter out;
+  ByteWriter out;
   out.String(definition);
   out.Number(head.generation);
   out.Number(head.statements);
@@ -46,7 +46,7 @@ arrow::Result<std::shared_ptr<TableLog>> StartLog(Disk& disk, const std::string&
 }
 
 std::string EncodeStatement(int64_t number, const EditList& edits) {
-  packs::ByteWriter out;
+  ByteWriter out;
   out.Number(number);
   out.Number(edits.size());
   for (const auto& [key, value] : edits) {
@@ -59,7 +59,7 @@ std::string EncodeStatement(int64_t number, const EditList& edits) {
 arrow::Result<RowLog> RowLog::Read(Disk& disk, const std::string& folder, bool read_only) {
   RowLog log{.path = LogPathIn(folder)};
   ARROW_ASSIGN_OR_RAISE(log.contents, TableLog::Read(disk, log.path, read_only));
-  packs::ByteReader in(std::string_view(*log.contents.records.front()));
+  ByteReader in(std::string_view(*log.contents.records.front()));
   const std::string_view text = in.String();
   log.head.generation = in.Number();
   log.head.statements = in.Number();
@@ -76,7 +76,7 @@ arrow::Result<int64_t> RowLog::Replay(Rocks& rocks, int64_t first, int64_t last)
   int64_t rows = 0;
   EditList edits;
   for (const auto& record : std::span(contents.records).subspan(1)) {
-    packs::ByteReader in{std::string_view(*record)};
+    ByteReader in{std::string_view(*record)};
     const int64_t number = in.Number();
     if (number <= first || number > last) continue;
     edits.resize(in.Count());

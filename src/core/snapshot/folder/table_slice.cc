@@ -1,12 +1,12 @@
 #include "core/snapshot/folder/table_slice.h"
 
-#include "core/index/pack/format/bytes.h"
+#include "core/base/bytes.h"
 #include "hayfork/version.h"
 
 namespace hayfork {
 namespace {
 
-void WriteListing(std::span<const FileInfo> files, packs::ByteWriter& out) {
+void WriteListing(std::span<const FileInfo> files, ByteWriter& out) {
   out.Number(files.size());
   for (const FileInfo& file : files) {
     out.String(file.path);
@@ -17,7 +17,7 @@ void WriteListing(std::span<const FileInfo> files, packs::ByteWriter& out) {
   }
 }
 
-std::vector<FileInfo> ReadListing(packs::ByteReader& in) {
+std::vector<FileInfo> ReadListing(ByteReader& in) {
   std::vector<FileInfo> files(in.Count());
   for (FileInfo& file : files) {
     file = {std::string(in.String()), FileInfo::kFile,          in.Number(),
@@ -26,12 +26,12 @@ std::vector<FileInfo> ReadListing(packs::ByteReader& in) {
   return files;
 }
 
-void WriteLeaves(const std::set<int>& leaves, packs::ByteWriter& out) {
+void WriteLeaves(const std::set<int>& leaves, ByteWriter& out) {
   out.Number(leaves.size());
   for (const int leaf : leaves) out.Number(leaf);
 }
 
-std::set<int> ReadLeaves(packs::ByteReader& in) {
+std::set<int> ReadLeaves(ByteReader& in) {
   std::set<int> leaves;
   for (size_t left = in.Count(); left > 0; --left)
     leaves.insert(static_cast<int>(in.Number(INT32_MAX)));
@@ -41,7 +41,7 @@ std::set<int> ReadLeaves(packs::ByteReader& in) {
 }  // namespace
 
 std::string TableSlice::Encode() const {
-  packs::ByteWriter out;
+  ByteWriter out;
   out.String(Version());
   out.String(root);
   WriteListing(files, out);
@@ -60,12 +60,12 @@ std::string TableSlice::Encode() const {
     WriteListing(indexes->files, out);
   }
   out.Number(skip_unreadable ? 1 : 0);
-  out.String(order);
+  out.String(payload);
   return out.Take();
 }
 
 arrow::Result<TableSlice> TableSlice::Decode(std::string_view bytes) {
-  packs::ByteReader in(bytes);
+  ByteReader in(bytes);
   if (const std::string_view version = in.String(); version != Version()) {
     return Invalid("the driver has Hayfork {}, but this worker has {}; install the same on all",
                    version, Version());
@@ -81,7 +81,7 @@ arrow::Result<TableSlice> TableSlice::Decode(std::string_view bytes) {
     slice.indexes = {std::string(in.String()), std::string(in.String()), ReadListing(in)};
   }
   slice.skip_unreadable = in.Number(1) != 0;
-  slice.order = in.String();
+  slice.payload = in.String();
   if (!in.done()) return Invalid("a task is malformed");
   return slice;
 }

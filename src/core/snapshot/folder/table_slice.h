@@ -23,8 +23,8 @@ struct TableSlice {
   std::vector<FileInfo> partition_samples;
   std::optional<IndexPlace> indexes;
   bool skip_unreadable = false;
-  /// As in UpdateTask, if it is for one.
-  std::string order;
+  /// As in EncodedTask, if it is for one.
+  std::string payload;
 
   std::string Encode() const;
   /// Refuses the slice of another release.
