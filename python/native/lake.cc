@@ -231,15 +231,10 @@ class LakeTable {
 class Lake {
  public:
   Lake(LakeStore store, std::vector<std::string> paths, std::string index_dir, bool skip_unreadable,
-       std::map<std::string, std::string> s3)
+       StorageOptions storage_options)
       : store_(std::move(store)),
         source_{.paths = std::move(paths),
-                .s3 = {.region = s3["region"],
-                       .endpoint = s3["endpoint"],
-                       .key = s3["key"],
-                       .secret = s3["secret"],
-                       .session_token = s3["session_token"],
-                       .allow_http = true},
+                .storage_options = std::move(storage_options),
                 .index_dir = std::move(index_dir),
                 .skip_unreadable = skip_unreadable} {}
 
@@ -252,7 +247,7 @@ class Lake {
   LakeTable Redeem(const nb::bytes& slice) const {
     const TableSlice decoded = OrRaise(TableSlice::Decode(ViewOf(slice)));
     return {store_, store_.Do([&](const ReadContext& context) {
-              return decoded.Open(*store_.files, source_.s3, context);
+              return decoded.Open(*store_.files, source_.storage_options, context);
             })};
   }
 

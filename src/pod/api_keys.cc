@@ -25,7 +25,8 @@ arrow::Result<std::vector<ApiKey>> ParseApiKeys(const Setting& auth) {
   ARROW_RETURN_NOT_OK(section["keys"].Expect(Setting::kList));
   for (const Setting& item : section["keys"].children) {
     ARROW_RETURN_NOT_OK(item.Expect(Setting::kScalar));
-    // A copy, lest a client test guesses by seeing which are redacted from its own error.
+    // Uses a copy. Otherwise a client could test guesses by seeing which are redacted in its
+    // errors.
     Secrets secrets = *item.secrets;
     ARROW_ASSIGN_OR_RAISE(const std::string text, At(item.Label(), secrets.Expand(item.scalar)));
     ARROW_ASSIGN_OR_RAISE(keys.emplace_back(), At(item.Label(), ParseApiKey(text)));

@@ -10,10 +10,10 @@
 
 namespace hayfork {
 
-/// `key`, `key:ro` or `key:rw`. No error quotes the text.
+/// Parses `key`, `key:ro` or `key:rw`. No error quotes the text.
 arrow::Result<ApiKey> ParseApiKey(std::string_view text);
 
-/// The keys of a pod's `runtime.auth`; none if that is absent or turned off.
+/// Returns the keys in a pod's `runtime.auth`, or none if that is absent or turned off.
 arrow::Result<std::vector<ApiKey>> ParseApiKeys(const Setting& auth);
 
 }  // namespace hayfork

@@ -11,19 +11,19 @@
 
 namespace hayfork {
 
-/// A copy of a remote source's files in a private temporary folder, for DuckDB's readers, which
-/// take only local paths. The folder goes when this does.
+/// Holds copies of a remote source's files in a private temporary folder, because DuckDB's readers
+/// take only local paths. The folder is removed with this object.
 class Download {
  public:
-  /// `remote` must outlive the result.
+  /// Downloads the files. `remote` must outlive the result.
   static arrow::Result<std::unique_ptr<Download>> Fetch(const DatasetFiles& remote);
 
   Download(const DatasetFiles& remote, std::shared_ptr<const std::string> folder);
 
-  /// The copies, in the order of the originals.
+  /// Returns the copies, in the order of the originals.
   std::span<const FileInfo> copies() const { return copies_; }
 
-  /// A message about the copies, made to name the originals.
+  /// Rewrites a message about the copies so that it names the originals.
   std::string WithRemotePaths(std::string message) const;
 
  private:

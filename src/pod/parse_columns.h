@@ -13,13 +13,13 @@
 
 namespace hayfork {
 
-/// The entries of `columns` that declare a type or forbid NULL.
+/// Parses the entries of `columns` that declare a type or forbid NULL.
 arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns);
 
-/// The columns of core/storage/file_metadata.h that the dataset's `metadata` enables.
+/// Returns the columns of core/storage/file_metadata.h that the dataset's `metadata` enables.
 arrow::Result<std::vector<std::string>> ParseMetadataColumns(const Setting& dataset);
 
-/// A type as DuckDB spells it, given a spelling of Arrow's, PostgreSQL's or DuckDB's own.
+/// Translates the name of a type from Arrow's, PostgreSQL's or DuckDB's spelling into DuckDB's.
 std::string SqlSpellingOf(std::string_view type);
 
 }  // namespace hayfork

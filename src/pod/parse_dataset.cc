@@ -9,7 +9,7 @@
 #include "core/storage/path.h"
 #include "pod/parse_columns.h"
 #include "pod/parse_refresh.h"
-#include "pod/parse_s3.h"
+#include "pod/parse_storage.h"
 #include "pod/refuse_settings.h"
 #include "pod/source.h"
 
@@ -30,9 +30,7 @@ constexpr std::string_view kParamKeys =
     "csv_encoding csv_skip csv_dateformat csv_decimal_separator csv_nullstr csv_all_varchar "
     "tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records schema_infer_max_records "
     "json_format json_pointer json_path flatten_json soda_metadata "
-    "schema_source_path file_watcher refresh_skip s3_region s3_endpoint s3_auth s3_key "
-    "s3_secret s3_session_token s3_url_style s3_versioning s3_iam_role_source allow_http "
-    "client_timeout index_dir";
+    "schema_source_path file_watcher refresh_skip index_dir";
 constexpr std::string_view kAccelerationKeys =
     "enabled engine mode params primary_key indexes on_conflict refresh_mode refresh_sql "
     "refresh_check_interval refresh_cron refresh_on_startup refresh_data_window "
@@ -44,15 +42,16 @@ constexpr std::string_view kAccelerationKeys =
 
 arrow::Result<std::string> ParseFrom(const Setting& from) {
   ARROW_ASSIGN_OR_RAISE(std::string text, from.Text());
-  if (IsS3Path(text)) {
+  if (IsRemotePath(text)) {
     ARROW_RETURN_NOT_OK(At(from.Label(), NormalizePath(text)));
     return text;
   }
   if (!text.starts_with("file:")) {
     const size_t colon = text.find(':');
     if (colon == std::string::npos) return from.Error(fmt::format("write \"file:{}\"", text));
-    return from.Error(fmt::format("{} sources are not supported; use file: or s3://",
-                                  text.substr(0, text.find_first_not_of(":/", colon))));
+    return from.Error(fmt::format("{} sources are not supported; use file: or {}",
+                                  text.substr(0, text.find_first_not_of(":/", colon)),
+                                  DescribeSchemes()));
   }
   text.erase(0, std::string_view(text.starts_with("file://") ? "file://" : "file:").size());
   if (text.empty()) return from.Error("the path is missing");
@@ -105,7 +104,7 @@ arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   SourceSpec source;
   ARROW_ASSIGN_OR_RAISE(source.path, ParseFrom(dataset["from"]));
   const Setting& params = dataset["params"];
-  ARROW_RETURN_NOT_OK(params.ExpectKeys(kParamKeys));
+  ARROW_RETURN_NOT_OK(params.ExpectKeys(std::string(kParamKeys) + StorageParamKeys()));
 
   ARROW_ASSIGN_OR_RAISE(
       const std::string format,
@@ -120,10 +119,8 @@ arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   ARROW_ASSIGN_OR_RAISE(source.csv, ParseCsvOptions(params));
   ARROW_ASSIGN_OR_RAISE(source.json, ParseJsonSpec(params, format));
   ARROW_RETURN_NOT_OK(ParseSourceColumns(dataset, source));
-  if (IsS3Path(source.path) || params["index_dir"].present()) {
-    ARROW_ASSIGN_OR_RAISE(source.s3, ParseS3Options(params));
-  }
   ARROW_ASSIGN_OR_RAISE(source.index_dir, params["index_dir"].Text());
+  ARROW_ASSIGN_OR_RAISE(source.storage_options, ParseStorageOptions(params, source));
   return source;
 }
 

@@ -10,10 +10,10 @@
 
 namespace hayfork {
 
-/// Hears of a setting that has no effect, and why.
+/// Receives a warning that a setting has no effect, and why.
 using SettingWarner = std::function<void(const Setting& setting, const std::string& message)>;
 
-/// One item of a pod's `datasets`. Touches no data file.
+/// Parses one item of a pod's `datasets`, without touching any data file.
 arrow::Result<DatasetSpec> ParseDataset(const Setting& dataset, const SettingWarner& warn);
 
 }  // namespace hayfork

@@ -68,7 +68,7 @@ class PodParser {
     return path.starts_with('/') ? path : pod_.folder + path;
   }
 
-  /// `path` itself, or `stem`.yaml or .yml in it if it is a folder.
+  /// Returns `path` itself, or if it is a folder, the file `stem`.yaml or `stem`.yml in it.
   arrow::Result<std::string> FindYaml(const std::string& path, std::string_view stem) {
     ARROW_ASSIGN_OR_RAISE(const FileInfo info, files_.Stat(path, counters_));
     if (info.type != FileInfo::kFolder) return path;
@@ -81,7 +81,7 @@ class PodParser {
     return Invalid("the folder \"{}\" has no {}.yaml", path, stem);
   }
 
-  /// With LF at the end of each line, also within quotes.
+  /// Reads a file, and makes every line end in LF, also within quotes.
   arrow::Result<std::string> ReadText(const std::string& file) {
     ARROW_ASSIGN_OR_RAISE(std::string text, ReadTextFile(files_, file, kMostSettingsBytes));
     size_t kept = 0;

@@ -10,8 +10,9 @@
 
 namespace hayfork {
 
-/// Reads the spicepod at `path`, a file or a folder that holds one, with the files that it refers
-/// to and its env files. Touches no data file. Pass messages through `secrets.Redact`.
+/// Reads the spicepod at `path`, which is a file or a folder that holds one, with its env files and
+/// the files that it refers to. It touches no data file. The caller must pass errors and warnings
+/// through `secrets.Redact`.
 arrow::Result<PodSpec> ParsePod(FileSystem& files, const std::string& path, Secrets& secrets);
 
 }  // namespace hayfork

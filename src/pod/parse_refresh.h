@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// A dataset's settings for refresh and retention.
+/// Parses a dataset's settings for refresh and retention.
 arrow::Result<RefreshSpec> ParseRefresh(const Setting& dataset, bool accelerated);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// The pieces of SQL that a spicepod holds: names, column references and queries.
+// Parses the SQL that a spicepod holds: names, column references and queries.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace hayfork {
 
-/// `text` without the white space at its ends.
+/// Returns `text` without the white space at its ends.
 std::string_view TrimBlanks(std::string_view text);
 
 /// The name of a dataset or a view.
@@ -18,19 +18,19 @@ struct PodName {
   std::string schema;  ///< may be empty
   std::string table;
 
-  /// For messages.
+  /// Returns the name unquoted, for messages.
   std::string ToString() const;
-  /// Quoted, for statements.
+  /// Returns the name quoted, for statements.
   std::string ToSql() const;
 };
 
-/// `table` or `schema.table`. A part is folded to lower case unless it is quoted.
+/// Parses `table` or `schema.table`. Each name is folded to lower case unless it is quoted.
 arrow::Result<PodName> ParsePodName(std::string_view text);
 
-/// `id`, `(a, b)`, `a, b` or `"a.b"`.
+/// Parses a list of columns, such as `id`, `(a, b)`, `a, b` or `"a.b"`.
 arrow::Result<std::vector<std::string>> ParseColumnReference(std::string_view text);
 
-/// `sql` without a closing `;` or comment, so that it can stand inside another statement.
+/// Returns `sql` without a closing `;` or comment, so that it can stand inside another statement.
 /// Fails if it could reach outside parentheses put around it.
 arrow::Result<std::string> SingleQuery(std::string_view sql);
 

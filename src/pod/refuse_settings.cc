@@ -18,11 +18,8 @@ arrow::Status AllowOnly(const Setting& setting, std::string_view supported,
 arrow::Status RefuseParams(const Setting& params) {
   ARROW_RETURN_NOT_OK(AllowOnly(params["json_format"], "auto json jsonl ndjson ldjson array object",
                                 "use JSON that holds an object for each row, or CSV"));
-  ARROW_RETURN_NOT_OK(
-      AllowOnly(params["schema_source_path"], "",
-                "columns come from all of the files, and `columns` declares types"));
-  return AllowOnly(params["s3_iam_role_source"], "auto",
-                   "remove it to use AWS's whole chain of credentials, or set s3_auth to key");
+  return AllowOnly(params["schema_source_path"], "",
+                   "columns come from all of the files, and `columns` declares types");
 }
 
 /// Checks the settings that promise what becomes of clients' writes, which stay in memory here.

@@ -10,7 +10,7 @@
 
 namespace hayfork {
 
-/// `spec` is what was parsed from `dataset`.
+/// Checks one item of `datasets`. `spec` is what was parsed from it.
 arrow::Status RefuseDatasetSettings(const Setting& dataset, const DatasetSpec& spec);
 
 arrow::Status RefuseViewSettings(const Setting& view);

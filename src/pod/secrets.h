@@ -1,4 +1,4 @@
-// `${env:KEY}` and `${secrets:KEY}`.
+// Expands `${env:KEY}` and `${secrets:KEY}` in a pod, and keeps their values out of messages.
 
 #pragma once
 
@@ -20,10 +20,10 @@ class Secrets {
   /// Makes `${name:KEY}` another spelling of `${env:KEY}`.
   void AddStore(std::string name) { stores_.insert(std::move(name)); }
 
-  /// `text` with each reference replaced by its value.
+  /// Returns `text` with each reference replaced by its value.
   arrow::Result<std::string> Expand(std::string_view text);
 
-  /// `message` with each value that Expand has given out replaced by its reference.
+  /// Returns `message` with each value that Expand has given out replaced by its reference.
   std::string Redact(std::string_view message) const;
 
  private:
@@ -31,7 +31,7 @@ class Secrets {
 
   std::set<std::string> stores_ = {"env", "secrets"};
   std::map<std::string, std::string> from_files_;
-  /// Value to reference, each value before its own prefixes.
+  /// Maps each value to its reference. The order puts a value before any that is a prefix of it.
   std::map<std::string, std::string, std::greater<>> given_out_;
 };
 

@@ -98,7 +98,7 @@ class TreeBuilder {
   int64_t bytes_ = 0;
 };
 
-/// What does not show in an editor, and may be why `yaml` is broken at or just before `line`.
+/// Looks for an invisible character that may be why `yaml` is broken at or just before `line`.
 std::string UnseenCause(std::string_view yaml, int line) {
   for (int at = 0; at <= line && !yaml.empty(); ++at) {
     const std::string_view text = yaml.substr(0, yaml.find('\n'));

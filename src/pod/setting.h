@@ -1,4 +1,4 @@
-// A spicepod's YAML, as a tree whose every value knows where it was written.
+// Holds a spicepod's YAML as a tree in which every value knows where it was written.
 
 #pragma once
 
@@ -22,7 +22,7 @@ struct Setting {
 
   bool present() const { return kind != kAbsent; }
 
-  /// A map's entry. One that is missing, or has no value, is kAbsent.
+  /// Returns a map's entry, which is kAbsent if it is missing or has no value.
   const Setting& operator[](std::string_view name) const;
 
   /// Fails unless this is absent or of the given kind.
@@ -32,20 +32,21 @@ struct Setting {
   /// Fails unless this map has the entry.
   arrow::Status Require(std::string_view name) const;
 
-  /// The value, with its secrets filled in; "" if absent.
+  /// Returns the value with its secrets filled in, or "" if it is absent.
   arrow::Result<std::string> Text() const;
   arrow::Result<bool> Bool(bool if_absent) const;
-  /// The one of `choices`, which spaces separate, that the value is in any case; "" if absent.
+  /// Returns the one of the space-separated `choices` that equals the value, ignoring case. Returns
+  /// "" if the value is absent.
   arrow::Result<std::string> Choice(std::string_view choices) const;
 
-  /// "file:line: key", to put before a message.
+  /// Returns "file:line: key", to put before a message.
   std::string Label() const;
   arrow::Status Error(std::string_view message) const;
 
   Kind kind = kAbsent;
-  /// The key that holds it, or that holds its list.
+  /// The key of this value, or of the list that contains it.
   std::string key;
-  /// "file:line".
+  /// Where the value was written, as "file:line".
   std::string place;
   std::string scalar;
   /// A list's items, or a map's entries.
@@ -53,7 +54,7 @@ struct Setting {
   Secrets* secrets = nullptr;
 };
 
-/// The words of `text`, which spaces separate.
+/// Splits `text` at its spaces.
 std::vector<std::string> SplitWords(std::string_view text);
 
 }  // namespace hayfork

@@ -11,7 +11,7 @@
 namespace hayfork {
 namespace {
 
-/// In lower case, without its dot.
+/// Returns the extension in lower case, without its dot.
 std::string ExtensionOf(std::string_view path) {
   const size_t dot = path.find_last_of("./");
   return dot == std::string_view::npos || path[dot] == '/' ? "" : AsciiLower(path.substr(dot + 1));
@@ -63,7 +63,7 @@ arrow::Status ListSource(DatasetFiles& source, const std::string& pod_folder) {
     return ListFileSet(source.file_system, {&source.path, 1}, options, source.counters);
   };
   arrow::Result<FileSet> set = list(spec.path);
-  if (!set.ok() && !spec.path.starts_with('/') && !IsS3Path(spec.path)) {
+  if (!set.ok() && !spec.path.starts_with('/') && !IsRemotePath(spec.path)) {
     // A glob that matches nothing here may be meant for the pod's folder, too.
     if (!pod_folder.empty() && (IsNotFound(set.status()) || HasWildcard(spec.path))) {
       auto beside = list(pod_folder + spec.path);
@@ -140,7 +140,7 @@ std::vector<std::string> MetadataColumnsToAdd(
 
 arrow::Result<DatasetFiles> FindSource(Storage& storage, IoCounters& counters,
                                        const SourceSpec& spec, const std::string& pod_folder) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(spec.path, spec.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(spec.path, spec.storage_options));
   DatasetFiles source{.file_system = *files, .counters = counters, .spec = spec};
   ARROW_RETURN_NOT_OK(ListSource(source, pod_folder));
   if (spec.format) {

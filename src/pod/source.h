@@ -21,31 +21,31 @@ struct DatasetFiles {
   FileSystem& file_system;
   IoCounters& counters;
   const SourceSpec& spec;
-  /// What `spec.path` turned out to mean: a file, folder or glob that ListFileSet takes.
+  /// The file, folder or glob that `spec.path` resolved to, in the form that ListFileSet takes.
   std::string path;
-  /// As in FileSet.
+  /// The same as FileSet::root.
   std::string root;
   FileFormat format = FileFormat::kParquet;
-  /// At least one, sorted by path.
+  /// The files, sorted by path. There is at least one.
   std::vector<FileInfo> files;
 
-  /// None unless the spec asks for them.
+  /// Returns the Hive partition columns, or none unless the spec asks for them.
   arrow::Result<std::vector<PartitionColumn>> Partitions() const;
 };
 
-/// The format with this name or extension, given in lower case and without a dot.
+/// Returns the format with this name or extension, given in lower case and without a dot.
 std::optional<FileFormat> FormatNamed(std::string_view name);
 
-/// ".gz" or ".zst" for a name that tells of such compression, however it spells that.
+/// Returns ".gz" or ".zst" if the path ends in any spelling of that compression, and otherwise "".
 std::string_view CompressionEnding(std::string_view path);
 
-/// The columns of core/storage/file_metadata.h that a dataset adds to those of its files, for whose
-/// names `has_column` holds.
+/// Returns the columns of core/storage/file_metadata.h that a dataset adds to those of its files.
+/// `has_column` tells whether the files have a column of a given name.
 std::vector<std::string> MetadataColumnsToAdd(
     const SourceSpec& spec, const std::function<bool(std::string_view)>& has_column);
 
-/// A relative path is tried from the working directory, then from `pod_folder`. `storage` must
-/// outlive the source.
+/// Lists a dataset's files and decides their format. A relative path is tried from the working
+/// directory, then from `pod_folder`. `storage` must outlive the result.
 arrow::Result<DatasetFiles> FindSource(Storage& storage, IoCounters& counters,
                                        const SourceSpec& spec, const std::string& pod_folder);
 

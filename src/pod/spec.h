@@ -1,4 +1,4 @@
-// What a spicepod asks for, as plain data. docs/spicepod.md describes the file.
+// Describes what a spicepod asks for, as plain data. docs/spicepod.md describes the file.
 
 #pragma once
 
@@ -11,7 +11,7 @@
 
 #include <arrow/result.h>
 
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/schemes.h"
 #include "core/text/csv_options.h"
 #include "pod/pod_names.h"
 #include "stores/load_options.h"
@@ -23,7 +23,7 @@ enum class FileFormat : uint8_t { kParquet, kCsv, kTsv, kJson, kJsonl };
 /// What a pod declares about one of a dataset's columns.
 struct ColumnSpec {
   std::string name;
-  /// As DuckDB spells it. When empty, the files decide.
+  /// The type as DuckDB spells it. If it is empty, the files decide.
   std::string sql_type;
   bool nullable = true;
 };
@@ -43,11 +43,11 @@ inline constexpr std::string_view kLastModifiedAlias = "last_modified";
 
 /// Where a dataset's files lie, and how to read them.
 struct SourceSpec {
-  /// A local path as it is written, or an `s3://` one.
+  /// A local path as it was written, or a URL in an object store.
   std::string path;
-  /// When absent, the files' extension decides.
+  /// If this is absent, the files' extension decides the format.
   std::optional<FileFormat> format;
-  /// Picks a folder's files. When empty, the format's usual extensions do.
+  /// The extension of the files to take from a folder. If empty, the format's usual ones are taken.
   std::string extension;
   bool hive_partitioning = false;
   CsvOptions csv;
@@ -58,7 +58,7 @@ struct SourceSpec {
   /// Whether a time column is kLastModifiedAlias. That asks for kLastModifiedColumn, unless the
   /// files have a column under the alias.
   bool wants_last_modified = false;
-  S3Options s3;
+  StorageOptions storage_options;
   /// Where the indexes of files that are read in place lie. When empty, beside the data.
   std::string index_dir;
 };
@@ -70,7 +70,7 @@ struct RefreshSpec {
   using Duration = std::chrono::milliseconds;
 
   RefreshMode mode = RefreshMode::kFull;
-  /// When absent, it is refreshed only on request.
+  /// How often to refresh. If this is absent, the dataset is refreshed only on request.
   std::optional<Duration> check_interval;
   /// Whether a scheduled refresh leaves files unread that look the same as last time.
   bool skips_unchanged = true;
@@ -79,12 +79,12 @@ struct RefreshSpec {
   std::optional<Duration> append_overlap;
   /// Rows older than this, and rows without a time, are not loaded.
   std::optional<Duration> data_window;
-  /// Not empty if the mode is kAppend, or there is a data window or a retention period.
+  /// This is set if the mode is kAppend, or there is a data window or a retention period.
   std::string time_column;
-  /// What a number in that column counts: 1 for seconds, 1000 for milliseconds, 0 if unknown.
+  /// The unit of a numeric time column: 1 for seconds, 1000 for milliseconds, 0 if unknown.
   int64_t ticks_per_second = 0;
   std::optional<Duration> retention_period;
-  /// One DELETE statement, or empty.
+  /// A DELETE statement that removes expired rows, or empty.
   std::string retention_sql;
   Duration retention_check_interval = std::chrono::minutes(1);
 
@@ -92,24 +92,24 @@ struct RefreshSpec {
 };
 
 struct DatasetSpec {
-  /// "file:line".
+  /// Where the dataset was declared, as "file:line".
   std::string place;
   PodName name;
-  /// As it is written, with references in place of secrets.
+  /// The source as it was written, with references in place of secrets.
   std::string from;
   SourceSpec source;
   RefreshSpec refresh;
-  /// Whether it is loaded into memory. The fields below matter only if so.
+  /// Whether the dataset is loaded into memory. The fields below matter only if it is.
   bool accelerated = false;
   LoadOptions load;
-  /// One query, or empty.
+  /// A query that chooses the rows to load, or empty.
   std::string refresh_sql;
 };
 
 struct ViewSpec {
   std::string place;
   PodName name;
-  /// One query.
+  /// A single query, without a closing semicolon.
   std::string sql;
 };
 
@@ -129,11 +129,11 @@ struct PodSpec {
   std::string folder;
   std::vector<DatasetSpec> datasets;
   std::vector<ViewSpec> views;
-  /// Those of `runtime.auth`. Only a server needs them, so only a server fails for their error.
+  /// The keys in `runtime.auth`. Only a server needs them, so only a server reports their error.
   arrow::Result<std::vector<ApiKey>> api_keys = std::vector<ApiKey>();
-  /// Those of `runtime.tls`. Only a server fails for their error, too.
+  /// The files in `runtime.tls`. Only a server reports their error, too.
   arrow::Result<TlsFiles> tls = TlsFiles();
-  /// What the pod asks for and does not get, each thing once.
+  /// One warning for each thing that the pod asks for and does not get.
   std::vector<std::string> warnings;
 };
 

@@ -212,8 +212,8 @@ arrow::Result<std::optional<Source>> Execution::Resolve(const TableName& name) {
   if (settings_.guest && name.name.find_first_of("./") != std::string::npos) {
     return NoFilesForGuests();
   }
-  if (IsS3Path(name.name)) {
-    return Invalid("only Parquet is read from S3 in place; load \"{}\" through a pod", name.name);
+  if (IsRemotePath(name.name)) {
+    return Invalid("only Parquet is read remotely in place; load \"{}\" through a pod", name.name);
   }
   if (const auto source = TextSourceNamed(name.name); source && name.schema == kDefaultSchema) {
     ARROW_ASSIGN_OR_RAISE(const auto text, OpenText(*source));

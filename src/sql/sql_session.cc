@@ -265,7 +265,8 @@ SqlSession::CursorResult SqlSession::TryQuickLookup(std::string_view sql,
     return found;
   const ExecutionPtr execution = Begin(parameters, started);
   const std::optional<FileSource> files = execution->FindFiles(lookup->shape.table);
-  if (!files || IsS3Path(files->paths[0]) || IsS3Path(execution->WithSettings(*files).index_dir))
+  if (!files || IsRemotePath(files->paths[0]) ||
+      IsRemotePath(execution->WithSettings(*files).index_dir))
     return nullptr;
   execution->StopReadingAfter(kPatience);
   return LookUpInFiles(lookup, text_, *execution, started).ValueOr(nullptr);

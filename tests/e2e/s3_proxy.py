@@ -188,6 +188,8 @@ class Handler(BaseHTTPRequestHandler):
             body = re.sub(rb"(?<=<LastModified>)[^<]+", b"2024-03-05T09:00:00.000Z", body)
         if "list-type" in self.path:
             body = self.server.rewrite_listing(body)
+            if b"<ListBucketResult" in body:
+                response.status = 200
         if self.command != "HEAD":
             headers["content-length"] = str(len(body))
         return response.status, headers, body

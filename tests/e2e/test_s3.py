@@ -40,7 +40,7 @@ ALL = [(3000, sum(range(3000)))]
 
 
 def test_the_file_system(hayfork, bucket, proxy):
-    """Runs src/core/storage/s3_file_system_test.cc, which needs a server."""
+    """Runs src/core/storage/object_store/s3/s3_file_system_test.cc, which needs a server."""
     program = Path(hayfork.program).with_name("hayfork_unit_tests")
     done = subprocess.run(
         [program, "--gtest_filter=S3FileSystemTest.*"],

@@ -251,7 +251,18 @@ def test_packs_whose_identities_lack_the_etag_serve(hayfork, minio, bucket, prox
 def test_a_key_with_an_empty_part_is_an_error(hayfork, minio, bucket, proxy, key):
     """MinIO stores no such key, so the proxy puts one into its listings."""
     minio.put(bucket, {"t/k=1/a.parquet": event_file(0), "t/k=1/b.parquet": event_file(1)})
-    proxy.rewrite_listing = lambda body: re.sub(rb"t/k(=|%3D)1/b.parquet", key, body)
+    end = b"</ListBucketResult>"
+
+    def rewrite(body):
+        # A listing by folders shows `t//b.parquet` as the folder `t//`, which MinIO will not list.
+        if key.startswith(b"t//") and b"<Prefix>t/</Prefix>" in body and b"<Delimiter>/" in body:
+            return body.replace(end, b"<CommonPrefixes><Prefix>t//</Prefix></CommonPrefixes>" + end)
+        if b"XMinioInvalidObjectName" in body:
+            facts = b"<Size>1000</Size><LastModified>2024-03-05T09:00:00Z</LastModified>"
+            return b"<ListBucketResult><Contents><Key>%s</Key>%s</Contents>%s" % (key, facts, end)
+        return re.sub(rb"t/k(=|%3D)1/b.parquet", key, body)
+
+    proxy.rewrite_listing = rewrite
     for where in ["true", "k = 1"]:
         error = hayfork.error(f"SELECT count(*) FROM 's3://{bucket}/t/' WHERE {where}")
         assert key.decode() in error

@@ -73,7 +73,7 @@ def _for_bucket(settings: dict[str, str], bucket: str) -> dict[str, str]:
         endpoint = f"http://{endpoint}"
     chosen["endpoint"] = endpoint or first(*_ENDPOINTS)
     chosen["region"] = s3a("endpoint.region") or first(*_REGIONS)
-    return chosen
+    return {f"s3_{name}": value for name, value in chosen.items()} | {"allow_http": "true"}
 
 
 def context_of(spark: SparkSession) -> SparkContext:

@@ -11,25 +11,25 @@
 
 namespace hayfork {
 
-/// Keeps recently used values within a budget of bytes. Any thread may use one.
+/// Keeps recently used values within a budget of bytes. Any thread may use it.
 ///
-/// A key names immutable content, so nothing is ever invalidated. It also decides the value's type:
-/// start it with a word that no other user of the cache does.
+/// A key names immutable content, so nothing is ever invalidated. The key also decides the value's
+/// type, so each user of the cache must start its keys with a word of its own.
 class Cache {
  public:
   explicit Cache(int64_t budget_bytes) : budget_bytes_(budget_bytes) {}
 
-  /// Null when it is not held.
+  /// Returns the value under `key`, or null if the cache does not hold it.
   template <typename T>
   std::shared_ptr<const T> Find(std::string_view key) {
     return std::static_pointer_cast<const T>(FindAny(key));
   }
 
-  /// A value that is larger than the budget is not kept.
+  /// Adds a value and evicts the least recently used. A value larger than the budget is not kept.
   void Insert(std::string key, std::shared_ptr<const void> value, int64_t bytes);
   void Erase(std::string_view key);
 
-  /// Of calls to Find.
+  /// How many calls to Find have hit and missed.
   struct Counts {
     int64_t hits = 0;
     int64_t misses = 0;

@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// The columns' names, with `_1`, `_2` and so on after those that repeat.
+/// Returns the schema's column names, with `_1`, `_2` and so on appended to those that repeat.
 std::vector<std::string> DistinctNames(const arrow::Schema& schema);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Errors for people. A message names the thing, the cause and, where there is one, the way out.
+// Builds the errors that users read. A message names the thing, the cause and any remedy.
 
 #pragma once
 
@@ -18,7 +18,7 @@ arrow::Status Invalid(fmt::format_string<Args...> format, Args&&... args) {
   return {arrow::StatusCode::Invalid, fmt::format(format, std::forward<Args>(args)...)};
 }
 
-/// Marks an error as a write's breach of a key or of NOT NULL.
+/// Marks the error of a write that violates a key or NOT NULL.
 struct ConstraintDetail final : arrow::StatusDetail {
   const char* type_id() const override { return "hayfork.constraint"; }
   std::string ToString() const override { return "a constraint was broken"; }

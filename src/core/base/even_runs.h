@@ -11,8 +11,8 @@
 
 namespace hayfork {
 
-/// Cuts a list into about `count` runs of about equal weight, each as its first place and the one
-/// after its last. None is empty, or has more than `most_items`.
+/// Cuts a list into about `count` consecutive ranges of about equal weight, and returns each as
+/// [begin, end). No range is empty or has more than `most_items` items.
 inline std::vector<std::pair<size_t, size_t>> EvenRuns(
     std::span<const int64_t> weights, int64_t count,
     size_t most_items = std::numeric_limits<size_t>::max()) {

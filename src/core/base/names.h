@@ -1,4 +1,4 @@
-// Comparing and suggesting names. As in SQL, case is ignored for ASCII letters only.
+// Compares, suggests and quotes names. As in SQL, case is ignored for ASCII letters only.
 
 #pragma once
 
@@ -20,13 +20,13 @@ constexpr bool SameName(std::string_view a, std::string_view b) {
   return std::ranges::equal(a, b, [](char x, char y) { return AsciiLower(x) == AsciiLower(y); });
 }
 
-/// `; did you mean "x"?` for the nearest of `known`, or "" when none is near.
+/// Returns `; did you mean "x"?` for the nearest of `known`, or "" if none is near.
 std::string DidYouMean(std::string_view name, std::span<const std::string> known);
 
-/// `text` between two `quote` characters, with those inside doubled.
+/// Puts `text` between two `quote` characters, and doubles any inside it.
 std::string Quote(std::string_view text, char quote);
 
-/// `text` as one word for a POSIX shell, in quotes only if it needs them.
+/// Returns `text` as one word for a POSIX shell, in quotes only if it needs them.
 std::string ShellWord(std::string_view text);
 
 }  // namespace hayfork

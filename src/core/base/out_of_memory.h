@@ -6,7 +6,7 @@
 
 namespace hayfork {
 
-/// What a call of the public API returns when it catches std::bad_alloc.
+/// Returns the error that a call of the public API gives when it catches std::bad_alloc.
 [[gnu::cold]] inline arrow::Status OutOfMemory() {
   return {arrow::StatusCode::OutOfMemory, "out of memory"};
 }

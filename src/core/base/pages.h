@@ -7,8 +7,8 @@
 
 namespace hayfork {
 
-/// Zeroed memory that starts on a cache line. A large block is mapped on huge pages, which spares
-/// a random read its page walk, and goes back to the system as soon as it is freed.
+/// Allocates zeroed memory that starts on a cache line. A large block is mapped on huge pages,
+/// which spares random reads their TLB misses, and returns to the system as soon as it is freed.
 arrow::Result<std::shared_ptr<std::byte>> AllocateZeroed(size_t bytes);
 
 }  // namespace hayfork

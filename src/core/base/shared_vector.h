@@ -8,11 +8,11 @@
 
 namespace hayfork {
 
-/// A vector whose copies share storage in chunks, so that the next version of a table costs a
-/// pointer for each chunk and a copy of the chunks that change.
+/// A copy-on-write vector whose copies share storage in chunks. The next version of a table thus
+/// costs a pointer for each chunk, and a copy of only the chunks that change.
 ///
-/// Threads may read one copy while another thread edits a different one, provided that the vector
-/// it was copied from outlives the editing.
+/// Threads may read one copy while another thread edits a different copy, provided that the vector
+/// from which the edited one was copied outlives the editing.
 template <typename T>
 class SharedVector {
  public:

@@ -1,4 +1,4 @@
-// Sizes and spans of time, as people write them.
+// Parses sizes and durations as people write them.
 
 #pragma once
 
@@ -9,11 +9,11 @@
 
 namespace hayfork {
 
-/// Such as `256MiB`, `1.5 GB` or a number of bytes.
+/// Parses a size such as `256MiB`, `1.5 GB` or a plain number of bytes.
 std::optional<int64_t> ParseBytes(std::string_view text);
 
-/// Numbers with `ms`, `s`, `m`, `h`, `d` or `w`, such as `30s` or `1m30s`: more than nothing, and
-/// at most a century. Rounds up.
+/// Parses numbers with the units `ms`, `s`, `m`, `h`, `d` or `w`, such as `30s` or `1m30s`, and
+/// rounds up. The duration must be positive and at most a century.
 std::optional<std::chrono::milliseconds> ParseDuration(std::string_view text);
 
 }  // namespace hayfork

@@ -111,11 +111,10 @@ std::string DescribeSchemas(const TableSlice& slice, const FileLayout& layout) {
   return out.Take();
 }
 
-arrow::Result<std::shared_ptr<const FileLayout>> BuildSliceLayout(FileStore& store,
-                                                                  const S3Options& s3,
-                                                                  const TableSlice& slice,
-                                                                  const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(slice.root, s3));
+arrow::Result<std::shared_ptr<const FileLayout>> BuildSliceLayout(
+    FileStore& store, const StorageOptions& storage_options, const TableSlice& slice,
+    const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(slice.root, storage_options));
   for (std::vector<FileInfo> files = slice.files;;) {
     const auto stale_files = std::make_shared<StaleFiles>();
     auto layout = FileLayout::Make(storage, files, std::nullopt, stale_files, context,

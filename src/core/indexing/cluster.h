@@ -39,9 +39,8 @@ arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
 std::string DescribeSchemas(const TableSlice& slice, const FileLayout& layout);
 
 /// Builds a worker's layout of the slice's files, without those that have changed.
-arrow::Result<std::shared_ptr<const FileLayout>> BuildSliceLayout(FileStore& store,
-                                                                  const S3Options& s3,
-                                                                  const TableSlice& slice,
-                                                                  const ReadContext& context);
+arrow::Result<std::shared_ptr<const FileLayout>> BuildSliceLayout(
+    FileStore& store, const StorageOptions& storage_options, const TableSlice& slice,
+    const ReadContext& context);
 
 }  // namespace hayfork

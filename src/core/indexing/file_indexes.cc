@@ -71,7 +71,8 @@ FileIndexes::FileIndexes(FileStore& store, const FileSource& source, UpdateOptio
 arrow::Result<FileStore::Listing> FileIndexes::List(bool choose, bool allow_empty) {
   IoCounters& counters = context_.counters;
   FileStore::Listing listing;
-  ARROW_ASSIGN_OR_RAISE(listing.storage, store_.storage().For(source_.paths[0], source_.s3));
+  ARROW_ASSIGN_OR_RAISE(listing.storage,
+                        store_.storage().For(source_.paths[0], source_.storage_options));
   ARROW_ASSIGN_OR_RAISE(std::string root, ExpectedRoot(*listing.storage, source_.paths, counters));
   while (true) {
     // A fault in the data's own path is the one to report.
@@ -102,7 +103,7 @@ arrow::Result<FileStore::Listing> FileIndexes::List(bool choose, bool allow_empt
 
 arrow::Result<std::unique_ptr<DiskLock>> FileIndexes::Lock(const IndexHome& home,
                                                            Disk::LockMode mode) const {
-  if (IsS3Path(home.place.path)) return nullptr;
+  if (IsRemotePath(home.place.path)) return nullptr;
   return WaitForLock(home.place.path, mode, context_);
 }
 
@@ -197,10 +198,12 @@ UpdateWorkers FileIndexes::WorkersFor(const FileLayout& layout) const {
 
 arrow::Result<std::string> FileIndexes::RunTask(std::string_view task) {
   ARROW_ASSIGN_OR_RAISE(const TableSlice slice, TableSlice::Decode(task));
-  ARROW_ASSIGN_OR_RAISE(const auto layout, BuildSliceLayout(store_, source_.s3, slice, quiet_));
+  ARROW_ASSIGN_OR_RAISE(const auto layout,
+                        BuildSliceLayout(store_, source_.storage_options, slice, quiet_));
   if (slice.payload.empty() || !slice.indexes) return DescribeSchemas(slice, *layout);
 
-  ARROW_ASSIGN_OR_RAISE(const auto storage, store_.storage().For(slice.indexes->path, source_.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto storage,
+                        store_.storage().For(slice.indexes->path, source_.storage_options));
   ARROW_ASSIGN_OR_RAISE(const std::vector<StoredIndex> indexes, IndexesOfTask(slice.payload));
   const std::vector<std::string> indexed = ColumnsOfIndexes({indexes});
   ARROW_ASSIGN_OR_RAISE(const FileColumns columns, FileColumns::Unite(layout->schemas(), &indexed));

@@ -22,7 +22,7 @@ class PurgeSearch {
       : storage_(storage), source_(source), counters_(counters) {}
 
   arrow::Result<std::vector<PurgeTarget>> Run(std::span<const std::string> index_dirs) && {
-    ARROW_ASSIGN_OR_RAISE(files_, storage_.For(source_.paths[0], source_.s3));
+    ARROW_ASSIGN_OR_RAISE(files_, storage_.For(source_.paths[0], source_.storage_options));
     ARROW_ASSIGN_OR_RAISE(const std::string root, ExpectedRoot(*files_, source_.paths, counters_));
     ARROW_ASSIGN_OR_RAISE(std::vector<IndexHome> covering,
                           FindAllIndexHomes(storage_, source_, index_dirs, root, counters_));
@@ -107,7 +107,7 @@ class PurgeSearch {
 
   arrow::Status SearchIndexDir(const std::string& given) {
     ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(given));
-    ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(index_dir, source_.s3));
+    ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(index_dir, source_.storage_options));
     auto children = files->ListChildren(index_dir, counters_);
     if (IsNotFound(children.status())) return arrow::Status::OK();
     ARROW_RETURN_NOT_OK(children);
@@ -124,11 +124,13 @@ class PurgeSearch {
   }
 
   arrow::Status AddOther(OtherPlace other) {
-    ARROW_ASSIGN_OR_RAISE(auto files, storage_.For(other.place.path, source_.s3));
+    ARROW_ASSIGN_OR_RAISE(auto files, storage_.For(other.place.path, source_.storage_options));
     ARROW_ASSIGN_OR_RAISE(const bool exists, HoldsIndexes(*files, other.place.path, counters_));
     if (!exists) return arrow::Status::OK();
     Add({.home = {std::move(files), std::move(other.place)},
-         .source = {.paths = {std::move(other.part)}, .s3 = source_.s3, .skip_unreadable = true},
+         .source = {.paths = {std::move(other.part)},
+                    .storage_options = source_.storage_options,
+                    .skip_unreadable = true},
          .is_whole = true});
     return arrow::Status::OK();
   }

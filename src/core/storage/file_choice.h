@@ -15,7 +15,7 @@ namespace hayfork {
 
 class FileChoice {
  public:
-  /// `pattern` is a glob from the folder, and `**` for all of it.
+  /// Prepares the choice. `pattern` is a glob relative to the folder, or `**` for all of it.
   static arrow::Result<FileChoice> Make(const std::string& pattern, const FileSetOptions& options);
 
   /// Whether the pattern names only children of the folder.
@@ -32,7 +32,7 @@ class FileChoice {
 
   Glob glob_;
   Glob everything_;
-  /// The pattern ends in `*`, and so leaves the kind of file open.
+  /// Whether the pattern ends in `*`, and so leaves the kind of file open.
   bool takes_any_ending_ = false;
   std::string extension_;
   std::function<bool(std::string_view)> wanted_;

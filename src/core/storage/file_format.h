@@ -1,4 +1,4 @@
-// The format of a file that is to be written or imported, by the ending of its name.
+// Tells the format of a file to be written or imported from the ending of its name.
 
 #pragma once
 
@@ -10,14 +10,15 @@
 namespace hayfork {
 
 struct NamedFormat {
-  /// One of csv, tsv, txt, json, jsonl, parquet and arrow. Empty if the name tells nothing.
+  /// This is one of csv, tsv, txt, json, jsonl, parquet and arrow, or empty if the name tells
+  /// nothing.
   std::string_view format;
-  /// The name goes on with `.gz` or `.zst`.
+  /// Whether the name ends in a further `.gz` or `.zst`.
   bool is_compressed = false;
 };
 
-/// Fails on the ending of a well-known format that Hayfork neither reads nor writes, such as
-/// `.xlsx`. `remedy` ends that message.
+/// Returns the format that `path` names. Fails on the ending of a well-known format that Hayfork
+/// neither reads nor writes, such as `.xlsx`, with a message that ends in `remedy`.
 arrow::Result<NamedFormat> FormatNamedBy(std::string_view path, std::string_view remedy);
 
 }  // namespace hayfork

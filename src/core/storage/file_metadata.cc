@@ -29,7 +29,7 @@ arrow::Result<std::shared_ptr<arrow::Array>> MetadataValues(std::string_view nam
   for (const FileInfo& file : files) {
     if (!arrow::util::ValidateUTF8(file.path))
       return Invalid("the name of \"{}\" is not UTF-8, so it cannot be a {}", file.path, name);
-    ARROW_RETURN_NOT_OK(urls.Append(IsS3Path(file.path) ? file.path : "file://" + file.path));
+    ARROW_RETURN_NOT_OK(urls.Append(IsRemotePath(file.path) ? file.path : "file://" + file.path));
   }
   return urls.Finish();
 }

@@ -20,7 +20,7 @@ inline constexpr std::string_view kLocationColumn = "_location";
 /// The file's size in bytes, as a UBIGINT.
 inline constexpr std::string_view kSizeColumn = "_size";
 
-/// The column `name`, which is one of the three above, with a value for each of `files`.
+/// Builds the column `name`, which is one of the three above, with a value for each of `files`.
 arrow::Result<PartitionColumn> MetadataColumn(std::string_view name,
                                               std::span<const FileInfo> files);
 

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/storage/file_choice.h"
 #include "core/storage/lake_table.h"
+#include "core/storage/object_store/schemes.h"
 #include "core/storage/partition_walk.h"
 #include "core/storage/path.h"
 
@@ -40,7 +41,7 @@ arrow::Result<PathRequest> ParseRequest(FileSystem& files, const std::string& gi
   for (size_t at = 0; (at = path.find_first_of("*?[", at)) != std::string::npos;) {
     at = path.find('/', at);
     const std::string so_far = path.substr(0, at);
-    if (!IsS3Path(path)) {
+    if (!IsRemotePath(path)) {
       ARROW_ASSIGN_OR_RAISE(const FileInfo literal, files.Stat(so_far, counters));
       if (literal.type != FileInfo::kMissing) continue;
     }
@@ -57,16 +58,17 @@ arrow::Result<std::vector<PathRequest>> ParseRequests(FileSystem& files,
   std::vector<PathRequest> requests;
   for (const std::string& path : paths) {
     ARROW_ASSIGN_OR_RAISE(requests.emplace_back(), ParseRequest(files, path, counters));
-    if (IsS3Path(path) == IsS3Path(paths.front())) continue;
-    return Invalid("\"{}\" and \"{}\" cannot be one table, as only one is on S3; use UNION ALL",
-                   paths.front(), path);
+    if (FindScheme(path) == FindScheme(paths.front())) continue;
+    return Invalid(
+        "\"{}\" and \"{}\" cannot be one table, as they are in different stores; use UNION ALL",
+        paths.front(), path);
   }
   return requests;
 }
 
 std::string CommonRoot(std::string_view root, std::string_view path) {
   while (!root.empty() && !IsWithin(path, root)) root = ParentPath(root);
-  return std::string(root.empty() ? kS3Scheme : root);
+  return root.empty() ? fmt::format("{}://", SchemeOf(path)) : std::string(root);
 }
 
 /// The listing of one folder, by a pattern.
@@ -225,7 +227,7 @@ class FolderSearch {
 
 arrow::Result<FileSet> OneFile(FileSystem& files, const std::string& path, IoCounters& counters) {
   FileInfo file;
-  if (IsS3Path(path)) {
+  if (IsRemotePath(path)) {
     // Stat would go on to look for a folder.
     ARROW_ASSIGN_OR_RAISE(const auto opened, files.Open(path, counters));
     file = opened->info();
@@ -241,7 +243,7 @@ arrow::Result<FileSet> OneFile(FileSystem& files, const std::string& path, IoCou
 arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request, bool at_once,
                                    const FileSetOptions& options, IoCounters& counters) {
   std::vector<std::function<arrow::Result<FileSet>()>> readings;
-  if (!request.is_glob() || IsS3Path(request.path)) {
+  if (!request.is_glob() || IsRemotePath(request.path)) {
     if (!request.ends_in_slash && !ParentPath(request.path).empty()) {
       readings.emplace_back([&] { return OneFile(files, request.path, counters); });
     }
@@ -277,7 +279,7 @@ arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request
 
 /// Returns the path at which a local file or folder really lies.
 std::string WithoutLinks(const std::string& path) {
-  if (IsS3Path(path)) return path;
+  if (IsRemotePath(path)) return path;
   std::error_code error;
   const std::filesystem::path real = std::filesystem::canonical(path, error);
   return error ? path : real.native();

@@ -158,7 +158,35 @@ TEST(GlobTest, NamesMatchAsInTheCLibrary) {
               fnmatch(pattern.c_str(), name.c_str(), 0) == 0)
         << pattern << " " << name;
   }
-  EXPECT_TRUE(Must(Glob::Parse("?[ä-ü]")).Matches("東ö", FileInfo::kFile));
+}
+
+TEST(GlobTest, MatchesCharactersOfUtf8InAnyLocale) {
+  const auto matches = [](std::string_view pattern, std::string_view name) {
+    return Must(Glob::Parse(pattern)).Matches(name, FileInfo::kFile);
+  };
+  for (const char* name : {"C", "C.UTF-8"}) {
+    auto* const locale = newlocale(LC_ALL_MASK, name, nullptr);
+    ASSERT_NE(locale, nullptr);
+    auto* const previous = uselocale(locale);
+    EXPECT_TRUE(matches("?[ä-ü]", "東ö"));
+    EXPECT_TRUE(matches("[а-я]é*", "жé東"));
+    EXPECT_TRUE(matches("[!é]", "è"));
+    EXPECT_TRUE(matches("a\\?", "a\\b"));
+    EXPECT_TRUE(matches("[a*", "[ab"));
+    EXPECT_TRUE(matches("[ab]", "[ab]"));
+    EXPECT_FALSE(matches("??", "é"));
+    EXPECT_FALSE(matches("[é]*", "ü"));
+    EXPECT_FALSE(matches("[а-я]", "東"));
+    EXPECT_FALSE(matches("[а-я]", "é"));
+    EXPECT_FALSE(matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", std::string(200, 'a')));
+    EXPECT_EQ(uselocale(previous), locale);
+    freelocale(locale);
+  }
+  std::string many;
+  for (int i = 0; i < 64; ++i) many += {'\xD0', static_cast<char>(0x80 + i)};
+  EXPECT_TRUE(matches(many + "/*", many + "/a"));
+  EXPECT_TRUE(matches(many.substr(2) + "?", many.substr(2) + "東"));
+  EXPECT_THAT(ErrorOf(Glob::Parse(many + "?")), HasSubstr("63 different characters"));
 }
 
 TEST(PathTest, HasOneSpelling) {

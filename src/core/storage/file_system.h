@@ -1,4 +1,5 @@
-// The one way to files. Every access is counted, and tests can put their own storage behind it.
+// The interface to the files of tables and indexes, on a local disk or in an object store. Every
+// access is counted, and tests can substitute their own storage.
 
 #pragma once
 
@@ -16,7 +17,7 @@
 
 namespace hayfork {
 
-/// The work asked of storage. Threads may share one.
+/// Counts the work asked of storage. Threads may share one.
 struct IoCounters {
   std::atomic<int64_t> bytes_read = 0;
   /// Each examined or opened path, listed folder or page of keys, joined range, committed file and
@@ -30,22 +31,23 @@ struct FileInfo {
   std::string path;
   Type type = kMissing;
   int64_t size = 0;
-  /// Since 1970, by the storage's clock.
+  /// The time of the last change since 1970, by the storage's clock.
   int64_t modified_ns = 0;
-  /// A digest of what a listing reveals: size, both times and inode; on S3, path, size and second.
-  /// Up to 15 bytes, not text, and the same in every release.
+  /// A digest of what a listing reveals: size, both times and inode, or for a remote object its
+  /// path, size, second and ETag. It is up to 15 bytes of binary, and the same in every release.
   std::string identity;
-  /// Set only on an opened file: the identity, or on S3 the ETag.
+  /// A remote object's ETag, if known. For a local file it is the identity, and is set on opening.
   std::string version;
 };
 
-/// The file is gone, or is not the one that was listed or opened. Listing again will help.
+/// Whether the error says that a file is gone, or is not the one that was listed or opened. Listing
+/// again will then help.
 bool IsChangedFile(const arrow::Status& status);
-/// There is no such folder to list, or no such file to open by its path.
+/// Whether the error says that there is no such folder to list, or no such file to open by path.
 bool IsNotFound(const arrow::Status& status);
 bool IsAccessDenied(const arrow::Status& status);
 
-/// Errors for which the tests above hold. `At` keeps them so.
+/// These make the errors for which the tests above hold. `At` preserves their kind.
 arrow::Status ChangedFile(std::string_view path);
 arrow::Status NotFound(std::string message);
 arrow::Status AccessDenied(std::string message);
@@ -56,21 +58,22 @@ class InputFile {
  public:
   virtual ~InputFile() = default;
 
-  /// On S3, a file opened from a listing learns its `version` with its first read.
+  /// Describes the file. If a remote listing had no ETag, the first read fills in `version`.
   virtual const FileInfo& info() const = 0;
 
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(arrow::io::ReadRange range,
                                                      IoCounters& counters);
 
-  /// A buffer for each range, in one round trip. Ranges may overlap, be empty and come in any
-  /// order. Nearby ones are fetched together, so a buffer may be an unaligned slice that keeps a
+  /// Reads a buffer for each range, in one round trip. Ranges may overlap, be empty and come in any
+  /// order. Nearby ones are fetched together, so a buffer may be an unaligned view that keeps a
   /// larger one alive.
   arrow::Result<std::vector<std::shared_ptr<arrow::Buffer>>> ReadRanges(
       std::span<const arrow::io::ReadRange> ranges, IoCounters& counters);
 
   /// Fails with IsChangedFile unless all that was read so far came from this version. Local reads
-  /// prove that themselves. On S3 the check travels beside each read, and can miss an upload that
-  /// lands between the two: a reader that has no checksums calls this, a round trip, at its end.
+  /// prove that themselves. A remote check is sent alongside each read, and can miss an upload that
+  /// lands between the two. So a reader without checksums calls this at its end, for one round
+  /// trip.
   virtual arrow::Status CheckUnchanged(IoCounters& counters) = 0;
 
  protected:
@@ -85,7 +88,7 @@ class InputFile {
   const bool remote_;
 };
 
-/// For Arrow's readers. `counters` must outlive the result.
+/// Wraps a file for Arrow's readers. `counters` must outlive the result.
 std::shared_ptr<arrow::io::RandomAccessFile> AsArrowFile(std::shared_ptr<InputFile> file,
                                                          IoCounters& counters);
 
@@ -101,10 +104,10 @@ class OutputFile {
   virtual arrow::Status Commit() = 0;
 };
 
-/// A place that holds files. Any thread may use one, and every error names its path. Its files may
-/// outlive it.
+/// A local disk or an object store. Any thread may use one, and every error names its path. The
+/// files that it opens may outlive it.
 ///
-/// Counters go with each call, so that statements that share the storage count their own work.
+/// Each call takes counters, so that statements that share the storage count their own work.
 class FileSystem {
  public:
   /// Says whether a listing should leave out a file, or a folder and all that is in it, given its
@@ -116,35 +119,36 @@ class FileSystem {
   /// Whether a request takes milliseconds, so that it pays to send many at once.
   virtual bool is_remote() const = 0;
 
-  /// A path with nothing at it is kMissing, not an error. On S3, a file takes one round trip and
-  /// anything else three.
+  /// Describes `path`. If nothing is there the result is kMissing, not an error. In an object
+  /// store, a file takes one round trip and anything else up to three.
   virtual arrow::Result<FileInfo> Stat(const std::string& path, IoCounters& counters) = 0;
 
-  /// The files at any depth under `folder`, in no order. Their paths start with `folder`.
+  /// Lists the files at any depth under `folder`, in no order. Their paths start with `folder`.
   /// `skip` may be null. Fails with IsNotFound if there is no such folder.
   virtual arrow::Result<std::vector<FileInfo>> List(const std::string& folder,
                                                     const ListFilter& skip,
                                                     IoCounters& counters) = 0;
 
-  /// Likewise, the files and folders directly in `folder`.
+  /// Lists the files and folders directly in `folder`, on the same terms as List.
   virtual arrow::Result<std::vector<FileInfo>> ListChildren(const std::string& folder,
                                                             IoCounters& counters) = 0;
 
-  /// Whatever is at `path` now. On S3 this takes a round trip.
+  /// Opens the file that is at `path` now. In an object store this takes a round trip.
   virtual arrow::Result<std::shared_ptr<InputFile>> Open(const std::string& path,
                                                          IoCounters& counters) = 0;
 
-  /// The file with `listed`'s identity, and its `version` too if that is set. If it is gone or is
-  /// another, either this or the first read fails with IsChangedFile. Takes no round trip.
+  /// Opens the file with `listed`'s identity, and with its `version` if that is set, without a
+  /// round trip. If the file is gone or has changed, this or the first read fails with
+  /// IsChangedFile.
   virtual arrow::Result<std::shared_ptr<InputFile>> Open(const FileInfo& listed,
                                                          IoCounters& counters) = 0;
 
-  /// A file that is never rewritten: nothing is checked or requested, and only `listed`'s path and
-  /// size matter. If it is gone, either this or a read fails with IsChangedFile.
+  /// Opens a file that is never rewritten, without any check or request. Only `listed`'s path and
+  /// size matter. If the file is gone, this or a read fails with IsChangedFile.
   virtual arrow::Result<std::shared_ptr<InputFile>> OpenImmutable(const FileInfo& listed,
                                                                   IoCounters& counters) = 0;
 
-  /// Makes the folders above `path` as well. `counters` must outlive the file.
+  /// Starts a new file, and makes the folders above it. `counters` must outlive the file.
   virtual arrow::Result<std::unique_ptr<OutputFile>> Create(const std::string& path,
                                                             IoCounters& counters) = 0;
 
@@ -152,12 +156,12 @@ class FileSystem {
   virtual arrow::Status Remove(const std::string& path, IoCounters& counters) = 0;
 };
 
-/// This machine's files. Symbolic links are followed.
+/// Returns the local file system, which follows symbolic links.
 FileSystem& LocalFileSystem();
 
-/// Runs `task(0)` to `task(count - 1)`, which mostly wait on `files`: many at once if it is remote,
-/// else in order on the caller's thread. Calls may nest. No task starts after one has failed; the
-/// error returned is that of the lowest number.
+/// Runs `task(0)` to `task(count - 1)`, which mostly wait on `files`. Many run at once if it is
+/// remote; otherwise they run in order on the caller's thread. Calls may nest. No task starts after
+/// one has failed, and the error returned is that of the lowest-numbered task.
 arrow::Status ForEachConcurrently(FileSystem& files, int64_t count,
                                   const std::function<arrow::Status(int64_t)>& task);
 

@@ -1,12 +1,21 @@
 #include "core/storage/glob.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
+#include <clocale>
+#include <set>
+#include <span>
 
 #include "core/base/error.h"
 #include "core/storage/index_place.h"
 
 namespace hayfork {
 namespace {
+
+bool IsAscii(std::string_view character) {
+  return character.size() == 1 && (character[0] & 0x80) == 0;
+}
 
 /// Removes the first UTF-8 character and returns it. Its bytes sort as its code point does.
 std::string_view TakeCharacter(std::string_view& text) {
@@ -17,60 +26,20 @@ std::string_view TakeCharacter(std::string_view& text) {
   return character;
 }
 
-/// `set` is what stands between the brackets.
-bool InSet(std::string_view set, std::string_view character) {
-  const bool negated = set.starts_with('!') || set.starts_with('^');
-  if (negated) set.remove_prefix(1);
-  while (!set.empty()) {
-    const std::string_view low = TakeCharacter(set);
-    std::string_view high = low;
-    if (set.size() > 1 && set.front() == '-') {
-      set.remove_prefix(1);
-      high = TakeCharacter(set);
-    }
-    if (low <= character && character <= high) return !negated;
+/// Rewrites `text` with one byte for each character, which is all that fnmatch handles reliably: in
+/// a UTF-8 locale, glibc's lets `??` match `é`, and finds nothing in ranges above U+00FF.
+///
+/// ASCII stays as it is. The sorted characters in `alphabet` take the odd bytes above it, and all
+/// others the even bytes between those, so equality and order against `alphabet` are preserved.
+std::string OneByteEach(std::string_view text, std::span<const std::string> alphabet) {
+  std::string bytes;
+  while (!text.empty()) {
+    const std::string_view character = TakeCharacter(text);
+    const auto [first, last] = std::equal_range(alphabet.begin(), alphabet.end(), character);
+    const auto code = 0x80 + 2 * (first - alphabet.begin()) + (last - first);
+    bytes += IsAscii(character) ? character.front() : static_cast<char>(code);
   }
-  return negated;
-}
-
-/// Removes the pattern's first element, which is not `*`, and says whether `character` fits it.
-bool TakeElement(std::string_view& pattern, std::string_view character) {
-  if (pattern.front() == '[') {
-    // A bracket that comes first in a set belongs to it, and one never closed is plain text.
-    const bool negated = pattern.starts_with("[!") || pattern.starts_with("[^");
-    if (const size_t end = pattern.find(']', negated ? 3 : 2); end != std::string_view::npos) {
-      const std::string_view set = pattern.substr(1, end - 1);
-      pattern.remove_prefix(end + 1);
-      return InSet(set, character);
-    }
-  }
-  const std::string_view element = TakeCharacter(pattern);
-  return element == "?" || element == character;
-}
-
-bool NameMatches(std::string_view pattern, std::string_view name) {
-  if (pattern == name) return true;
-  if (pattern.starts_with('*') && !HasWildcard(pattern.substr(1))) {
-    return name.ends_with(pattern.substr(1));
-  }
-  // Only the last star ever needs to take more, which keeps this quadratic at worst.
-  bool has_star = false;
-  std::string_view after_star;
-  std::string_view name_at_star;
-  while (!name.empty()) {
-    if (pattern.starts_with('*')) {
-      pattern.remove_prefix(1);
-      has_star = true;
-      after_star = pattern;
-      name_at_star = name;
-    } else if (pattern.empty() || !TakeElement(pattern, TakeCharacter(name))) {
-      if (!has_star) return false;
-      TakeCharacter(name_at_star);
-      pattern = after_star;
-      name = name_at_star;
-    }
-  }
-  return pattern.find_first_not_of('*') == std::string_view::npos;
+  return bytes;
 }
 
 }  // namespace
@@ -86,21 +55,49 @@ bool IsBookkeeping(std::string_view name, FileInfo::Type type) {
 }
 
 arrow::Result<Glob> Glob::Parse(std::string_view pattern, bool bookkeeping) {
-  constexpr size_t kMostParts = 63;
+  constexpr size_t kMostSegments = 63;
+  constexpr size_t kMostCharacters = 63;
   Glob glob;
   glob.takes_bookkeeping_ = bookkeeping;
   for (size_t start = 0; start <= pattern.size();) {
     const size_t end = std::min(pattern.find('/', start), pattern.size());
-    glob.parts_.emplace_back(pattern.substr(start, end - start));
+    Segment& segment = glob.segments_.emplace_back();
+    segment.text = pattern.substr(start, end - start);
     start = end + 1;
+    if (!HasWildcard(segment.text)) continue;
+    std::set<std::string> alphabet;
+    for (std::string_view rest = segment.text; !rest.empty();) {
+      if (const auto next = TakeCharacter(rest); !IsAscii(next)) alphabet.emplace(next);
+    }
+    if (alphabet.size() > kMostCharacters) {
+      return Invalid("the pattern \"{}\" has more than {} different characters outside ASCII",
+                     segment.text, kMostCharacters);
+    }
+    segment.alphabet.assign(alphabet.begin(), alphabet.end());
+    segment.pattern = OneByteEach(segment.text, segment.alphabet);
   }
-  if (glob.parts_.size() <= kMostParts) return glob;
-  return Invalid("the pattern \"{}\" has more than {} folders", pattern, kMostParts);
+  if (glob.segments_.size() <= kMostSegments) return glob;
+  return Invalid("the pattern \"{}\" has more than {} folders", pattern, kMostSegments);
+}
+
+bool Glob::Segment::Matches(std::string_view name) const {
+  if (text == name) return true;
+  if (pattern.empty()) return false;
+  // Most patterns are like `*.parquet`, and a listing may test a million names.
+  const std::string_view rest = std::string_view(text).substr(1);
+  if (text.starts_with('*') && !HasWildcard(rest)) return name.ends_with(rest);
+  const std::string bytes = OneByteEach(name, alphabet);
+  // The host program's locale must not decide which files are in a table.
+  static auto* const plain = newlocale(LC_ALL_MASK, "C", nullptr);
+  auto* const previous = uselocale(plain);
+  const bool matches = fnmatch(pattern.c_str(), bytes.c_str(), FNM_NOESCAPE) == 0;
+  uselocale(previous);
+  return matches;
 }
 
 Glob::States Glob::WithEmptyMatches(States states) const {
-  for (size_t i = 0; i + 1 < parts_.size(); ++i) {
-    if ((states >> i & 1) != 0 && parts_[i] == "**") states |= States{2} << i;
+  for (size_t i = 0; i + 1 < segments_.size(); ++i) {
+    if ((states >> i & 1) != 0 && segments_[i].text == "**") states |= States{2} << i;
   }
   return states;
 }
@@ -108,14 +105,14 @@ Glob::States Glob::WithEmptyMatches(States states) const {
 Glob::States Glob::Step(States states, std::string_view name, FileInfo::Type type) const {
   const bool bookkeeping = !takes_bookkeeping_ && IsBookkeeping(name, type);
   States next = 0;
-  for (size_t i = 0; i < parts_.size(); ++i) {
-    const std::string_view part = parts_[i];
+  for (size_t i = 0; i < segments_.size(); ++i) {
+    const std::string_view text = segments_[i].text;
     if ((states >> i & 1) == 0) continue;
-    if (bookkeeping && !part.starts_with('.') && !part.starts_with('_')) continue;
-    const bool last = i + 1 == parts_.size();
-    if (type == FileInfo::kFolder && part == "**") {
+    if (bookkeeping && !text.starts_with('.') && !text.starts_with('_')) continue;
+    const bool last = i + 1 == segments_.size();
+    if (type == FileInfo::kFolder && text == "**") {
       next |= States{1} << i;
-    } else if (last == (type == FileInfo::kFile) && (part == "**" || NameMatches(part, name))) {
+    } else if (last == (type == FileInfo::kFile) && (text == "**" || segments_[i].Matches(name))) {
       next |= States{2} << i;
     }
   }

@@ -1,4 +1,4 @@
-// Which names under a folder a pattern picks.
+// Matches the paths under a folder against a glob pattern.
 
 #pragma once
 
@@ -17,31 +17,45 @@ inline bool HasWildcard(std::string_view text) {
   return text.find_first_of("*?[") != std::string_view::npos;
 }
 
-/// Whether a name is hidden, a writer's own (`_SUCCESS`, `_temporary`, `.crc`), or an index folder.
+/// Whether a name is not data: it is hidden, is an index folder, or is a writer's side file such as
+/// `_SUCCESS`, `_temporary` or `*.crc`.
 bool IsBookkeeping(std::string_view name, FileInfo::Type type);
 
-/// Within a name, `*` is any text, `?` one character, and `[a-z]` or `[!a-z]` one of a set. `**`
-/// is any number of folders, and at the end any file under them. A name always matches itself.
-/// Bookkeeping is matched only by a part that starts with `.` or `_`.
+/// A pattern for paths. Within a name, `*` matches any text, `?` one UTF-8 character, and `[a-z]`
+/// or
+/// `[!a-z]` one character of a set. `**` matches any number of folders, and at the end any file
+/// under them. A name always matches itself, and a backslash is an ordinary character. A name for
+/// which IsBookkeeping holds is matched only by a segment that starts with `.` or `_`.
 class Glob {
  public:
-  /// `pattern` is relative. With `bookkeeping`, such names match as others do.
+  /// Parses a relative pattern. With `bookkeeping`, those names match like any other.
   static arrow::Result<Glob> Parse(std::string_view pattern, bool bookkeeping = false);
 
-  /// For a file, whether it matches. For a folder, whether a file in it could.
+  /// For a file, returns whether it matches. For a folder, returns whether a file in it could.
   bool Matches(std::string_view path, FileInfo::Type type) const;
 
   /// Whether only the folder's own files can match.
-  bool is_shallow() const { return parts_.size() == 1 && parts_.front() != "**"; }
+  bool is_shallow() const { return segments_.size() == 1 && segments_.front().text != "**"; }
 
  private:
-  /// Bit i is set if part i may come next.
+  /// The text between two slashes of the pattern.
+  struct Segment {
+    bool Matches(std::string_view name) const;
+
+    std::string text;
+    /// The sorted characters of `text` that are not ASCII.
+    std::vector<std::string> alphabet;
+    /// `text` with one byte for each character, for fnmatch. It is empty if there is no wildcard.
+    std::string pattern;
+  };
+
+  /// Bit i is set if segment i may come next.
   using States = uint64_t;
 
   States WithEmptyMatches(States states) const;
   States Step(States states, std::string_view name, FileInfo::Type type) const;
 
-  std::vector<std::string> parts_;
+  std::vector<Segment> segments_;
   bool takes_bookkeeping_ = false;
 };
 

@@ -167,7 +167,7 @@ void InheritAccess(int file, const struct stat& folder) {
 
 arrow::Status SetIndexAccess(const IndexPlace& place, std::span<const FileInfo> data,
                              AccessChange change) {
-  if (IsS3Path(place.path)) return arrow::Status::OK();
+  if (IsRemotePath(place.path)) return arrow::Status::OK();
   const bool is_new = access(place.path.c_str(), F_OK) != 0;
   if (is_new) ARROW_RETURN_NOT_OK(MakeDiskFolders(*LocalDisk(), place.path));
   const Descriptor folder(open(place.path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -178,7 +178,7 @@ arrow::Status SetIndexAccess(const IndexPlace& place, std::span<const FileInfo> 
   const mode_t old_mode = status.st_mode & ALLPERMS;
   // The readers of a bucket are not known here. The folder's owner may share it with a group.
   mode_t mode = old_mode & ~static_cast<mode_t>(is_new ? S_IRWXG | S_IRWXO : S_IRWXO);
-  if (!IsS3Path(place.data_root)) {
+  if (!IsRemotePath(place.data_root)) {
     const DataReaders readers(place, data);
     mode = FollowData(folder, status, readers, data.empty() ? AccessChange::kNarrow : change);
     // A list that the folder has inherited may name users who cannot read the data.

@@ -1,5 +1,5 @@
-// Who may read a local folder of indexes. An index holds values of its data, so nobody may read it
-// who cannot read all of that data.
+// Sets who may read a local folder of indexes. An index holds values of its data, so only those who
+// can read all of that data may read the index.
 
 #pragma once
 
@@ -21,9 +21,10 @@ enum class AccessChange : uint8_t {
   kMatch,
 };
 
-/// Lets everyone, one group, or only the owner read the folder at `place` and its files, whichever
-/// is the most that can read all of `data`. The modes and access control lists of the folders above
-/// the data count too. Makes the folder if it is missing, and does nothing to one on S3.
+/// Lets everyone, one group, or only the owner read the folder at `place` and its files, choosing
+/// the widest of those that can read all of `data`. The modes and access control lists of the
+/// folders above the data count too. Makes the folder if it is missing. Does nothing to a remote
+/// folder.
 ///
 /// Fails if the folder is too readable and cannot be changed.
 arrow::Status SetIndexAccess(const IndexPlace& place, std::span<const FileInfo> data,

@@ -14,7 +14,7 @@ std::vector<IndexPlace> IndexPlaces(std::string_view root) {
         {.path = std::string(root).append(kIndexFolderSuffix), .data_root = std::string(root)});
     // A link shares the indexes of its target.
     std::error_code error;
-    if (IsS3Path(root) || !std::filesystem::is_symlink(root, error)) continue;
+    if (IsRemotePath(root) || !std::filesystem::is_symlink(root, error)) continue;
     const std::string target = std::filesystem::canonical(root, error).native();
     if (error) continue;
     candidates.push_back(

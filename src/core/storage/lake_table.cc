@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/storage/glob.h"
+#include "core/storage/object_store/schemes.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -206,10 +207,11 @@ arrow::Status RefuseLakeFiles(FileSystem& files, const std::string& root,
   if (first == root) return arrow::Status::OK();
   for (const std::string& log : hidden_logs) {
     if (!MayGovern(log, first)) continue;
+    const Scheme* const scheme = FindScheme(log);
     return Invalid(
         "cannot read \"{}\" as plain files: their names are those of a Delta Lake, Iceberg or Hudi "
-        "table, and \"{}/\" may not be listed to rule that out; grant s3:ListBucket on \"{}/\"",
-        root, log, ParentPath(log));
+        "table, and \"{}/\" may not be listed to rule that out; grant {} on \"{}/\"",
+        root, log, scheme != nullptr ? scheme->list_permission : "read access", ParentPath(log));
   }
   return arrow::Status::OK();
 }

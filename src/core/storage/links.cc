@@ -18,7 +18,7 @@ std::string TargetOfLink(std::string_view path) {
 }  // namespace
 
 std::string RealPath(const std::string& path) {
-  if (IsS3Path(path)) return path;
+  if (IsRemotePath(path)) return path;
   std::error_code error;
   const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
   return error ? path : real.native();
@@ -28,7 +28,7 @@ std::vector<std::string> LinkFollower::OtherPaths(std::string path) {
   // Linux follows no more than this, so a longer chain is a circle.
   constexpr size_t kMostLinks = 40;
   std::vector<std::string> others;
-  while (!IsS3Path(path) && others.size() < kMostLinks) {
+  while (!IsRemotePath(path) && others.size() < kMostLinks) {
     const std::optional<std::string> next = FollowFirst(path);
     if (!next) break;
     path = others.emplace_back(*next);

@@ -1,5 +1,4 @@
-// Symbolic links among local paths. The paths here are normalised, as core/storage/path.h
-// describes.
+// Follows symbolic links in local paths. The paths must be normalised, as path.h describes.
 
 #pragma once
 
@@ -11,19 +10,19 @@
 
 namespace hayfork {
 
-/// `path` with every link in it followed. Its last parts need not exist. A path on S3 stays as it
-/// is.
+/// Returns `path` with every link followed. Its last names need not exist. A remote path is
+/// returned unchanged.
 std::string RealPath(const std::string& path);
 
 /// Follows the links in many paths one at a time, and examines each folder only once.
 class LinkFollower {
  public:
-  /// The other paths of the same file, one for each link on the way to it. The last is its
+  /// Returns the other paths of the same file, one for each link on the way to it. The last is its
   /// RealPath. There are none if `path` has no link in it.
   std::vector<std::string> OtherPaths(std::string path);
 
  private:
-  /// `path` with its first link replaced by that link's target.
+  /// Returns `path` with its first link replaced by that link's target, if it has a link.
   std::optional<std::string> FollowFirst(const std::string& path);
 
   /// The target of each folder that has been examined, or "" if it is no link.

@@ -7,22 +7,16 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
+#include "core/storage/object_store/schemes.h"
 
 namespace hayfork {
 namespace {
 
-arrow::Result<std::string> NormalizeS3Path(std::string_view path) {
+arrow::Result<std::string> NormalizeRemotePath(const Scheme& scheme, std::string_view path) {
   std::string_view rest = path.substr(SchemeOf(path).size() + 3);
   while (rest.ends_with('/')) rest.remove_suffix(1);
-  const std::string_view bucket = rest.substr(0, rest.find('/'));
-  // The path is not repeated, as it may hold a secret.
-  if (bucket.find_first_of(":@") != std::string_view::npos) {
-    return Invalid("an S3 path holds neither keys nor a host; write s3://bucket/key");
-  }
-  if (bucket.empty() || bucket.find_first_of("*?[") != std::string_view::npos) {
-    return Invalid("\"{}\" does not name a bucket; write s3://bucket/key", path);
-  }
-  return fmt::format("{}{}", kS3Scheme, rest);
+  ARROW_RETURN_NOT_OK(scheme.check_bucket(rest.substr(0, rest.find('/')), path));
+  return fmt::format("{}://{}", scheme.names.front(), rest);
 }
 
 arrow::Result<std::string> AbsolutePath(std::string_view path) {
@@ -44,18 +38,16 @@ std::string_view SchemeOf(std::string_view path) {
   return path.substr(0, path.substr(letters).starts_with("://") ? letters : 0);
 }
 
-bool IsS3Path(std::string_view path) {
-  const std::string_view scheme = SchemeOf(path);
-  return SameName(scheme, "s3") || SameName(scheme, "s3a") || SameName(scheme, "s3n");
-}
+bool IsRemotePath(std::string_view path) { return FindScheme(path) != nullptr; }
 
 arrow::Result<std::string> NormalizePath(std::string_view path) {
   if (path.find('\0') != std::string_view::npos) return Invalid("a path cannot hold a NUL");
-  if (IsS3Path(path)) return NormalizeS3Path(path);
+  if (const Scheme* remote = FindScheme(path)) return NormalizeRemotePath(*remote, path);
   if (const std::string_view scheme = SchemeOf(path); SameName(scheme, "file")) {
     path.remove_prefix(scheme.size() + 3);
   } else if (!scheme.empty()) {
-    return Invalid("{}:// paths are not supported; use a local path or s3://", scheme);
+    return Invalid("{}:// paths are not supported; use a local path or {}", scheme,
+                   DescribeSchemes());
   }
   if (path.empty()) return Invalid("the path is empty");
 
@@ -84,7 +76,7 @@ arrow::Result<std::string> NormalizePath(std::string_view path) {
 std::string_view ParentPath(std::string_view path) {
   const size_t slash = path.rfind('/');
   if (slash == std::string_view::npos || path == "/") return {};
-  if (path.starts_with(kS3Scheme) && slash < kS3Scheme.size()) return {};
+  if (slash > 2 && slash == SchemeOf(path).size() + 2) return {};  // the path is a bucket
   return path.substr(0, std::max<size_t>(slash, 1));
 }
 

@@ -1,4 +1,4 @@
-// Paths, local (`/data/logs`) and on S3 (`s3://bucket/logs`).
+// Functions on paths, both local (`/data/logs`) and in an object store (`scheme://bucket/logs`).
 
 #pragma once
 
@@ -9,23 +9,21 @@
 
 namespace hayfork {
 
-inline constexpr std::string_view kS3Scheme = "s3://";
-
-/// The `s3` of `s3://bucket`; empty for a local path.
+/// Returns the letters and digits before `://`, or "" if the path does not start that way.
 std::string_view SchemeOf(std::string_view path);
 
-/// Also true of Hadoop's spellings, `s3a://` and `s3n://`, which NormalizePath rewrites.
-bool IsS3Path(std::string_view path);
+/// Whether `path` is in an object store, by the table in object_store/schemes.h.
+bool IsRemotePath(std::string_view path);
 
-/// The one spelling of a path: absolute, without `.`, `..`, doubled slashes or a closing slash.
-/// `~/` and `file://` are understood. On S3, where these are ordinary characters of a key, only
-/// closing slashes go. The functions below take such paths.
+/// Returns the one spelling of a path: absolute, without `.`, `..`, doubled slashes or a closing
+/// slash. It understands `~/` and `file://`. In an object store those are ordinary characters of a
+/// key, so only the scheme and closing slashes change. The functions below take normalised paths.
 arrow::Result<std::string> NormalizePath(std::string_view path);
 
-/// Empty above `/` and above a bucket.
+/// Returns the folder above `path`, or "" for `/` and for a bucket.
 std::string_view ParentPath(std::string_view path);
 
-/// What follows the last slash.
+/// Returns the text after the last slash.
 inline std::string_view BaseName(std::string_view path) { return path.substr(path.rfind('/') + 1); }
 
 std::string JoinPath(std::string_view folder, std::string_view name);

@@ -1,4 +1,4 @@
-// What the parts of the local file system share.
+// Wraps POSIX descriptors and error numbers for the code that makes system calls.
 
 #pragma once
 

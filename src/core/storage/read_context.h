@@ -9,12 +9,13 @@
 
 namespace hayfork {
 
-/// What one statement or job lends to the code that reads storage for it. Threads share one. What
-/// outlives the statement, such as a cached pack, must not keep it.
+/// The counters, cache and callbacks that one statement or job lends to the code that reads storage
+/// for it. Threads share it. Anything that outlives the statement, such as a cached pack, must not
+/// keep it.
 struct ReadContext {
   IoCounters& counters;
   Cache& cache;
-  /// Hears of damage that was worked around. May be empty, as may the next.
+  /// Receives a warning about damage that was worked around. Either callback may be empty.
   std::function<void(const std::string&)> on_warning;
   std::function<bool()> is_cancelled;
 

@@ -19,19 +19,20 @@ class Replacement {
   /// /dev/stdout, can only be written in place.
   static bool IsPossible(const std::string& path);
 
-  /// Follows symbolic links, so that the file is replaced and not a link to it. Fails if the
-  /// present file may not be written.
+  /// Starts a replacement. It follows symbolic links, so that the file is replaced and not a link
+  /// to it. Fails if the present file may not be written.
   static arrow::Result<Replacement> Begin(const std::string& path);
 
-  /// As Begin, for a file in a table's folder, where some readers' globs enter even hidden folders.
-  /// The new content exists already and has no name until Commit, if the file system allows that.
-  /// The present file may be read-only.
+  /// Works like Begin, for a file in a table's folder, where some readers' globs enter even hidden
+  /// folders. The new file is created at once, and has no name until Commit if the file system
+  /// allows that. The present file may be read-only.
   static arrow::Result<Replacement> BeginUnseen(const std::string& path);
 
   /// Removes the folders that killed processes left in `folder`. Returns whether there were any.
   static arrow::Result<bool> RemoveAbandoned(const std::string& folder);
 
-  /// Where to write the new content. After Begin, its last part is that of the path given.
+  /// Returns where to write the new content. After Begin, it ends in the same name as the path
+  /// given.
   const std::string& path() const { return path_; }
 
   /// Gives the new content the old file's mode and extended attributes, and its owner and group

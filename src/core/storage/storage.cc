@@ -1,18 +1,20 @@
 #include "core/storage/storage.h"
 
+#include "core/storage/object_store/object_file_system.h"
 #include "core/storage/path.h"
-#include "core/storage/s3_file_system.h"
 
 namespace hayfork {
 
 arrow::Result<std::shared_ptr<FileSystem>> Storage::For(std::string_view path,
-                                                        const S3Options& options) {
+                                                        const StorageOptions& options) {
   if (!SchemeOf(path).empty()) ARROW_RETURN_NOT_OK(NormalizePath(path));
+  const Scheme* const scheme = FindScheme(path);
   const std::scoped_lock lock(mutex_);
-  if (!IsS3Path(path)) return local_;
-  if (const auto known = remote_.find(options); known != remote_.end()) return known->second;
-  ARROW_ASSIGN_OR_RAISE(auto files, MakeS3FileSystem(options));
-  return remote_[options] = std::move(files);
+  if (scheme == nullptr) return local_;
+  const std::pair key(scheme, options);
+  if (const auto known = remote_.find(key); known != remote_.end()) return known->second;
+  ARROW_ASSIGN_OR_RAISE(auto store, scheme->connect(options));
+  return remote_[key] = MakeObjectFileSystem(std::move(store));
 }
 
 void Storage::ReplaceLocal(std::shared_ptr<FileSystem> files) {

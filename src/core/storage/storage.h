@@ -4,29 +4,31 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <utility>
 
 #include <arrow/result.h>
 
 #include "core/storage/file_system.h"
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/schemes.h"
 
 namespace hayfork {
 
-/// A database's file systems, so that its statements share connections. Any thread may use it.
+/// Keeps a database's file systems, so that its statements share connections. Any thread may use
+/// it.
 class Storage {
  public:
-  /// The file system that takes `path`, whole. Sends no request. The same options give the same
-  /// object for as long as this lasts; the environment is read when they first come.
+  /// Returns the file system for `path`, without sending a request. The same scheme and options
+  /// always give the same object, so the environment is read only the first time.
   arrow::Result<std::shared_ptr<FileSystem>> For(std::string_view path,
-                                                 const S3Options& options = {});
+                                                 const StorageOptions& options = {});
 
-  /// For tests: `files` serves local paths from now on.
+  /// Serves local paths from `files` from now on. Tests use this to count reads and inject faults.
   void ReplaceLocal(std::shared_ptr<FileSystem> files);
 
  private:
   std::mutex mutex_;
   std::shared_ptr<FileSystem> local_{std::shared_ptr<void>(), &LocalFileSystem()};
-  std::map<S3Options, std::shared_ptr<FileSystem>> remote_;
+  std::map<std::pair<const Scheme*, StorageOptions>, std::shared_ptr<FileSystem>> remote_;
 };
 
 }  // namespace hayfork

@@ -7,8 +7,8 @@
 
 namespace hayfork {
 
-arrow::Status WaitForTurn(const std::string& path, const ReadContext& context,
-                          const std::function<arrow::Result<bool>()>& try_lock) {
+arrow::Status RetryUntilLocked(const std::string& path, const ReadContext& context,
+                               const std::function<arrow::Result<bool>()>& try_lock) {
   constexpr unsigned kLongestPauseMs = 500;
   constexpr int kAttemptsBeforeWarning = 30;
   unsigned pause_ms = 4;
@@ -27,7 +27,7 @@ arrow::Status WaitForTurn(const std::string& path, const ReadContext& context,
 arrow::Result<std::unique_ptr<DiskLock>> WaitForLock(const std::string& path, Disk::LockMode mode,
                                                      const ReadContext& context) {
   std::unique_ptr<DiskLock> lock;
-  ARROW_RETURN_NOT_OK(WaitForTurn(path, context, [&]() -> arrow::Result<bool> {
+  ARROW_RETURN_NOT_OK(RetryUntilLocked(path, context, [&]() -> arrow::Result<bool> {
     ARROW_ASSIGN_OR_RAISE(lock, LocalDisk()->TryLock(path, mode));
     return lock != nullptr;
   }));

@@ -1,4 +1,4 @@
-// Taking turns with other processes, in a wait that can be cancelled.
+// Waits for locks that other processes hold. The wait can be cancelled.
 
 #pragma once
 
@@ -15,8 +15,8 @@ namespace hayfork {
 
 /// Calls `try_lock` until it returns true, with pauses of random length. A long wait gives one
 /// warning, which names `path`.
-arrow::Status WaitForTurn(const std::string& path, const ReadContext& context,
-                          const std::function<arrow::Result<bool>()>& try_lock);
+arrow::Status RetryUntilLocked(const std::string& path, const ReadContext& context,
+                               const std::function<arrow::Result<bool>()>& try_lock);
 
 /// Locks a local file or folder, which must exist. The lock ends with the process, however that
 /// ends.

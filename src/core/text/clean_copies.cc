@@ -10,7 +10,7 @@
 
 namespace hayfork {
 
-arrow::Result<std::string> CleanCopies::Add(const std::string& original, const Pieces& next) {
+arrow::Result<std::string> CleanCopies::Add(const std::string& original, const NextBlock& next) {
   constexpr size_t kWriteBytes = 256 << 10;
   constexpr std::string_view kPlace = "cannot write a clean copy in TMPDIR";
   if (!folder_) {

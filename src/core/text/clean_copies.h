@@ -9,21 +9,21 @@
 
 namespace hayfork {
 
-/// Temporary copies of text files, in a form that DuckDB's readers take.
+/// Writes temporary copies of text files, in a form that DuckDB's readers accept.
 class CleanCopies {
  public:
-  /// Appends the copy's next piece, or returns false.
-  using Pieces = std::function<arrow::Result<bool>(std::string&)>;
+  /// Appends the next block of the copy's text, or returns false at the end.
+  using NextBlock = std::function<arrow::Result<bool>(std::string&)>;
 
-  /// They go into a new folder in `above`, or in TMPDIR if that is null.
+  /// The copies go into a new folder in `above`, or in TMPDIR if that is null.
   explicit CleanCopies(std::shared_ptr<const std::string> above) : above_(std::move(above)) {}
 
-  /// Returns the copy's path, which has the `column=value` folders of the original's.
-  arrow::Result<std::string> Add(const std::string& original, const Pieces& next);
+  /// Writes a copy and returns its path, which keeps the original's `column=value` folders.
+  arrow::Result<std::string> Add(const std::string& original, const NextBlock& next);
 
  private:
   std::shared_ptr<const std::string> above_;
-  /// Null until there is a copy.
+  /// This is null until the first copy is made.
   std::shared_ptr<const std::string> folder_;
   int64_t count_ = 0;
 };

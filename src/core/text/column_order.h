@@ -10,9 +10,9 @@
 
 namespace hayfork {
 
-/// For each of a file's `names`, its place among `targets`. If the file has all of the targets'
-/// names, in any order and case, they decide. Otherwise position decides, and it is an error if
-/// that would put a column that bears one target's name into another target.
+/// Returns the position among `targets` of each of a file's `names`. If the file has all of the
+/// targets' names, in any order and case, columns are matched by name. Otherwise they are matched
+/// by position, and it is an error if a column with one target's name would go into another target.
 arrow::Result<std::vector<size_t>> PlaceAmongTargets(std::span<const std::string> names,
                                                      std::span<const std::string> targets);
 

@@ -19,7 +19,7 @@
 
 namespace hayfork {
 
-/// Where a value stands.
+/// The file and line of a value, for messages.
 struct CsvPlace {
   std::string_view path;
   int64_t line = 0;
@@ -27,38 +27,41 @@ struct CsvPlace {
 
 class CsvColumn {
  public:
-  /// `options` must outlive it. `target` is one of theirs, or null to find the type.
+  /// `options` must outlive the column. `target` is the declared type from among the options, or
+  /// null to infer the type.
   CsvColumn(std::string name, const CsvOptions& options, const CsvTarget* target);
 
-  /// Takes a value that is not NULL. False if it would need Respell, should the column not be text.
+  /// Records a value that is not NULL. Returns false if the value will need Respell, unless the
+  /// column turns out to be text.
   bool Add(std::string_view written, const CsvPlace& place);
 
-  /// Settles the types, once all values have been added. What one column leaves open, such as
-  /// whether the day comes first, the others may tell. `delimiter` is the files'; a comma if they
-  /// have but one column.
+  /// Decides the types, once all values have been added. Where one column is ambiguous, as about
+  /// whether the day comes first, the others may decide. `delimiter` is the files' delimiter, or a
+  /// comma if they have only one column.
   static arrow::Status Settle(std::span<CsvColumn> columns, char delimiter,
                               std::vector<std::string>& warnings);
 
   const std::string& name() const { return name_; }
   bool has_values() const { return values_ > 0; }
 
-  // After Settle.
+  // The following are valid after Settle.
 
   const std::string& sql_type() const { return sql_type_; }
   bool is_text() const { return kind_ == CsvTarget::kText; }
-  /// Whether even values for which Add was true need Respell.
+  /// Whether all values need Respell, even those for which Add returned true.
   bool has_decimal_commas() const { return kind_ == CsvTarget::kNumber && mark_ == ','; }
-  /// A value as SQL writes it; empty for NULL. Good until the next call. Not for text.
+  /// Returns a value as SQL writes it, or "" for NULL. The result is valid until the next call. Do
+  /// not call this for a text column.
   std::string_view Respell(std::string_view written);
 
  private:
-  /// The first value of some sort.
+  /// Remembers the first value of some sort, to quote it in a message.
   struct Example {
     std::string text;
     void Note(std::string_view value, const CsvPlace& place);
   };
 
-  /// The column's numbers, if read with one decimal mark.
+  /// What the column's numbers look like when read with one particular decimal mark.
   struct Numbers {
     bool fit = true;
     bool fraction = false;
@@ -66,7 +69,7 @@ class CsvColumn {
     NumberDigits digits;
   };
 
-  /// What the columns that leave no doubt have.
+  /// The decimal marks, digit grouping and date orders that the unambiguous columns use.
   struct Customs {
     std::array<bool, 2> marks{};
     bool groups = false;
@@ -74,7 +77,8 @@ class CsvColumn {
     char delimiter = ',';
   };
 
-  /// Both return whether it is one, and clear `as_sql` if it is written otherwise.
+  /// These return whether the value is a number or a time. They clear `as_sql` if SQL would write
+  /// it differently.
   bool AddNumber(std::string_view value, const CsvPlace& place, bool& as_sql);
   bool AddTime(std::string_view value, const CsvPlace& place, bool& as_sql);
 
@@ -85,7 +89,7 @@ class CsvColumn {
   bool reads_numbers() const;
   bool reads_times() const;
   void Tell(Customs& customs) const;
-  /// These return the doubt that keeps the column from its type, if there is one.
+  /// These return the reason why the column cannot have the type, or "" if it can.
   std::string SettleNumbers(const Customs& customs, std::vector<std::string>& warnings);
   std::string SettleTimes(const Customs& customs);
   std::optional<char> ChooseMark(const Customs& customs) const;
@@ -94,7 +98,7 @@ class CsvColumn {
   std::string name_;
   const CsvOptions* options_;
   const CsvTarget* target_;
-  /// No value to come can matter.
+  /// Whether the type is known, so that further values cannot change it.
   bool is_decided_;
   int64_t values_ = 0;
   int64_t booleans_ = 0;
@@ -102,12 +106,13 @@ class CsvColumn {
   int64_t times_ = 0;
   bool has_ids_ = false;
   bool short_years_ = false;
-  /// For a point, and for a comma.
+  /// The numbers as read with a decimal point, and as read with a decimal comma.
   std::array<Numbers, 2> by_mark_;
-  /// By DateOrder.
+  /// Whether each DateOrder fits all of the dates so far.
   std::array<bool, 3> orders_ = {true, true, true};
   TimeKinds time_kinds_;
-  /// For each of the declared formats, what its values hold, while all have matched it.
+  /// For each declared format, the kinds of times read with it. It is unset once a value fails to
+  /// match.
   std::array<std::optional<TimeKinds>, 2> formatted_;
   Example not_number_, not_time_, marked_, ordered_;
   std::string plain_;

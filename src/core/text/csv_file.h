@@ -16,8 +16,8 @@
 
 namespace hayfork {
 
-/// The rows of the table in one local CSV file, without its titles, header, comments and unused
-/// rows. The arguments must outlive it.
+/// Reads the data rows of one local CSV file, leaving out titles, the header, comments and unused
+/// rows. The constructor's arguments must outlive it.
 class CsvFile {
  public:
   CsvFile(const FileInfo& info, const CsvOptions& options, const ReadContext& context)
@@ -29,13 +29,15 @@ class CsvFile {
   const CsvLayout& layout() const { return layout_; }
   std::string_view compression() const { return input_->compression(); }
 
-  /// False after the last row. Fails, naming the line, on one that does not fit.
+  /// Advances to the next row, or returns false after the last. A row that does not fit the layout
+  /// is an error that names its line.
   arrow::Result<bool> Next();
-  /// One for each of the layout's names.
+  /// Returns the current row, with a cell for each of the layout's names.
   std::span<const CsvCell> cells() const { return cells_; }
   int64_t line() const { return rows_->line(); }
 
-  /// COPY TO writes quotes to tell text from NULL, but DuckDB's read_csv does not heed them.
+  /// Whether a quoted value can be NULL. COPY TO writes quotes to tell text from NULL, but DuckDB's
+  /// read_csv ignores them.
   bool has_quoted_nulls() const {
     return options_.allow_quoted_nulls.value_or(
         options_.place == CsvOptions::kQuery ||
@@ -46,7 +48,7 @@ class CsvFile {
            (!cell.quoted || has_quoted_nulls());
   }
 
-  // After the last row.
+  // The following are valid after the last row.
 
   /// Whether any reader of CSV would have given the same rows.
   bool is_strict() const;
@@ -64,22 +66,23 @@ class CsvFile {
   const ReadContext& context_;
   std::string null_;
   std::unique_ptr<TextInput> input_;
-  /// What was read to find the layout.
+  /// The start of the file, which was read to find the layout.
   std::string head_;
   CsvLayout layout_;
   std::unique_ptr<CsvRows> rows_;
   std::span<const CsvCell> cells_;
-  /// The cells of a short row, and NULLs after them.
+  /// The cells of a short row, padded with NULLs.
   std::vector<CsvCell> padded_;
   bool strict_ = true;
-  /// Empty rows of the table's width, which may have been rows of NULLs.
+  /// Counts the empty rows of the table's width, which may have been rows of NULLs.
   int64_t empty_rows_ = 0;
   int64_t first_empty_line_ = 0;
   int64_t comments_ = 0;
   int64_t first_comment_line_ = 0;
-  /// A row has started with `#`, as the id `#1001` does, so no later one is a comment.
+  /// Whether a data row has started with `#`, as the id `#1001` does. No later row is then a
+  /// comment.
   bool has_hashed_values_ = false;
-  /// In a list of keys, a value with spaces around it, which would match nothing.
+  /// The first line in a list of keys whose value has spaces around it, and so would match nothing.
   int64_t first_spaced_line_ = 0;
 };
 

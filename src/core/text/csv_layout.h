@@ -16,20 +16,20 @@ namespace hayfork {
 
 struct CsvLayout {
   CsvDialect dialect;
-  /// Above the header, or the first row.
+  /// The number of lines above the header, or above the first row if there is no header.
   int64_t skipped_lines = 0;
   bool has_header = false;
-  /// One for each value of a row, as written: it may be empty, or repeat. None if there is no row.
+  /// The column names as written, which may be empty or repeat. There are none if there is no row.
   std::vector<std::string> names;
-  /// The header has one delimiter more or fewer at its end than the rows do.
+  /// Whether the header has one delimiter more or fewer at its end than the rows do.
   bool ragged_header = false;
   std::vector<std::string> warnings;
 };
 
-/// `sample` is the file's first lines.
+/// Infers the layout from `sample`, which is the file's first lines.
 arrow::Result<CsvLayout> FindCsvLayout(std::string_view sample, const CsvOptions& options);
 
-/// A line that starts with `#` and does not have the table's width.
+/// Whether a row is a comment: it starts with `#` and does not have the table's width.
 bool IsCommentRow(std::span<const CsvCell> cells, size_t width);
 
 }  // namespace hayfork

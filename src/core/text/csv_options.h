@@ -27,17 +27,17 @@ struct CsvTarget {
   static CsvTarget Of(std::string name, std::string sql_type);
 };
 
-/// What a user has said about CSV files. The rest is found out from them.
+/// The options that a user has given for CSV files. Whatever is unset is inferred from the files.
 struct CsvOptions {
-  /// Where that is said, for messages that name an option.
+  /// Where the options were written, so that messages can spell them in the same way.
   enum Place : uint8_t { kQuery, kCopy, kPod };
 
   Place place = kQuery;
   std::optional<bool> header;
   std::optional<char> delimiter;
-  /// What follows the first byte of a longer delimiter.
+  /// The bytes after the first, if the delimiter has several.
   std::string delimiter_rest;
-  /// NUL for none.
+  /// The quote character, or NUL if nothing is quoted.
   std::optional<char> quote;
   std::optional<char> escape;
   char comment = '\0';
@@ -50,37 +50,39 @@ struct CsvOptions {
   std::string encoding;
   std::optional<DateOrder> date_order;
   bool short_years = false;
-  /// Formats of strptime that say more than an order, for dates and for timestamps; or empty.
+  /// The strptime formats for dates and for timestamps. Each is empty unless it says more than
+  /// `date_order` can.
   std::array<std::string, 2> time_formats;
   bool all_varchar = false;
-  /// Rows that cannot be read are left out.
+  /// Whether rows that cannot be read are left out.
   bool ignore_errors = false;
-  /// Short rows are filled with NULLs.
+  /// Whether short rows are filled with NULLs.
   bool null_padding = false;
-  /// When false, what is not given is as in RFC 4180, without a header.
+  /// If this is false, unset options follow RFC 4180, and there is no header.
   bool detects_layout = true;
-  /// The files are named as plain text, in which one column of text has no header.
+  /// Whether the files are named as plain text, where a single column of text has no header.
   bool is_list = false;
-  /// The files are named as TSV, so no other delimiter is tried where tabs fit.
+  /// Whether the files are named as TSV, so that no other delimiter is tried where tabs fit.
   bool tabs_first = false;
-  /// All of the columns, from COPY's table or the option `columns`.
+  /// All of the columns, if COPY's table or the option `columns` declares them.
   std::vector<CsvTarget> targets;
   /// These replace the names of the first columns.
   std::vector<std::string> names;
   /// The types of some columns. Those without a name go by position.
   std::vector<CsvTarget> types;
-  /// Differs whenever what Set was given does.
+  /// Records everything that Set was given, so that different options can be told apart.
   std::string given;
 
   /// Whether Set knows the name.
   static bool Has(std::string_view name);
-  /// Takes the options of DuckDB's read_csv that have one value, by their names in lower case.
+  /// Sets one of the single-valued options of DuckDB's read_csv, by its name in lower case.
   arrow::Status Set(std::string_view name, const std::string& value);
 
-  /// A decoder for `encoding`. Its errors show how to declare another, in a query with `function`.
+  /// Makes a decoder for `encoding`. Its errors show how to declare another encoding, using
+  /// `function` if the options came from a query.
   arrow::Result<TextDecoder> Decoder(std::string_view function = "read_csv") const;
 
-  /// Such as "set csv_skip in params".
+  /// Returns advice on where to write an option, such as "set csv_skip in params".
   std::string HowToSet(std::string_view name) const;
 };
 

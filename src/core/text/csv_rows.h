@@ -17,14 +17,14 @@ namespace hayfork {
 
 struct CsvDialect {
   char delimiter = ',';
-  /// NUL for none.
+  /// The quote character, or NUL if nothing is quoted.
   char quote = '"';
   char escape = '"';
-  /// The spaces after a delimiter belong to it.
+  /// Whether the spaces after a delimiter belong to the delimiter.
   bool padded = false;
-  /// Outside quotes, it makes the rest of its line a comment. NUL for none.
+  /// Outside quotes, this character starts a comment that ends with the line. NUL means none.
   char comment = '\0';
-  /// What follows the first byte of a longer delimiter. The text must outlive the dialect.
+  /// The bytes after the first, if the delimiter has several. The text must outlive the dialect.
   std::string_view delimiter_rest;
 };
 
@@ -35,30 +35,31 @@ struct CsvCell {
 
 class CsvRows {
  public:
-  /// Appends more text, or returns false.
+  /// Appends more text, or returns false at the end.
   using Source = std::function<arrow::Result<bool>(std::string&)>;
 
-  /// Of a row that cannot be read.
+  /// Why a row cannot be read.
   enum Fault : uint8_t { kNone, kOpenQuote, kTextAfterQuote };
 
   CsvRows(Source source, CsvDialect dialect);
 
-  /// False after the last row. A row with a fault has no cells, and can be passed by SkipLine.
+  /// Advances to the next row, or returns false after the last. A row with a fault has no cells,
+  /// and SkipLine moves past it.
   arrow::Result<bool> Next();
   arrow::Result<bool> SkipLine();
 
-  /// Good until the next call. An empty line has one.
+  /// Returns the row's cells, which are valid until the next call. An empty line has one cell.
   std::span<const CsvCell> cells() const { return cells_; }
   Fault fault() const { return fault_; }
-  /// Where the row starts, from 1.
+  /// Returns the line on which the row starts, counting from 1.
   int64_t line() const { return line_; }
   bool spans_lines() const { return next_line_ > line_ + 1; }
 
-  // Of the rows so far.
+  // The following describe the rows read so far.
 
   int64_t longest_row_bytes() const { return longest_row_bytes_; }
   bool has_returns() const { return (line_ends_ & ~kNewline) != 0; }
-  /// They follow RFC 4180, and all end in LF or all in CRLF.
+  /// Whether the rows follow RFC 4180, and all end in LF or all in CRLF.
   bool regular() const { return regular_ && line_ends_ <= kBoth; }
 
  private:
@@ -90,7 +91,7 @@ class CsvRows {
   bool regular_;
 };
 
-/// Whether it holds nothing but delimiters and spaces.
+/// Whether a row holds nothing but delimiters and spaces.
 bool IsEmptyRow(std::span<const CsvCell> cells);
 
 }  // namespace hayfork

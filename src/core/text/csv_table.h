@@ -1,4 +1,4 @@
-// The one reading of CSV files, whichever way they are named: docs/text-files.md has its rules.
+// Surveys CSV files for queries, COPY and pods alike. docs/text-files.md has the rules.
 
 #pragma once
 
@@ -17,7 +17,8 @@
 
 namespace hayfork {
 
-/// Files of strict CSV in UTF-8, whose values are written as SQL writes those of their types.
+/// Describes files that DuckDB can read without guessing: strict CSV in UTF-8, with each value
+/// written as SQL writes its type.
 struct CsvTable {
   struct Column {
     std::string name;
@@ -26,7 +27,7 @@ struct CsvTable {
 
   struct File {
     std::string original;
-    /// The original's, or its copy's.
+    /// The file to read, which is the original or a clean copy of it.
     std::string path;
     std::string_view compression = "uncompressed";
     CsvDialect dialect;
@@ -34,22 +35,23 @@ struct CsvTable {
     bool has_header = false;
     std::string nullstr;
     bool has_quoted_nulls = false;
-    /// For each value of a row, its place in `columns`.
+    /// For each value of a row, its position in the table's `columns`.
     std::vector<size_t> columns;
   };
 
-  /// Matched across the files by name.
+  /// The columns of all files, matched by name.
   std::vector<Column> columns;
-  /// Without those that have no line.
+  /// The files, except those that have no line.
   std::vector<File> files;
   int64_t longest_row_bytes = 0;
   std::vector<std::string> warnings;
 };
 
-/// Whether one call of a reader can take both.
+/// Whether one call of DuckDB's reader can take both files.
 bool AreAlike(const CsvTable::File& a, const CsvTable::File& b);
 
-/// Reads all of the local `files`, and copies those that are not as CsvTable promises.
+/// Reads the local `files` in full, and makes clean copies of those that are not as CsvTable
+/// promises.
 arrow::Result<CsvTable> SurveyCsv(std::span<const FileInfo> files, const CsvOptions& options,
                                   CleanCopies& copies, const ReadContext& context);
 

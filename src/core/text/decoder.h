@@ -14,13 +14,13 @@ namespace hayfork {
 /// Passes bytes through iconv as they arrive, and drops a byte-order mark at their start.
 class TextDecoder {
  public:
-  /// `encoding` is a name that iconv knows, or empty for UTF-8. `remedy` ends the message about
-  /// bytes that are not in that encoding.
+  /// Makes a decoder. `encoding` is a name that iconv knows, or empty for UTF-8. `remedy` ends the
+  /// error message about bytes that are not in that encoding.
   static arrow::Result<TextDecoder> Make(const std::string& encoding = "",
                                          std::string remedy = "save it as UTF-8");
 
-  /// Appends the text of the next bytes, which may end within a character unless they are the
-  /// last. On an error, `text` has gained what came before it.
+  /// Decodes the next bytes and appends them to `text`. They may end within a character unless they
+  /// are the `last`. After an error, `text` has everything before the bad byte.
   arrow::Status Feed(std::string_view bytes, bool last, std::string& text);
 
   bool is_utf8() const;

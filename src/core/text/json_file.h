@@ -17,10 +17,10 @@ namespace hayfork {
 
 inline constexpr int64_t kMostJsonObjectBytes = int64_t{256} << 20;
 
-/// A local file of JSON. The arguments must outlive it.
+/// One local JSON file. The constructor's arguments must outlive it.
 class JsonFile {
  public:
-  /// Of the options, `encoding` and `ignore_errors` count. Several files may share `shape`.
+  /// Only `encoding` and `ignore_errors` are used from `options`. Several files may share `shape`.
   JsonFile(const FileInfo& info, const CsvOptions& options, JsonShape& shape,
            const ReadContext& context)
       : info_(&info), options_(&options), shape_(&shape), context_(&context), path_(info.path) {}
@@ -33,11 +33,13 @@ class JsonFile {
   arrow::Status Copy(CleanCopies& copies);
 
   const std::string& original() const { return info_->path; }
-  /// The original's, or its latest copy's. The rest describes that file too.
+  /// Returns the file to read: the original, or its latest copy. The methods below describe that
+  /// file.
   const std::string& path() const { return path_; }
   std::string_view compression() const { return compression_; }
   bool is_plain_utf8() const { return is_plain_utf8_; }
-  /// Of the outer array's elements, or else of the values that follow one another.
+  /// Returns the size of the longest record: an element of the outer array, or else a top-level
+  /// value.
   int64_t longest_record_bytes() const { return longest_record_bytes_; }
 
  private:

@@ -1,4 +1,4 @@
-// Follows JSON that comes in pieces. Its syntax is for DuckDB to judge, so nothing here fails.
+// Scans JSON as it arrives in blocks. DuckDB judges the syntax later, so nothing here fails.
 
 #pragma once
 
@@ -13,15 +13,17 @@ namespace hayfork {
 
 class JsonScanner {
  public:
-  /// `root` stands for the outermost values, and must outlive the scanner. With `broken_lines`, an
-  /// object at the start of a line begins a new record even if the last one was cut short.
+  /// `root` is the shape of the top-level values, and must outlive the scanner. With
+  /// `broken_lines`, an object at the start of a line begins a new record even if the last one was
+  /// cut short.
   JsonScanner(JsonShape& root, bool broken_lines) : root_(root), broken_lines_(broken_lines) {}
 
-  /// Without `copy`, notes the text's values in the shapes. With it, appends the text to `copy`,
-  /// changed as the shapes ask. Empty text is the end.
+  /// Scans the next block. Without `copy`, it records the values in the shapes. With `copy`, it
+  /// appends the text there, changed as the shapes ask. An empty block marks the end.
   void Feed(std::string_view text, std::string* copy = nullptr);
 
-  /// Of the outer array's elements, or else of the values that follow one another.
+  /// Returns the size of the longest record: an element of the outer array, or else a top-level
+  /// value.
   int64_t longest_record_bytes() const { return longest_record_bytes_; }
 
  private:
@@ -31,11 +33,11 @@ class JsonScanner {
   struct Open {
     JsonShape* shape;
     bool is_object;
-    /// The shape of the last key. Null where a key comes next.
+    /// The shape of the last key's value, or null if a key comes next.
     JsonShape* member = nullptr;
   };
 
-  /// These return the place of the first byte that they have not used.
+  /// These return the position of the first byte that they have not consumed.
   size_t TakeString(std::string_view text, size_t at);
   size_t TakeWord(std::string_view text, size_t at);
   void TakeMark(char mark, int64_t offset);

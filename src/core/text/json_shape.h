@@ -1,4 +1,4 @@
-// What a pass over JSON files has found at each place in their values.
+// Records what a pass over JSON files has found at each path in their values.
 
 #pragma once
 
@@ -13,21 +13,21 @@
 
 namespace hayfork {
 
-/// All the values that lie at one path, such as `user.tags[]`.
+/// Summarises all the values at one path, such as `user.tags[]`.
 struct JsonShape {
   /// How a clean copy changes the values, so that DuckDB's reader loses nothing of them.
   enum Mend : uint8_t {
     kNone,
     kQuoteNumbers,
-    /// Only those that a DOUBLE would change.
+    /// Quotes only the numbers that a DOUBLE would change.
     kQuoteLongNumbers,
-    /// A time of day gets a date before it, as it would else be cut to microseconds.
+    /// Puts a date before a time of day, which would otherwise be cut to microseconds.
     kAddDate,
   };
 
-  /// By the key as it is written, escapes included.
+  /// The members of the objects here, by their keys as written, escapes included.
   std::map<std::string, std::unique_ptr<JsonShape>, std::less<>> members;
-  /// Null unless an array here has an element.
+  /// The elements of the arrays here, or null if there are none.
   std::unique_ptr<JsonShape> elements;
   /// The key that leads here, without its escapes.
   std::string name;
@@ -36,7 +36,7 @@ struct JsonShape {
   int64_t nulls = 0;
   int64_t objects = 0;
   int64_t strings = 0;
-  /// Of the strings, those that are dates or times as ISO 8601 writes them.
+  /// How many of the strings are ISO 8601 dates or times.
   int64_t iso_strings = 0;
   NumberDigits numbers;
   TimeKinds times;
@@ -49,7 +49,7 @@ struct JsonShape {
   std::string short_date;
 
   Mend mend = kNone;
-  /// Unless it is empty, a clean copy has this key in place of the one that is written.
+  /// If this is not empty, a clean copy has it in place of the written key.
   std::string new_name;
 
   /// Calls `visit` for this shape and for all those under it.

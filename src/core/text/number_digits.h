@@ -8,20 +8,20 @@
 
 namespace hayfork {
 
-/// What a type must hold for the numbers of one column.
+/// Collects the range and precision that a type needs for the numbers of one column.
 class NumberDigits {
  public:
-  /// `number` is written as SQL and JSON write one, or is NaN or an infinity.
+  /// Records a number that is written as in SQL or JSON, or is NaN or an infinity.
   void Add(std::string_view number);
   void Add(const NumberDigits& other);
 
-  /// Whether one of them has a decimal point or an exponent.
+  /// Whether any of the numbers has a decimal point or an exponent.
   bool has_fraction() const { return has_fraction_; }
-  /// Whether each of them would be printed with the same digits after a trip through DOUBLE.
+  /// Whether every number would print with the same digits after a round trip through DOUBLE.
   bool fits_double() const { return loss_ == Loss::kNone; }
 
-  /// BIGINT or HUGEINT for whole numbers. For others it is DOUBLE, or DECIMAL where a DOUBLE would
-  /// lose digits. VARCHAR is for numbers that no numeric type holds.
+  /// Returns BIGINT or HUGEINT for whole numbers. For others it returns DOUBLE, or DECIMAL where a
+  /// DOUBLE would lose digits. It returns VARCHAR if no numeric type holds the numbers.
   std::string SqlType() const;
 
  private:

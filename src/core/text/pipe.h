@@ -12,10 +12,10 @@ namespace hayfork {
 /// Whether the local path gives its bytes only once, as /dev/stdin may.
 bool IsPipe(const std::string& path);
 
-/// A temporary file with all that came through a pipe, under the pipe's own name.
+/// A temporary file that holds all that came through a pipe, and has the pipe's own name.
 struct PipeCopy {
   std::string path;
-  /// The file goes with it.
+  /// Owns the temporary folder. The file is removed with the last copy of this pointer.
   std::shared_ptr<const std::string> folder;
 };
 

@@ -1,4 +1,4 @@
-// Numbers, dates and times as people and spreadsheets write them.
+// Parses numbers, dates and times as people and spreadsheets write them.
 
 #pragma once
 
@@ -9,19 +9,19 @@
 
 namespace hayfork {
 
-/// Without the spaces, tabs and no-break spaces around it.
+/// Returns `text` without the spaces, tabs and no-break spaces around it.
 std::string_view TrimSpaces(std::string_view text);
 
 bool IsBooleanWord(std::string_view text);
 
 struct SpelledNumber {
-  /// It has a decimal mark.
+  /// Whether the number has a decimal mark.
   bool fraction = false;
-  /// It has marks between its thousands.
+  /// Whether it has thousands separators.
   bool grouped = false;
-  /// It has an exponent, or is NaN or an infinity.
+  /// Whether it has an exponent, or is NaN or an infinity.
   bool scientific = false;
-  /// It starts with a plus or a needless zero, which a number would lose.
+  /// Whether it starts with a plus or a needless zero, which a numeric type would lose.
   bool like_id = false;
 };
 
@@ -31,20 +31,21 @@ std::optional<SpelledNumber> ReadNumber(std::string_view text, char mark, std::s
 enum class DateOrder : uint8_t { kYearFirst, kDayFirst, kMonthFirst };
 
 struct SpelledTime {
-  /// A column has the last of the first three that any of its values has.
+  /// The first three go from narrowest to widest, and a column takes the widest among its values.
   enum Kind : uint8_t { kDate, kTimestamp, kZoned, kTimeOfDay };
 
   Kind kind = kDate;
-  /// Another order would read it differently, or not at all.
+  /// Whether another DateOrder would read the date differently, or not at all.
   bool needs_order = false;
   bool short_year = false;
-  /// 0 for a time of day.
+  /// The year, or 0 for a time of day.
   int year = 0;
-  /// Of the fraction of a second, up to the last that is not zero.
+  /// The number of digits in the fraction of a second, without trailing zeros.
   int second_digits = 0;
 };
 
-/// Sets `plain` to how ISO 8601 writes it. `order` counts only where the spelling leaves it open.
+/// Reads a date or time, and sets `plain` to its ISO 8601 form. `order` applies only where the
+/// spelling is ambiguous.
 std::optional<SpelledTime> ReadTime(std::string_view text, DateOrder order, std::string& plain);
 
 }  // namespace hayfork

@@ -21,14 +21,15 @@ namespace hayfork {
 
 class TextInput {
  public:
-  /// The first bytes tell the compression, whatever the name says. `counters` must outlive it.
+  /// Opens a file, and detects its compression from its first bytes, whatever its name says.
+  /// `counters` must outlive the result.
   static arrow::Result<TextInput> Open(FileSystem& files, const FileInfo& file, TextDecoder decoder,
                                        IoCounters& counters);
 
-  /// Appends the next piece. False, appending nothing, once all has been read.
+  /// Appends the next block of text. At the end of the file it appends nothing and returns false.
   arrow::Result<bool> Read(std::string& text);
 
-  /// "gzip", "zstd" or "uncompressed".
+  /// Returns "gzip", "zstd" or "uncompressed".
   std::string_view compression() const { return compression_; }
   const TextDecoder& decoder() const { return decoder_; }
 
@@ -42,8 +43,8 @@ class TextInput {
   bool done_ = false;
 };
 
-/// The whole of a UTF-8 file of settings or SQL, whose text may take up to `most_bytes`. Errors
-/// name the file.
+/// Reads a whole UTF-8 file of settings or SQL, whose text may take up to `most_bytes`. Errors name
+/// the file.
 arrow::Result<std::string> ReadTextFile(FileSystem& files, const std::string& path,
                                         int64_t most_bytes);
 

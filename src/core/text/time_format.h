@@ -1,4 +1,4 @@
-// Dates and times in a format that the user has declared, such as `%Y%m%d`.
+// Parses dates and times in a format that the user has declared, such as `%Y%m%d`.
 
 #pragma once
 

@@ -8,24 +8,24 @@
 
 namespace hayfork {
 
-/// What a type must hold for the dates or times of one column.
+/// Collects the range and precision that a type needs for the dates or times of one column.
 class TimeKinds {
  public:
   void Add(const SpelledTime& time);
   void Add(const TimeKinds& other);
 
-  /// False if times of day stand among dates, which no type holds together.
+  /// Returns false if times of day are mixed with dates, since no type holds both.
   bool are_alike() const;
   /// Whether a second has digits beyond its microseconds.
   bool needs_nanoseconds() const;
-  /// VARCHAR if no type of time keeps every digit.
+  /// Returns the SQL type, which is VARCHAR if no temporal type keeps every digit.
   std::string_view SqlType() const;
 
  private:
   /// A bit for each SpelledTime::Kind.
   unsigned kinds_ = 0;
   int second_digits_ = 0;
-  /// Nanoseconds since 1970 reach only from 1677 to 2262.
+  /// Whether a year lies outside 1677 to 2262, the range of a timestamp in nanoseconds.
   bool has_far_year_ = false;
 };
 

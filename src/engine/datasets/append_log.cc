@@ -100,7 +100,7 @@ arrow::Result<AppendLog> AppendLog::Start(SourceReader& reader, const SourceRows
 
 std::string AppendLog::KeyOf(const FileInfo& file) const {
   // A local file's identity also changes with its mode or its links, which add no rows.
-  if (by_file_ && !IsS3Path(file.path))
+  if (by_file_ && !IsRemotePath(file.path))
     return fmt::format("{} {} {}", file.modified_ns, file.size, file.path);
   return file.path + '\0' + file.identity;
 }

@@ -159,7 +159,7 @@ arrow::Result<bool> Dataset::RefreshInPlace(const DatasetFiles& source, bool cha
   }
   if (source.file_system.is_remote()) {
     return Invalid(
-        "\"{}\" is not Parquet, which alone is read from S3 in place; add an acceleration "
+        "\"{}\" is not Parquet, which alone is read remotely in place; add an acceleration "
         "block to load it",
         source.root);
   }

@@ -48,7 +48,7 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Compact(const arrow::RecordBa
 arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files) {
   const SourceSpec& spec = files.spec;
   FileSource source{.paths = {files.path},
-                    .s3 = spec.s3,
+                    .storage_options = spec.storage_options,
                     .extension = spec.extension,
                     .hive_partitioning = spec.hive_partitioning};
   if (!spec.index_dir.empty()) {
@@ -66,7 +66,8 @@ std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const Fold
 arrow::Result<ParquetFiles> ParquetFiles::Open(FileStore& store, const DatasetFiles& files,
                                                const ReadContext& context) {
   ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
-  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(files.path, source.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto storage,
+                        store.storage().For(files.path, source.storage_options));
   ARROW_ASSIGN_OR_RAISE(const auto layout, FileLayout::Make(storage, files.files, std::nullopt,
                                                             store.stale_files(), context));
   const FileSet listed{.root = files.root};

@@ -35,7 +35,7 @@ class ReplacementOutput final : public OutputFile {
 }  // namespace
 
 arrow::Status FileEditor::TidyUp(std::span<const FileInfo> table) {
-  if (IsS3Path(root_)) return arrow::Status::OK();
+  if (IsRemotePath(root_)) return arrow::Status::OK();
   std::set<std::string, std::less<>> folders;
   LinkFollower links;
   for (const FileInfo& file : table) {
@@ -70,7 +70,7 @@ arrow::Status FileEditor::RemoveEmptyPartitions(const std::string& folder) {
 
 arrow::Status FileEditor::Apply(const FileEdit& edit) {
   std::unique_ptr<DiskLock> write_lock;
-  if (!IsS3Path(edit.real_path)) {
+  if (!IsRemotePath(edit.real_path)) {
     // The folder is locked and not the file, because the file gives way to another.
     auto lock =
         WaitForLock(std::string(ParentPath(edit.real_path)), Disk::LockMode::kExclusive, context_);
@@ -87,7 +87,7 @@ arrow::Status FileEditor::PrepareChange(const FileEdit& edit, InputFile& old) {
   if (edit.listed.path != edit.real_path) {
     ARROW_RETURN_NOT_OK(side_files_.RemoveFor(edit.listed.path));
   }
-  if (IsS3Path(edit.real_path)) return old.CheckUnchanged(context_.counters);
+  if (IsRemotePath(edit.real_path)) return old.CheckUnchanged(context_.counters);
   ARROW_ASSIGN_OR_RAISE(const FileInfo now, files_.Stat(edit.real_path, context_.counters));
   return now.identity == edit.listed.identity ? arrow::Status::OK() : ChangedFile(edit.listed.path);
 }
@@ -109,7 +109,7 @@ arrow::Status FileEditor::RewriteObject(const FileEdit& edit, InputFile& old) {
 }
 
 arrow::Status FileEditor::Remove(const FileEdit& edit, InputFile& old) {
-  const bool is_local = !IsS3Path(edit.real_path);
+  const bool is_local = !IsRemotePath(edit.real_path);
   // If the process dies before the folders have gone, this mark stays, and tells TidyUp so.
   std::optional<Replacement> mark;
   std::unique_ptr<DiskLock> lease;

@@ -45,7 +45,7 @@ class EditPlanner {
     }
     FindEmptiedPartitions();
     ARROW_RETURN_NOT_OK(FindStaleDictionaries());
-    if (!IsS3Path(root_)) ARROW_RETURN_NOT_OK(CheckLocalFiles());
+    if (!IsRemotePath(root_)) ARROW_RETURN_NOT_OK(CheckLocalFiles());
 
     std::vector<FileEdit> edits;
     edits.reserve(edits_.size());

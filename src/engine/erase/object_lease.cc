@@ -59,7 +59,7 @@ class ObjectLease final : public DiskLock {
 arrow::Result<std::unique_ptr<DiskLock>> LeaseObject(FileSystem& files, const std::string& path,
                                                      const ReadContext& context) {
   auto lease = std::make_unique<ObjectLease>(files, path, context.counters);
-  ARROW_RETURN_NOT_OK(WaitForTurn(path, context, [&] { return lease->TryToTake(); }));
+  ARROW_RETURN_NOT_OK(RetryUntilLocked(path, context, [&] { return lease->TryToTake(); }));
   return std::unique_ptr<DiskLock>(std::move(lease));
 }
 

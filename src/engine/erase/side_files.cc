@@ -45,7 +45,7 @@ arrow::Status SideFiles::RemoveFor(const std::string& path) {
     if (!named.contains("") && !named.contains(path.substr(JoinPath(folder, "").size()))) continue;
     ARROW_RETURN_NOT_OK(RemoveChecksum(summary));
     ARROW_RETURN_NOT_OK(files_.Remove(summary, context_.counters));
-    if (!IsS3Path(summary)) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(std::string(folder)));
+    if (!IsRemotePath(summary)) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(std::string(folder)));
     named.clear();
     context_.Warn(fmt::format("removed \"{}\", which held statistics of the erased rows", summary));
   }

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/storage/object_store/schemes.h"
 #include "core/storage/partition_filter.h"
-#include "core/storage/s3_options.h"
 
 namespace hayfork {
 
@@ -16,7 +16,7 @@ inline constexpr std::string_view kFileRowNumberColumn = "file_row_number";
 struct FileSource {
   /// Files, folders and globs, as they were written. At least one.
   std::vector<std::string> paths;
-  S3Options s3;
+  StorageOptions storage_options;
   /// Picks a folder's files. When empty, Parquet's usual names do.
   std::string extension;
   /// Where the indexes lie. When empty, beside the data.

@@ -94,7 +94,7 @@ arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
                                                   const ReadContext& context) {
   IoCounters& counters = context.counters;
   Listing listing;
-  ARROW_ASSIGN_OR_RAISE(listing.storage, storage_.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(listing.storage, storage_.For(source.paths[0], source.storage_options));
   FileSystem& files = *listing.storage;
   const auto list_data = [&] {
     return ListFileSet(files, source.paths,
@@ -175,7 +175,7 @@ void FileStore::KeepPartitionTests(const std::string& key, PartitionFilter* filt
 
 arrow::Result<std::shared_ptr<const FolderTable>> FileStore::Open(
     FileSource source, std::chrono::duration<double> trust, const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.storage_options));
   ARROW_ASSIGN_OR_RAISE(const std::string key, KeyOf(source, *files));
   if (!source.hive_partitioning || source.paths.size() > 1) source.partitions = {};
   KeepPartitionTests(key, &source.partitions);

@@ -50,7 +50,7 @@ std::string_view AbovePartitions(std::string_view root) {
 FoundHome FindUnderIndexDir(Storage& storage, const FileSource& source, std::string_view root,
                             IoCounters& counters) {
   ARROW_ASSIGN_OR_RAISE(const std::string index_dir, NormalizePath(source.index_dir));
-  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(index_dir, source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(index_dir, source.storage_options));
   ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, PlacesUnder(index_dir, root), counters));
   if (!place) return std::nullopt;
   if (place->path != index_dir && !IsWithin(place->data_root, AbovePartitions(root)) &&
@@ -62,7 +62,7 @@ FoundHome FindUnderIndexDir(Storage& storage, const FileSource& source, std::str
 
 FoundHome FindBeside(Storage& storage, const FileSource& source, std::string_view root,
                      IoCounters& counters) {
-  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(source.paths[0], source.storage_options));
   ARROW_ASSIGN_OR_RAISE(auto place, FindIndexPlace(*files, IndexPlaces(root), counters));
   if (!place) return std::nullopt;
   return IndexHome{std::move(files), *std::move(place)};
@@ -83,7 +83,7 @@ arrow::Result<bool> HoldsIndexes(FileSystem& files, const std::string& folder,
                                  IoCounters& counters) {
   const auto found = files.ListChildren(folder, counters);
   if (found.ok()) return !found->empty();
-  if (IsNotFound(found.status()) || (IsS3Path(folder) && IsAccessDenied(found.status()))) {
+  if (IsNotFound(found.status()) || (IsRemotePath(folder) && IsAccessDenied(found.status()))) {
     return false;
   }
   return found.status().WithMessage(found.status().message(),
@@ -102,7 +102,7 @@ arrow::Result<std::vector<IndexHome>> FindAllIndexHomes(Storage& storage, const 
     ARROW_ASSIGN_OR_RAISE(auto home, FindUnderIndexDir(storage, elsewhere, root, counters));
     if (home) homes.push_back(*std::move(home));
   }
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(source.paths[0], source.s3));
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(source.paths[0], source.storage_options));
   for (IndexPlace& place : IndexPlaces(root)) {
     ARROW_ASSIGN_OR_RAISE(const bool exists, HoldsIndexes(*files, place.path, counters));
     if (exists) homes.push_back({files, std::move(place)});
@@ -136,7 +136,7 @@ arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& sou
   ARROW_ASSIGN_OR_RAISE(std::optional<IndexHome> found,
                         (beside ? FindBeside : FindUnderIndexDir)(storage, source, root, counters));
   if (found) return *std::move(found);
-  if (root == kS3Scheme) return Invalid("files in several buckets cannot share an index");
+  if (root.ends_with("://")) return Invalid("files in several buckets cannot share an index");
 
   std::vector<IndexPlace> places = IndexPlaces(AbovePartitions(root));
   if (!beside) {
@@ -149,7 +149,7 @@ arrow::Result<IndexHome> ChooseIndexHome(Storage& storage, const FileSource& sou
         "index_dir",
         root);
   }
-  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(places[0].path, source.s3));
+  ARROW_ASSIGN_OR_RAISE(auto files, storage.For(places[0].path, source.storage_options));
   return IndexHome{std::move(files), std::move(places[0])};
 }
 

@@ -87,11 +87,11 @@ arrow::Result<TableSlice> TableSlice::Decode(std::string_view bytes) {
 }
 
 arrow::Result<std::shared_ptr<const FolderTable>> TableSlice::Open(
-    FileStore& store, const S3Options& s3, const ReadContext& context) const {
-  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(root, s3));
+    FileStore& store, const StorageOptions& storage_options, const ReadContext& context) const {
+  ARROW_ASSIGN_OR_RAISE(const auto storage, store.storage().For(root, storage_options));
   std::optional<IndexHome> home;
   if (indexes) {
-    ARROW_ASSIGN_OR_RAISE(auto own, store.storage().For(indexes->path, s3));
+    ARROW_ASSIGN_OR_RAISE(auto own, store.storage().For(indexes->path, storage_options));
     home = {std::move(own), *indexes};
   }
   ARROW_ASSIGN_OR_RAISE(auto layout,

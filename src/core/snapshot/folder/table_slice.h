@@ -32,7 +32,8 @@ struct TableSlice {
 
   /// Lists nothing. A file that is no longer as it was listed gives an error that IsChangedFile,
   /// here or when it is read.
-  arrow::Result<std::shared_ptr<const FolderTable>> Open(FileStore& store, const S3Options& s3,
+  arrow::Result<std::shared_ptr<const FolderTable>> Open(FileStore& store,
+                                                         const StorageOptions& storage_options,
                                                          const ReadContext& context) const;
 };
 

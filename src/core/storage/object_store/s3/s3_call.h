@@ -5,19 +5,18 @@
 #include <ctime>
 #include <map>
 #include <string>
-#include <string_view>
 
 #include <arrow/result.h>
 
-#include "core/storage/rest/http_client.h"
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/http_client.h"
+#include "core/storage/object_store/s3/s3_options.h"
 
 namespace hayfork {
 
 struct S3Call {
   std::string method;
   std::string bucket;
-  /// Empty for a request about the bucket.
+  /// This is empty for a request about the bucket.
   std::string key;
   /// The values are not URL-encoded yet.
   std::map<std::string, std::string> query;

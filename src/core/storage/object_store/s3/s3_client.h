@@ -1,5 +1,5 @@
-// Arrow's S3 client, set up for Hayfork: its start and end, its retries, and its errors. Beside it
-// stands a way to send the few requests that Arrow cannot, such as a listing with ETags.
+// Sets up Arrow's S3 client: it starts and stops the AWS SDK, limits retries, and rewords errors.
+// It also sends the few requests that Arrow cannot, such as a listing with ETags.
 
 #pragma once
 
@@ -11,8 +11,8 @@
 #include <arrow/result.h>
 #include <arrow/util/type_fwd.h>
 
-#include "core/storage/rest/s3_call.h"
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/s3/s3_call.h"
+#include "core/storage/object_store/s3/s3_options.h"
 
 namespace arrow::fs {
 class S3FileSystem;
@@ -23,12 +23,12 @@ namespace hayfork {
 class S3Client {
  public:
   /// Starts the AWS SDK if nothing in the process has. Sends no request.
-  static arrow::Result<std::shared_ptr<const S3Client>> Make(const S3Options& options);
+  static arrow::Result<std::unique_ptr<const S3Client>> Make(const S3Options& options);
 
   S3Client(std::shared_ptr<arrow::internal::ThreadPool> threads,
            std::shared_ptr<arrow::fs::S3FileSystem> files, S3Options options);
 
-  /// Takes paths as `bucket/key`.
+  /// Returns Arrow's file system, which takes paths as `bucket/key`.
   arrow::fs::FileSystem& files() const;
 
   /// Sends a request with the credentials, proxy and retries that Arrow's have, and returns the
@@ -36,17 +36,9 @@ class S3Client {
   arrow::Result<std::string> Send(std::string_view action, std::string_view path,
                                   const S3Call& call) const;
 
-  /// Turns Arrow's error into "cannot `action` `path`: cause; way out", without any secret.
-  /// IsNotFound and IsAccessDenied hold where they apply.
+  /// Implements ObjectStore::Explain. Arrow reports the cause only as text, which this matches.
   arrow::Status Explain(std::string_view action, std::string_view path,
                         const arrow::Status& status) const;
-
-  template <typename T>
-  arrow::Result<T> Explain(std::string_view action, std::string_view path,
-                           arrow::Result<T> result) const {
-    if (result.ok()) return result;
-    return Explain(action, path, result.status());
-  }
 
  private:
   /// Returns the options with the region and the credentials that the AWS SDK has found.

@@ -6,6 +6,7 @@
 
 #include "core/storage/file_set.h"
 #include "core/storage/index_place.h"
+#include "core/storage/object_store/environment.h"
 #include "core/storage/storage.h"
 #include "support/arrow_data.h"
 #include "support/whole_file.h"

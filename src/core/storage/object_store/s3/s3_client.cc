@@ -1,4 +1,4 @@
-#include "core/storage/s3_client.h"
+#include "core/storage/object_store/s3/s3_client.h"
 
 #include <unistd.h>
 
@@ -13,9 +13,9 @@
 
 #include "core/base/error.h"
 #include "core/storage/file_system.h"
+#include "core/storage/object_store/environment.h"
+#include "core/storage/object_store/s3/s3_reply.h"
 #include "core/storage/path.h"
-#include "core/storage/rest/s3_reply.h"
-#include "core/storage/s3_proxy.h"
 
 namespace hayfork {
 namespace {
@@ -175,13 +175,13 @@ arrow::Result<std::shared_ptr<arrow::fs::S3FileSystem>> MakeArrowClient(
 
 }  // namespace
 
-arrow::Result<std::shared_ptr<const S3Client>> S3Client::Make(const S3Options& options) {
+arrow::Result<std::unique_ptr<const S3Client>> S3Client::Make(const S3Options& options) {
   ARROW_ASSIGN_OR_RAISE(S3Options resolved, ResolveS3Options(options));
   // Arrow takes the pool's size for the number of connections. Both are made only as needed.
   constexpr int kConnections = 256;
   ARROW_ASSIGN_OR_RAISE(auto threads, arrow::internal::ThreadPool::Make(kConnections));
   ARROW_ASSIGN_OR_RAISE(auto files, MakeArrowClient(resolved, threads.get()));
-  return std::make_shared<const S3Client>(std::move(threads), std::move(files),
+  return std::make_unique<const S3Client>(std::move(threads), std::move(files),
                                           std::move(resolved));
 }
 

@@ -1,17 +1,21 @@
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/s3/s3_options.h"
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
-#include <filesystem>
 #include <map>
+#include <ranges>
 #include <sstream>
+
+#include <arrow/buffer.h>
+#include <fmt/ranges.h>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
+#include "core/base/units.h"
+#include "core/storage/file_system.h"
+#include "core/storage/object_store/environment.h"
 #include "core/storage/path.h"
-#include "core/text/text_input.h"
 
 namespace hayfork {
 namespace {
@@ -22,17 +26,39 @@ std::string Trimmed(std::string_view text) {
   return std::string(text.substr(0, text.find_last_not_of(kSpaces) + 1));
 }
 
-/// AWS's config file, by "section/key", or "section/key/indented key". A file that cannot be opened
-/// counts as empty, as it does for the SDK.
+/// Sets `field` to the choice that `value` names, in any case.
+template <typename T>
+arrow::Status Choose(std::string_view value,
+                     std::initializer_list<std::pair<std::string_view, T>> choices, T& field) {
+  for (const auto& [word, choice] : choices) {
+    if (!SameName(word, value)) continue;
+    field = choice;
+    return arrow::Status::OK();
+  }
+  return Invalid("\"{}\" is not one of {}", value, fmt::join(std::views::keys(choices), ", "));
+}
+
+/// Returns the entries of AWS's config file by "section/key", or by "section/key/indented key". A
+/// file that cannot be opened counts as empty, as it does for the SDK.
 arrow::Result<std::map<std::string, std::string>> ReadAwsConfig() {
   std::string path = FirstVariable({"AWS_CONFIG_FILE"});
   if (path.empty()) path = FirstVariable({"HOME"}) + "/.aws/config";
   std::map<std::string, std::string> config;
-  std::error_code ignored;
-  const auto text = ReadTextFile(LocalFileSystem(), path, kMostSettingsBytes);
-  if (text.status().IsInvalid() && std::filesystem::is_regular_file(path, ignored))
-    return text.status();
-  std::istringstream file(text.ValueOr(std::string()));
+  IoCounters counters;
+  const auto opened = LocalFileSystem().Open(path, counters);
+  if (!opened.ok()) return config;
+  const int64_t size = (*opened)->info().size;
+  if (size > kMostSettingsBytes) {
+    return Invalid("{}: the file is larger than the limit of {} MiB", path,
+                   kMostSettingsBytes >> 20);
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto bytes, (*opened)->Read({0, size}, counters));
+  std::string text = bytes->ToString();
+  if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
+  // No setting would be found in UTF-16, and the requests would then go to AWS.
+  if (text.find('\0') != std::string::npos)
+    return Invalid("{}: the file is not UTF-8; save it as UTF-8", path);
+  std::istringstream file(text);
   std::string section;
   std::string group;
   for (std::string raw; std::getline(file, raw);) {
@@ -53,8 +79,8 @@ arrow::Result<std::map<std::string, std::string>> ReadAwsConfig() {
   return config;
 }
 
-/// Arrow hides the SDK's own search, which would leave the requests of someone who has configured
-/// an endpoint going to AWS.
+/// Finds the endpoint that AWS's variables or profile name. Arrow turns off the SDK's own search,
+/// so without this the requests of a user who has configured an endpoint would go to AWS.
 arrow::Result<std::string> ConfiguredEndpoint() {
   if (SameName(FirstVariable({"AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"}), "true"))
     return std::string();
@@ -95,12 +121,33 @@ arrow::Status ResolveEndpoint(S3Options& options) {
 
 }  // namespace
 
-std::string FirstVariable(std::initializer_list<const char*> names) {
-  for (const char* name : names) {
-    const char* value = std::getenv(name);
-    if (value != nullptr && *value != '\0') return value;
+arrow::Status S3Options::Set(std::string_view name, const std::string& value) {
+  if (name == "s3_region") region = value;
+  if (name == "s3_endpoint") endpoint = value;
+  if (name == "s3_key") key = value;
+  if (name == "s3_secret") secret = value;
+  if (name == "s3_session_token") session_token = value;
+  if (name == "s3_auth") {
+    return Choose(value,
+                  {{"public", Auth::kPublic}, {"key", Auth::kKey}, {"iam_role", Auth::kIamRole}},
+                  auth);
   }
-  return "";
+  if (name == "s3_url_style")
+    return Choose(value, {{"path", false}, {"vhost", true}}, virtual_hosts);
+  if (name == "allow_http") return Choose(value, {{"true", true}, {"false", false}}, allow_http);
+  if (name == "s3_iam_role_source" && !SameName(value, "auto")) {
+    return arrow::Status::NotImplemented(
+        "\"", value,
+        "\" is not supported; remove it to use AWS's whole chain of credentials, or set s3_auth to "
+        "key");
+  }
+  if (name == "client_timeout") {
+    const auto time = ParseDuration(value);
+    if (!time || *time > std::chrono::days(1))
+      return Invalid("expected a time of up to a day, such as 30s, 500ms or 2m");
+    timeout_ms = time->count();
+  }
+  return arrow::Status::OK();
 }
 
 arrow::Result<S3Options> ResolveS3Options(S3Options options) {

@@ -1,4 +1,4 @@
-#include "core/storage/rest/s3_call.h"
+#include "core/storage/object_store/s3/s3_call.h"
 
 #include <openssl/hmac.h>
 #include <openssl/sha.h>

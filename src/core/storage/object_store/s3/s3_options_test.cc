@@ -1,9 +1,9 @@
-#include "core/storage/s3_options.h"
+#include "core/storage/object_store/s3/s3_options.h"
 
 #include <cstdlib>
 #include <map>
 
-#include "core/storage/s3_proxy.h"
+#include "core/storage/object_store/environment.h"
 #include "support/arrow_data.h"
 #include "support/temporary_folder.h"
 
@@ -76,6 +76,27 @@ TEST_F(S3OptionsTest, MistakesAreExplainedWithoutSecrets) {
   EXPECT_THAT(Endpoint({.key = "alone"}), HasSubstr("s3_secret"));
   EXPECT_THAT(Endpoint({.endpoint = "https://me:hunter2@x"}),
               ::testing::AllOf(HasSubstr("password"), ::testing::Not(HasSubstr("hunter2"))));
+}
+
+TEST_F(S3OptionsTest, TheConfigFileIsUtf8WithOrWithoutAMark) {
+  folder.Write("config", "\xEF\xBB\xBF[default]\nendpoint_url = http://marked\n");
+  EXPECT_EQ(Endpoint(), "http://marked");
+  folder.Write("config", std::string("\xFF\xFE[\0]\0", 6));
+  EXPECT_THAT(Endpoint(), ::testing::HasSubstr("save it as UTF-8"));
+}
+
+TEST_F(S3OptionsTest, NamedSettingsAreParsedAndChecked) {
+  S3Options options;
+  Must(options.Set("s3_auth", "Public"));
+  Must(options.Set("s3_url_style", "vhost"));
+  Must(options.Set("client_timeout", "2m"));
+  Must(options.Set("of_another_store", "anything"));
+  EXPECT_EQ(options.auth, S3Options::Auth::kPublic);
+  EXPECT_TRUE(options.virtual_hosts);
+  EXPECT_EQ(options.timeout_ms, 120'000);
+  EXPECT_EQ(options.Set("s3_auth", "x").message(), "\"x\" is not one of public, key, iam_role");
+  EXPECT_TRUE(options.Set("client_timeout", "2d").IsInvalid());
+  EXPECT_TRUE(options.Set("s3_iam_role_source", "metadata").IsNotImplemented());
 }
 
 TEST_F(S3OptionsTest, TheEndpointChoosesItsProxy) {

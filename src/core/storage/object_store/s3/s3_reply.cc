@@ -1,4 +1,4 @@
-#include "core/storage/rest/s3_reply.h"
+#include "core/storage/object_store/s3/s3_reply.h"
 
 #include <algorithm>
 #include <sstream>
@@ -35,8 +35,8 @@ arrow::Result<KeyPage> ReadKeyPage(const ptree& result) {
   for (const auto& [name, node] : result) {
     if (name == "CommonPrefixes") page.prefixes.push_back(decoded(node, "Prefix"));
     if (name != "Contents") continue;
-    KeyPage::Object& object = page.objects.emplace_back(
-        KeyPage::Object{.key = decoded(node, "Key"), .etag = node.get("ETag", "")});
+    ObjectEntry& object = page.objects.emplace_back(
+        ObjectEntry{.key = decoded(node, "Key"), .etag = node.get("ETag", "")});
     const std::string& size = node.get_child("Size").data();
     const std::string& time = node.get_child("LastModified").data();
     if (!arrow::internal::ParseValue<arrow::Int64Type>(size.data(), size.size(), &object.size) ||

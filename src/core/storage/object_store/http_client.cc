@@ -1,4 +1,4 @@
-#include "core/storage/rest/http_client.h"
+#include "core/storage/object_store/http_client.h"
 
 #include <netdb.h>
 #include <openssl/err.h>
@@ -19,6 +19,14 @@
 #include "core/storage/posix.h"
 
 namespace hayfork {
+
+/// The state behind the lowest BIO of a connection.
+struct ClientSocket {
+  std::optional<Descriptor> descriptor;
+  /// The errno of the transfer that failed, or 0.
+  int error = 0;
+};
+
 namespace {
 
 using MaybeFault = std::optional<ConnectionFault>;
@@ -39,15 +47,9 @@ void SetTimeouts(int socket, double seconds) {
     setsockopt(socket, SOL_SOCKET, option, &time, sizeof(time));
 }
 
-struct Socket {
-  std::optional<Descriptor> descriptor;
-  /// The errno of the transfer that failed, or 0.
-  int error = 0;
-};
-
 template <typename Call>
 int Transfer(BIO* bio, const Call& call) {
-  auto& socket = *static_cast<Socket*>(BIO_get_data(bio));
+  auto& socket = *static_cast<ClientSocket*>(BIO_get_data(bio));
   while (true) {
     const ssize_t count = call(socket.descriptor ? socket.descriptor->get() : -1);
     if (count < 0 && errno == EINTR) continue;
@@ -87,6 +89,10 @@ std::string HttpServer::Authority() const {
   return port < 0 ? text : fmt::format("{}:{}", text, port);
 }
 
+std::string HttpServer::AuthorityWithPort() const {
+  return HttpServer{uses_tls, host, PortOf(*this)}.Authority();
+}
+
 class HttpClient::Connection {
  public:
   Connection() : stream_(BIO_new(SocketMethod())) { BIO_set_data(stream_, &socket_); }
@@ -105,7 +111,7 @@ class HttpClient::Connection {
     }
     if (!server.uses_tls) return std::nullopt;
     if (options.proxy) {
-      const std::string target = HttpServer{true, server.host, PortOf(server)}.Authority();
+      const std::string target = server.AuthorityWithPort();
       HttpReply reply;
       if (MaybeFault fault = Exchange(fmt::format("CONNECT {0} HTTP/1.1\r\nhost: {0}\r\n{1}\r\n",
                                                   target, ProxyLoginHeader(options)),
@@ -211,7 +217,7 @@ class HttpClient::Connection {
             std::generic_category().message(socket_.error)};
   }
 
-  Socket socket_;
+  ClientSocket socket_;
   /// The socket, under a layer of TLS for each secure hop.
   BIO* stream_;
   bool has_answered_ = false;

@@ -1,4 +1,7 @@
 // A blocking HTTP/1.1 client for requests without a body. It keeps its connections for reuse.
+//
+// Beast parses the replies, and OpenSSL encrypts. libcurl could replace the rest, but Debian's
+// loads two dozen more libraries, which every start would pay for and the wheel would have to ship.
 
 #pragma once
 
@@ -18,16 +21,18 @@ struct HttpServer {
   bool uses_tls = true;
   /// An IPv6 address has no brackets here.
   std::string host;
-  /// Negative for the scheme's usual port.
+  /// This is negative for the scheme's usual port.
   int port = -1;
 
-  /// The host and port, as the Host header has them.
+  /// Returns the host and any port, as the Host header has them.
   std::string Authority() const;
+  /// Returns the same, but with the scheme's usual port if there is no other.
+  std::string AuthorityWithPort() const;
 };
 
 struct HttpOptions {
   std::optional<HttpServer> proxy;
-  /// `user:password`, or empty.
+  /// The proxy's credentials as `user:password`, or empty.
   std::string proxy_login;
   double connect_seconds = 0;
   /// How long a connection may stay silent.
@@ -40,10 +45,10 @@ struct HttpOptions {
 struct HttpCall {
   std::string method;
   HttpServer server;
-  /// Both are URL-encoded already.
+  /// The path and the query are URL-encoded already.
   std::string path;
   std::string query;
-  /// By their names in lower case. The caller supplies `host`.
+  /// The names are in lower case. The caller supplies `host`.
   std::map<std::string, std::string> headers;
 };
 
@@ -60,7 +65,7 @@ struct ConnectionFault {
   std::string detail;
 };
 
-/// Any thread may use one.
+/// Sends requests to any servers. Any thread may use one client.
 class HttpClient {
  public:
   explicit HttpClient(HttpOptions options);

@@ -1,6 +1,6 @@
-#include "core/storage/rest/s3_call.h"
+#include "core/storage/object_store/s3/s3_call.h"
 
-#include "core/storage/rest/s3_reply.h"
+#include "core/storage/object_store/s3/s3_reply.h"
 #include "support/arrow_data.h"
 
 namespace hayfork {
