@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 find_package(fmt QUIET)
 find_package(nlohmann_json QUIET)
 find_package(yaml-cpp QUIET)
+set(OPENSSL_USE_STATIC_LIBS ON)
 find_package(OpenSSL 3 QUIET)
 find_path(BOOST_HEADERS boost/beast/http/basic_parser.hpp)
 find_path(CLI11_HEADERS CLI/CLI.hpp)
@@ -56,4 +57,10 @@ if(missing)
   message(FATAL_ERROR "System packages are missing. On Debian or Ubuntu, run:\n"
                       "  sudo apt-get install ${missing}")
 endif()
+
+# pyarrow's libparquet exports a part of another OpenSSL. A shared libcrypto that is loaded after it
+# binds to that part, and crashes. So OpenSSL is linked statically, ahead of Arrow, and stays hidden.
+target_link_libraries(OpenSSL::Crypto INTERFACE hayfork::arrow)
+target_link_options(OpenSSL::Crypto INTERFACE LINKER:--exclude-libs,libssl.a:libcrypto.a)
+
 include_directories(SYSTEM "${CLI11_HEADERS}" "${XXHASH_HEADERS}" "${ROCKSDB_HEADERS}" ${BOOST_HEADERS} ${PROTOZERO_HEADERS})

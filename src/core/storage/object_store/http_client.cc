@@ -112,7 +112,7 @@ class HttpClient::Connection {
     if (!server.uses_tls) return std::nullopt;
     if (options.proxy) {
       const std::string target = server.AuthorityWithPort();
-      HttpReply reply;
+      CallResult reply;
       if (MaybeFault fault = Exchange(fmt::format("CONNECT {0} HTTP/1.1\r\nhost: {0}\r\n{1}\r\n",
                                                   target, ProxyLoginHeader(options)),
                                       /*has_body=*/false, &reply)) {
@@ -126,7 +126,7 @@ class HttpClient::Connection {
     return StartTls(server.host, client.TlsContext());
   }
 
-  MaybeFault Exchange(const std::string& request, bool has_body, HttpReply* reply) {
+  MaybeFault Exchange(const std::string& request, bool has_body, CallResult* reply) {
     has_answered_ = false;
     for (std::string_view rest = request; !rest.empty();) {
       const int count = BIO_write(stream_, rest.data(), static_cast<int>(rest.size()));
@@ -247,7 +247,7 @@ SSL_CTX* HttpClient::TlsContext() {
   return context;
 }
 
-std::variant<HttpReply, ConnectionFault> HttpClient::Send(const HttpCall& call) {
+std::variant<CallResult, ConnectionFault> HttpClient::Send(const HttpCall& call) {
   const std::string origin =
       fmt::format("{}://{}", call.server.uses_tls ? "https" : "http", call.server.Authority());
   const bool asks_proxy = options_.proxy && !call.server.uses_tls;
@@ -268,7 +268,7 @@ std::variant<HttpReply, ConnectionFault> HttpClient::Send(const HttpCall& call) 
       connection = std::make_unique<Connection>();
       if (MaybeFault fault = connection->Open(call.server, *this)) return *std::move(fault);
     }
-    HttpReply reply;
+    CallResult reply;
     if (MaybeFault fault = connection->Exchange(request, /*has_body=*/true, &reply)) {
       if (was_kept && fault->kind == ConnectionFault::kBroken && !connection->has_answered())
         continue;

@@ -52,7 +52,7 @@ struct HttpCall {
   std::map<std::string, std::string> headers;
 };
 
-struct HttpReply {
+struct CallResult {
   int status = 0;
   std::string body;
 };
@@ -74,7 +74,7 @@ class HttpClient {
   HttpClient& operator=(const HttpClient&) = delete;
 
   /// The request must be safe to repeat: it is sent again if a kept connection turns out closed.
-  std::variant<HttpReply, ConnectionFault> Send(const HttpCall& call);
+  std::variant<CallResult, ConnectionFault> Send(const HttpCall& call);
 
  private:
   class Connection;

@@ -215,11 +215,11 @@ arrow::Result<std::string> S3Client::Send(std::string_view action, std::string_v
     const bool is_last = retries + 1 >= options_.max_attempts;
     ARROW_ASSIGN_OR_RAISE(const HttpCall request,
                           AddressS3Call(call, CurrentOptions(), std::time(nullptr)));
-    std::variant<HttpReply, ConnectionFault> outcome = http_.Send(request);
+    std::variant<CallResult, ConnectionFault> outcome = http_.Send(request);
     if (const auto* fault = std::get_if<ConnectionFault>(&outcome)) {
       if (is_last || !IsWorthRetrying(*fault, retries)) return ExplainFault(action, path, *fault);
     } else {
-      auto& [status, body] = std::get<HttpReply>(outcome);
+      auto& [status, body] = std::get<CallResult>(outcome);
       if (status / 100 == 2) return std::move(body);
       const std::string text = fmt::format("HTTP status {} {}", status, ParseS3Error(body));
       const bool may_pass = (status >= 500 && status != 501) || status == 408 || status == 429 ||
