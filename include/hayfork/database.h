@@ -17,7 +17,7 @@ namespace hayfork {
 
 struct Engine;
 
-/// How far a long job has come.
+/// Reports how far a long job has come.
 struct Progress {
   std::string task;  ///< such as "loading orders"
   int64_t done = 0;
@@ -25,14 +25,15 @@ struct Progress {
 };
 
 struct DatabaseOptions {
-  /// A database folder, which is made if there is none. One Database at a time may write to it, and
-  /// it is closed with the last copy, session and streaming result. Without one, nothing is kept.
+  /// A database folder, which is created if it does not exist. Only one Database at a time may
+  /// write to it. It is closed once the last copy of the Database, its sessions and its streaming
+  /// results are gone. Without a path, nothing is stored.
   std::string path;
-  /// Read the folder as it is now, even while another process writes to it, and change nothing.
+  /// Reads the folder as it is now and changes nothing. Another process may be writing to it.
   bool read_only = false;
-  /// A spicepod file, or a folder that holds one, whose datasets and views to load.
+  /// A spicepod file, or a folder that holds one. Its datasets and views are loaded.
   std::string pod;
-  /// Both are optional. They may be called from any thread, one call at a time.
+  /// Both callbacks are optional. They may be called from any thread, but one call at a time.
   std::function<void(const std::string&)> on_warning;
   std::function<void(const Progress&)> on_progress;
 };

@@ -17,7 +17,7 @@
 
 namespace hayfork {
 
-/// Where a row lies: `partitions[partition][batch]`, at `row`.
+/// Locates a row: it is row number `row` of `partitions[partition][batch]`.
 struct RowLocation {
   uint32_t partition = 0;
   uint32_t batch = 0;
@@ -26,7 +26,7 @@ struct RowLocation {
   bool operator==(const RowLocation&) const = default;
 };
 
-/// The rows that a batch of keys found, ordered by key, and a key's rows oldest first.
+/// The rows that a batch of keys found, ordered by key, and for each key from oldest to newest.
 /// `rows[i]` holds the key at position `keys[i]` of the batch. An absent key has no entry.
 struct KeyMatches {
   std::vector<int64_t> keys;
@@ -34,13 +34,13 @@ struct KeyMatches {
 };
 
 struct HashIndexOptions {
-  /// Refuse a key that is already there. Keys with a NULL never conflict.
+  /// Refuses a key that is already in the index. Keys with a NULL never conflict.
   bool unique = false;
-  /// Ask a Bloom filter before the table, for 1.25 more bytes a key. It pays when most keys looked
-  /// for are absent, and the filter fits in a cache that the table does not.
+  /// Asks a Bloom filter before the hash table, for 1.25 more bytes a key. It helps when most keys
+  /// that are looked up are absent, and the filter fits in a cache that the table does not fit in.
   bool bloom_filter = false;
-  /// With fewer rows than this no table is kept, and a lookup compares the rows.
-  /// The default is 256 for each core.
+  /// With fewer rows than this, no hash table is kept, and a lookup compares every row. The default
+  /// is 256 for each core.
   std::optional<int64_t> min_rows;
 };
 
@@ -65,16 +65,18 @@ class HashIndex {
                                         const std::vector<std::string>& key_columns,
                                         const HashIndexOptions& options = {});
 
-  /// Adds a batch at the end of a partition, which may be the next new one. The cost follows the
-  /// batch's size. Appending twice to the same version is allowed, but builds the index anew.
+  /// Adds a batch at the end of a partition, which may also be the next partition that does not
+  /// exist yet. It takes time in proportion to the batch's size. Appending twice to the same
+  /// version is allowed, but builds the whole index again.
   arrow::Result<HashIndex> Append(const std::shared_ptr<arrow::RecordBatch>& batch,
                                   uint32_t partition = 0) const;
 
-  /// Hides rows from lookups, and frees their keys for reuse. Their memory stays.
+  /// Hides rows from lookups, and frees their keys for reuse. It does not free their memory.
   arrow::Result<HashIndex> Erase(std::span<const RowLocation> rows) const;
 
-  /// The oldest row with this key, on an index of one column. A date, time or timestamp is found by
-  /// its count of units. A key of another kind than the column is an error, as in FindAll.
+  /// Returns the oldest row with this key, in an index of one column. A date, time or timestamp is
+  /// given as its count of units. A key of a different kind than the column is an error, as in
+  /// FindAll.
   template <std::integral T>
   arrow::Result<std::optional<RowLocation>> Find(T key) const {
     if constexpr (!std::same_as<T, bool>) {
@@ -90,11 +92,11 @@ class HashIndex {
     }
     return FindValue(key);
   }
-  /// The same, for text or bytes.
+  /// As above, for a key of text or bytes.
   arrow::Result<std::optional<RowLocation>> Find(std::string_view key) const;
 
-  /// Every row with this key, oldest first. `key` has a value for each key column; one of
-  /// another kind than its column, such as text for a number, is an error.
+  /// Returns every row with this key, oldest first. `key` has a value for each key column. A value
+  /// of a different kind than its column, such as text for a number, is an error.
   arrow::Result<std::vector<RowLocation>> FindAll(const std::vector<Value>& key) const;
 
   /// Looks up many keys, several times faster than one by one. `keys` has an array for each key
@@ -102,19 +104,20 @@ class HashIndex {
   /// it between calls saves allocations.
   arrow::Status FindBatch(const arrow::ArrayVector& keys, KeyMatches* matches) const;
 
-  /// The batch that holds a row, or null if there is none.
+  /// Returns the batch that holds a row, or null if there is no such row.
   std::shared_ptr<arrow::RecordBatch> batch(const RowLocation& location) const;
 
-  /// Rows added and not erased.
+  /// Returns how many rows were added and not erased.
   int64_t num_rows() const;
-  /// What the index holds beyond the batches; 0 under `min_rows`.
+  /// Returns the memory that the index uses beyond the batches. It is 0 below `min_rows`.
   int64_t memory_bytes() const;
 
  private:
   struct State;
-  /// Returns in two registers, where an optional RowLocation would go through memory.
+  /// A location that is returned in two registers. An optional RowLocation would go through memory.
   struct PackedLocation {
-    /// As `row`: the key column holds no plain integers, so FindValue must decide.
+    /// As the value of `row`, this means that the key column does not hold plain integers, so
+    /// FindValue must decide.
     static constexpr int64_t kOtherType = -2;
 
     uint64_t partition_and_batch = 0;

@@ -1,7 +1,7 @@
-// Hayfork's whole C++ API. docs/cpp.md is its guide.
+// Includes all of Hayfork's C++ API. docs/cpp.md is its guide.
 //
-// A call that returns a Status or a Result throws nothing: out of memory, it returns
-// StatusCode::OutOfMemory. The others allocate next to nothing, and throw only std::bad_alloc.
+// A function that returns a Status or a Result never throws. If memory runs out, it returns
+// StatusCode::OutOfMemory. Other functions allocate almost nothing, and throw only std::bad_alloc.
 
 #pragma once
 

@@ -17,12 +17,12 @@ namespace hayfork {
 class SqlSession;
 struct Statement;
 
-/// A statement parsed once. Each execution sees the tables as they are then.
-/// It belongs to the session that prepared it, and shares that session's rule on threads.
+/// A statement that is parsed once and run many times. Each execution sees the tables as they are
+/// then. It belongs to the session that prepared it, and only one thread at a time may use the two.
 class PreparedStatement {
  public:
-  /// The parameters in the order that Execute takes them: "1", "2", ... for `?` and `$1`, or each
-  /// `$name` in order of first appearance.
+  /// Returns the parameters in the order that Execute takes them: "1", "2", ... for `?` and `$1`,
+  /// or each `$name` in order of first appearance.
   const std::vector<std::string>& parameter_names() const;
 
   arrow::Result<QueryResult> Execute(std::span<const Value> parameters = {});
@@ -38,15 +38,15 @@ class PreparedStatement {
   std::shared_ptr<Statement> statement_;
 };
 
-/// Runs SQL, under settings of its own. Use a session from one thread at a time, except for
-/// Cancel; give each thread its own. Several of its results may be open at once.
+/// Runs SQL, with settings of its own. Only one thread at a time may use a session, except for
+/// Cancel, so give each thread its own. Several of its results may be open at once.
 class Session {
  public:
   Session(Session&&) noexcept = default;
   Session& operator=(Session&&) noexcept = default;
 
-  /// Runs one statement. A write has happened, wholly, when this returns OK, and not at all
-  /// when it returns an error.
+  /// Runs one statement. A write has happened completely when this returns OK, and not at all when
+  /// it returns an error.
   arrow::Result<QueryResult> Sql(std::string_view sql, std::span<const Value> parameters = {});
   arrow::Result<QueryResult> Sql(std::string_view sql, std::initializer_list<Value> parameters) {
     return Sql(sql, std::span(parameters.begin(), parameters.size()));

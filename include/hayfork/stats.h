@@ -14,14 +14,15 @@ struct ScanStats {
   int64_t fragments = 0;
   int64_t fragments_read = 0;
   int64_t rows = 0;
-  /// The rows that the indexes let through. A query that stops early reads fewer.
+  /// How many of the rows that the indexes let through were read. A query that stops early reads
+  /// fewer.
   int64_t rows_read = 0;
   /// Bytes and requests that went to storage. A memory table needs none.
   int64_t bytes_read = 0;
   int64_t requests = 0;
 };
 
-/// What ran a statement.
+/// Tells which part of Hayfork ran a statement.
 enum class Lane {
   kLookup,  ///< the short path for key lookups
   kSql,     ///< the SQL engine
@@ -29,12 +30,12 @@ enum class Lane {
 
 /// The work that one statement did.
 struct Stats {
-  /// From the call that started the statement until its last row was ready.
+  /// The time from the call that started the statement until its last row was ready.
   double elapsed_us = 0;
   Lane lane = Lane::kSql;
   std::vector<ScanStats> scans;
 
-  /// One line of JSON, as `hayfork sql --stats` prints it.
+  /// Returns one line of JSON, as `hayfork sql --stats` prints it.
   std::string ToJson() const;
 };
 

@@ -15,13 +15,14 @@ struct IndexOptions {
   std::vector<std::string> columns;
   std::string kind = "hash";
   bool unique = false;
-  /// When empty, the columns and the kind joined by "_".
+  /// If this is empty, the name is the columns and the kind, joined by "_".
   std::string name;
   std::map<std::string, std::string> parameters;
 };
 
 struct TableOptions {
-  /// Gets a unique hash index, named "primary_key", and may hold no NULL.
+  /// The primary key's columns, which may hold no NULL. They get a unique hash index named
+  /// "primary_key".
   std::vector<std::string> primary_key;
   std::vector<IndexOptions> indexes;
   /// The most rows in a fragment, which is the unit that a skip index keeps or drops.

@@ -4,7 +4,7 @@
 
 namespace hayfork {
 
-/// The library's version, such as "1.2.3".
+/// Returns the library's version, such as "1.2.3".
 std::string_view Version();
 
 }  // namespace hayfork

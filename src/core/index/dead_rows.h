@@ -11,32 +11,34 @@
 
 namespace hayfork {
 
-/// A deletion vector. Copies share storage, as SharedVector's do.
+/// A deletion vector, with a bit for each row of a table. Copies share their storage, in the way
+/// that copies of a SharedVector do.
 class DeadRows {
  public:
   int64_t count() const { return count_; }
 
   bool Contains(RowId row) const { return ((WordAt(row) >> (row % 64)) & 1) != 0; }
 
-  /// Marks rows, in any order; one that is marked already is counted once.
+  /// Marks rows as deleted. They may come in any order, and a row that is already marked is not
+  /// counted again.
   void Add(std::span<const RowId> rows);
 
-  /// Adds the rows of `range` that are not marked to `live`.
+  /// Adds to `live` the rows of `range` that are not deleted.
   void AddLive(RowRange range, RowSet* live) const;
 
-  /// The marks of the 64 rows from `first` on, the first in the lowest bit.
+  /// Returns the bits of the 64 rows that start at `first`, whose own bit is the lowest.
   uint64_t Marks(RowId first) const {
     const uint64_t low = WordAt(first) >> (first % 64);
     return first % 64 == 0 ? low : low | WordAt(first + 64) << (64 - first % 64);
   }
-  /// Marks those of the 64 rows from `first` on whose bits are set.
+  /// Marks rows as deleted, from 64 bits in the form that Marks returns.
   void AddMarks(RowId first, uint64_t marks);
 
-  /// Marks the rows from `first` on as `other` has `range`.
+  /// Copies the marks that `other` has in `range` to the rows that start at `first`.
   void AddFrom(const DeadRows& other, RowRange range, RowId first);
   int64_t CountIn(RowRange range) const;
 
-  /// Calls `visit(first, marks)` for each 64 rows of `range` that have a mark.
+  /// Calls `visit(first, marks)` for each word of 64 rows in `range` that has a deleted row.
   template <typename Visit>
   void ForEachMarks(RowRange range, Visit visit) const {
     const RowId end = std::min(range.end, static_cast<RowId>(blocks_.size()) * kBlockRows);

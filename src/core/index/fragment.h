@@ -1,4 +1,4 @@
-// Rows in memory, and the way from a row's number to its values.
+// Holds rows in memory, and finds a row's values from its number.
 
 #pragma once
 
@@ -14,7 +14,7 @@
 
 namespace hayfork {
 
-/// An immutable run of rows: an Arrow batch, with a view of each column.
+/// An immutable range of rows in memory: an Arrow batch, with a view of each column.
 class Fragment {
  public:
   explicit Fragment(std::shared_ptr<arrow::RecordBatch> batch);
@@ -29,18 +29,19 @@ class Fragment {
   std::shared_ptr<arrow::RecordBatch> batch_;
 };
 
-/// A row where it lies. Whoever hands one out keeps its fragment alive.
+/// Points to one row of a fragment. The code that hands it out keeps the fragment alive.
 struct RowRef {
   const Fragment* fragment = nullptr;
   int32_t offset = 0;
-  /// The fragment's place in its list.
+  /// The fragment's position in its list.
   int32_t ordinal = 0;
 };
 
-/// Fragments in order, with their rows numbered from 0. Copies share storage, as SharedVector's do.
+/// A list of fragments, whose rows are numbered from 0 throughout. Copies share their storage, in
+/// the way that copies of a SharedVector do.
 class FragmentList {
  public:
-  /// Row numbers leave one bit of 32 free, for the hash index.
+  /// A row number must fit in 31 bits, because the hash index uses the 32nd as a flag.
   static constexpr int64_t kMaxRows = (int64_t{1} << 31) - 1;
 
   size_t size() const { return entries_.size(); }
@@ -60,7 +61,7 @@ class FragmentList {
             static_cast<int32_t>(i)};
   }
 
-  /// Fails past kMaxRows.
+  /// Adds a fragment at the end. It fails if the list would exceed kMaxRows.
   arrow::Status Append(std::shared_ptr<const Fragment> fragment);
   arrow::Status Append(std::shared_ptr<arrow::RecordBatch> batch) {
     return Append(std::make_shared<const Fragment>(std::move(batch)));

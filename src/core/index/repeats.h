@@ -8,14 +8,15 @@
 
 namespace hayfork {
 
-/// A row whose key an earlier row holds too.
+/// A row that has the same key as an earlier row.
 struct Repeat {
   RowId row = 0;
-  /// The nearest such earlier row.
+  /// The nearest earlier row with that key.
   RowId earlier = 0;
 };
 
-/// Every repeat of the key that `columns` make, in order of row. A key with a NULL never repeats.
+/// Returns, in row order, each row whose key in `columns` an earlier row has too. A key with a NULL
+/// never counts as a repeat.
 arrow::Result<std::vector<Repeat>> FindRepeats(const FragmentList& fragments,
                                                const std::vector<int>& columns);
 

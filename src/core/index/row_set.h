@@ -7,7 +7,7 @@
 
 namespace hayfork {
 
-/// A row's number in one version of a table: its place among all rows, dead ones included.
+/// A row's number in one version of a table: its position among all rows, deleted ones included.
 using RowId = int64_t;
 
 struct RowRange {
@@ -18,7 +18,7 @@ struct RowRange {
   bool operator==(const RowRange&) const = default;
 };
 
-/// A set of rows, as ascending ranges with gaps between them.
+/// A set of rows, held as ascending ranges that neither overlap nor touch.
 class RowSet {
  public:
   RowSet() = default;
@@ -29,10 +29,10 @@ class RowSet {
   /// `ranges` may come in any order, and overlap.
   static RowSet Union(std::vector<RowRange> ranges);
 
-  /// `range` must not begin before the last one added.
+  /// Adds a range, which must not begin before the last one that was added.
   void Add(RowRange range);
 
-  /// Adds each range of `rows`, moved by `shift`, under the same rule.
+  /// Calls Add for each range of `rows`, moved by `shift`.
   void AddShifted(const RowSet& rows, RowId shift);
   RowSet Shifted(RowId shift) const;
   /// Returns the rows at these positions in the set, which must ascend.
@@ -49,7 +49,7 @@ class RowSet {
   std::vector<RowRange> ranges_;
 };
 
-/// Hands out the rows of a set in order, some at a time.
+/// Hands out the rows of a set in order, a batch at a time.
 class RowTaker {
  public:
   explicit RowTaker(RowSet rows) : rows_(std::move(rows)), left_(rows_.CountRows()) {}

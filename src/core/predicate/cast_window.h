@@ -1,7 +1,8 @@
-// Comparisons with a column that is cast first, as in `int_column > 1.5` or `ts > now()`.
+// Translates comparisons in which the column is cast first, as in `int_column > 1.5` or `ts >
+// now()`.
 //
-// The casts here keep order, or nearly. So for a constant c there is a window of the column's own
-// values below which every value casts to less than c, and above which to more.
+// These casts preserve order, or nearly so. For a constant c there is therefore a window of the
+// column's own values: every value below it casts to less than c, and every value above it to more.
 
 #pragma once
 
@@ -13,20 +14,22 @@
 namespace hayfork {
 
 struct CastWindow {
-  /// In the column's units. `low` exceeds `high` when c falls between two values.
+  /// The window's ends, in the column's units. `low` exceeds `high` when c falls between two
+  /// values.
   Int128 low = 0;
   Int128 high = 0;
-  /// Every value in the window casts to exactly c.
+  /// Whether every value in the window casts to exactly c.
   bool exact = false;
 };
 
-/// For a column of numbers cast to a number at `scale`, and c = digits / 10^scale.
+/// Returns the window for a column of numbers that is cast to a number at `scale`, where c is
+/// digits / 10^scale.
 std::optional<CastWindow> NumberWindow(const KeyType& column, Int128 digits, int scale);
 
-/// For a column of numbers cast to a float that holds `precision` digits.
+/// Returns the window for a column of numbers that is cast to a float of `precision` digits.
 std::optional<CastWindow> FloatWindow(const KeyType& column, double constant, int precision);
 
-/// The least and the greatest distance of local time ahead of UTC, around some moment.
+/// The least and the greatest offset of local time from UTC, around some moment.
 struct ZoneOffsets {
   int64_t min_micros = 0;
   int64_t max_micros = 0;
@@ -38,18 +41,19 @@ inline bool IsMoment(const KeyType& type) {
   return type.family == KeyType::kDate || type.family == KeyType::kTimestamp || IsZoned(type);
 }
 
-/// A date or timestamp, as nanoseconds since 1970.
+/// Converts a date or a timestamp to nanoseconds since 1970.
 Int128 NanosOf(Int128 count, const KeyType& type);
 
 /// Converts a window of nanoseconds since 1970 to the units of a column of dates or timestamps.
 CastWindow WindowOfNanos(const KeyType& column, const CastWindow& nanos);
 
-/// For a column of dates or timestamps cast to another such type, and a finite c = `count` of that
-/// type's units. `offsets`, for the days around c, matter when only one of the types is zoned.
+/// Returns the window for a column of dates or timestamps that is cast to `target`, where c is a
+/// finite `count` of the target's units. `offsets` are those of the days around c, and matter when
+/// only one of the types has a time zone.
 CastWindow TimeWindow(const KeyType& column, const KeyType& target, Int128 count,
                       const ZoneOffsets& offsets);
 
-/// `CAST(field) comparison c`.
+/// Returns the predicate for `CAST(field) comparison c`, given the window of c.
 Predicate CompareThroughCast(const FieldRef& field, const KeyType& column, Comparison comparison,
                              const CastWindow& window);
 

@@ -14,11 +14,11 @@
 
 namespace hayfork {
 
-/// Room for a key that has to be computed.
+/// Holds a key that has to be computed, because the array does not store it in that form.
 using KeyBuffer = std::array<char, 16>;
 
-/// Reads single values of an Arrow array, whatever its type and encoding. This is the one place
-/// where indexes and lookups dispatch over Arrow's types. The array must outlive the view.
+/// Reads single values of an Arrow array, whatever its type and encoding, so that indexes and
+/// lookups need not dispatch over Arrow's types. The array must outlive the view.
 class alignas(64) ColumnView {
  public:
   explicit ColumnView(const arrow::ArrayData& data);
@@ -32,50 +32,50 @@ class alignas(64) ColumnView {
   const arrow::ArrayData& data() const { return *data_; }
   bool may_have_nulls() const { return may_have_nulls_; }
 
-  // The rest is for rows that are not NULL.
+  // The remaining methods need a row that is not NULL.
 
-  /// The row's key, in the array or in `buffer`.
+  /// Returns the row's key, which points into the array or into `buffer`.
   std::string_view KeyAt(int64_t row, KeyBuffer& buffer) const {
     return is_bytes_ ? Bytes(row) : ComputeKey(row, buffer);
   }
 
-  /// The row's key as a number, where KeyType::is_word.
+  /// Returns the row's key as a number. The key's type must be KeyType::is_word.
   uint64_t Word(int64_t row) const {
     return layout_ == Layout::kInt64 && !dictionary_ ? SignedWord(Load<int64_t>(row))
                                                      : ComputeWord(row);
   }
   bool is_word() const { return is_word_; }
 
-  /// The row's value, where the key's form is KeyType::kBytes.
+  /// Returns the row's value. The key's form must be KeyType::kBytes.
   std::string_view Bytes(int64_t row) const {
     if (layout_ != Layout::kBytes32) return OtherBytes(row);
     const auto begin = Load<int32_t>(row);
     return {heap_ + begin, static_cast<size_t>(Load<int32_t>(row + 1) - begin)};
   }
 
-  /// HashKey of the row's key.
+  /// Returns HashKey of the row's key.
   uint64_t Hash(int64_t row) const {
     if (is_word_) return HashWord(Word(row));
     KeyBuffer buffer;
     return HashKey(KeyAt(row, buffer));
   }
 
-  /// Word for `count` rows from `first`. What it gives for a NULL is unspecified.
+  /// Computes Word for `count` rows from `first`. The result for a NULL is unspecified.
   void Words(int64_t first, int64_t count, uint64_t* words) const;
 
-  /// Where Arrow stores a value of fixed width, other than a boolean.
+  /// Returns the address of a value of fixed width, which must not be a boolean.
   const uint8_t* Stored(int64_t row) const {
     return dictionary_ ? dictionary_->Stored(Integer(row)) : values_ + row * width_;
   }
 
-  /// Starts fetching what a read of the row touches first. Any row will do, NULL too.
+  /// Prefetches the memory that a read of the row touches first. The row may be NULL.
   void Prefetch(int64_t row) const { PrefetchLine(values_ + row * width_); }
-  /// Starts fetching a string's bytes; best called once Prefetch has had its effect.
+  /// Prefetches a string's bytes. It works best some time after Prefetch.
   void PrefetchBytes(int64_t row) const {
     if (layout_ == Layout::kBytes32) PrefetchLine(heap_ + Load<int32_t>(row));
   }
 
-  /// How values lie in memory. For a dictionary, how its indices do.
+  /// How the values are laid out in memory. For a dictionary, this describes its indices.
   enum class Layout : uint8_t {
     kNone,
     kNull,

@@ -1,4 +1,5 @@
-// A column, or a place inside one, and how it is written.
+// Names a field, which is a column or a value nested inside one, and converts such names to and
+// from text.
 
 #pragma once
 
@@ -14,7 +15,7 @@
 
 namespace hayfork {
 
-/// One step into a nested value. Packs store the numbers of the kinds.
+/// One step into a nested value. Packs store the numbers of Kind, so they must not change.
 struct FieldStep {
   enum Kind : uint8_t {
     kMember = 0,    ///< `.name`, of a struct
@@ -23,7 +24,7 @@ struct FieldStep {
   };
 
   Kind kind = kMember;
-  /// The member's name as the schema spells it, or the key: its text, or its decimal digits.
+  /// The member's name as the schema spells it, or the map's key as text or as decimal digits.
   std::string name;
 
   bool operator==(const FieldStep&) const = default;
@@ -31,8 +32,8 @@ struct FieldStep {
 
 using FieldPath = std::vector<FieldStep>;
 
-/// The values that a condition tests and that an index covers. Conditions and indexes meet by
-/// comparing these, and by nothing else.
+/// Identifies the values that a condition tests or that an index covers. An index applies to a
+/// condition only if their FieldRefs are equal.
 ///
 /// Under a NULL parent or a missing key, the value is NULL. A condition on a list's elements holds
 /// for a row if it holds for any of them.
@@ -46,28 +47,28 @@ struct FieldRef {
   bool operator==(const FieldRef&) const = default;
 };
 
-/// Checks `path` against the type of the column, and gives its names the schema's spelling.
+/// Checks `path` against the column's type, and respells its names as the schema does.
 arrow::Result<FieldRef> ResolveField(const arrow::Schema& schema, int column, FieldPath path);
 
-/// The type of a field that fits `schema`.
+/// Returns the type of a field, which must exist in `schema`.
 std::shared_ptr<arrow::DataType> FieldType(const arrow::Schema& schema, const FieldRef& field);
 
-/// Such as `level`, `"a.b"`, `resource.service`, `attrs['user.id']` or `tags[]`. Names are quoted
-/// unless they are plain words for which `is_reserved`, if given, is false.
+/// Writes a field as `level`, `"a.b"`, `resource.service`, `attrs['user.id']` or `tags[]`. A name
+/// is quoted unless it is a plain word for which `is_reserved`, if given, is false.
 std::string FieldText(const arrow::Schema& schema, const FieldRef& field,
                       bool (*is_reserved)(std::string_view) = nullptr);
 
-/// The inverse of FieldText. Names match in any ASCII case.
+/// Parses what FieldText writes. Names match in any ASCII case.
 arrow::Result<FieldRef> ParseField(const arrow::Schema& schema, std::string_view text);
 
-/// For what a person wrote outside SQL: the column of just that name if there is one, and
-/// otherwise as ParseField.
+/// Finds a field that a user named outside SQL. A column with exactly that name comes first, and
+/// otherwise this is ParseField.
 arrow::Result<FieldRef> FindField(const arrow::Schema& schema, std::string_view written);
 
-/// For messages, and for FindField: a column's bare name, or else FieldText.
+/// Returns a field's name for messages and for FindField: a column's bare name, or else FieldText.
 std::string FieldLabel(const arrow::Schema& schema, const FieldRef& field);
 
-/// Cuts `a, b['x,y']` at the commas outside quotes, and trims each part.
+/// Splits a list such as `a, b['x,y']` at the commas outside quotes, and trims each item.
 std::vector<std::string> SplitFieldList(std::string_view list);
 
 }  // namespace hayfork

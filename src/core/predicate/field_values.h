@@ -12,16 +12,17 @@
 
 namespace hayfork {
 
-/// What one field holds in a run of rows.
+/// The values of one field in a range of rows.
 struct FieldValues {
-  /// A value for each row, or else all the rows' elements.
+  /// One value for each row or, for a list's elements, the elements of all rows.
   std::shared_ptr<arrow::ArrayData> data;
-  /// For a list's elements: row i has those from starts[i] up to starts[i + 1]. A NULL list has
+  /// For a list's elements, row i has those from starts[i] up to starts[i + 1]. A NULL list has
   /// none.
   std::vector<int32_t> starts;
 };
 
-/// `column` has a type that `path` fits. Only a map's entries need to be copied.
+/// Extracts the values at `path`, which must fit the column's type. Only a map's entries are
+/// copied.
 arrow::Result<FieldValues> ExtractField(const arrow::ArrayData& column,
                                         std::span<const FieldStep> path);
 

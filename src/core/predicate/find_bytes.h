@@ -11,13 +11,13 @@
 
 namespace hayfork {
 
-/// The first place of `needle` in `text`, or null. Unlike memmem it prepares no table, which would
-/// cost more than searching a row does.
+/// Returns the first occurrence of `needle` in `text`, or null. Unlike memmem it prepares no table,
+/// which would cost more than searching one row.
 inline const char* FindBytes(std::string_view text, std::string_view needle) {
   if (text.size() < needle.size()) return nullptr;
 #if defined(__SSE2__)
-  // Tests three of the needle's bytes at 16 places a step. Once too many of the places that pass
-  // have proved wrong, memmem takes over, whose time is linear.
+  // Each step tests three of the needle's bytes at 16 positions. If too many positions pass and
+  // then prove wrong, memmem takes over, because its time is linear.
   const size_t middle = needle.size() / 2;
   const size_t last = needle.size() - 1;
   for (size_t wasted = 0, passed = 0;

@@ -1,9 +1,9 @@
-// The one case fold of indexes.
+// The case folding that all indexes use.
 //
-// SQL has several: lower(), upper() and ILIKE map single code points, and a regular expression's
-// (?i) has classes of its own. This fold joins whatever any of them joins (İ ı I i, ſ S s, ς σ Σ),
-// so it can tell only what cannot match. It follows Unicode 15.1 by a table of its own, whatever
-// the system's libraries know.
+// SQL has several foldings: lower(), upper() and ILIKE map single code points, and a regular
+// expression's (?i) has classes of its own. This one treats characters as equal if any of those
+// does (İ ı I i, ſ S s, ς σ Σ), so it can prove only that text does not match. It follows Unicode
+// 15.1 from its own table, whatever version the system's libraries have.
 
 #pragma once
 
@@ -13,14 +13,15 @@
 
 namespace hayfork {
 
-/// Folds each code point by itself; ASCII goes to lower case. Bytes that are not UTF-8 stay.
+/// Folds each code point separately. ASCII becomes lower case, and bytes that are not UTF-8 stay.
 std::string FoldCase(std::string_view text);
 
-/// The same into `out`, which needs room for `text`: folding never lengthens. Returns the length.
+/// Folds into `out` and returns the length. `out` needs room for `text`, since folding never
+/// lengthens.
 size_t FoldCase(std::string_view text, char* out);
 
-/// `text` without a partial character at either end. Where `text` is part of a longer text, the
-/// fold of this much is part of the longer one's fold.
+/// Returns `text` without any partial character at either end. If `text` occurs in a longer text,
+/// then the fold of the result occurs in the fold of that text.
 std::string_view WholeCharacters(std::string_view text);
 
 }  // namespace hayfork

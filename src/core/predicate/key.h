@@ -1,4 +1,4 @@
-// The one encoding of values for building and probing indexes.
+// Defines keys: the one encoding of values with which indexes are built and probed.
 //
 // Within a column, values that SQL calls equal have the same key, and keys sort bytewise as their
 // values do. NULL has no key.
@@ -32,7 +32,7 @@ using Key = std::string;
 __extension__ using Int128 = __int128;
 __extension__ using UInt128 = unsigned __int128;
 
-/// What a column's keys mean.
+/// Describes how a column's values are encoded as keys.
 struct KeyType {
   enum Family : uint8_t {
     kBool,
@@ -53,7 +53,7 @@ struct KeyType {
   Family family = kBlob;
   Form form = kBytes;
   int8_t scale = 0;
-  /// The decimal digits that a number's type holds; for a float, those that it holds exactly.
+  /// How many decimal digits a number's type holds. For a float, it is how many it holds exactly.
   int8_t precision = 0;
 
   bool is_word() const { return form == kWord || form == kUnsignedWord; }
@@ -64,8 +64,8 @@ struct KeyType {
   }
 };
 
-/// Nothing for a type that has no keys, such as a list. Defined in column_view.cc, with the rest
-/// of the dispatch over Arrow's types.
+/// Returns nothing for a type that has no keys, such as a list. It is defined in column_view.cc,
+/// with the rest of the dispatch over Arrow's types.
 std::optional<KeyType> KeyTypeOf(const arrow::DataType& type);
 
 inline constexpr uint64_t kSignBit = uint64_t{1} << 63;
@@ -102,20 +102,22 @@ inline Key WideKey(uint64_t high, uint64_t low) {
   return key;
 }
 
-/// The count that stands for an interval.
+/// Returns the number of nanoseconds by which an interval is compared.
 constexpr Int128 IntervalNanos(int64_t months, int64_t days, int64_t nanos) {
   return Int128{months * 30 + days} * 86'400'000'000'000 + nanos;
 }
 
-/// The key of a count of units, or nothing when `type` cannot hold it. Not for floats or bytes.
+/// Returns the key of a count of units, or nothing if `type` cannot hold it. The type must not be
+/// one of floats or bytes.
 std::optional<Key> CountKey(Int128 count, const KeyType& type);
 
-/// Equals HashWord for a word, so that columns of words are hashed without making their keys.
+/// Hashes a key. For a word this equals HashWord, so a column of words can be hashed without making
+/// its keys.
 inline uint64_t HashKey(std::string_view key) {
   return key.size() == sizeof(uint64_t) ? HashWord(LoadWord(key.data())) : HashBytes(key);
 }
 
-/// The least key above all that start with `prefix`; nothing when there is none.
+/// Returns the least key above all keys that start with `prefix`, or nothing if there is none.
 std::optional<Key> KeyAfterPrefix(std::string_view prefix);
 
 namespace internal {
@@ -126,7 +128,7 @@ inline constexpr auto kPowersOfTen = [] {
 }();
 }  // namespace internal
 
-/// 10^exponent, for exponents from 0 to 38.
+/// Returns 10^exponent, for exponents from 0 to 38.
 constexpr Int128 PowerOfTen(int exponent) { return internal::kPowersOfTen[exponent]; }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// What a query asks of a table's rows, as far as an index could use it.
+// Represents a query's filter, as far as an index could use it.
 
 #pragma once
 
@@ -37,7 +37,7 @@ struct Condition {
   std::string needle;
   bool ignore_case = false;
 
-  /// Whether a kRange's lower end admits `key`, and whether its upper end does.
+  /// For kRange, these return whether `key` satisfies the lower end and the upper end.
   bool AboveLower(std::string_view key) const {
     return !lower || (lower->inclusive ? key >= lower->key : key > lower->key);
   }
@@ -48,15 +48,15 @@ struct Condition {
 
 enum class Comparison : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual };
 
-/// The comparison that holds with its two sides swapped.
+/// Returns the comparison that means the same with its two sides swapped.
 Comparison Mirror(Comparison comparison);
-/// The comparison that is true where this one is false.
+/// Returns the comparison that is true where this one is false.
 Comparison Opposite(Comparison comparison);
 
 /// A tree of conditions under SQL's three-valued logic.
 ///
-/// A node stands for its expression exactly, or is an Approximate of it. Nothing may be relaxed in
-/// any other way, since a NOT above would turn "more rows" into "fewer rows".
+/// A node either means exactly what its expression does, or is made by Approximate. Never relax a
+/// node in any other way, because a NOT above it would turn "more rows" into "fewer rows".
 struct Predicate {
   enum Kind : uint8_t { kAnd, kOr, kNot, kCondition, kApproximation };
 
@@ -70,12 +70,12 @@ struct Predicate {
   static Predicate Or(std::vector<Predicate> children);
   static Predicate Not(Predicate child);
 
-  /// An expression known only in part: `if_true` is true wherever the expression is true, and
-  /// `if_false` is true wherever it is false. Either may be true elsewhere too.
+  /// Stands for an expression that is only partly understood. `if_true` must be true wherever the
+  /// expression is true, and `if_false` wherever it is false. Either may be true elsewhere too.
   static Predicate Approximate(Predicate if_true, Predicate if_false);
-  /// An expression of which nothing is known.
+  /// Stands for an expression of which nothing is known.
   static Predicate Unknown() { return Approximate(True(), True()); }
-  /// An expression that is NULL on every row.
+  /// Stands for an expression that is NULL on every row.
   static Predicate Null() { return Approximate(False(), False()); }
 
   static Predicate Compare(const FieldRef& field, Comparison comparison, Key key);
@@ -92,9 +92,10 @@ struct Predicate {
 /// Turns `x = 1 OR x = 2` into one list for each field, which an index probes in one batch.
 void JoinLists(std::vector<Predicate>& alternatives);
 
-/// A predicate of kAnd, kOr and kCondition alone that is true on every row where `predicate` is.
-/// NOT is pushed to the leaves first, and only then is each estimate replaced by its wider side.
-/// No kAnd has a kAnd for a child, nor a kOr a kOr.
+/// Returns a predicate of only kAnd, kOr and kCondition nodes that is true on every row where
+/// `predicate` is. It pushes NOT down to the leaves first, and only then replaces each
+/// approximation by the side that applies. In the result, no kAnd is a child of a kAnd, nor a kOr
+/// of a kOr.
 Predicate Relax(const Predicate& predicate);
 
 }  // namespace hayfork

@@ -10,35 +10,35 @@
 
 namespace hayfork {
 
-/// The literal text that every match of a regular expression holds, built up from its parts.
-/// Its size stays in proportion to the expression's.
+/// Describes the literal text that every match of a regular expression contains. It is built up
+/// from the expression's parts, and its size stays in proportion to the expression's.
 class RegexLiterals {
  public:
-  /// Alternatives, of which at least one holds.
+  /// A list of alternatives, of which at least one occurs.
   using Strings = std::vector<std::string>;
 
-  /// How many alternatives are carried along, to be joined with their neighbours.
+  /// The most alternatives that are kept for joining with the neighbouring parts.
   static constexpr size_t kMaxStrings = 16;
 
-  /// Matches one of `strings`, of which there are from 1 to kMaxStrings, and nothing else.
+  /// Describes a part that matches exactly `strings`, of which there are from 1 to kMaxStrings.
   static RegexLiterals OneOf(Strings strings);
-  /// Matches without taking any text, as an anchor does.
+  /// Describes a part that consumes no text, such as an anchor.
   static RegexLiterals Empty() { return OneOf({""}); }
   static RegexLiterals Anything() { return {}; }
   static RegexLiterals Either(std::vector<RegexLiterals> branches);
 
   void Append(RegexLiterals next);
-  /// Without `max`, any number of times from `min`.
+  /// Repeats the part from `min` to `max` times. Without `max` there is no upper limit.
   void Repeat(int min, std::optional<int> max);
 
-  /// True of any text that starts with a match.
+  /// Returns a predicate that is true of any text that starts with a match.
   Predicate RequiredStart(const FieldRef& field) const;
 
-  /// True of any text that holds a match.
+  /// Returns a predicate that is true of any text that contains a match.
   Predicate Required(const FieldRef& field, bool ignore_case) const;
 
  private:
-  /// A match is one of `heads_`, whole. The other members are then unused.
+  /// Whether every match equals one of `heads_`. The other members are then unused.
   bool exact_ = false;
   /// A match starts with one of `heads_`, ends with one of `tails_`, and satisfies all of `inner_`.
   Strings heads_ = {""};

@@ -9,13 +9,15 @@ namespace hayfork {
 
 struct RegexReading {
   RegexLiterals literals;
-  /// Whether any part may ignore case. Taking all of it to do so only widens the result.
+  /// Whether any part may ignore case. Treating the whole expression so only relaxes the predicate.
   bool ignores_case = false;
-  /// Every match starts where the text does, unless an option makes "^" match after a newline.
+  /// Whether every match starts where the text does, unless an option makes "^" match after a
+  /// newline.
   bool anchored = false;
 };
 
-/// Reads RE2's syntax. Nothing for a pattern that is unfamiliar, malformed, huge or deeply nested.
+/// Parses a pattern in RE2's syntax. Returns nothing if it is unfamiliar, malformed, huge or deeply
+/// nested.
 std::optional<RegexReading> ReadRegex(std::string_view pattern);
 
 }  // namespace hayfork

@@ -11,20 +11,21 @@
 
 namespace hayfork {
 
-/// Tests rows against a predicate, so that a store can leave out those that cannot match before it
-/// reads their other columns. Immutable; any thread may use one.
+/// Tests rows against a predicate, so that a store can drop those that cannot match before it reads
+/// their other columns. It is immutable, so any thread may use it.
 class RowMatcher {
  public:
-  /// The field's top-level column. Null for one that is not at hand, on which every condition may
-  /// hold.
+  /// Returns a field's top-level column. It returns null for a column that has not been read, and
+  /// every condition on that column then counts as possibly true.
   using Views = std::function<const ColumnView*(const FieldRef&)>;
 
   explicit RowMatcher(const Predicate& predicate);
 
-  /// The columns that it tests, ascending. With none, it keeps every row or no row.
+  /// Returns the columns that it tests, in ascending order. If there are none, it keeps all rows or
+  /// none.
   const std::vector<int>& columns() const { return columns_; }
 
-  /// Keeps those of `rows`, which ascend, on which the predicate may be true.
+  /// Keeps those of `rows` on which the predicate may be true. The rows must ascend.
   void Keep(const Views& views, std::vector<int32_t>* rows) const { root_.Keep(views, {}, rows); }
 
   /// As Keep, where the values of some columns without nesting are known only by their bounds. For
@@ -48,7 +49,7 @@ class RowMatcher {
 
     Predicate::Kind kind;
     Condition condition;
-    /// For a long list of keys, a bit for each one's hash. Its size is a power of two.
+    /// For a long list of keys, this has a bit set for each key's hash. Its size is a power of two.
     std::vector<bool> key_hashes;
     std::vector<Node> children;
   };

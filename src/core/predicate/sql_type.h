@@ -1,4 +1,4 @@
-// Arrow's types under the names that SQL gives them.
+// Gives Arrow's types their SQL names.
 
 #pragma once
 
@@ -8,11 +8,11 @@
 
 namespace hayfork {
 
-/// Such as "BIGINT" or "STRUCT("a" VARCHAR[])"; valid in a CAST for every type that a table stores.
-/// A type that SQL lacks goes by its Arrow name.
+/// Returns a name such as "BIGINT" or "STRUCT("a" VARCHAR[])", which is valid in a CAST for every
+/// type that a table stores. A type that SQL lacks gets its Arrow name.
 std::string SqlTypeName(const arrow::DataType& type);
 
-/// The SQL type that an extension type carries, or "" for one that SQL does not know.
+/// Returns the SQL type that an extension type stands for, or "" if SQL does not know it.
 std::string ExtensionSqlName(const arrow::ExtensionType& type);
 
 }  // namespace hayfork

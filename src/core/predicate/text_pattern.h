@@ -1,4 +1,4 @@
-// What patterns require of the text that they match.
+// Translates LIKE patterns and regular expressions into predicates on the text that they match.
 
 #pragma once
 
@@ -9,19 +9,19 @@
 
 namespace hayfork {
 
-/// `field LIKE pattern [ESCAPE escape]`, or ILIKE, read as DuckDB reads it: without ESCAPE no
-/// character escapes another.
+/// Translates `field LIKE pattern [ESCAPE escape]`, or ILIKE. As in DuckDB, there is no escape
+/// character without ESCAPE.
 Predicate LikePredicate(const FieldRef& field, std::string_view pattern, std::optional<char> escape,
                         bool ignore_case);
 
-/// Whether a pattern of LIKE, without ESCAPE, has no wildcard but `%`.
+/// Returns whether a LIKE pattern without ESCAPE has no wildcard other than `%`.
 bool IsPlainLike(std::string_view pattern);
-/// `text LIKE pattern`, for such a pattern.
+/// Evaluates `text LIKE pattern`, for a pattern that IsPlainLike accepts.
 bool MatchesPlainLike(std::string_view text, std::string_view pattern);
 
-/// A match of the RE2 expression `pattern`, anywhere in the field or over the whole of it.
-/// `options` are the letters that DuckDB's regexp functions take. Syntax that is not understood
-/// requires nothing.
+/// Translates a match of the RE2 expression `pattern`, whether anywhere in the field or over all of
+/// it. `options` are the letters that DuckDB's regexp functions take. Syntax that is not understood
+/// rules out no row.
 Predicate RegexPredicate(const FieldRef& field, std::string_view pattern, std::string_view options);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Which indexes would help a table of files. docs/files.md describes the method.
+// Finds out which indexes would help a table of files. docs/files.md describes the method.
 
 #pragma once
 
@@ -16,22 +16,23 @@
 namespace hayfork {
 
 struct Advice {
-  /// As FieldLabel gives it.
+  /// The field's name, as FieldLabel writes it.
   std::string column;
   /// Null when no index is advised.
   const IndexKind* kind = nullptr;
-  /// Of that kind, or of the best that was tried.
+  /// The trial of that kind or, if none is advised, of the best kind that was tried.
   std::optional<TrialOutcome> outcome;
   bool exists = false;
   std::string reason;
   bool is_nested = false;
 };
 
-/// The conditions that some queries put on each column and its fields, by its name in lower case.
+/// Maps each column's name, in lower case, to the conditions that some queries put on it and its
+/// fields.
 using QueryConditions = std::map<std::string, std::vector<Condition>>;
 
-/// At least one for each column, or for fields inside it, in their order. With `queries`, only what
-/// they ask counts. `on_progress` may be empty.
+/// Returns at least one piece of advice for each column, or for the fields inside it, in column
+/// order. With `queries`, it considers only their conditions. `on_progress` may be empty.
 arrow::Result<std::vector<Advice>> Advise(const FolderTable& table,
                                           const std::optional<QueryConditions>& queries,
                                           const ReadContext& context,

@@ -8,8 +8,8 @@
 
 namespace hayfork {
 
-/// The paths inside a sampled column of `type` that lead to values with keys: every member and
-/// list, and the entries that most rows of a map have.
+/// Returns the paths inside a sampled column of `type` that lead to values with keys. They take in
+/// every struct member and list, and those entries of a map that most rows have.
 arrow::Result<std::vector<FieldPath>> FindInnerFields(const ColumnSample& sample,
                                                       const arrow::DataType& type);
 

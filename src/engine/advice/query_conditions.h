@@ -9,8 +9,8 @@
 
 namespace hayfork {
 
-/// Plans a query, and adds what it asks of tables of files. Whatever table the query names that
-/// does not exist is taken to be `files`.
+/// Plans a query, and adds to `conditions` those that it puts on tables of files. Any table that
+/// the query names and that does not exist is taken to be `files`.
 arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::string_view sql,
                                 QueryConditions* conditions);
 

@@ -1,4 +1,4 @@
-// Tries indexes out on a sample of a table. They are real packs, in a temporary folder.
+// Tries indexes on a sample of a table, by building real packs in a temporary folder.
 
 #pragma once
 
@@ -18,16 +18,18 @@ namespace hayfork {
 /// A condition on the sampled column, which is column 0.
 struct TrialLookup {
   Condition condition;
-  /// The sampled fragment that its value was taken from; -1 if it comes from a query.
+  /// The sampled fragment that the condition's value was taken from, or -1 if it comes from a
+  /// query.
   int origin = -1;
 };
 
-/// Estimates for the whole table.
+/// The result of a trial, extrapolated to the whole table.
 struct TrialOutcome {
   int64_t size_bytes = 0;
-  /// The share of all rows that a lookup reads.
+  /// The fraction of all rows that a lookup reads.
   double rows_read = 1;
-  /// The share of the fragments, apart from the one with the value, that it touches.
+  /// The fraction of the fragments that a lookup touches, not counting the one that its value came
+  /// from.
   double others_touched = 1;
 };
 
@@ -37,7 +39,7 @@ class ColumnSample {
   static arrow::Result<ColumnSample> Take(const FileList& table, int column,
                                           const ReadContext& context);
 
-  /// The values of a field inside the column. A list's elements count as rows.
+  /// Returns a sample of a field inside the column. Each element of a list counts as a row.
   arrow::Result<ColumnSample> Inside(const FieldPath& path) const;
 
   std::span<const std::shared_ptr<const Fragment>> fragments() const { return fragments_; }

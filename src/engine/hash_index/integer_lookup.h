@@ -1,6 +1,6 @@
-// BatchLookup for plain 64-bit integers that do not repeat, in half the instructions. One loop
-// hashes a key, follows an earlier key's bucket, and compares a still earlier key's row. So the two
-// misses of each key overlap all of the work.
+// A variant of BatchLookup for plain 64-bit integers that do not repeat, which needs half the
+// instructions. One loop hashes a key, searches an earlier key's bucket, and compares a still
+// earlier key's row. So the two cache misses of each key overlap with all of the work.
 
 #pragma once
 
@@ -15,15 +15,16 @@ namespace hayfork {
 class IntegerLookup {
  public:
   static constexpr uint32_t kBlock = 1024;
-  /// As a location's row: the key is absent, or it may lie where the pages cannot tell.
+  /// As the row of a location, these mean that the key is absent, and that it may be in a batch
+  /// that IntegerPages does not cover.
   static constexpr uint32_t kAbsent = ~uint32_t{0};
   static constexpr uint32_t kUnsure = kAbsent - 1;
 
   IntegerLookup(const HashTable& table, const IntegerPages& pages) : table_(table), pages_(pages) {}
 
-  /// Gives each of up to kBlock keys a location.
+  /// Finds a location for each of `count` keys, which must be at most kBlock.
   void Run(const int64_t* keys, uint32_t count, RowLocation* found) {
-    // A key that is not settled joins the end of the queue again.
+    // A key that is still undecided joins the end of the queue again.
     uint32_t end = count;
     uint32_t hashed = 0;
     uint32_t followed = 0;
@@ -42,15 +43,15 @@ class IntegerLookup {
   }
 
  private:
-  /// A core has about 20 misses in flight.
+  /// How many keys a stage runs ahead of the next. A core can have about 20 cache misses in flight.
   static constexpr uint32_t kAhead = 24;
 
   struct Probe {
     const Bucket* bucket;
-    /// The key of the row that its tag led to, if any.
+    /// Points to the key in the row that the tag led to, or is null.
     const int64_t* held;
     uint16_t key;
-    /// The bucket's slots that may still hold it.
+    /// The bucket's slots that may still hold the key.
     uint16_t untried;
     uint8_t tag;
   };
@@ -100,7 +101,7 @@ class IntegerLookup {
 
   const HashTable& table_;
   const IntegerPages& pages_;
-  /// A ring. No key is in it twice.
+  /// A ring buffer, which never holds a key twice.
   Probe queue_[kBlock];
 };
 

@@ -10,11 +10,11 @@
 
 namespace hayfork {
 
-/// A short cut from a row's number to its key and its location, in one load where FragmentList
-/// takes eight. It knows only batches of plain 64-bit integers, and may lag behind the newest.
+/// Finds a row's key and location from its number in one memory load, where FragmentList takes
+/// eight. It covers only batches of plain 64-bit integers, and may lack the newest batches.
 class IntegerPages {
  public:
-  /// One batch. It has no rows where the short cut does not apply.
+  /// Describes one batch. `rows` is 0 for a batch that is not covered.
   struct alignas(32) Run {
     const int64_t* keys = nullptr;
     uint64_t partition_and_batch = 0;
@@ -22,12 +22,12 @@ class IntegerPages {
     uint32_t rows = 0;
   };
 
-  /// Null unless they are plain 64-bit integers.
+  /// Returns the values of `keys`, or null unless they are plain 64-bit integers.
   static const int64_t* ValuesOf(const arrow::ArrayData& keys);
 
   bool empty() const { return !pages_; }
 
-  /// A run that is likely to hold `row`, which may be any number.
+  /// Returns a batch that is likely to hold `row`, which may be any number.
   const Run& Near(uint32_t row) const { return pages_[std::min(row >> shift_, last_page_)]; }
 
   /// Catches up with `fragments` once they have grown by a sixteenth.

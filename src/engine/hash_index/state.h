@@ -1,4 +1,4 @@
-// What lies behind a HashIndex.
+// The private state of a HashIndex.
 
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace hayfork {
 
-/// Each batch is one fragment, of its key columns alone.
+/// Each batch becomes one fragment, which has only the key columns.
 struct HashIndex::State {
   struct Origin {
     uint32_t partition = 0;
@@ -103,7 +103,8 @@ struct HashIndex::State {
     });
   }
 
-  /// False if the keys or the index are not those of an IntegerLookup.
+  /// Looks up `keys` with an IntegerLookup, or returns false if that does not suit the keys or the
+  /// index.
   bool FindIntegers(const arrow::ArrayData& keys, KeyMatches* matches) const;
   void Find(const Fragment& probes, KeyMatches* matches) const;
   template <typename Keys>
@@ -113,7 +114,7 @@ struct HashIndex::State {
   /// Whether arrays of `type` hold keys of key column `i`.
   bool Fits(size_t i, const arrow::DataType& type) const;
 
-  // For a state that no reader has yet.
+  // The remaining methods change the state, so they may be called only before any reader has it.
 
   arrow::Status Add(const std::shared_ptr<arrow::RecordBatch>& batch, uint32_t partition);
   arrow::Status Conflict(RowRef row, const RowLocation& other) const;

@@ -14,8 +14,9 @@ namespace hayfork {
 
 inline constexpr std::string_view kRateParameter = "false_positive_probability";
 
-/// Testing a key costs about as much as reading a row, so a list much longer than a fragment is
-/// better left to the scan.
+/// Returns whether a list of keys is short enough to test against filters. Testing a key costs
+/// about as much as reading a row, so a list much longer than a fragment is better left to the
+/// scan.
 constexpr bool IsWorthTesting(int64_t keys, int64_t fragment_rows) {
   return keys <= std::max<int64_t>(4096, 2 * fragment_rows);
 }
@@ -26,15 +27,17 @@ struct BloomShape {
   uint64_t bits = 0;  ///< a multiple of 64
   int probes = 0;
 
-  /// The smallest that passes an absent hash no more often than `rate`.
+  /// Returns the smallest shape that holds `hashes` hashes with a false positive rate of at most
+  /// `rate`.
   static BloomShape ForRate(size_t hashes, double rate);
   static BloomShape ForBits(size_t hashes, double bits_per_hash);
 
-  /// How often a filter that holds this many hashes passes an absent one.
+  /// Returns the false positive rate of a filter that holds this many hashes.
   double Rate(size_t hashes) const;
 
-  /// The next of the `probes` bits of a hash, which starts as `state`. Each step mixes afresh:
-  /// evenly spaced bits would keep a small filter from reaching a low rate. Packs depend on it.
+  /// Returns the next of the `probes` bits for a hash. `state` starts as the hash, and each step
+  /// mixes it again, because evenly spaced bits would keep a small filter from reaching a low rate.
+  /// Stored packs depend on this sequence.
   uint64_t NextBit(uint64_t& state) const {
     const auto bit = static_cast<uint64_t>((UInt128{state} * bits) >> 64);
     state = state * 0xD1342543DE82EF95 + 1;
@@ -44,7 +47,7 @@ struct BloomShape {
   auto operator<=>(const BloomShape&) const = default;
 };
 
-/// Immutable; copies share their bits. A default one holds nothing.
+/// An immutable Bloom filter. Copies share their bits, and a default-constructed one is empty.
 class BloomFilter {
  public:
   BloomFilter() = default;
@@ -61,7 +64,7 @@ class BloomFilter {
   bool MayContainAny(std::span<const uint64_t> hashes) const;
 
   double rate() const { return count_ > 0 ? shape_.Rate(count_) : 0; }
-  /// Of the bits alone.
+  /// Counts only the filter's bits.
   int64_t size_bytes() const { return shape_.bits / 8; }
 
  private:

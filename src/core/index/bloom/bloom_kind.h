@@ -4,7 +4,7 @@
 
 namespace hayfork {
 
-/// bloom_filter: a Bloom filter of each fragment's keys.
+/// Returns the kind `bloom_filter`, which keeps a Bloom filter of each fragment's keys.
 const IndexKind& BloomKind();
 
 }  // namespace hayfork

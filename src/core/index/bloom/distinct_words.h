@@ -8,7 +8,7 @@
 
 namespace hayfork {
 
-/// Gathers the distinct ones among many 64-bit words, which need not be well mixed.
+/// Collects the distinct values among many 64-bit words, which need not be well mixed.
 class DistinctWords {
  public:
   void Add(uint64_t word) {
@@ -29,14 +29,14 @@ class DistinctWords {
     }
   }
 
-  /// In order of first appearance. Valid until the next change.
+  /// Returns the words in order of first appearance. They are valid until the next change.
   std::span<const uint64_t> Words();
 
-  /// Keeps the room that was needed, since the next use tends to need as much.
+  /// Empties the set but keeps its memory, since the next use tends to need as much.
   void Clear();
 
  private:
-  /// Words go in by batches, so that their slots can be fetched ahead.
+  /// Words are inserted in batches, so that their slots can be prefetched.
   static constexpr size_t kBatch = 128;
 
   void Flush();
@@ -45,7 +45,8 @@ class DistinctWords {
   uint64_t pending_[kBatch];
   size_t pending_count_ = 0;
   std::vector<uint64_t> words_;
-  /// Linear probing, at most half full. 0 marks a free slot, so that word has a flag instead.
+  /// A hash table with linear probing, at most half full. 0 marks a free slot, so the word 0 is
+  /// recorded in a flag instead.
   std::vector<uint64_t> slots_;
   bool has_zero_ = false;
   int shift_ = 64;

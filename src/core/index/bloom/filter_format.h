@@ -1,5 +1,5 @@
-// What the stored forms of the two kinds of filter share: all but what goes into a filter, and what
-// is asked of it.
+// The stored form that Bloom filters of keys and of n-grams have in common. The two differ only in
+// what goes into a filter, and in what a query asks of it.
 
 #pragma once
 
@@ -16,7 +16,8 @@ class FilterMaker {
  public:
   virtual ~FilterMaker() = default;
 
-  /// It fills `given`, which have bits and different tags, or without any chooses its own.
+  /// Starts a fragment. The maker fills the filters in `given`, which must have bits and different
+  /// tags. If there are none, it chooses its own.
   virtual void Begin(int64_t rows, std::vector<LooseFilter> given) = 0;
   virtual void Add(const ColumnView& column, RowRange rows) = 0;
   virtual std::vector<LooseFilter> End() = 0;
@@ -35,7 +36,7 @@ class FilterFormat : public SectionFormat {
   virtual bool IsTag(int tag) const = 0;
 
  protected:
-  /// Those with bits, in the heads that can be read.
+  /// Returns the classes that have bits, from those of `heads` that can be decoded.
   static std::vector<FilterClass> ClassesIn(std::span<const std::string_view> heads);
 };
 

@@ -1,8 +1,8 @@
-// Bloom filters, stored transposed.
+// Reads and writes Bloom filters in transposed form.
 //
 // Filters of one shape make a matrix with a column for each fragment and a row for each bit, so a
-// probe reads a few rows however many fragments there are. Sizes are rounded to a short ladder, so
-// that there are few shapes. A fragment has at most one filter with each tag.
+// probe reads a few rows however many fragments there are. Sizes are rounded up to a short ladder
+// of values, so that there are few shapes. A fragment has at most one filter with each tag.
 
 #pragma once
 
@@ -23,29 +23,30 @@ namespace hayfork::packs {
 
 /// What the filters of one matrix have in common.
 struct FilterClass {
-  /// What they hold: 0 for keys, else the length of their grams.
+  /// What the filters hold: 0 for keys, or else the length of their n-grams.
   int tag = 0;
-  /// Without bits, they hold nothing.
+  /// A shape without bits stands for empty filters.
   BloomShape shape;
 
   auto operator<=>(const FilterClass&) const = default;
 };
 
-/// The lowest step of the ladder that has `bits` or more. Steps are under a fifth apart.
+/// Returns the lowest step of the ladder that is at least `bits`. Steps are less than a fifth
+/// apart.
 uint64_t RoundUpToLadder(uint64_t bits);
 
 /// One fragment's filter, before it is transposed.
 struct LooseFilter {
   explicit LooseFilter(FilterClass of) : of(of), words(of.shape.bits / 64) {}
 
-  /// The shape must have bits.
+  /// Adds hashes to the filter, whose shape must have bits.
   void Add(std::span<const uint64_t> hashes);
 
   FilterClass of;
   std::vector<uint64_t> words;
 };
 
-/// Where a matrix lies in its section: a block that names its fragments, then blocks of rows.
+/// Locates a matrix in its section: a block that lists its fragments, followed by blocks of rows.
 struct Matrix {
   FilterClass of;
   int64_t width = 0;
@@ -53,17 +54,17 @@ struct Matrix {
 
   int64_t block_rows() const { return std::max<int64_t>(1, 8192 / width); }
   BlockRef BlockOf(uint64_t row) const;
-  /// Of a row within its block.
+  /// Returns the position at which a row starts within its block.
   uint64_t FirstBit(uint64_t row) const { return row % block_rows() * width; }
   int64_t end() const {
     return of.shape.bits == 0 ? members.end() : BlockOf(of.shape.bits - 1).end();
   }
 };
 
-/// In the order in which they lie.
+/// Returns the matrices that a section's head lists, in their stored order.
 arrow::Result<std::vector<Matrix>> DecodeMatrices(std::string_view head);
 
-/// The fragment of each column, ascending.
+/// Lists the fragment of each of a matrix's columns, in ascending order.
 struct MatrixMembers {
   std::vector<uint32_t> fragments;
 
@@ -77,9 +78,9 @@ class MatrixWriter {
  public:
   explicit MatrixWriter(BlockWriter& out) : out_(out) {}
 
-  /// `fragments` ascend, and are not empty.
+  /// Starts a matrix for `fragments`, which must ascend and must not be empty.
   arrow::Status Begin(FilterClass of, std::span<const uint32_t> fragments);
-  /// Takes a bit for each of them.
+  /// Returns the writer for the current row, which takes a bit for each fragment.
   BitWriter& row() { return bits_; }
   arrow::Status EndRow() { return --block_left_ > 0 ? arrow::Status::OK() : EndBlock(); }
 
@@ -105,10 +106,10 @@ class MatrixReader {
         matrix_(matrix),
         section_fragments_(section.fragments) {}
 
-  /// Comes first.
+  /// Reads the matrix's fragments. Call this before NextRow.
   arrow::Result<MatrixMembers> ReadMembers();
 
-  /// Moves to the first row, then to each next, which starts at bit `position()` of `bytes()`.
+  /// Moves to the next row, or at first to row 0. The row starts at bit `position()` of `bytes()`.
   arrow::Status NextRow() {
     position_ += matrix_.width;
     return --block_left_ > 0 ? arrow::Status::OK() : NextBlock();

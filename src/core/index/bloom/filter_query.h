@@ -9,10 +9,11 @@
 
 namespace hayfork::packs {
 
-/// Rules out a fragment whose filter with `tag` lacks a hash of each alternative.
+/// A test with alternatives, each a list of hashes. A fragment passes if its filter with `tag` has
+/// all the hashes of at least one alternative.
 struct FilterTest {
   int tag = 0;
-  /// Whether it is likely to leave so few fragments that the other tests need no reads.
+  /// Whether this test is likely to leave so few fragments that the others need no reads.
   bool leads = true;
   std::vector<uint64_t> hashes;
   /// Where the hashes of each alternative end.
@@ -24,7 +25,7 @@ struct FilterTest {
   }
 };
 
-/// Finds the fragments that pass all of `tests`, in a section of matrices.
+/// Returns a query for the fragments that pass all of `tests`, in a section of matrices.
 std::unique_ptr<const SectionQuery> MakeFilterQuery(std::vector<FilterTest> tests);
 
 }  // namespace hayfork::packs

@@ -1,4 +1,5 @@
-// What a filter of keys holds, and what it is asked, however it is stored.
+// Computes the hashes that a Bloom filter of keys holds and is asked for, both in memory and in
+// packs.
 
 #pragma once
 
@@ -13,14 +14,15 @@
 
 namespace hayfork {
 
-/// How often a filter may pass an absent key, in a table of this many fragments.
+/// Returns the false positive rate for each filter, in a table of this many fragments.
 double KeyFilterRate(const IndexDefinition& definition, size_t fragments);
 
-/// The distinct hashes of the keys in `rows`. They lie in `scratch`, which is cleared first.
+/// Returns the distinct hashes of the keys in `rows`. They are held in `scratch`, which is cleared
+/// first.
 std::span<const uint64_t> DistinctKeyHashes(const ColumnView& column, RowRange rows,
                                             DistinctWords& scratch);
 
-/// Rows that hold one of `keys` have one of these hashes.
+/// Returns hashes such that a row with one of `keys` has one of them.
 std::vector<uint64_t> KeyHashes(std::span<const Key> keys);
 
 }  // namespace hayfork

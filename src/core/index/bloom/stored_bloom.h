@@ -4,7 +4,7 @@
 
 namespace hayfork::packs {
 
-/// How packs hold a `bloom_filter` index.
+/// Returns the format in which packs store a `bloom_filter` index.
 const SectionFormat& StoredBloom();
 
 }  // namespace hayfork::packs

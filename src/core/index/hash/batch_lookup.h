@@ -5,9 +5,9 @@
 //   2. match the tags, several buckets an instruction; follow the match, and prefetch the row's key
 //   3. compare the keys
 //
-// One key in twelve is not settled by that: its tag matched another key's, or it overflowed into
-// the next bucket. Finishing those one by one would cost more than all the rest, so they go through
-// the pipeline again together.
+// One key in twelve is still undecided after that, because its tag matched another key's, or it
+// overflowed into the next bucket. Finishing those one by one would cost more than all the rest, so
+// they go through the pipeline again together.
 
 #pragma once
 
@@ -42,7 +42,7 @@ class BatchLookup {
 
  private:
   static constexpr int kStep = 16;
-  /// A core has about 20 misses in flight.
+  /// How many keys a stage runs ahead of the next. A core can have about 20 cache misses in flight.
   static constexpr int kAhead = 2 * kStep;
 
   void Start(int count) {
@@ -86,7 +86,7 @@ class BatchLookup {
     for (; compared < kept; ++compared) Compare(kept_[compared]);
   }
 
-  /// Adds to the `kept` keys those that have a row to compare or a bucket to go on to.
+  /// Appends to the `kept` keys those that have a row to compare, or another bucket to search.
   int Follow(int begin, int end, int pending, int kept) {
     const FragmentList& fragments = table_.fragments();
     for (int at = begin; at < end; ++at) {
@@ -115,7 +115,8 @@ class BatchLookup {
     if (!slots_[key].is_free()) table_.key().PrefetchBytes(rows_[key].row);
   }
 
-  /// Queues an unsettled key for the next pass, in a place that this one has done with.
+  /// Compares a key with its row. An undecided key is queued for the next pass, in an element that
+  /// this pass no longer needs.
   void Compare(int at) {
     const int key = key_of_[at];
     if (!slots_[key].is_free() && keys_.Equals(key, rows_[key].row)) [[likely]] {
@@ -130,7 +131,8 @@ class BatchLookup {
     }
   }
 
-  /// Spares the array its initialisation, which would cost a short block more than its lookups.
+  /// Leaves the array uninitialised, since initialising it would cost more than the lookups of a
+  /// short block.
   union UnsetRow {
     UnsetRow() {}
     RowRef row;
@@ -140,11 +142,11 @@ class BatchLookup {
   const Keys& keys_;
   const HashBlock& block_;
 
-  // For each key.
+  // These have an element for each key.
   Slot slots_[kKeyBlock];
   UnsetRow rows_[kKeyBlock];
 
-  // For each key that is not settled.
+  // These have an element for each undecided key.
   int pending_ = 0;
   const Bucket* buckets_[kKeyBlock];
   uint16_t key_of_[kKeyBlock];

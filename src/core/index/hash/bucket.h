@@ -1,4 +1,4 @@
-// One cache line of the hash index.
+// A bucket of the hash index, which fills one cache line.
 //
 //   byte  0          12         16                                  64
 //         | 12 tags  | overflow | 12 slots of 32 bits               |
@@ -10,9 +10,9 @@
 // A key whose bucket is full goes to the next, and sets one of the full bucket's 32 overflow bits,
 // chosen by its tag. A lookup moves on only if its own bit is set, so an absent key rarely does.
 //
-// Entries are added and never moved or removed, which is what lets readers run beside the one
-// writer without locks. A reader treats tags as hints: it may see a tag whose slot still reads as
-// empty, or a row past the end of its own version, and passes over both.
+// Entries are added but never moved or removed, which lets readers run beside the one writer
+// without locks. A reader treats tags as hints: it may see a tag whose slot still reads as empty,
+// or a row past the end of its own version, and it ignores both.
 
 #pragma once
 
@@ -31,18 +31,19 @@
 
 namespace hayfork {
 
-/// A key's hash is spent as | shard: 8 | unused: 24 | bucket: 24 | tag: 8 |.
-/// Within a shard, the low 32 bits are all that matters.
+/// The bits of a key's hash are used as | shard: 8 | unused: 24 | bucket: 24 | tag: 8 |, so only
+/// the low 32 matter within a shard.
 inline constexpr int kShardCount = 256;
 constexpr uint32_t ShardOf(uint64_t hash) { return static_cast<uint32_t>(hash >> 56); }
 
-/// Never 0, which marks a free slot.
+/// Returns the tag for a hash. It is never 0, which marks a free slot.
 constexpr uint8_t TagOf(uint32_t hash) {
   const auto tag = static_cast<uint8_t>(hash);
   return tag + (tag == 0 ? 1 : 0);
 }
 
-/// 0 when free; a row's number plus 1; or, with the top bit set, the place of a list.
+/// A slot holds 0 when it is free, a row's number plus 1, or, with the top bit set, the position of
+/// a list of rows (row_lists.h).
 class Slot {
  public:
   Slot() = default;
@@ -51,7 +52,7 @@ class Slot {
 
   bool is_free() const { return bits_ == 0; }
   bool is_list() const { return (bits_ & kListBit) != 0; }
-  /// For a free slot, a number past the end of any table.
+  /// For a free slot, this returns a number past the end of any table.
   uint32_t row() const { return bits_ - 1; }
   uint32_t list() const { return bits_ & ~kListBit; }
 
@@ -71,7 +72,7 @@ struct alignas(64) Bucket {
   std::atomic<uint32_t> overflow;
   std::atomic<uint32_t> slots[kSlots];
 
-  /// A bit for each slot that has this tag.
+  /// Returns a bit for each slot that has this tag.
   uint32_t MatchPortably(uint8_t tag) const {
     uint32_t matches = 0;
     for (int i = 0; i < kSlots; ++i) {
@@ -80,7 +81,7 @@ struct alignas(64) Bucket {
     return matches;
   }
 
-  /// The same, with the vector instructions that every processor of its family has.
+  /// As MatchPortably, with the vector instructions that every processor of this architecture has.
   HAYFORK_READS_TAGS uint32_t Match(uint8_t tag) const {
 #if defined(__SSE2__)
     const __m128i all = _mm_load_si128(reinterpret_cast<const __m128i*>(this));
@@ -102,7 +103,7 @@ struct alignas(64) Bucket {
 
   Slot slot(int i) const { return Slot(slots[i].load(std::memory_order_acquire)); }
 
-  // For the writer.
+  // Only the writer may call the rest.
 
   void SetSlot(int i, Slot slot) { slots[i].store(slot.bits_, std::memory_order_release); }
 

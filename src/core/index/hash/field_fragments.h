@@ -12,24 +12,24 @@
 
 namespace hayfork {
 
-/// The values of some nested fields of a table, as fragments of their own with a column for each
-/// field. Values keep their numbers as the table grows. Copies share storage.
+/// Holds the values of some nested fields of a table as fragments of their own, with a column for
+/// each field. A value keeps its number as the table grows. Copies share their storage.
 class FieldFragments {
  public:
-  /// Follows `table`, of which the first `unchanged` fragments are as at the last call.
+  /// Catches up with `table`, whose first `unchanged` fragments are the same as in the last call.
   arrow::Status Follow(const FragmentList& table, size_t unchanged,
                        std::span<const FieldRef> fields);
 
   const FragmentList& values() const { return values_; }
-  /// The table's row that holds a value.
+  /// Returns the table's row that holds a value.
   RowId RowOf(RowId value) const;
-  /// What it keeps beside the table's own arrays.
+  /// Returns the memory that it uses beyond the table's own arrays.
   int64_t size_bytes() const;
 
  private:
   struct Origin {
     RowId first_row = 0;
-    /// As in FieldValues; null when each row has one value.
+    /// As FieldValues::starts. It is null when each row has exactly one value.
     std::shared_ptr<const std::vector<int32_t>> starts;
     int64_t bytes = 0;
   };

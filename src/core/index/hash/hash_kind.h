@@ -4,7 +4,7 @@
 
 namespace hayfork {
 
-/// `hash`: finds the rows that hold a key of one or several columns.
+/// Returns the kind `hash`, which finds the rows that hold a key of one or several fields.
 const IndexKind& HashKind();
 
 }  // namespace hayfork

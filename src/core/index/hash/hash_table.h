@@ -17,7 +17,7 @@
 
 namespace hayfork {
 
-/// A key's entry in the table, or none.
+/// The result of a search: the key's entry in the table, or none.
 struct Hit {
   Slot slot;
   /// The oldest row with the key.
@@ -28,21 +28,21 @@ struct Hit {
 
 /// One version of a hash table from keys to the rows of fragments.
 ///
-/// Versions share their buckets. The next one adds its rows in place, where older versions see
-/// them and pass them over by their number; only a shard that has to grow is copied.
+/// Versions share their buckets. A new version adds its rows in place, and older versions ignore
+/// them because their numbers are too high. Only a shard that has to grow is copied.
 class HashTable {
  public:
-  /// `filtered` adds a Bloom filter.
+  /// Builds a table of all rows. With `filtered`, a Bloom filter is asked before the buckets.
   static arrow::Result<HashTable> Build(const FragmentList& fragments, const KeyColumns& key,
                                         bool filtered);
 
-  /// The version for `fragments`, which must begin with this version's rows. The work follows the
-  /// number of new rows, unless this version has been extended before: then its buckets hold
-  /// another future's rows, and the table is built anew.
+  /// Returns the version for `fragments`, which must begin with this version's rows. It takes time
+  /// in proportion to the new rows. But if this version has been extended before, its buckets hold
+  /// the rows of that other version, and the table is built again.
   arrow::Result<HashTable> Extend(const FragmentList& fragments) const;
 
-  /// The entry of the key with this hash for which `equals(RowRef)` holds.
-  /// batch_lookup.h does the same for many keys.
+  /// Returns the entry with this hash for which `equals(RowRef)` is true. batch_lookup.h does the
+  /// same for many keys.
   template <typename Equals>
   Hit Find(uint64_t hash, Equals equals) const {
     if (filtered_ && !shard(hash).FilterMayHold(static_cast<uint32_t>(hash))) return {};
@@ -57,7 +57,8 @@ class HashTable {
   }
   int64_t CountRows(Slot slot) const { return slot.is_list() ? std::ssize(ListedRows(slot)) : 1; }
   RowId LastRow(Slot slot) const { return slot.is_list() ? ListedRows(slot).back() : slot.row(); }
-  /// At or past fragments().num_rows() when the slot is free or belongs to a later version.
+  /// Returns the oldest row of a slot. The result is at least fragments().num_rows() if the slot is
+  /// free or belongs to a later version.
   RowId FirstRow(Slot slot) const {
     return slot.is_list() ? lineage_->lists->Rows(slot.list()).front() : slot.row();
   }
@@ -77,18 +78,18 @@ class HashTable {
     std::array<std::shared_ptr<std::byte>, kShardCount> memory;
   };
 
-  /// What a line of versions shares. Only whoever moves `rows` on may touch `keys`.
+  /// The state that successive versions share. Only the thread that advances `rows` may use `keys`.
   struct Lineage {
     std::unique_ptr<RowLists> lists;
     std::array<int64_t, kShardCount> keys{};
-    /// The rows of the newest version.
+    /// The number of rows in the newest version.
     std::atomic<int64_t> rows = 0;
   };
 
   HashTable(FragmentList fragments, KeyColumns key, bool filtered)
       : fragments_(std::move(fragments)), key_(std::move(key)), filtered_(filtered) {}
 
-  /// Find without the filter. Tells `found(bucket, i)` where the entry lies.
+  /// As Find, without the Bloom filter. It calls `found(bucket, i)` with the entry's position.
   template <typename Equals, typename Found>
   Hit Walk(uint64_t hash, Equals equals, Found found) const {
     const Shard& home = shard(hash);

@@ -1,4 +1,4 @@
-// The hash index's inner loops, once for each instruction set.
+// The inner loops of the hash index, with a variant for each instruction set.
 
 #pragma once
 
@@ -19,10 +19,10 @@ struct Kernels {
                      uint16_t* matches);
 };
 
-/// The variants that this processor can run, the fastest first.
+/// Returns the variants that this processor can run, the fastest first.
 std::span<const Kernels> SupportedKernels();
 
-/// The fastest variant, except under ScopedKernels.
+/// Returns the fastest variant, unless a ScopedKernels has chosen another.
 const Kernels& ActiveKernels();
 
 /// Makes tests run another variant. Create and destroy it while no other thread runs.

@@ -14,7 +14,7 @@ namespace hayfork {
 /// The most keys that are hashed or looked up in one step. Their buckets fit in the L1 cache.
 inline constexpr int kKeyBlock = 512;
 
-/// The hashes of a run of rows, and which of them have a NULL in their key.
+/// The hashes of consecutive rows, and which of those rows have a NULL in their key.
 struct HashBlock {
   uint64_t hashes[kKeyBlock];
   /// The keys themselves, when a key is one word.
@@ -26,14 +26,14 @@ struct HashBlock {
   bool IsNull(int i) const { return has_nulls && is_null[i]; }
 };
 
-/// Hashes and compares the keys that some columns of fragments make.
+/// Hashes and compares keys that consist of some columns of a fragment.
 class KeyColumns {
  public:
   explicit KeyColumns(std::vector<int> columns) : columns_(std::move(columns)) {}
 
   std::span<const int> columns() const { return columns_; }
 
-  /// For up to kKeyBlock rows.
+  /// Hashes `count` rows, which must be at most kKeyBlock.
   void HashRows(const Fragment& fragment, int64_t first, int count, HashBlock* block) const;
 
   /// Calls `visit(row, hash)` for each of `rows` that has no NULL in its key.
@@ -52,7 +52,7 @@ class KeyColumns {
     }
   }
 
-  // The rest is for keys without a NULL.
+  // The remaining methods need keys without a NULL.
 
   uint64_t Hash(RowRef row) const;
   static uint64_t Hash(std::span<const std::string_view> parts);

@@ -13,15 +13,15 @@
 
 namespace hayfork {
 
-/// Rows sorted into shards, and within each shard into groups with equal keys: the first half of
-/// building a hash index, after which its size is known exactly. Takes 8 bytes a row.
-/// Rows with a NULL in their key are left out.
+/// Sorts rows into shards, and within each shard into groups with equal keys. This is the first
+/// half of building a hash index, after which its size is known exactly. It takes 8 bytes a row,
+/// and leaves out rows with a NULL in their key.
 class KeyGroups {
  public:
   struct Entry {
     uint32_t hash;
     uint32_t row : 31;
-    /// The entry before has the same key.
+    /// Whether the previous entry has the same key.
     uint32_t repeats : 1;
   };
 
@@ -32,7 +32,7 @@ class KeyGroups {
     return std::ssize(shards_[shard].entries) > shards_[shard].keys;
   }
 
-  /// Calls `visit` with the entries of each of a shard's keys, in order of row.
+  /// Calls `visit` once for each key of a shard, with the key's entries in row order.
   template <typename Visit>
   void ForEachGroup(int shard, Visit visit) const {
     const std::span<const Entry> entries = shards_[shard].entries;

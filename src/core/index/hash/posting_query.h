@@ -8,7 +8,7 @@
 
 namespace hayfork::packs {
 
-/// Finds the rows with any of `hashes`, which are cut to kStoredHashBits.
+/// Returns a query for the rows that have any of `hashes`, which must be cut to kStoredHashBits.
 std::unique_ptr<const SectionQuery> MakePostingQuery(std::vector<uint64_t> hashes);
 
 }  // namespace hayfork::packs

@@ -4,8 +4,9 @@
 //   directory   an entry for each block of a segment, after those blocks
 //   block       up to 256 postings, as bits
 //
-// So a key costs two small reads whatever the section's size, one that has most of the rows merely
-// spans blocks, and both writing and merging stream. docs/pack-format.md has the bytes.
+// So a key costs two small reads, whatever the section's size. A key that most rows have simply
+// spans many blocks, and both writing and merging can stream. docs/pack-format.md describes the
+// bytes.
 
 #pragma once
 
@@ -23,7 +24,7 @@
 
 namespace hayfork::packs {
 
-/// How many of a hash's top bits are kept. Among a billion keys, one lookup in 70 also meets
+/// How many of a hash's top bits are stored. Among a billion keys, one lookup in 70 also finds
 /// another key's rows.
 inline constexpr int kStoredHashBits = 36;
 inline constexpr int kBelowHashBits = 64 - kStoredHashBits;
@@ -35,7 +36,8 @@ struct Posting {
   RowRange rows;
 };
 
-/// The entries of a head or of a directory. Each starts with a word: the first hash, over a number.
+/// Reads the entries of a head or of a directory. Each starts with a 64-bit word, whose upper bits
+/// are its first hash and whose lower bits are a number.
 template <size_t EntryBytes>
 class HashEntries {
  public:
@@ -44,7 +46,7 @@ class HashEntries {
   size_t size() const { return bytes_.size() / EntryBytes; }
   uint64_t hash(size_t i) const { return Word(i, 0) >> kBelowHashBits; }
 
-  /// The entries under which `wanted` may lie.
+  /// Returns the entries that may lead to the hash `wanted`.
   RowRange Find(uint64_t wanted) const {
     size_t below = 0;
     for (size_t left = size(); left > 0;) {
@@ -75,7 +77,7 @@ class Segments : public HashEntries<16> {
   BlockRef directory(size_t i) const {
     return {static_cast<int64_t>(LowBits(Word(i, 1), 48)), 8 * number(i) + kChecksumBytes};
   }
-  /// Where its first block lies.
+  /// Returns the offset of a segment's first block.
   int64_t start(size_t i) const { return i == 0 ? 0 : directory(i - 1).end(); }
 };
 
@@ -92,7 +94,8 @@ class Directory : public HashEntries<8> {
   int64_t start_;
 };
 
-/// Calls `visit(posting)` in order, up to the last one with `last_hash`. All lie below `rows`.
+/// Calls `visit(posting)` for a block's postings in order, up to the last one with `last_hash`. It
+/// checks that their row numbers are below `rows`.
 template <typename Visit>
 arrow::Status DecodePostings(std::string_view payload, uint64_t first_hash, uint64_t last_hash,
                              int64_t rows, Visit visit) {
@@ -126,7 +129,7 @@ class PostingWriter {
  public:
   explicit PostingWriter(BlockWriter& out) : out_(out) { pending_.reserve(kBlockPostings); }
 
-  /// In order.
+  /// Adds a posting. Postings must come sorted by hash and then by row.
   arrow::Status Add(const Posting& posting) {
     if (!pending_.empty() && pending_.back().hash == posting.hash &&
         pending_.back().rows.end == posting.rows.begin) {
@@ -138,7 +141,7 @@ class PostingWriter {
     return arrow::Status::OK();
   }
 
-  /// Returns the head.
+  /// Writes what remains, and returns the section's head.
   arrow::Result<std::string> Finish();
 
  private:
@@ -158,7 +161,8 @@ class PostingReader {
  public:
   PostingReader(const Section& section, int64_t ahead_bytes);
 
-  /// Those of the next block, valid until the next call. None at the end.
+  /// Returns the postings of the next block, which stay valid until the next call. It returns none
+  /// at the end.
   arrow::Result<std::span<const Posting>> Next();
 
  private:

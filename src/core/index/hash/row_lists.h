@@ -12,19 +12,20 @@
 
 namespace hayfork {
 
-/// The rows of keys that repeat, so that a key takes one slot however many rows hold it.
+/// Holds the rows of keys that repeat, so that a key takes one slot however many rows have it.
 ///
 ///   a list, in 32-bit words:  | size | capacity | rows, ascending ... |
 ///
-/// A list's place counts pairs of words. The lists of a build lie packed in one block; later ones
-/// go in blocks of doubling size. No block moves, and a list that outgrows its capacity leaves its
-/// old copy behind, so readers need no lock beside the one writer.
+/// A list is addressed by its place, which counts pairs of words. The lists of the first build are
+/// packed into one block, and later ones go into blocks of doubling size. No block moves, and a
+/// list that outgrows its capacity leaves its old copy behind, so readers need no lock beside the
+/// one writer.
 class RowLists {
  public:
-  /// The places that a list with room for `capacity` rows takes.
+  /// Returns how many places a list with room for `capacity` rows takes.
   static constexpr int64_t PlacesFor(int64_t capacity) { return 1 + (capacity + 1) / 2; }
 
-  /// With a first block of `places` places, for Start to fill.
+  /// Allocates a first block of `places` places, which Start then fills.
   static arrow::Result<std::unique_ptr<RowLists>> Make(int64_t places);
 
   std::span<const uint32_t> Rows(uint32_t place) const {
@@ -32,21 +33,21 @@ class RowLists {
     return {list + kHeader, std::atomic_ref(list[0]).load(std::memory_order_acquire)};
   }
 
-  /// Lays out a list of `size` rows in the first block, and returns them to be written.
+  /// Begins a list of `size` rows in the first block, and returns the rows for the caller to fill.
   std::span<uint32_t> Start(uint32_t place, uint32_t size);
 
-  /// The place of a new list of `rows` and then `last`, with room to double.
-  /// Nothing once places have run out.
+  /// Adds a list of `rows` followed by `last`, with room to double, and returns its place. Returns
+  /// nothing once places have run out.
   arrow::Result<std::optional<uint32_t>> Add(std::span<const uint32_t> rows, uint32_t last);
 
-  /// False when the list is full.
+  /// Appends a row to a list, or returns false if the list is full.
   bool TryAppend(uint32_t place, uint32_t row);
 
   int64_t size_bytes() const { return size_bytes_.load(std::memory_order_relaxed); }
 
  private:
   static constexpr int kHeader = 2;
-  /// Later block `k` has 2^(k + kFirstBits) places.
+  /// The `k`th block after the first has 2^(k + kFirstBits) places.
   static constexpr int kFirstBits = 7;
 
   uint32_t* At(uint32_t place) const {

@@ -9,32 +9,35 @@
 
 namespace hayfork {
 
-/// One of the index's 256 open-addressed tables, in memory that it does not own: buckets, then the
-/// optional Bloom filter. Shards make a build parallel and cache-sized, and growth gradual.
+/// One of the 256 open-addressed tables of a hash index. Its buckets, followed by the optional
+/// Bloom filter, are in memory that it does not own. Shards let a build run in parallel and within
+/// the processor's cache, and let an index grow a little at a time.
 class Shard {
  public:
   Shard() = default;
-  /// `memory` is zeroed, and has Bytes(bucket_count, filtered) bytes.
+  /// `memory` must be zeroed, and have Bytes(bucket_count, filtered) bytes.
   Shard(std::byte* memory, uint32_t bucket_count, bool filtered)
       : buckets_(reinterpret_cast<Bucket*>(memory)),
         bucket_count_(bucket_count),
         filter_words_(FilterWords(bucket_count, filtered)) {}
 
-  /// The buckets that `keys` keys fill to 80%.
+  /// Returns the number of buckets that `keys` keys fill to 80%.
   static uint32_t BucketsFor(int64_t keys) { return static_cast<uint32_t>(keys * 10 / 96 + 1); }
 
-  /// A whole number of cache lines.
+  /// Returns the size of a shard, which is a whole number of cache lines.
   static size_t Bytes(uint32_t bucket_count, bool filtered) {
     return bucket_count * sizeof(Bucket) + FilterWords(bucket_count, filtered) * sizeof(uint64_t);
   }
 
   uint32_t bucket_count() const { return bucket_count_; }
-  /// Past 11 keys in 12 slots, chains of full buckets get long.
+  /// Returns the shard's capacity. With more than 11 of 12 slots in use, chains of full buckets get
+  /// long.
   int64_t max_keys() const { return int64_t{bucket_count_} * (Bucket::kSlots - 1); }
 
   Bucket& bucket(uint32_t i) const { return buckets_[i]; }
   Bucket* Home(uint32_t hash) const { return buckets_ + ((uint64_t{hash} * bucket_count_) >> 32); }
-  /// A walk ends, because some bucket is not full and so has no overflow bit.
+  /// Returns the next bucket to search. Every search ends, because some bucket is not full and so
+  /// has no overflow bit.
   Bucket* After(const Bucket* bucket) const {
     const auto next = bucket - buckets_ + 1;
     return buckets_ + (next == bucket_count_ ? 0 : next);
@@ -57,7 +60,8 @@ class Shard {
     }
   }
 
-  // The filter gives a key 4 bits of one word: about 2% false positives at 10 bits a key.
+  // The filter sets 4 bits of one word for each key, which gives about 2% false positives at 10
+  // bits a key.
 
   std::atomic<uint64_t>* FilterWord(uint32_t hash) const {
     return reinterpret_cast<std::atomic<uint64_t>*>(buckets_ + bucket_count_) +

@@ -4,7 +4,7 @@
 
 namespace hayfork::packs {
 
-/// How packs hold a `hash` index.
+/// Returns the format in which packs store a `hash` index.
 const SectionFormat& StoredHash();
 
 }  // namespace hayfork::packs

@@ -1,4 +1,4 @@
-// Which grams a fragment's filters hold, and with how many bits.
+// Decides which n-grams ("grams") a fragment's filters hold, and how many bits they get.
 //
 // No one length serves all needles. A short word has only short grams; but a few thousand hex ids
 // hold every 3-gram and most 4-grams that an id can have. So by default there are four filters:
@@ -7,8 +7,9 @@
 //   4 bytes         between the two
 //   5 bytes         many, and a long needle has a dozen that must all pass: 2 bits each will do
 //
-// Each may also take a share of the text's size, so prose, with few distinct grams, gets sharper
-// filters. In a fragment large enough to crowd the 5-grams, 6 or 7 bytes take their place.
+// Each filter may also take a fraction of the text's size, so prose, which has few distinct grams,
+// gets more precise filters. In a fragment so large that most 5-grams occur, grams of 6 or 7 bytes
+// replace them.
 
 #pragma once
 
@@ -30,10 +31,10 @@ inline constexpr std::string_view kCaseParameter = "case_sensitive";
 struct GramPlan {
   static constexpr size_t kMaxLengths = 4;
 
-  /// What the index's definition fixes.
+  /// The settings that the index's definition gives, if any.
   std::optional<int> length;
   std::optional<double> rate;
-  /// In the table.
+  /// The number of fragments in the table.
   size_t fragments = 0;
   bool fold = true;
 
@@ -41,13 +42,15 @@ struct GramPlan {
 
   int shortest() const { return length.value_or(2); }
 
-  /// Descending, for a fragment with this much text.
+  /// Returns the lengths of gram, longest first, for a fragment with this much text.
   std::vector<int> Lengths(int64_t text_bytes) const;
 
-  /// For that fragment's `grams` distinct grams of one of those lengths.
+  /// Returns the shape of such a fragment's filter for `grams` distinct grams of one of those
+  /// lengths.
   BloomShape Shape(int gram_length, size_t grams, int64_t text_bytes) const;
 
-  /// A row that satisfies `condition` holds one of `needles`. Returns why there are none, or "".
+  /// Fills `needles` so that a row that satisfies `condition` contains one of them. Returns the
+  /// reason if there are none, or else "".
   std::string_view FindNeedles(const Condition& condition, std::vector<NeedleGrams>* needles) const;
 };
 

@@ -10,21 +10,21 @@
 
 namespace hayfork::packs {
 
-/// The values of a fragment, from which filters are filled without first finding the distinct
-/// grams. Where ids make most grams distinct, that is several times quicker: a filter fits in the
-/// processor's cache, and a table of its grams does not.
+/// Holds the values of a fragment, and fills filters from them without first finding the distinct
+/// grams. Where ids make most grams distinct, that is several times quicker, because a filter fits
+/// in the processor's cache and a table of its grams does not.
 class GramText {
  public:
-  /// Grams up to this length are few enough for a bit each.
+  /// There are so few possible grams up to this length that each can have a bit of its own.
   static constexpr int kShortLength = 3;
-  /// A filter gets more only if its grams repeat a lot, and then collecting them is quicker.
+  /// A filter has more probes only if its grams repeat a lot, and then GramCollector is quicker.
   static constexpr int kMostProbes = 2;
 
   void Add(std::string_view value, bool fold);
   void Clear();
   int64_t size_bytes() const { return static_cast<int64_t>(size_ + 8 * ends_.size()); }
 
-  /// Gives them as they were folded.
+  /// Calls `visit` with each value, after any case folding.
   template <typename Visit>
   void ForEachValue(Visit visit) const {
     size_t begin = 0;
@@ -34,10 +34,10 @@ class GramText {
     }
   }
 
-  /// Adds the grams of the filter's length. It has at most kMostProbes.
+  /// Adds the grams of the filter's length. The filter must have at most kMostProbes probes.
   void Fill(LooseFilter& filter) const;
 
-  /// One for each distinct gram of a short length. Valid until the next call.
+  /// Returns a hash for each distinct gram of a short length. They are valid until the next call.
   std::span<const uint64_t> ShortHashes(int length);
 
  private:
@@ -46,11 +46,11 @@ class GramText {
   template <int kProbes>
   void FillWith(LooseFilter& filter) const;
 
-  /// Readable for kMaxGramBytes past `size_`.
+  /// This may be read up to kMaxGramBytes past `size_`.
   std::string text_;
   size_t size_ = 0;
   std::vector<size_t> ends_;
-  /// All zero between calls.
+  /// A bit for each possible short gram. All are zero between calls.
   std::vector<uint64_t> seen_;
   std::vector<uint64_t> hashes_;
 };

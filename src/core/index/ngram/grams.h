@@ -1,7 +1,7 @@
-// What a filter of n-grams holds, and what it is asked, however it is stored.
+// Computes the hashes that a filter of n-grams holds and is asked for, both in memory and in packs.
 //
-// A gram is a run of bytes within one value. Its hash is HashWord of those bytes, read as a
-// little-endian number. Grams of different lengths are kept apart.
+// A gram is a sequence of consecutive bytes within one value. Its hash is HashWord of those bytes,
+// read as a little-endian number. Grams of different lengths go into different filters.
 
 #pragma once
 
@@ -20,21 +20,22 @@ namespace hayfork {
 
 inline constexpr int kMaxGramBytes = 8;
 
-/// Finds the distinct grams of a run of rows. Reusing one spares its allocations.
+/// Finds the distinct grams in a range of rows. Reusing a collector avoids allocations.
 class GramCollector {
  public:
-  /// `lengths` descend, from kMaxGramBytes at most. With `fold`, values go through FoldCase.
+  /// Collects the grams of `lengths`, which must descend from at most kMaxGramBytes. With `fold`,
+  /// the values go through FoldCase first.
   void Collect(const ColumnView& column, RowRange rows, std::span<const int> lengths, bool fold);
 
-  /// The same, a value at a time.
+  /// These do what Collect does, one value at a time.
   void Clear();
   void AddValue(std::string_view value, std::span<const int> lengths, bool fold);
   void Finish(std::span<const int> lengths);
 
-  /// The distinct grams of the first length so far.
+  /// Returns how many distinct grams of the longest length there are so far.
   size_t CountLongest() { return grams_[0].Words().size(); }
 
-  /// One for each distinct gram of the `i`th of those lengths. Valid until the next call.
+  /// Returns a hash for each distinct gram of the `i`th length. They are valid until the next call.
   std::span<const uint64_t> Hashes(size_t i);
 
  private:
@@ -43,12 +44,12 @@ class GramCollector {
   std::vector<uint64_t> hashes_;
 };
 
-/// The grams that a value has if it contains a given text.
+/// The grams of a search text (the needle). Every value that contains the needle has all of them.
 class NeedleGrams {
  public:
   NeedleGrams(std::string_view needle, bool fold);
 
-  /// Empty if the needle is shorter than `length`.
+  /// Returns the hashes of the grams of one length, or none if the needle is shorter.
   std::span<const uint64_t> Hashes(int length) const {
     return {hashes_.data() + ends_[length - 1], hashes_.data() + ends_[length]};
   }

@@ -4,7 +4,8 @@
 
 namespace hayfork {
 
-/// bloom_ngram_filter: Bloom filters of the short runs of bytes in each fragment's text.
+/// Returns the kind `bloom_ngram_filter`, which keeps Bloom filters of the n-grams in each
+/// fragment's text.
 const IndexKind& NgramKind();
 
 }  // namespace hayfork

@@ -4,7 +4,7 @@
 
 namespace hayfork::packs {
 
-/// How packs hold a `bloom_ngram_filter` index.
+/// Returns the format in which packs store a `bloom_ngram_filter` index.
 const SectionFormat& StoredNgram();
 
 }  // namespace hayfork::packs
