@@ -11,8 +11,8 @@
 #include <arrow/api.h>
 #include <arrow/python/pyarrow.h>
 
+#include "core/index/key_probe.h"
 #include "core/index/kind.h"
-#include "core/index/pack/packed_index.h"
 #include "core/indexing/file_indexes.h"
 #include "core/scan/matching_rows.h"
 #include "core/scan/table_scan.h"
@@ -145,7 +145,7 @@ class LakeTable {
     std::vector<std::vector<std::string>> keys;
     for (const TableIndex& index : table_->indexes()) {
       std::vector<std::string>& names = keys.emplace_back();
-      if (!index.definition->kind->finds_rows || index.definition->is_nested()) continue;
+      if (!index.definition->kind->finds_keys || index.definition->is_nested()) continue;
       for (const FieldRef& field : index.definition->fields)
         names.push_back(FieldLabel(schema(), field));
     }
@@ -174,9 +174,9 @@ class LakeTable {
     const std::vector<std::vector<std::string>> keys = Keys();
     const auto found = std::ranges::find(keys, fields);
     // The index may have been dropped since the driver saw it.
-    const RowSet rows = found == keys.end()
-                            ? RowSet({0, table_->row_limit()})
-                            : ProbeIndex(table_->indexes()[found - keys.begin()], arrays);
+    std::optional<RowSet> probed;
+    if (found != keys.end()) probed = ProbeArrays(table_->indexes()[found - keys.begin()], arrays);
+    const RowSet rows = std::move(probed).value_or(RowSet({0, table_->row_limit()}));
     std::vector<int64_t> groups;
     std::vector<int64_t> begins;
     std::vector<int64_t> ends;
@@ -208,7 +208,7 @@ class LakeTable {
  private:
   const arrow::Schema& schema() const { return *table_->definition()->schema; }
 
-  RowSet ProbeIndex(const TableIndex& index, const nb::list& arrays) const {
+  std::optional<RowSet> ProbeArrays(const TableIndex& index, const nb::list& arrays) const {
     std::vector<std::vector<Key>> columns;
     columns.reserve(arrays.size());
     for (const FieldRef& field : index.definition->fields) {
@@ -219,7 +219,7 @@ class LakeTable {
       for (const std::vector<Key>& column : columns) parts.emplace_back(column.at(row));
     }
     return store_.Do([&](const ReadContext& context) {
-      return packs::ProbePackedKeys(*index.index, parts, context);
+      return RowsWithKeys(*index.index, parts, {.context = &context});
     });
   }
 
@@ -307,6 +307,11 @@ class Lake {
 
 void BindLake(nb::module_& module) {
   module.def("split_fields", [](const std::string& list) { return SplitFieldList(list); });
+  module.def("index_kinds", [] {
+    std::vector<std::pair<std::string, std::string>> kinds;
+    for (const IndexKind* kind : AllIndexKinds()) kinds.emplace_back(kind->flag, kind->name);
+    return kinds;
+  });
   nb::class_<LakeStore>(module, "LakeStore").def(nb::init<>());
   nb::class_<LakeScan>(module, "LakeScan").def("next", &LakeScan::Next);
   nb::class_<LakeTable>(module, "LakeTable")

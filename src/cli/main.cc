@@ -102,8 +102,9 @@ void AddNewIndexes(CLI::App& add, IndexCommand& options) {
     };
     add.add_option_function<std::vector<std::string>>(
            fmt::format("--{}", kind->flag), note,
-           fmt::format("Add a {} index{}", kind->name, kind->finds_rows ? " on a, or on a,b" : ""))
-        ->type_name(kind->finds_rows ? "COLS" : "COL")
+           fmt::format("Add a {} index{}", kind->name,
+                       kind->spans_fields ? " on a, or on a,b" : ""))
+        ->type_name(kind->spans_fields ? "COLS" : "COL")
         ->allow_extra_args(false);
   }
   AddText(add, "--name", options.name, "NAME", "The index's name; by default its columns and kind");

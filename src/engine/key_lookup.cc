@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <limits>
 #include <numeric>
 
 #include <arrow/api.h>
@@ -13,23 +12,21 @@
 #include "core/predicate/sql_type.h"
 #include "core/predicate/value_key.h"
 #include "core/scan/hex_ids.h"
-#include "core/scan/matching_rows.h"
-#include "core/scan/table_scan.h"
+#include "core/scan/key_fetch.h"
 #include "core/table/conform.h"
 #include "core/table/gather.h"
 #include "core/table/stored_type.h"
-#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 namespace {
 
-/// The place among the table's indexes of the one to ask.
+/// Returns the position, among the table's indexes, of the one to ask.
 arrow::Result<size_t> ChooseKeyIndex(const TableDefinition& table, const std::vector<int>& key) {
   const std::vector<int>& wanted = key.empty() ? table.primary_key : key;
   std::vector<size_t> fitting;
   std::vector<std::string> offered;
   for (size_t i = 0; i < table.indexes.size(); ++i) {
-    if (!table.indexes[i]->kind->finds_rows || table.indexes[i]->is_nested()) continue;
+    if (!table.indexes[i]->kind->finds_keys || table.indexes[i]->is_nested()) continue;
     const std::vector<int> columns = ColumnsOf(*table.indexes[i]);
     if (wanted.empty() || std::ranges::is_permutation(columns, wanted)) fitting.push_back(i);
     std::vector<std::string> names;
@@ -49,7 +46,7 @@ arrow::Result<size_t> ChooseKeyIndex(const TableDefinition& table, const std::ve
   return fitting.front();
 }
 
-/// One part of each key of a batch, in a column's encoding.
+/// Holds one column of a batch of keys, in the encoding of the table's column.
 class KeyParts {
  public:
   arrow::Status Encode(std::shared_ptr<arrow::Array> keys, const arrow::Field& column) {
@@ -79,10 +76,10 @@ class KeyParts {
                    SqlTypeName(*column.type()));
   }
 
-  /// Nothing for a value that no row can hold.
+  /// Returns the part of key `i`, or nothing for a value that no row can hold.
   const std::optional<std::string_view>& operator[](int64_t i) const { return parts_[i]; }
 
-  /// The first, if all look like the hex digits of ids.
+  /// Returns the first part if all parts look like ids in hex digits.
   std::optional<std::string_view> HexId() const {
     std::optional<std::string_view> first;
     for (const auto& part : parts_) {
@@ -90,14 +87,6 @@ class KeyParts {
       if (!first) first = part;
     }
     return first;
-  }
-
-  Predicate IsOneOf(const FieldRef& field) const {
-    std::vector<Key> keys;
-    for (const auto& part : parts_) {
-      if (part) keys.emplace_back(*part);
-    }
-    return keys.empty() ? Predicate::False() : Predicate::In(field, std::move(keys));
   }
 
  private:
@@ -145,7 +134,7 @@ class KeyParts {
   std::vector<std::optional<std::string_view>> parts_;
 };
 
-/// The keys' parts for each of the index's columns. `given` says which column each array is for.
+/// Encodes the keys for each of the index's columns. `given` says which column each array is for.
 arrow::Result<std::vector<KeyParts>> EncodeKeys(const Table& table, const TableIndex& index,
                                                 const std::vector<int>& given,
                                                 const arrow::ArrayVector& keys) {
@@ -167,68 +156,8 @@ arrow::Result<std::vector<KeyParts>> EncodeKeys(const Table& table, const TableI
   return encoded;
 }
 
-/// The rows of a table in storage that may have one of the keys, as a table in memory with
-/// `columns`, those of `index`, and that index.
-arrow::Result<std::shared_ptr<const Table>> LoadCandidates(
-    const Table& table, const IndexDefinition& index, std::span<const KeyParts> encoded,
-    std::vector<int> columns, std::shared_ptr<const ReadContext> context) {
-  const arrow::Schema& schema = *table.definition()->schema;
-  ScanFilter filter;
-  IndexOptions key;
-  for (size_t i = 0; i < encoded.size(); ++i) {
-    const int column = index.fields[i].column;
-    filter.predicate.children.push_back(encoded[i].IsOneOf(index.fields[i]));
-    key.columns.push_back(schema.field(column)->name());
-    if (std::ranges::count(columns, column) == 0) columns.push_back(column);
-  }
-  std::ranges::sort(columns);
-  arrow::FieldVector fields;
-  for (int column : columns) fields.push_back(schema.field(column));
-  ARROW_ASSIGN_OR_RAISE(auto definition, DefineTable(fields, {}, {.indexes = {key}}));
-  ARROW_ASSIGN_OR_RAISE(const auto empty, MakeMemoryTable(std::move(definition)));
-  ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(table.shared_from_this(), filter, {}, context.get()));
-  ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), columns, std::move(context)));
-  ARROW_ASSIGN_OR_RAISE(auto rows, ReadMatching(*scan));
-  return empty->Apply({.append = std::move(rows), .borrowed = true});
-}
-
-/// The live rows of each of `count` keys. `keys` gets the place of each one's key.
-arrow::Result<FetchedRows> FetchByKeys(const Table& table, const TableIndex& index,
-                                       std::span<const KeyParts> encoded, int64_t count,
-                                       std::span<const int> columns, const ReadContext* context,
-                                       std::vector<int64_t>* keys) {
-  std::vector<std::string_view> parts;
-  std::vector<int64_t> places;
-  parts.reserve(count * encoded.size());
-  places.reserve(count);
-  for (int64_t key = 0; key < count; ++key) {
-    if (std::ranges::any_of(encoded, [&](const KeyParts& part) { return !part[key]; })) continue;
-    for (const KeyParts& part : encoded) parts.push_back(*part[key]);
-    places.push_back(key);
-  }
-  if (const KeyOrder* order = table.key_order()) {
-    ARROW_ASSIGN_OR_RAISE(FetchedRows fetched, order->FetchKeys({parts, columns, context, keys}));
-    for (int64_t& key : *keys) key = places[key];
-    return fetched;
-  }
-  std::vector<KeyMatch> matches;
-  ARROW_RETURN_NOT_OK(
-      index.index->key_finder()->FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
-  const NumberedRows& numbered = *table.numbered();
-  if (table.live_rows() < numbered.row_limit()) {
-    std::erase_if(matches, [&](const KeyMatch& match) { return !numbered.IsLive(match.row); });
-  }
-  std::vector<RowId> rows;
-  keys->reserve(matches.size());
-  rows.reserve(matches.size());
-  for (const KeyMatch& match : matches) {
-    keys->push_back(places[match.key]);
-    rows.push_back(match.row);
-  }
-  return numbered.Fetch(rows, columns, nullptr);
-}
-
-/// For keys that found nothing.
+/// Returns a warning for keys that found nothing and look like the hex digits of a blob, or else
+/// "".
 std::string WarnOfHex(const arrow::Schema& schema, const IndexDefinition& index,
                       std::span<const KeyParts> encoded) {
   for (size_t i = 0; i < encoded.size(); ++i) {
@@ -266,20 +195,24 @@ arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
 
   const TableIndex& index = table.indexes()[chosen];
   ARROW_ASSIGN_OR_RAISE(const auto encoded, EncodeKeys(table, index, key, lookup.keys));
-  if (!table.lies_in_memory() && table.key_order() == nullptr) {
-    ARROW_ASSIGN_OR_RAISE(const auto candidates, LoadCandidates(table, *index.definition, encoded,
-                                                                columns, std::move(context)));
-    KeyLookup among{.keys = lookup.keys, .columns = schema->field_names()};
-    for (int column : key) among.key_columns.push_back(definition.schema->field(column)->name());
-    return LookUpKeys(*candidates, among, time_zone);
+  // A key that no row can hold is left out, so `places` has the position of each one that is asked.
+  const int64_t count = lookup.keys[0]->length();
+  std::vector<std::string_view> parts;
+  std::vector<int64_t> places;
+  parts.reserve(count * encoded.size());
+  places.reserve(count);
+  for (int64_t i = 0; i < count; ++i) {
+    if (std::ranges::any_of(encoded, [&](const KeyParts& part) { return !part[i]; })) continue;
+    for (const KeyParts& part : encoded) parts.push_back(*part[i]);
+    places.push_back(i);
   }
-  KeyedRows found;
-  ARROW_ASSIGN_OR_RAISE(const FetchedRows fetched,
-                        FetchByKeys(table, index, encoded, lookup.keys[0]->length(), columns,
-                                    context.get(), &found.keys));
+  ARROW_ASSIGN_OR_RAISE(RowsByKey rows,
+                        FetchByKeys(table, index, parts, columns, std::move(context)));
+  KeyedRows found{.keys = std::move(rows.keys)};
+  for (int64_t& place : found.keys) place = places[place];
   if (found.keys.empty()) found.warning = WarnOfHex(*definition.schema, *index.definition, encoded);
   arrow::RecordBatchVector batches;
-  ARROW_RETURN_NOT_OK(GatherBatches(fetched.rows, columns, schema, &batches));
+  ARROW_RETURN_NOT_OK(GatherBatches(rows.fetched.rows, columns, schema, &batches));
   ARROW_ASSIGN_OR_RAISE(found.rows, arrow::Table::FromRecordBatches(schema, batches));
   return found;
 }

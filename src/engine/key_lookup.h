@@ -15,7 +15,7 @@
 namespace hayfork {
 
 struct KeyLookup {
-  /// The columns of a hash index, in any order. When empty, those of the primary key, or else of
+  /// The columns of a hash index, in any order. If this is empty, the primary key is used, or else
   /// the only hash index.
   std::vector<std::string> key_columns;
   /// An array for each key column, of a type that converts to the column's without loss.
@@ -24,16 +24,17 @@ struct KeyLookup {
   std::vector<std::string> columns;
 };
 
-/// In the order of the keys, and a key's rows in the table's order.
+/// The rows that a lookup found, in the order of the keys. The rows of one key are in the table's
+/// order.
 struct KeyedRows {
   std::shared_ptr<arrow::Table> rows;
-  /// For each row, its key's place in the batch. An absent key, or one with a NULL, has no row.
+  /// For each row, its key's position in the batch. A key that is absent or has a NULL gets no row.
   std::vector<int64_t> keys;
-  /// Of a likely mistake in the keys; mostly empty.
+  /// Describes a likely mistake in the keys. It is usually empty.
   std::string warning;
 };
 
-/// A table that does not lie in memory, as from Execution::Resolve, needs a `context`.
+/// Looks up a batch of keys. `context` may be null only for a table in memory.
 arrow::Result<KeyedRows> LookUpKeys(const Table& table, const KeyLookup& lookup,
                                     const std::string& time_zone,
                                     std::shared_ptr<const ReadContext> context = nullptr);

@@ -154,8 +154,8 @@ arrow::Status AddIndexes(const Setting& entry, bool hash_index, TableOptions& ta
     if (!unique && choice != "enabled") {
       ARROW_ASSIGN_OR_RAISE(kind, At(item.Label(), FindIndexKind(choice)));
     }
-    if (kind->finds_rows && !unique && !hash_index) continue;
-    if (kind->finds_rows && std::ranges::equal(columns, table.primary_key, SameName)) continue;
+    if (kind->finds_keys && !unique && !hash_index) continue;
+    if (kind->finds_keys && std::ranges::equal(columns, table.primary_key, SameName)) continue;
     const auto same = std::ranges::find_if(table.indexes, [&](const IndexOptions& other) {
       return other.kind == kind->name && std::ranges::equal(other.columns, columns, SameName);
     });

@@ -14,9 +14,7 @@
 namespace hayfork {
 namespace {
 
-using Ability = bool IndexKind::*;
-
-/// Indexes that the table lacks, the most promising first.
+/// Collects the indexes that would help a scan and that the table lacks, the most promising first.
 class MissingIndexes {
  public:
   explicit MissingIndexes(const Table& table)
@@ -25,17 +23,18 @@ class MissingIndexes {
   void AddFor(const Predicate& relaxed) {
     for (const Predicate& child : relaxed.children) AddFor(child);
     if (relaxed.kind != Predicate::kCondition) return;
-    const Condition& condition = relaxed.condition;
-    if (condition.test == Condition::kIn) Add(condition.field, &IndexKind::finds_rows);
-    if (condition.test == Condition::kContains) Add(condition.field, &IndexKind::needs_text);
-    if (condition.test == Condition::kRange) Add(condition.field, &IndexKind::bounds_keys);
+    Add(relaxed.condition.field, KindServing(relaxed.condition.test));
   }
 
-  void Add(const FieldRef& field, Ability ability) {
-    if (table_.key_order() != nullptr) return;
+  void AddForOrder(const FieldRef& field) {
+    const auto kinds = AllIndexKinds();
+    const auto kind = std::ranges::find_if(kinds, &IndexKind::offers_bounds);
+    if (kind != kinds.end()) Add(field, *kind);
+  }
+
+  void Add(const FieldRef& field, const IndexKind* kind) {
+    if (kind == nullptr || table_.key_order() != nullptr) return;
     if (files_ != nullptr && files_->columns().path_values(field.column)) return;
-    const IndexKind* kind =
-        *std::ranges::find_if(AllIndexKinds(), [&](auto* each) { return each->*ability; });
     const arrow::Schema& schema = *table_.definition()->schema;
     const auto exists = [&](const auto& index) {
       return index->kind == kind && index->fields == std::vector{field};
@@ -74,7 +73,7 @@ arrow::Status Refuse(const BoundScan& bound, int64_t limit) {
   MissingIndexes missing(*source.table);
   missing.AddFor(Relax(bound.filter.predicate));
   if (source.first_rows && source.first_rows->order()) {
-    missing.Add(source.first_rows->order()->field, &IndexKind::bounds_keys);
+    missing.AddForOrder(source.first_rows->order()->field);
   }
   return Invalid("the scan of \"{}\" would read more than max_scan_bytes, {} bytes; {}",
                  source.name, limit, missing.Advice(source.name));

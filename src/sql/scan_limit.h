@@ -1,4 +1,4 @@
-// max_scan_bytes.
+// Enforces the setting max_scan_bytes.
 
 #pragma once
 
@@ -11,8 +11,9 @@
 
 namespace hayfork {
 
-/// For ScanOptions::admit: adds each estimate to `spent`, which a statement's scans share, and
-/// refuses the rows that take it past `limit`, with advice.
+/// Returns a function for ScanOptions::admit. It adds the estimated size of each read to `spent`,
+/// which the scans of a statement share. Once that exceeds `limit`, it fails with an error that
+/// says which index would help.
 RowAdmitter LimitScan(const BoundScan& bound, std::vector<int> columns, int64_t limit,
                       std::shared_ptr<std::atomic<int64_t>> spent);
 

@@ -1,7 +1,6 @@
 #include "stores/constraints.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "core/base/error.h"
 #include "core/index/repeats.h"
@@ -16,38 +15,6 @@ std::string KeyName(const IndexDefinition& index) {
 }
 
 }  // namespace
-
-arrow::Result<std::vector<Collision>> FindCollisionsByKey(
-    const KeyFinder& finder, const std::vector<int>& columns, const FragmentList& added,
-    const std::function<bool(RowId)>& is_live) {
-  constexpr int64_t kStep = 4096;
-  std::vector<Collision> collisions;
-  std::vector<KeyBuffer> buffers(std::min(kStep, added.num_rows()) * columns.size());
-  std::vector<std::string_view> parts;
-  std::vector<RowId> keyed;
-  std::vector<KeyMatch> matches;
-  for (RowId begin = 0; begin < added.num_rows(); begin += kStep) {
-    parts.clear();
-    keyed.clear();
-    matches.clear();
-    for (RowId row = begin; row < std::min(begin + kStep, added.num_rows()); ++row) {
-      const RowRef at = added.Locate(row);
-      const auto is_null = [&](int column) {
-        return at.fragment->column(column).IsNull(at.offset);
-      };
-      if (std::ranges::any_of(columns, is_null)) continue;
-      for (int column : columns) {
-        parts.push_back(at.fragment->column(column).KeyAt(at.offset, buffers[parts.size()]));
-      }
-      keyed.push_back(row);
-    }
-    ARROW_RETURN_NOT_OK(finder.FindRows(parts, std::numeric_limits<int64_t>::max(), &matches));
-    for (const KeyMatch& match : matches) {
-      if (is_live(match.row)) collisions.push_back({keyed[match.key], match.row});
-    }
-  }
-  return collisions;
-}
 
 arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
                            int64_t rows_before) {

@@ -12,12 +12,6 @@
 
 namespace hayfork {
 
-/// Looks up the key in `columns` of each row of `added`, and returns the matches that are live. A
-/// key that contains NULL matches nothing.
-arrow::Result<std::vector<Collision>> FindCollisionsByKey(
-    const KeyFinder& finder, const std::vector<int>& columns, const FragmentList& added,
-    const std::function<bool(RowId)>& is_live);
-
 arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
                            int64_t rows_before = 0);
 

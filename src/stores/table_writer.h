@@ -12,6 +12,7 @@
 #include <arrow/result.h>
 
 #include "core/index/repeats.h"
+#include "core/scan/key_fetch.h"
 #include "core/table/numbered_rows.h"
 
 namespace hayfork {
@@ -48,12 +49,6 @@ struct Change {
   bool borrowed = false;
   /// How many rows the statement's earlier changes brought. Error messages count on from there.
   int64_t rows_before = 0;
-};
-
-/// A new row, by its position among the new rows, and the table's live row that has the same key.
-struct Collision {
-  RowId added = 0;
-  RowId held = 0;
 };
 
 /// Collects one statement's changes to a table, and commits all of them or none. Nothing changes if

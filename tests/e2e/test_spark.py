@@ -18,6 +18,7 @@ from spark_cluster import executor_pids, run_spark
 from hayfork import ProgrammingError
 from hayfork import Warning as HayforkWarning
 from hayfork.spark import build_index, lookup, register
+from hayfork.spark._build import requested_indexes
 
 FILES, ROWS = 6, 20_000
 # Short jobs end before Java's second compiler would pay.
@@ -92,6 +93,19 @@ def rows_from_scans(frame):
 def bytes_read_here():
     with open("/proc/self/io") as counts:
         return int(counts.readline().split()[1])
+
+
+def test_the_keywords_of_build_index_are_the_native_kinds():
+    asked = {"min_max": "ts", "ngram": ["a", "b"], "bloom": None, "hash": ["a,b", ("c", "d")]}
+    assert requested_indexes(asked) == [
+        ("hash", ["a", "b"]),
+        ("hash", ["c", "d"]),
+        ("bloom_ngram_filter", ["a"]),
+        ("bloom_ngram_filter", ["b"]),
+        ("min_max", ["ts"]),
+    ]
+    with pytest.raises(TypeError, match=r"'minmax'; the kinds of index are hash, .*min_max"):
+        requested_indexes({"minmax": "ts"})
 
 
 def test_filters_prune_and_answers_are_those_of_parquet(spark, logs):

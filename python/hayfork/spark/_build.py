@@ -18,14 +18,11 @@ def build_index(
     spark: SparkSession,
     path: PathLike,
     *,
-    hash: str | Sequence[Columns] = (),
-    bloom: Columns = (),
-    ngram: Columns = (),
-    min_max: Columns = (),
     parameters: Mapping[str, bool | float | str] | None = None,
     index_dir: PathLike | None = None,
     memory: int = 1 << 30,
     skip_unreadable: bool = False,
+    **columns: str | Sequence[Columns] | None,
 ) -> dict[str, int]:
     """Adds indexes to Parquet files, and brings all that they have up to date.
 
@@ -34,14 +31,13 @@ def build_index(
 
     Args:
         path: A folder, file, glob or s3:// prefix, which every executor can reach.
-        hash: A hash index for each item: a column, or several as "a,b" or ("a", "b").
-        bloom: A `bloom_filter` for each column.
-        ngram: A `bloom_ngram_filter` for each.
-        min_max: A `min_max` for each.
         parameters: For those of the indexes that have them, such as `{"ngram_size": 4}`.
         index_dir: Where the indexes lie, if not beside the data.
         memory: The bytes that each task may use, outside Spark's heap.
         skip_unreadable: Leave out, with a warning, files whose footers cannot be read.
+        **columns: The indexes to add. Each keyword is an option of `hayfork index add`, such as
+            `hash`, `bloom`, `ngram` or `min_max`, and adds an index for each item of its value. An
+            item is a column, or for `hash` also several, as "a,b" or ("a", "b").
 
     Returns:
         The counts that `ALTER TABLE ... UPDATE INDEXES` gives.
@@ -50,12 +46,7 @@ def build_index(
         raise ProgrammingError(
             f"memory is a number of bytes from {_LEAST_MEMORY} up, not {memory!r}"
         )
-    kinds = {"hash": hash, "bloom_filter": bloom, "bloom_ngram_filter": ngram, "min_max": min_max}
-    indexes = [
-        (kind, _native.split_fields(item) if isinstance(item, str) else column_list(item))
-        for kind, items in kinds.items()
-        for item in ([items] if isinstance(items, str) else items or ())
-    ]
+    indexes = requested_indexes(columns)
     context = context_of(spark)
     lake = lake_at(spark, path, index_dir, skip_unreadable)
 
@@ -65,6 +56,26 @@ def build_index(
 
     settings = {name: str(value).lower() for name, value in (parameters or {}).items()}
     return lake.native().build(indexes, settings, memory, task_slots(context), run)
+
+
+def requested_indexes(
+    columns: Mapping[str, str | Sequence[Columns] | None],
+) -> list[tuple[str, list[str]]]:
+    """Returns the kind and the fields of each index that the keywords of `build_index` ask for."""
+    kinds = {flag.replace("-", "_"): name for flag, name in _native.index_kinds()}
+    for keyword in columns:
+        if keyword not in kinds:
+            raise TypeError(
+                f"build_index() got an unexpected keyword argument {keyword!r}; "
+                f"the kinds of index are {', '.join(kinds)}"
+            )
+    indexes = []
+    for keyword, kind in kinds.items():
+        items = columns.get(keyword) or ()
+        for item in [items] if isinstance(items, str) else items:
+            fields = _native.split_fields(item) if isinstance(item, str) else column_list(item)
+            indexes.append((kind, fields))
+    return indexes
 
 
 def _run_task(lake: Lake, memory: int, task: bytes) -> bytes:

@@ -1,4 +1,4 @@
-// What every index offers, whatever its kind and wherever it is stored.
+// The interface of every index, whatever its kind and wherever it is stored.
 
 #pragma once
 
@@ -25,91 +25,93 @@ struct Bounds;
 struct IndexKind;
 struct ReadContext;
 
-/// Names in lower case, to values as they were written.
+/// Maps each parameter's name, in lower case, to its value as the user wrote it.
 using IndexParameters = std::map<std::string, std::string>;
 
-/// An index as it was declared, checked against its table's columns.
+/// An index as it was declared, after DefineIndex has checked it against the table's columns.
 struct IndexDefinition {
   std::string name;
   const IndexKind* kind = nullptr;
   std::vector<FieldRef> fields;
   std::vector<KeyType> key_types;  ///< one for each field
   bool unique = false;
-  IndexParameters parameters;  ///< those that were given
+  IndexParameters parameters;  ///< only those that the user gave
 
   bool is_nested() const { return std::ranges::any_of(fields, &FieldRef::is_nested); }
 };
 
-/// Conditions that all hold.
+/// A list of conditions that are joined by AND.
 using Conjunction = std::span<const Condition* const>;
 
-/// When an index that finds single rows should leave the work to a scan.
+/// Tells an index that answers in rows when to give up, because a scan would be quicker.
 struct ProbeLimits {
-  /// Do not probe a table with fewer rows than this.
+  /// Probe declines on a table with fewer rows than this.
   int64_t min_table_rows = 0;
-  /// Give up on finding more rows than this.
+  /// The index gives up once it has found more rows than this.
   int64_t max_rows = std::numeric_limits<int64_t>::max();
-  /// For an index that lies in storage. Null only when the table lies in memory.
+  /// A stored index reads through this. It is null only for a table in memory.
   const ReadContext* context = nullptr;
 };
 
-/// An index's answer.
 struct ProbeResult {
-  /// A superset of the rows that match, dead rows perhaps among them; nothing if it cannot tell.
+  /// A superset of the matching rows, which may include deleted rows. It is absent when the index
+  /// declines to answer.
   std::optional<RowSet> rows;
-  /// Without `rows`, why not, for EXPLAIN: "it serves only = and IN". Static text.
+  /// Why the index declined, as static text for EXPLAIN: "it serves only = and IN".
   std::string_view reason;
 
   static ProbeResult Declined(std::string_view reason) { return {std::nullopt, reason}; }
 };
 
-/// A row that holds one of the keys that were looked for.
+/// A row that holds one of the keys that were looked up.
 struct KeyMatch {
-  int64_t key = 0;  ///< the key's place among them
+  int64_t key = 0;  ///< the key's position among those keys
   RowId row = 0;
 };
 
-/// The ability to find rows by key.
-class KeyFinder {
- public:
-  virtual ~KeyFinder() = default;
-
-  /// False when no two rows, dead ones included, share a key.
-  virtual bool has_repeated_keys() const = 0;
-
-  /// Appends the rows that hold each key, by comparing it and not its hash alone: in order of key,
-  /// then of row, dead rows perhaps among them. `parts` has the keys one after another, each with a
-  /// part for every field of the index. Returns false, leaving `matches` incomplete, rather than
-  /// append more than `max_rows`.
-  virtual arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
-                                       std::vector<KeyMatch>* matches) const = 0;
+/// The answer of Index::FindKeys. Both members may include deleted rows.
+struct KeyHits {
+  /// The rows whose keys the index has compared in full, ordered by key and then by row.
+  std::vector<KeyMatch> matches;
+  /// Other rows that may hold one of the keys: the index knows only their hashes, or does not cover
+  /// them. The caller has to read and compare them, which scan/key_fetch.h does.
+  RowSet unchecked;
 };
 
-/// Hears of a run of rows, and of bounds (min_max/bounds.h) that take in their keys.
+/// Receives a range of rows, and bounds (min_max/bounds.h) that enclose their keys.
 using BoundsVisitor = std::function<void(RowRange, const Bounds&)>;
 
-/// One index over one version of a table. Immutable, so any thread may probe it.
+/// One index over one version of a table. It is immutable, so any thread may probe it.
 class Index {
  public:
   virtual ~Index() = default;
 
-  /// The rows that may satisfy all of `conditions`. Those on other fields, and those that this
-  /// kind cannot judge, are passed over. Leaving out a row that matches is the one fault that an
-  /// index must never have.
+  /// Returns the rows that may satisfy all of `conditions`. It ignores conditions on other fields,
+  /// and those that its kind cannot judge. It must never leave out a row that matches.
   virtual arrow::Result<ProbeResult> Probe(Conjunction conditions,
                                            const ProbeLimits& limits) const = 0;
 
-  /// Not null exactly when the kind `finds_rows`.
-  virtual const KeyFinder* key_finder() const { return nullptr; }
+  /// Looks up a batch of keys, and fills `hits`, which must be empty. `parts` holds the keys one
+  /// after another, each as one encoded part for every field of the index. Returns false, and
+  /// leaves `hits` meaningless, if there are more than `limits.max_rows` rows or the index cannot
+  /// tell. A kind that declares `finds_keys` overrides this.
+  virtual arrow::Result<bool> FindKeys(std::span<const std::string_view> /*parts*/,
+                                       const ProbeLimits& /*limits*/, KeyHits* /*hits*/) const {
+    return false;
+  }
 
-  /// If the kind `bounds_keys`: tells of runs that do not overlap, in any order, on this thread. It
-  /// may leave out those that miss `wanted`. Of a row in no run, nothing is known.
+  /// Returns false only if the index knows that no two rows, deleted or not, share a key.
+  virtual bool may_repeat_keys() const { return true; }
+
+  /// Calls `visit` on this thread for ranges of rows that do not overlap, in any order. It may skip
+  /// ranges that hold no row of `wanted`. Nothing is known about a row that it does not visit. A
+  /// kind that declares `offers_bounds` overrides this.
   virtual arrow::Status VisitBounds(const RowSet& /*wanted*/, const ReadContext* /*context*/,
                                     const BoundsVisitor& /*visit*/) const {
     return arrow::Status::OK();
   }
 
-  /// The parameters in force: those given, and those that the index chose.
+  /// Returns the parameters in force: those that the user gave, and those that the index chose.
   virtual IndexParameters parameters() const = 0;
 
   virtual int64_t size_bytes() const = 0;

@@ -1,6 +1,7 @@
 #include "core/index/key_probe.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace hayfork {
 
@@ -48,18 +49,31 @@ std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows
   return CombineKeys(lists, parts) ? "" : "the lists combine into too many keys";
 }
 
-arrow::Result<ProbeResult> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
+arrow::Result<std::optional<RowSet>> RowsWithKeys(const Index& index,
+                                                  std::span<const std::string_view> parts,
+                                                  const ProbeLimits& limits) {
+  KeyHits hits;
+  ARROW_ASSIGN_OR_RAISE(const bool complete, index.FindKeys(parts, limits, &hits));
+  if (!complete) return std::nullopt;
+  if (hits.matches.empty()) return std::move(hits.unchecked);
+  std::vector<RowId> rows(hits.matches.size());
+  std::ranges::transform(hits.matches, rows.begin(), &KeyMatch::row);
+  RowSet matched = RowSet::Of(std::move(rows));
+  if (hits.unchecked.empty()) return matched;
+  std::vector<RowRange> ranges(hits.unchecked.ranges().begin(), hits.unchecked.ranges().end());
+  ranges.insert(ranges.end(), matched.ranges().begin(), matched.ranges().end());
+  return RowSet::Union(std::move(ranges));
+}
+
+arrow::Result<ProbeResult> ProbeByKeys(const Index& index, std::span<const FieldRef> fields,
                                        int64_t table_rows, Conjunction conditions,
                                        const ProbeLimits& limits) {
   std::vector<std::string_view> parts;
   const std::string_view reason = ChooseKeys(fields, table_rows, conditions, limits, &parts);
   if (!reason.empty()) return ProbeResult::Declined(reason);
-  std::vector<KeyMatch> matches;
-  ARROW_ASSIGN_OR_RAISE(const bool complete, finder.FindRows(parts, limits.max_rows, &matches));
-  if (!complete) return ProbeResult::Declined("it selects so many rows that a scan is quicker");
-  std::vector<RowId> rows(matches.size());
-  std::ranges::transform(matches, rows.begin(), &KeyMatch::row);
-  return ProbeResult{RowSet::Of(std::move(rows))};
+  ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, RowsWithKeys(index, parts, limits));
+  if (!rows) return ProbeResult::Declined("it selects so many rows that a scan is quicker");
+  return ProbeResult{std::move(rows)};
 }
 
 }  // namespace hayfork

@@ -1,7 +1,8 @@
-// How an index that finds rows by key answers a conjunction.
+// Converts between the two ways to ask an index: by conditions (Probe) and by keys (FindKeys).
 
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -12,18 +13,23 @@
 
 namespace hayfork {
 
-/// Appends every combination of one key from each list, in the form that FindRows takes.
-/// False when the combinations far outnumber the keys that were written.
+/// Appends every combination of one key from each list, in the form that Index::FindKeys takes.
+/// Returns false if the combinations far outnumber the keys in the lists.
 bool CombineKeys(std::span<const std::span<const Key>> lists, std::vector<std::string_view>* parts);
 
-/// Appends the keys that `conditions` leave for `fields`, in that form. Returns why the index
-/// should not be probed, or "".
+/// Appends, in the same form, the keys that `conditions` allow for `fields`. Returns the reason why
+/// the index should not be probed, or "" if it should.
 std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows,
                             Conjunction conditions, const ProbeLimits& limits,
                             std::vector<std::string_view>* parts);
 
-/// Index::Probe for an index on `fields` of a table of `table_rows` rows.
-arrow::Result<ProbeResult> ProbeByKeys(const KeyFinder& finder, std::span<const FieldRef> fields,
+/// Returns the rows that may hold one of the keys, or nothing where Index::FindKeys returns false.
+arrow::Result<std::optional<RowSet>> RowsWithKeys(const Index& index,
+                                                  std::span<const std::string_view> parts,
+                                                  const ProbeLimits& limits);
+
+/// Implements Probe through FindKeys, for an index on `fields` of a table of `table_rows` rows.
+arrow::Result<ProbeResult> ProbeByKeys(const Index& index, std::span<const FieldRef> fields,
                                        int64_t table_rows, Conjunction conditions,
                                        const ProbeLimits& limits);
 

@@ -70,6 +70,15 @@ std::string WayInside(const arrow::Field& field) {
                                    : "";
 }
 
+/// Returns the names of the kinds that serve `test`, as "a or b".
+std::string NamesServing(Condition::Test test) {
+  std::vector<std::string_view> names;
+  for (const IndexKind* kind : AllIndexKinds()) {
+    if (kind->Serves(test)) names.push_back(kind->name);
+  }
+  return fmt::format("{}", fmt::join(names, " or "));
+}
+
 arrow::Result<KeyType> CheckColumn(const IndexKind& kind, const arrow::Field& field) {
   const std::optional<KeyType> key = KeyTypeOf(*field.type());
   const auto misfit = [&](std::string_view need, std::string_view advice) {
@@ -77,11 +86,14 @@ arrow::Result<KeyType> CheckColumn(const IndexKind& kind, const arrow::Field& fi
                    SqlTypeName(*field.type()), advice);
   };
   if (!key) return misfit("a column of single values", WayInside(field));
-  if (kind.needs_text && key->family != KeyType::kText) {
-    return misfit("a text column", "; for ranges use min_max, for equality hash or bloom_filter");
+  if (kind.accepts == AcceptedKeys::kText && key->family != KeyType::kText) {
+    return misfit("a text column",
+                  fmt::format("; for ranges use {}, for equality {}",
+                              NamesServing(Condition::kRange), NamesServing(Condition::kIn)));
   }
-  if (kind.needs_order && key->family == KeyType::kUnordered) {
-    return misfit("a column that it can order", "; for equality use hash or bloom_filter");
+  if (kind.accepts == AcceptedKeys::kOrdered && key->family == KeyType::kUnordered) {
+    return misfit("a column that it can order",
+                  "; for equality use " + NamesServing(Condition::kIn));
   }
   return *key;
 }
@@ -100,6 +112,13 @@ std::span<const IndexKind* const> AllIndexKinds() {
 
 const IndexKind& DefaultIndexKind() { return *AllIndexKinds().front(); }
 
+const IndexKind* KindServing(Condition::Test test) {
+  for (const IndexKind* kind : AllIndexKinds()) {
+    if (kind->Serves(test)) return kind;
+  }
+  return nullptr;
+}
+
 arrow::Result<const IndexKind*> FindIndexKind(std::string_view name) {
   std::vector<std::string_view> known;
   for (const IndexKind* kind : AllIndexKinds()) {
@@ -114,10 +133,10 @@ arrow::Result<IndexDefinition> DefineIndex(std::string name, const IndexKind& ki
                                            const std::vector<FieldRef>& fields, bool unique,
                                            const IndexParameters& parameters) {
   if (fields.empty()) return Invalid("an index needs a column");
-  if (!kind.finds_rows && fields.size() > 1) {
+  if (!kind.spans_fields && fields.size() > 1) {
     return Invalid("{} covers one column; add an index for each", kind.name);
   }
-  if (!kind.finds_rows && unique) {
+  if (!kind.finds_keys && unique) {
     return Invalid("{} cannot be unique; use {}", kind.name, DefaultIndexKind().name);
   }
   IndexDefinition definition{.name = std::move(name), .kind = &kind, .unique = unique};

@@ -31,10 +31,11 @@ class Pruner {
         hints_(hints),
         uses_(indexes.size()),
         order_(indexes.size()) {
-    // An index that finds single rows goes first: it often leaves nothing for the others to do.
+    // An index that answers in rows goes first: it often leaves nothing for the others to do.
     std::iota(order_.begin(), order_.end(), 0);
     std::ranges::stable_sort(order_, std::greater(), [&](size_t i) {
-      return std::pair(indexes[i].definition->kind->finds_rows, indexes[i].definition->unique);
+      return std::pair(indexes[i].definition->kind->answers_in_rows(),
+                       indexes[i].definition->unique);
     });
   }
 
@@ -76,8 +77,8 @@ class Pruner {
       }
       ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> found, Probe(i));
       narrow(std::move(found));
-      few =
-          rows && indexes_[i].definition->kind->finds_rows && rows->CountRows() <= hints_.few_rows;
+      few = rows && indexes_[i].definition->kind->answers_in_rows() &&
+            rows->CountRows() <= hints_.few_rows;
     }
     for (const Predicate& term : terms) {
       if (term.kind != Predicate::kOr || (rows && rows->empty())) continue;
@@ -120,7 +121,7 @@ class Pruner {
   }
 
   arrow::Result<std::optional<RowSet>> Probe(size_t i) {
-    const DeadRows* dead = indexes_[i].definition->kind->finds_rows ? hints_.dead : nullptr;
+    const DeadRows* dead = indexes_[i].definition->kind->answers_in_rows() ? hints_.dead : nullptr;
     ProbeLimits limits = limits_;
     limits.max_rows = WithRoomForDead(limits_.max_rows, dead);
     ARROW_ASSIGN_OR_RAISE(ProbeResult probed, indexes_[i].index->Probe(holding_, limits));

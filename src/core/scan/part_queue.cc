@@ -154,7 +154,7 @@ class KeyRangeParts final : public PartQueue {
 
 const TableIndex* FindOrderingIndex(const Table& table, const FieldRef& field) {
   for (const TableIndex& index : table.indexes()) {
-    if (index.definition->kind->bounds_keys && index.definition->fields.front() == field)
+    if (index.definition->kind->offers_bounds && index.definition->fields.front() == field)
       return &index;
   }
   return nullptr;

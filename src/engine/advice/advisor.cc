@@ -14,19 +14,14 @@ namespace {
 constexpr int64_t kLookupsPerFragment = 8;
 /// A table of fewer fragments is scanned in about a millisecond.
 constexpr int64_t kLeastFragments = 3;
-/// An index helps if it leaves no more than this share of the other fragments to be read.
+/// An index helps if a lookup touches at most this fraction of the other fragments.
 constexpr double kMostTouched = 0.25;
-/// One that finds single rows also helps if they are this few.
+/// An index that answers in rows also helps if a lookup reads at most this fraction of the rows.
 constexpr double kFewRowsRead = 0.02;
 constexpr double kMostTouchedForFewRows = 0.75;
 /// Under this, a column counts as ordered, and its cheapest index serves keys as well.
 constexpr double kMostTouchedInOrder = 0.1;
 constexpr size_t kLeastSentenceBytes = 16;
-
-const IndexKind& KindThat(bool IndexKind::* ability) {
-  return **std::ranges::find_if(AllIndexKinds(),
-                                [&](const IndexKind* kind) { return kind->*ability; });
-}
 
 std::string_view LongestWord(std::string_view text) {
   constexpr std::string_view kSeparators = " \t\n=,;:/?&\"'()[]{}";
@@ -47,13 +42,13 @@ class ColumnAdvisor {
     for (int origin = 0; origin < std::ssize(sample.fragments()); ++origin) PickValues(origin);
   }
 
-  /// What people usually ask of such values.
+  /// Advises for the queries that are usual on such values.
   arrow::Result<std::vector<Advice>> ForAnyQuery() const {
     if (values_.empty())
       return std::vector{Advice{.column = name_, .reason = "it holds only NULL"}};
     ARROW_ASSIGN_OR_RAISE(Advice advice, HoldsSentences() ? ForSubstrings({}) : ForKeys());
     const bool measures = type_.family == KeyType::kFloat || type_.scale > 0;
-    if (advice.kind != nullptr && advice.kind->finds_rows && measures) {
+    if (advice.kind != nullptr && !advice.kind->Serves(Condition::kRange) && measures) {
       advice = {.column = name_,
                 .reason = "such values are asked for by range, and these are in no order"};
     }
@@ -78,7 +73,7 @@ class ColumnAdvisor {
       ARROW_ASSIGN_OR_RAISE(advice.emplace_back(), ForKeys());
     }
     const bool ordered =
-        !advice.empty() && advice[0].kind != nullptr && advice[0].kind->needs_order;
+        !advice.empty() && advice[0].kind != nullptr && advice[0].kind->Serves(Condition::kRange);
     if (!ordered && (ranges || !others.empty()) && type_.family != KeyType::kUnordered) {
       ARROW_ASSIGN_OR_RAISE(advice.emplace_back(),
                             ForRanges(ranges ? values_ : others, kMostTouched));
@@ -124,7 +119,7 @@ class ColumnAdvisor {
   }
 
   arrow::Result<Advice> ForRanges(std::span<const TrialLookup> lookups, double most_touched) const {
-    const IndexKind& kind = KindThat(&IndexKind::needs_order);
+    const IndexKind& kind = *KindServing(Condition::kRange);
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
     return Judge(kind, outcome, outcome.others_touched <= most_touched,
                  "its values lie in order; serves ranges and =", "even a narrow range may lie");
@@ -135,7 +130,7 @@ class ColumnAdvisor {
       ARROW_ASSIGN_OR_RAISE(Advice ordered, ForRanges(values_, kMostTouchedInOrder));
       if (ordered.kind != nullptr) return ordered;
     }
-    const IndexKind& kind = KindThat(&IndexKind::finds_rows);
+    const IndexKind& kind = *KindServing(Condition::kIn);
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, values_, context_));
     const bool helps =
         outcome.others_touched <= kMostTouched ||
@@ -144,7 +139,7 @@ class ColumnAdvisor {
                  "a typical value is");
   }
 
-  /// Without `lookups`, for the longest word of a value.
+  /// Tries `lookups` or, if there are none, a search for the longest word of each sampled value.
   arrow::Result<Advice> ForSubstrings(std::vector<TrialLookup> lookups) const {
     const bool given = !lookups.empty();
     for (size_t i = 0; !given && i < values_.size(); ++i) {
@@ -152,7 +147,7 @@ class ColumnAdvisor {
       if (word.empty()) continue;
       lookups.push_back({Predicate::Contains({}, word, false).condition, values_[i].origin});
     }
-    const IndexKind& kind = KindThat(&IndexKind::needs_text);
+    const IndexKind& kind = *KindServing(Condition::kContains);
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
     return Judge(kind, outcome, outcome.others_touched <= 2 * kMostTouched,
                  "serves LIKE and regular expressions with a rare word",

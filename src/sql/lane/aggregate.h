@@ -1,4 +1,4 @@
-// The lane's count, sum, min and max, over all the rows that it found.
+// Computes count, sum, min and max over all the rows that the lookup lane has found.
 
 #pragma once
 
@@ -12,11 +12,12 @@
 
 namespace hayfork {
 
-/// The type that DuckDB gives it, from the column's result type. Null to leave it to DuckDB.
+/// Returns the type that DuckDB gives an aggregate of a column with this result type. Returns null
+/// if the aggregate should be left to DuckDB.
 std::shared_ptr<arrow::DataType> AggregateType(LookupShape::Function function,
                                                const std::shared_ptr<arrow::DataType>& column);
 
-/// Replaces the rows by one, which has the plan's aggregates.
+/// Replaces the rows in `found` by a single row that holds the plan's aggregates.
 arrow::Status Aggregate(const LookupPlan& plan, FetchedRows* found);
 
 }  // namespace hayfork

@@ -14,23 +14,23 @@ struct LookupSource {
   std::shared_ptr<const ReadContext> context;
 };
 
-/// What a lookup found.
+/// The rows that a lookup found, and how it found them.
 struct LookupRows {
   LookupSource source;
   std::shared_ptr<const LookupPlan> plan;
   /// The rows that passed every test.
   FetchedRows found;
-  /// The rows that were tested.
+  /// How many rows were tested.
   int64_t rows_read = 0;
-  /// The plan's probe that found them, if any.
+  /// The plan's probe that found the rows, or null.
   const LookupPlan::Probe* probe = nullptr;
-  /// For a short scan, each index on a tested column.
+  /// For a short scan, what each index on a tested column did.
   std::vector<IndexUse> uses;
   double elapsed_us = 0;
 };
 
-/// A lookup's result. It holds where the rows lie, and builds Arrow data only if asked, since that
-/// costs more than the lookup did.
+/// The result of a lookup. It points to the rows where they are, and builds Arrow data only if
+/// asked, because that costs more than the lookup did.
 class LookupCursor final : public Cursor {
  public:
   explicit LookupCursor(LookupRows rows);

@@ -54,8 +54,7 @@ const std::shared_ptr<CachedLookup>& LookupLane::Recognise(const LookupText& tex
 arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(
     Way way, CachedLookup& lookup, const LookupText& text, std::span<const Value> parameters,
     LookupSource source, const Settings& settings, const Stopwatch& started) {
-  const Table& table = *source.entry->table();
-  const ReadContext* context = source.context.get();
+  const Table& table = *source.entry->table;
   if (lookup.planned_for != table.definition() || lookup.time_zone != settings.time_zone) {
     lookup.plan = PlanLookup(lookup.shape, *table.definition(), settings.time_zone);
     lookup.planned_for = table.definition();
@@ -76,9 +75,9 @@ arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(
                         : by_key ? FindInKeyOrder(lookup, settings, &rows)
                                  : FindThroughIndexes(settings, std::ssize(text.arguments), &rows));
   if (!found) return nullptr;
-  // FindRows and FetchKeys have compared the key in each row.
+  // The tests of the key need not be repeated if the store or the index has compared it.
   std::span<const size_t> passed;
-  if (rows.probe != nullptr && (by_key || context == nullptr)) passed = rows.probe->key_tests;
+  if (rows.probe != nullptr && (by_key || candidates_.exact)) passed = rows.probe->key_tests;
   KeepMatching(lookup, passed, &rows.found.rows);
   if (!rows.plan->aggregates.empty()) ARROW_RETURN_NOT_OK(Aggregate(*rows.plan, &rows.found));
   if (std::ssize(rows.found.rows) > *limit) rows.found.rows.resize(*limit);
@@ -92,25 +91,25 @@ arrow::Result<bool> LookupLane::FindThroughIndexes(const Settings& settings, int
   const ReadContext* context = rows->source.context.get();
   const LookupPlan& plan = *rows->plan;
   const ProbeLimits limits = settings.scan.LimitsFor(table, keys, context);
+  std::vector<RowId>& numbers = candidates_.rows;
   if (table.numbered()->row_limit() >= limits.min_table_rows) {
     ARROW_ASSIGN_OR_RAISE(rows->probe,
                           FindCandidates(plan, table, limits, settings.scan.FewRows(table)));
     if (rows->probe == nullptr) return false;
   } else {
     if (table.numbered()->row_limit() > kMaxUnindexedRows) return false;
-    candidates_.resize(table.numbered()->row_limit());
-    std::iota(candidates_.begin(), candidates_.end(), 0);
-    std::erase_if(candidates_, [&](RowId row) { return !table.numbered()->IsLive(row); });
+    numbers.resize(table.numbered()->row_limit());
+    std::iota(numbers.begin(), numbers.end(), 0);
+    std::erase_if(numbers, [&](RowId row) { return !table.numbered()->IsLive(row); });
   }
   if (const int64_t most = settings.scan.max_scan_bytes; most > 0 && context != nullptr) {
     ARROW_ASSIGN_OR_RAISE(
         const int64_t bytes,
-        table.EstimateBytes(RowSet::Of(candidates_), plan.columns_read, most, context));
+        table.EstimateBytes(RowSet::Of(numbers), plan.columns_read, most, context));
     if (bytes > most) return false;
   }
-  rows->rows_read = std::ssize(candidates_);
-  ARROW_ASSIGN_OR_RAISE(rows->found,
-                        table.numbered()->Fetch(candidates_, plan.columns_read, context));
+  rows->rows_read = std::ssize(numbers);
+  ARROW_ASSIGN_OR_RAISE(rows->found, table.numbered()->Fetch(numbers, plan.columns_read, context));
   return true;
 }
 
@@ -120,10 +119,7 @@ arrow::Result<bool> LookupLane::FindInKeyOrder(CachedLookup& lookup, const Setti
   const ReadContext* context = rows->source.context.get();
   const LookupPlan& plan = *rows->plan;
   rows->probe = &plan.probes.front();
-  key_lists_.clear();
-  parts_.clear();
-  for (size_t test : rows->probe->key_tests) key_lists_.emplace_back(keys_[test]);
-  if (!CombineKeys(key_lists_, &parts_)) return false;
+  if (!MakeParts(*rows->probe)) return false;
   const int64_t keys = std::ssize(parts_) / std::ssize(key_lists_);
   if (keys > kMaxDecodedRows) return false;
   if (const int64_t most = settings.scan.max_scan_bytes; most > 0) {
@@ -159,65 +155,25 @@ arrow::Result<const LookupPlan::Probe*> LookupLane::FindCandidates(const LookupP
                                                                    const Table& table,
                                                                    ProbeLimits limits,
                                                                    int64_t few_rows) {
-  const bool stored = limits.context != nullptr;
-  if (stored) limits.max_rows = kMaxDecodedRows;
+  if (limits.context != nullptr) limits.max_rows = kMaxDecodedRows;
   const LookupPlan::Probe* best = nullptr;
   for (const LookupPlan::Probe& probe : plan.probes) {
-    ARROW_ASSIGN_OR_RAISE(const bool found, stored ? ProbeStoredIndex(plan, probe, table, limits)
-                                                   : ProbeIndex(probe, table, limits.max_rows));
+    if (!MakeParts(probe)) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool found, FindKeyCandidates(table, table.indexes()[probe.index],
+                                                              parts_, limits, &candidates_));
     if (!found) continue;
     best = &probe;
-    if (std::ssize(candidates_) <= few_rows) break;
-    limits.max_rows = std::ssize(candidates_) - 1;
+    if (std::ssize(candidates_.rows) <= few_rows) break;
+    limits.max_rows = std::ssize(candidates_.rows) - 1;
   }
   return best;
 }
 
-arrow::Result<bool> LookupLane::ProbeIndex(const LookupPlan::Probe& probe, const Table& table,
-                                           int64_t max_rows) {
+bool LookupLane::MakeParts(const LookupPlan::Probe& probe) {
   key_lists_.clear();
   parts_.clear();
-  matches_.clear();
   for (size_t test : probe.key_tests) key_lists_.emplace_back(keys_[test]);
-  if (!CombineKeys(key_lists_, &parts_)) return false;
-  const KeyFinder& finder = *table.indexes()[probe.index].index->key_finder();
-  const DeadRows* dead = table.numbered()->dead_rows();
-  ARROW_ASSIGN_OR_RAISE(const bool complete,
-                        finder.FindRows(parts_, WithRoomForDead(max_rows, dead), &matches_));
-  if (!complete) return false;
-  if (dead != nullptr) {
-    std::erase_if(matches_, [dead](const KeyMatch& match) { return dead->Contains(match.row); });
-    if (std::ssize(matches_) > max_rows) return false;
-  }
-  candidates_.clear();
-  for (const KeyMatch& match : matches_) candidates_.push_back(match.row);
-  if (parts_.size() > probe.key_tests.size()) {  // several keys, of which some may be the same
-    std::ranges::sort(candidates_);
-    candidates_.erase(std::unique(candidates_.begin(), candidates_.end()), candidates_.end());
-  }
-  return true;
-}
-
-arrow::Result<bool> LookupLane::ProbeStoredIndex(const LookupPlan& plan,
-                                                 const LookupPlan::Probe& probe, const Table& table,
-                                                 const ProbeLimits& limits) {
-  std::vector<Predicate> tests;
-  tests.reserve(probe.key_tests.size());
-  std::vector<const Condition*> conditions;
-  for (size_t test : probe.key_tests) {
-    tests.push_back(Predicate::In({plan.tests[test].column}, keys_[test]));
-    conditions.push_back(&tests.back().condition);
-  }
-  ARROW_ASSIGN_OR_RAISE(const ProbeResult probed,
-                        table.indexes()[probe.index].index->Probe(conditions, limits));
-  if (!probed.rows || probed.rows->CountRows() > limits.max_rows) return false;
-  candidates_.clear();
-  for (RowRange range : probed.rows->ranges()) {
-    for (RowId row = range.begin; row < range.end; ++row) {
-      if (table.numbered()->IsLive(row)) candidates_.push_back(row);
-    }
-  }
-  return true;
+  return CombineKeys(key_lists_, &parts_);
 }
 
 void LookupLane::KeepMatching(const CachedLookup& lookup, std::span<const size_t> passed,

@@ -52,7 +52,7 @@ bool PlanTests(const LookupShape& shape, const TableDefinition& table, LookupPla
   return true;
 }
 
-/// The test that pins each of the index's fields, if all are pinned.
+/// Returns the = or IN test on each of the index's fields, or nothing if a field has none.
 std::optional<std::vector<size_t>> KeyTests(const LookupShape& shape, const LookupPlan& plan,
                                             const IndexDefinition& index) {
   std::vector<size_t> tests;
@@ -71,7 +71,7 @@ std::optional<std::vector<size_t>> KeyTests(const LookupShape& shape, const Look
 /// Unique indexes come first, and then those of more columns.
 bool PlanProbes(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
   for (size_t i = 0; i < table.indexes.size(); ++i) {
-    if (!table.indexes[i]->kind->finds_rows) continue;
+    if (!table.indexes[i]->kind->finds_keys) continue;
     std::optional<std::vector<size_t>> tests = KeyTests(shape, *plan, *table.indexes[i]);
     if (tests) plan->probes.push_back({i, std::move(*tests)});
   }
@@ -81,11 +81,11 @@ bool PlanProbes(const LookupShape& shape, const TableDefinition& table, LookupPl
   return !plan->probes.empty();
 }
 
-/// A scan that DuckDB drives can stop at a LIMIT.
+/// A query with a LIMIT is left to DuckDB, whose scan can stop early.
 bool MayBeShortScan(const LookupShape& shape, const TableDefinition& table,
                     const LookupPlan& plan) {
   return !shape.limit && std::ranges::any_of(table.indexes, [&](const auto& index) {
-    return !index->kind->finds_rows && std::ranges::any_of(plan.tests, [&](const auto& test) {
+    return !index->kind->finds_keys && std::ranges::any_of(plan.tests, [&](const auto& test) {
       return index->fields.front() == FieldRef{test.column};
     });
   });

@@ -18,7 +18,7 @@ struct LookupPlan {
     int column = 0;
     KeyType type;
   };
-  /// An index to probe, by its place in the table, and the test that pins each of its fields.
+  /// An index to probe: its position in the table, and the = or IN test on each of its fields.
   struct Probe {
     size_t index = 0;
     std::vector<size_t> key_tests;
@@ -30,21 +30,24 @@ struct LookupPlan {
   };
 
   std::shared_ptr<arrow::Schema> schema;
-  /// The table's columns, or else the places of the aggregates.
+  /// The table's column for each output or, with aggregates, each aggregate's position.
   std::vector<int> outputs;
   std::vector<Aggregate> aggregates;
-  /// One for each of the shape's.
+  /// One for each of the shape's tests.
   std::vector<Test> tests;
   /// The columns that are returned, aggregated or tested.
   std::vector<int> columns_read;
-  /// Those that could serve, the likeliest to find few rows first. With none, it is a short scan.
+  /// The indexes that could serve, starting with the likeliest to find few rows. If there are none,
+  /// the plan is a short scan.
   std::vector<Probe> probes;
 };
 
-/// Nothing unless DuckDB is sure to compare values of the type as their keys do.
+/// Returns the type's keys, or nothing unless DuckDB is sure to compare its values as their keys
+/// compare.
 std::optional<KeyType> ComparableKeyType(const arrow::DataType& type);
 
-/// Null when no index could serve, or when DuckDB should decide.
+/// Plans a shape for a table. Returns null if no index could serve it, or if DuckDB should decide
+/// what it means.
 std::shared_ptr<const LookupPlan> PlanLookup(const LookupShape& shape, const TableDefinition& table,
                                              const std::string& time_zone);
 

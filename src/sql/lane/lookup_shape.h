@@ -18,7 +18,7 @@
 namespace hayfork {
 
 struct LookupShape {
-  /// A value, by its place among the statement's arguments.
+  /// A value in a test, given by its position among the statement's arguments.
   struct Operand {
     enum Form : uint8_t { kPlain, kNegated, kTrue, kFalse, kDate, kTimestamp, kUuid, kUnhex };
     Form form = kPlain;
@@ -27,7 +27,7 @@ struct LookupShape {
 
   struct Test {
     std::string column;
-    /// kEqual with several operands is IN, and none is LIKE.
+    /// kEqual with several operands means IN, and no comparison means LIKE.
     std::optional<Comparison> comparison = Comparison::kEqual;
     std::vector<Operand> operands;
   };
@@ -41,18 +41,18 @@ struct LookupShape {
   };
 
   TableName table;
-  /// None for `*`.
+  /// This is empty for `*`.
   std::vector<Output> outputs;
   std::vector<Test> tests;
   std::optional<int> limit;
 
-  /// Otherwise it is no key lookup, on any table.
+  /// Returns whether some test is = or IN. Without one, the query is not a key lookup on any table.
   bool pins_a_column() const {
     return std::ranges::any_of(tests, [](auto& t) { return t.comparison == Comparison::kEqual; });
   }
 };
 
-/// Parses a LookupText::shape. Nothing for any other query, and on any doubt.
+/// Parses a LookupText::shape. Returns nothing for any other query, and whenever it is in doubt.
 std::optional<LookupShape> ParseLookupShape(std::string_view shape);
 
 }  // namespace hayfork

@@ -11,19 +11,20 @@ namespace hayfork {
 /// A literal or a parameter, taken out of a statement.
 struct Argument {
   Token token;
-  /// For a parameter, its place.
+  /// A parameter's position among the parameters, or -1 for a literal.
   int parameter = -1;
 };
 
-/// A statement apart from its values, so that lookups of different keys share one plan.
+/// A statement with its values taken out, so that lookups of different keys share one plan.
 struct LookupText {
-  /// The tokens, a space after each, with `?` for each argument. A path is none.
+  /// The tokens, each followed by a space, with `?` for each argument. A quoted path after FROM is
+  /// not an argument.
   std::string shape;
-  /// These point into the statement.
+  /// These point into the statement's text.
   std::vector<Argument> arguments;
   size_t parameter_count = 0;
 
-  /// False, as early as possible, for a statement with a token that no lookup has.
+  /// Reads a statement. Returns false as soon as it meets a token that no lookup has.
   bool Read(std::string_view sql);
 };
 

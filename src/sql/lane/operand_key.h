@@ -11,8 +11,8 @@
 
 namespace hayfork {
 
-/// The operand's key in a column. Nothing unless DuckDB is sure to compare the column with exactly
-/// that value: not for a cast that may round or fail, and not for NULL.
+/// Returns an operand's key in a column. Returns nothing unless DuckDB is sure to compare the
+/// column with exactly that value, which rules out NULL, and casts that may round or fail.
 std::optional<Key> OperandKey(LookupShape::Operand operand, std::span<const Argument> arguments,
                               std::span<const Value> parameters, const KeyType& column);
 
@@ -20,7 +20,7 @@ std::optional<Key> OperandKey(LookupShape::Operand operand, std::span<const Argu
 PartitionFilter PartitionTestsOf(const LookupShape& shape, std::span<const Argument> arguments,
                                  std::span<const Value> parameters);
 
-/// A LIMIT's count, likewise.
+/// Returns the count of a LIMIT, or nothing unless DuckDB is sure to read it the same way.
 std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> parameters);
 
 }  // namespace hayfork

@@ -1,4 +1,5 @@
-// The lane's way where no index leads to single rows, but filters or bounds leave few.
+// The lookup lane's short scan, for a query that no index answers by key, but for which other
+// indexes leave few rows.
 
 #pragma once
 
@@ -12,8 +13,8 @@
 
 namespace hayfork {
 
-/// Fills `rows` with those that may pass the tests, whose operands are `keys`. False if they
-/// are too many or too large.
+/// Fills `rows` with the rows that may pass the tests, whose operands are `keys`. Returns false if
+/// those rows are too many or too large.
 arrow::Result<bool> FindByShortScan(const LookupShape& shape,
                                     std::span<const std::vector<Key>> keys,
                                     const ScanSettings& settings, LookupRows* rows);

@@ -1,12 +1,10 @@
-// A column table's indexes, each of which is packs over the portions and an index in memory over
-// the log.
+// The indexes of a column table. Each consists of packs over the portions, and an index in memory
+// over the rows in the log.
 
 #pragma once
 
 #include <cstddef>
 #include <memory>
-#include <span>
-#include <vector>
 
 #include <arrow/result.h>
 
@@ -14,16 +12,11 @@
 
 namespace hayfork {
 
-/// The table's `index`th, over all of its rows.
+/// Returns the table's index at position `index`, which covers both the portions and the log.
 std::shared_ptr<const Index> MakeColumnIndex(const ColumnState& state, size_t index);
 
-/// Each pair of one of `rows`, by its place, and a live row of the table with the same key under
-/// the `index`th index, which is unique. In order.
-arrow::Result<std::vector<Collision>> FindConflicts(const ColumnState& state, size_t index,
-                                                    std::span<const RowRef> rows,
-                                                    const ReadContext& context);
-
-/// No two live rows of the portions may share that key. Holds few rows in memory.
+/// Fails if two live rows of the portions have the same key in the index at position `index`. It
+/// holds only a batch of rows in memory at a time.
 arrow::Status CheckUnique(const ColumnState& state, size_t index, const WriteContext& context);
 
 }  // namespace hayfork

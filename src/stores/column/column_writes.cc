@@ -39,11 +39,10 @@ class ColumnWriter final : public TableWriter {
 
   arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
                                                        const FragmentList& added) override {
-    const auto& indexes = state_.definition().indexes;
-    const size_t number = std::ranges::find(indexes, index.definition) - indexes.begin();
-    std::vector<RowRef> rows;
-    LocateRange(added, {0, added.num_rows()}, &rows);
-    return FindConflicts(state_, number, rows, *context_.io);
+    const TablePtr now = table();
+    const auto current =
+        std::ranges::find(now->indexes(), index.definition, &TableIndex::definition);
+    return FindCollisionsByKey(*now, *current, added, context_.io.get());
   }
 
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,

@@ -140,9 +140,7 @@ class MemoryTable final : public WritableTable, public NumberedRows {
 
     arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
                                                          const FragmentList& added) override {
-      if (table_->live_rows() == 0) return std::vector<Collision>();
-      return FindCollisionsByKey(*index.index->key_finder(), ColumnsOf(*index.definition), added,
-                                 [this](RowId row) { return table_->IsLive(row); });
+      return FindCollisionsByKey(*table_, index, added, nullptr);
     }
 
     arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
@@ -172,7 +170,7 @@ class MemoryTable final : public WritableTable, public NumberedRows {
     ARROW_ASSIGN_OR_RAISE(
         std::shared_ptr<const Index> index,
         definition->kind->build({*definition, rows_.fragments(), previous, unchanged_fragments}));
-    if (previous == nullptr && definition->unique && index->key_finder()->has_repeated_keys()) {
+    if (previous == nullptr && definition->unique && index->may_repeat_keys()) {
       ARROW_RETURN_NOT_OK(CheckNoRepeats(*definition, rows_.fragments()));
     }
     indexes_.push_back({definition, std::move(index)});

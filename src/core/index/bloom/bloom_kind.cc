@@ -72,6 +72,7 @@ const IndexKind& BloomKind() {
       *new IndexKind{.name = "bloom_filter",
                      .flag = "bloom",
                      .parameters = {{kRateParameter, ParameterSpec::kProbability}},
+                     .serves = {Condition::kIn},
                      .build = &SkipIndex<BloomScheme>::Build,
                      .stored = &packs::StoredBloom()};
   return kind;

@@ -40,7 +40,7 @@ struct EncodedKeys {
   int64_t first = 0;
 };
 
-class MemoryHashIndex final : public Index, public KeyFinder {
+class MemoryHashIndex final : public Index {
  public:
   MemoryHashIndex(HashTable table, bool unique) : table_(std::move(table)), unique_(unique) {}
 
@@ -53,16 +53,17 @@ class MemoryHashIndex final : public Index, public KeyFinder {
     return ProbeByKeys(*this, fields, table_.fragments().num_rows(), conditions, limits);
   }
 
-  arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
-                               std::vector<KeyMatch>* matches) const override {
+  arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
+                               KeyHits* hits) const override {
     EncodedKeys keys{table_.key(), parts};
+    int64_t room = limits.max_rows;
     const auto count = static_cast<int64_t>(parts.size() / table_.key().columns().size());
     if (count == 1) {
       const Hit hit = table_.Find(KeyColumns::Hash(parts), [&](RowRef row) {
         PrefetchValues(row);
         return keys.Equals(0, row);
       });
-      return Emit(0, hit, &max_rows, matches);
+      return Emit(0, hit, &room, &hits->matches);
     }
     HashBlock block;
     BatchLookup lookup(table_, keys, block);
@@ -71,14 +72,13 @@ class MemoryHashIndex final : public Index, public KeyFinder {
       for (int i = 0; i < size; ++i) block.hashes[i] = KeyColumns::Hash(keys.Parts(i));
       lookup.Run(size);
       for (int i = 0; i < size; ++i) {
-        if (!Emit(keys.first + i, lookup.hit(i), &max_rows, matches)) return false;
+        if (!Emit(keys.first + i, lookup.hit(i), &room, &hits->matches)) return false;
       }
     }
     return true;
   }
 
-  const KeyFinder* key_finder() const override { return this; }
-  bool has_repeated_keys() const override { return table_.has_repeated_keys(); }
+  bool may_repeat_keys() const override { return table_.has_repeated_keys(); }
   int64_t size_bytes() const override { return table_.size_bytes(); }
   IndexParameters parameters() const override {
     return {{"bloom_filter", table_.filtered() ? "true" : "false"}};
@@ -90,7 +90,7 @@ class MemoryHashIndex final : public Index, public KeyFinder {
     *room -= unique_ ? 1 : table_.CountRows(hit.slot);
     if (*room < 0) return false;
     if (unique_) {
-      // A row was let in only once those before it were dead.
+      // A unique key is added again only after its earlier rows were deleted.
       matches->push_back({key, table_.LastRow(hit.slot)});
     } else {
       table_.ForEachRow(hit.slot, [&](RowId row) { matches->push_back({key, row}); });
@@ -102,8 +102,8 @@ class MemoryHashIndex final : public Index, public KeyFinder {
   bool unique_;
 };
 
-/// An index of the values inside nested columns, and the way from those to their rows.
-class NestedHashIndex final : public Index, public KeyFinder {
+/// Indexes the values inside nested columns, and maps each value back to its row.
+class NestedHashIndex final : public Index {
  public:
   NestedHashIndex(std::vector<FieldRef> fields, int64_t rows, FieldFragments values,
                   HashTable table)
@@ -134,23 +134,20 @@ class NestedHashIndex final : public Index, public KeyFinder {
     return ProbeByKeys(*this, fields_, rows_, conditions, limits);
   }
 
-  arrow::Result<bool> FindRows(std::span<const std::string_view> parts, int64_t max_rows,
-                               std::vector<KeyMatch>* matches) const override {
-    const auto before = std::ssize(*matches);
-    ARROW_ASSIGN_OR_RAISE(const bool complete, inner_.FindRows(parts, max_rows, matches));
-    const auto first = matches->begin() + before;
-    for (auto match = first; match != matches->end(); ++match)
-      match->row = values_.RowOf(match->row);
+  arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
+                               KeyHits* hits) const override {
+    ARROW_ASSIGN_OR_RAISE(const bool complete, inner_.FindKeys(parts, limits, hits));
+    std::vector<KeyMatch>& matches = hits->matches;
+    for (KeyMatch& match : matches) match.row = values_.RowOf(match.row);
     // A list may hold a key twice.
     const auto same = [](const KeyMatch& a, const KeyMatch& b) {
       return a.key == b.key && a.row == b.row;
     };
-    matches->erase(std::unique(first, matches->end(), same), matches->end());
+    matches.erase(std::ranges::unique(matches, same).begin(), matches.end());
     return complete;
   }
 
-  const KeyFinder* key_finder() const override { return this; }
-  bool has_repeated_keys() const override { return inner_.has_repeated_keys(); }
+  bool may_repeat_keys() const override { return inner_.may_repeat_keys(); }
   int64_t size_bytes() const override { return inner_.size_bytes() + values_.size_bytes(); }
   IndexParameters parameters() const override { return inner_.parameters(); }
 
@@ -185,7 +182,10 @@ const IndexKind& HashKind() {
       *new IndexKind{.name = "hash",
                      .flag = "hash",
                      .parameters = {{"bloom_filter", ParameterSpec::kBool}},
-                     .finds_rows = true,
+                     .granularity = Granularity::kRows,
+                     .serves = {Condition::kIn},
+                     .spans_fields = true,
+                     .finds_keys = true,
                      .build = Build,
                      .stored = &packs::StoredHash()};
   return kind;

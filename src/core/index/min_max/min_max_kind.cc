@@ -49,8 +49,9 @@ struct MinMaxScheme {
 const IndexKind& MinMaxKind() {
   static const IndexKind& kind = *new IndexKind{.name = "min_max",
                                                 .flag = "min-max",
-                                                .bounds_keys = true,
-                                                .needs_order = true,
+                                                .serves = {Condition::kRange},
+                                                .accepts = AcceptedKeys::kOrdered,
+                                                .offers_bounds = true,
                                                 .build = &SkipIndex<MinMaxScheme>::Build,
                                                 .stored = packs::SkipFormat<MinMaxScheme>::Get()};
   return kind;

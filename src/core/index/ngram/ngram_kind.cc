@@ -131,7 +131,8 @@ const IndexKind& NgramKind() {
                      .parameters = {{kGramSizeParameter, ParameterSpec::kInteger, 3, kMaxGramBytes},
                                     {kRateParameter, ParameterSpec::kProbability},
                                     {kCaseParameter, ParameterSpec::kBool}},
-                     .needs_text = true,
+                     .serves = {Condition::kContains},
+                     .accepts = AcceptedKeys::kText,
                      .build = &SkipIndex<NgramScheme>::Build,
                      .stored = &packs::StoredNgram()};
   return kind;

@@ -46,8 +46,7 @@ struct StoredMap {
 
 /// An index over a table of files, and how much of the table it covers.
 struct CoveredIndex {
-  /// The index's Probe needs ProbeLimits::context, and keeps every row that no pack covers. The
-  /// rows that it finds by key are only candidates, which the caller must check.
+  /// The index's Probe needs ProbeLimits::context, and keeps every row that no pack covers.
   std::shared_ptr<const Index> index;
   int64_t files = 0;
   int64_t rows = 0;

@@ -12,13 +12,14 @@
 namespace hayfork::packs {
 namespace {
 
-/// What one pack said.
+/// One pack's answer to a probe.
 struct PackAnswer {
-  /// In the table's numbers.
+  /// These are numbered as in the table.
   std::vector<RowRange> rows;
   arrow::Status fault;
 
-  /// Adds those of `range`, in the pack's numbers, that are the share's. Returns how many.
+  /// Adds the rows of `range`, which is numbered as in the pack, that the table has. Returns how
+  /// many.
   int64_t Add(const PackShare& share, RowRange range) {
     auto run = std::ranges::upper_bound(share.runs, range.begin, {},
                                         [](const PackShare::Run& next) { return next.rows.end; });
@@ -33,13 +34,14 @@ struct PackAnswer {
   }
 };
 
-/// A section counts the rows of files that the table lacks too, so it is allowed as many more.
+/// Scales a limit on rows up for a section, which also finds rows of files that the table no longer
+/// has.
 int64_t SectionLimit(const PackShare& share, int64_t max_rows) {
   if (max_rows >= share.rows) return share.layout->rows();
   return static_cast<int64_t>(Int128{max_rows} * share.layout->rows() / share.rows);
 }
 
-/// The fragments of the pack that hold rows of `wanted`, which is in the table's numbers.
+/// Returns the pack's fragments that hold rows of `wanted`, which is numbered as in the table.
 RowSet FragmentsAmong(const PackShare& share, const RowSet& wanted) {
   const auto fragment_of = [&](RowId row) {
     return *std::ranges::partition_point(
@@ -76,19 +78,22 @@ class PackedIndex final : public Index {
       if (uncovered_.empty()) return ProbeResult{RowSet()};
       return ProbeResult::Declined("it covers none of these files; update it");
     }
-    if (limits.context == nullptr) return Invalid("a stored index was probed without a context");
     return Run(*prepared.query, limits);
   }
 
-  arrow::Result<RowSet> ProbeKeys(std::span<const std::string_view> parts,
-                                  const ReadContext& context) const {
-    if (shares_.empty()) return uncovered_;
+  arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
+                               KeyHits* hits) const override {
+    if (shares_.empty()) return uncovered_.empty();
     const auto query = format().PrepareKeys(parts, definition_.fields.size());
-    ARROW_ASSIGN_OR_RAISE(ProbeResult probed, Run(*query, {.context = &context}));
-    return std::move(probed.rows).value_or(RowSet({0, table_rows_}));
+    if (!query) return false;
+    ARROW_ASSIGN_OR_RAISE(ProbeResult probed, Run(*query, limits));
+    if (!probed.rows) return false;
+    hits->unchecked = std::move(*probed.rows);
+    return true;
   }
 
   arrow::Result<ProbeResult> Run(const SectionQuery& query, const ProbeLimits& limits) const {
+    if (limits.context == nullptr) return Invalid("a stored index was probed without a context");
     std::vector<PackAnswer> answers(shares_.size());
     std::atomic<int64_t> found = 0;
     std::atomic<bool> too_many = false;
@@ -96,7 +101,7 @@ class PackedIndex final : public Index {
       if (too_many) return arrow::Status::OK();
       ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> count,
                             Ask(shares_[i], query, limits, reach, &answers[i]));
-      if (!count || (finds_rows() && found.fetch_add(*count) + *count > limits.max_rows))
+      if (!count || (in_rows() && found.fetch_add(*count) + *count > limits.max_rows))
         too_many = true;
       return arrow::Status::OK();
     };
@@ -160,7 +165,7 @@ class PackedIndex final : public Index {
 
  private:
   const SectionFormat& format() const { return *definition_.kind->stored; }
-  bool finds_rows() const { return definition_.kind->finds_rows; }
+  bool in_rows() const { return definition_.kind->answers_in_rows(); }
 
   /// Returns how many rows the section found, or nothing for too many.
   arrow::Result<std::optional<int64_t>> Ask(const PackShare& share, const SectionQuery& query,
@@ -178,7 +183,7 @@ class PackedIndex final : public Index {
     if (!*result) return std::nullopt;
     int64_t count = 0;
     for (const RowRange range : (*result)->ranges()) {
-      count += answer->Add(share, finds_rows() ? range : share.fragments.RowsOf(range));
+      count += answer->Add(share, in_rows() ? range : share.fragments.RowsOf(range));
     }
     return count;
   }
@@ -207,11 +212,6 @@ std::shared_ptr<const Index> MakePackedIndex(IndexDefinition definition,
   std::erase_if(shares, [](const PackShare& share) { return share.rows == 0; });
   return std::make_shared<const PackedIndex>(std::move(definition), std::move(shares),
                                              std::move(uncovered));
-}
-
-arrow::Result<RowSet> ProbePackedKeys(const Index& index, std::span<const std::string_view> parts,
-                                      const ReadContext& context) {
-  return static_cast<const PackedIndex&>(index).ProbeKeys(parts, context);
 }
 
 }  // namespace hayfork::packs

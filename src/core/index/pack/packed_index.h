@@ -9,33 +9,29 @@
 
 namespace hayfork::packs {
 
-/// The part of a table for which one section answers.
+/// Maps the rows of one section to the rows of the table that it covers.
 struct PackShare {
-  /// Rows of the pack, and the table's number for the first of them.
+  /// A range of the pack's rows, and the number that the first of them has in the table.
   struct Run {
     RowRange rows;
     RowId table_row = 0;
   };
 
   Pack pack;
-  /// One of that pack's.
+  /// Points into `pack`.
   const SectionEntry* section = nullptr;
   std::shared_ptr<const PackLayout> layout;
   PackFragments fragments;
-  /// Ascending in the pack.
+  /// Ordered by their rows in the pack.
   std::vector<Run> runs;
   int64_t rows = 0;
 
   void Add(RowRange pack_rows, RowId table_row);
 };
 
-/// An index over a table whose rows are those of `shares`, and `uncovered`.
+/// Returns an index that answers from the sections in `shares`. Every answer includes the
+/// `uncovered` rows, and those of any section that turns out to be damaged.
 std::shared_ptr<const Index> MakePackedIndex(IndexDefinition definition,
                                              std::vector<PackShare> shares, RowSet uncovered);
-
-/// The rows that may hold one of some keys, given as KeyFinder::FindRows takes them. `index` is
-/// from MakePackedIndex, and its kind `finds_rows`.
-arrow::Result<RowSet> ProbePackedKeys(const Index& index, std::span<const std::string_view> parts,
-                                      const ReadContext& context);
 
 }  // namespace hayfork::packs

@@ -112,9 +112,9 @@ class SectionQuery {
  public:
   virtual ~SectionQuery() = default;
 
-  /// Returns the rows that may match if the kind finds single rows, and otherwise the fragments. It
-  /// returns nothing rather than more than `max_rows` single rows. It waits for storage at most
-  /// twice, unless there are very many keys.
+  /// Returns the rows or fragments that may match, according to the kind's granularity. It returns
+  /// nothing rather than more than `max_rows` single rows. It waits for storage at most twice,
+  /// unless there are very many keys.
   virtual arrow::Result<std::optional<RowSet>> Run(const Section& section,
                                                    int64_t max_rows) const = 0;
 };
@@ -159,8 +159,8 @@ class SectionFormat {
   virtual PreparedQuery Prepare(const IndexDefinition& definition, Conjunction conditions,
                                 const ProbeLimits& limits, int64_t table_rows) const = 0;
 
-  /// Prepares a probe for keys of `width` parts each, laid out as for FindRows. Only a kind that
-  /// finds rows by key implements it.
+  /// Prepares a probe for keys of `width` parts each, laid out as for Index::FindKeys. Only a kind
+  /// that `finds_keys` implements it.
   virtual std::unique_ptr<const SectionQuery> PrepareKeys(
       std::span<const std::string_view> /*parts*/, size_t /*width*/) const {
     return nullptr;

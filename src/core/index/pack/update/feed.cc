@@ -109,8 +109,9 @@ arrow::Status FeedRowGroup(const Job& job, PackSource& source, const FileInfo& f
 
 // Only text can make a fragment arbitrarily large.
 int64_t ScratchBytes(const Job& job, std::span<const LiveIndex* const> indexes) {
-  const int64_t sharing = std::ranges::count_if(
-      indexes, [](const LiveIndex* index) { return index->definition.kind->needs_text; });
+  const int64_t sharing = std::ranges::count_if(indexes, [](const LiveIndex* index) {
+    return index->definition.kind->accepts == AcceptedKeys::kText;
+  });
   return job.options().memory_bytes / 2 / job.threads() / std::max<int64_t>(sharing, 1);
 }
 
