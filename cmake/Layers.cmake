@@ -64,8 +64,9 @@ hayfork_add_layer(hayfork_core FOLDERS src/core LINKS OpenSSL::SSL)
 hayfork_add_layer(hayfork_format FOLDERS src/format ON hayfork_core)
 hayfork_add_layer(hayfork_stores FOLDERS src/stores ON hayfork_core LINKS "${ROCKSDB_LIBRARY}")
 hayfork_add_layer(hayfork_catalog FOLDERS src/catalog ON hayfork_stores)
-hayfork_add_layer(hayfork_sql FOLDERS src/duckdb src/sql ON hayfork_catalog
+hayfork_add_layer(hayfork_duckdb FOLDERS src/duckdb ON hayfork_stores
   LINKS hayfork_duckdb_repairs duckdb_api)
+hayfork_add_layer(hayfork_sql FOLDERS src/sql ON hayfork_duckdb hayfork_catalog)
 hayfork_add_layer(hayfork_pod FOLDERS src/pod ON hayfork_sql LINKS yaml-cpp)
 hayfork_add_layer(hayfork FOLDERS src/engine ON hayfork_pod hayfork_format)
 add_library(Hayfork::hayfork ALIAS hayfork)

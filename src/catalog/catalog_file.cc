@@ -16,9 +16,7 @@ using Json = nlohmann::json;
 
 constexpr std::string_view kCatalogHeading = "hayfork database format ";
 
-std::string ChecksumLine(std::string_view text) {
-  return fmt::format("{:016x}\n", Checksum(text));
-}
+std::string ChecksumLine(std::string_view text) { return fmt::format("{:016x}\n", Checksum(text)); }
 
 Json Named(const TableName& name) { return {{"schema", name.schema}, {"name", name.name}}; }
 

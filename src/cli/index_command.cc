@@ -10,7 +10,7 @@
 #include "cli/terminal.h"
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "engine/index_updates.h"
+#include "sql/partition_conditions.h"
 
 namespace hayfork {
 namespace {
@@ -141,8 +141,7 @@ class IndexJob {
 
 arrow::Status CheckIndexCommand(const IndexCommand& command) {
   ARROW_RETURN_NOT_OK(FindFormat(command.format));
-  FileSource source;
-  ARROW_RETURN_NOT_OK(SelectPartitions(command.where, source));
+  if (!command.where.empty()) ARROW_RETURN_NOT_OK(ParsePartitionCondition(command.where));
   if (command.action != IndexCommand::kAdd) return arrow::Status::OK();
   if (command.indexes.empty()) {
     return Invalid("name an index to add, such as --hash COLUMN; hayfork advise suggests some");

@@ -12,6 +12,7 @@
 #include "cli/terminal.h"
 #include "core/indexing/file_indexes.h"
 #include "engine/index_updates.h"
+#include "sql/partition_conditions.h"
 
 namespace hayfork {
 namespace {
@@ -46,9 +47,12 @@ void PrintUpdate(const UpdateSummary& done, double elapsed_us) {
 arrow::Status WatchFiles(const Database& database, const IndexCommand& command) {
   FileStore& files = FileStoreOf(database);
   // Another program may still be writing a file, so an unreadable one is not an error.
-  FileSource source{
+  const FileSource source{
       .paths = {command.path}, .index_dir = command.index_dir, .skip_unreadable = true};
-  ARROW_RETURN_NOT_OK(SelectPartitions(command.where, source));
+  PartitionMatcher partitions;
+  if (!command.where.empty()) {
+    ARROW_ASSIGN_OR_RAISE(partitions, ParsePartitionCondition(command.where));
+  }
   ARROW_ASSIGN_OR_RAISE(const int64_t memory_bytes, ParseIndexMemory(database, command.memory));
 
   std::atomic<bool> stopped = false;
@@ -66,6 +70,7 @@ arrow::Status WatchFiles(const Database& database, const IndexCommand& command) 
       files, source,
       {.memory_bytes = memory_bytes, .rehash_files = command.rehash, .purge = command.purge},
       context);
+  indexes.ChoosePartitions(std::move(partitions));
   for (bool first = true;; first = false) {
     const Stopwatch started;
     const arrow::Result<UpdateSummary> done = indexes.Update();

@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 #include <arrow/util/utf8.h>
 
+#include "duckdb/scan_function.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
@@ -46,10 +47,10 @@ class ArgumentMaker {
     const auto batch =
         arrow::RecordBatch::Make(arrow::schema({arrow::field("value", scalar->type)}), 1,
                                  {OrThrow(arrow::MakeArrayFromScalar(*scalar, 1))});
-    auto reading = std::make_shared<Execution>();
-    reading->SetInput({.table = OrThrow(MemoryTableOf(*batch))});
-    const DuckInstance::Lease lease = instance_.Connect(std::move(reading));
-    duck::QueryResult result = lease->connection.Execute(fmt::format("FROM {}", kInputTable));
+    const DuckInstance::Lease lease = instance_.Connect();
+    const int64_t handle = instance_.AddHandle(*lease, {.table = OrThrow(MemoryTableOf(*batch))});
+    duck::QueryResult result =
+        lease->connection.Execute(fmt::format("FROM {}({})", kScanFunction, handle));
     return result.FetchChunk().GetVector(0).GetValue(0);
   }
 
@@ -75,7 +76,10 @@ std::vector<duck::NamedParam> ArgumentsFor(const duck::SqlStatement& statement,
   std::vector<duck::NamedParam> arguments;
   for (std::string_view written : statement.GetParameterNames()) {
     std::string number(written);
-    const Value& value = connection.execution->parameters().at(std::stoul(number) - 1);
+    const std::span<const Value> parameters = connection.host->parameters();
+    const size_t place = std::stoul(number) - 1;
+    if (place >= parameters.size()) OrThrow(Invalid("parameter ${} is given no value", number));
+    const Value& value = parameters[place];
     arguments.push_back({std::move(number), std::visit(maker, value.content())});
   }
   return arguments;

@@ -6,7 +6,7 @@
 
 namespace hayfork {
 
-/// The execution's values for the parameters that `statement` uses. Throws.
+/// Returns the host's values for the parameters that `statement` uses. Throws.
 std::vector<duck::NamedParam> ArgumentsFor(const duck::SqlStatement& statement,
                                            DuckConnection& connection, DuckInstance& instance);
 

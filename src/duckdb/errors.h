@@ -15,19 +15,16 @@ namespace hayfork {
 
 namespace duck = duckdb::cxx;
 
+/// Returns an exception as an error. Its code and detail follow DuckDB's error code.
+arrow::Status StatusOfException(const std::exception& error);
+
 /// Returns what `call` does, a Status or a Result, or else the error that it throws.
 template <typename Call>
 auto Guarded(Call call) -> decltype(call()) {
   try {
     return call();
-  } catch (const duck::InterruptException&) {
-    return Cancelled();
-  } catch (const std::bad_alloc&) {
-    return arrow::Status::OutOfMemory("out of memory");
   } catch (const std::exception& error) {
-    // It advises a setting that Hayfork lacks.
-    const std::string_view message = error.what();
-    return Invalid("{}", message.substr(0, message.find(" Use \"SET max_expression_depth")));
+    return StatusOfException(error);
   }
 }
 
@@ -38,10 +35,8 @@ inline arrow::Status WithoutExcerpt(const arrow::Status& status) {
   return status.WithMessage(message);
 }
 
-/// For callbacks, whose exceptions become the query's error.
-inline void OrThrow(const arrow::Status& status) {
-  if (!status.ok()) throw duck::InvalidInputException(status.message(), status.message());
-}
+/// Throws unless `status` is OK. This is for callbacks, whose exceptions become the query's error.
+void OrThrow(const arrow::Status& status);
 
 template <typename T>
 T OrThrow(arrow::Result<T> result) {

@@ -7,9 +7,10 @@
 #include <arrow/type.h>
 
 #include "core/predicate/text_pattern.h"
+#include "core/storage/partition_matcher.h"
 #include "duckdb/comparisons.h"
 #include "duckdb/field_finder.h"
-#include "sql/rewrite/key_subqueries.h"
+#include "duckdb/keys_function.h"
 
 namespace hayfork {
 namespace {
@@ -58,11 +59,23 @@ Predicate OneSided(Predicate predicate) {
   return Predicate::Approximate(std::move(predicate), Predicate::True());
 }
 
+/// Translates a comparison of text that is cast to the type of `value`, for a PartitionMatcher.
+/// Nothing follows from its being false, since a TRY_CAST may have given NULL.
+Predicate CompareCastText(FieldRef field, Comparison comparison, const duck::Value& value) {
+  const std::optional<Constant> constant = value.IsNull() ? std::nullopt : ReadConstant(value);
+  if (!constant || !constant->count) return Predicate::Unknown();
+  const bool is_date = constant->type.SameKeys(*KeyTypeOf(*arrow::date32()));
+  if (!is_date && !constant->type.SameKeys(*KeyTypeOf(*arrow::int64())))
+    return Predicate::Unknown();
+  field.column += is_date ? PartitionMatcher::kAsDate : PartitionMatcher::kAsBigint;
+  return OneSided(Predicate::Compare(field, comparison, constant->key));
+}
+
 class Translator {
  public:
   Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema,
-             const Execution& execution)
-      : input_(input), fields_(input, schema), execution_(execution) {
+             const QueryHost& host, bool for_listing)
+      : input_(input), fields_(input, schema), host_(host), for_listing_(for_listing) {
     for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
       if (IsCall(input.GetFilter(i), {kKeysFunction})) most_children_ = kLongKeyList;
     }
@@ -171,6 +184,8 @@ class Translator {
   }
 
   Predicate Compare(const Operand& operand, Comparison comparison, const duck::Value& value) {
+    if (for_listing_ && operand.wrapper == Operand::kCast && operand.type.family == KeyType::kText)
+      return CompareCastText(operand.field, comparison, value);
     return TranslateComparison(operand, comparison, value, input_.GetContext().GetFactory());
   }
 
@@ -248,7 +263,7 @@ class Translator {
   Predicate AmongKeys(const Expression& call) {
     const std::optional<Operand> column = ColumnOf(call.GetChild(0));
     if (!column || !IsConstant(call.GetChild(1))) return Predicate::Unknown();
-    const auto keys = execution_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
+    const auto keys = host_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
     if (!keys) return Predicate::Unknown();
     // Only a list's strings come so. As literals do, they take the column's type.
     if (keys->size() != 1 || keys->front()->column(0)->type_id() != arrow::Type::LARGE_STRING ||
@@ -300,7 +315,8 @@ class Translator {
 
   duck::TableFunction::FilterPushdownInput& input_;
   const FieldFinder fields_;
-  const Execution& execution_;
+  const QueryHost& host_;
+  const bool for_listing_;
   /// Reading n children takes DuckDB n² steps. Beside a call of kKeysFunction there is no need.
   duck::idx_t most_children_ = 32768;
 };
@@ -308,14 +324,23 @@ class Translator {
 }  // namespace
 
 ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema, const Execution& execution) {
-  Translator translator(input, schema, execution);
+                            const arrow::Schema& schema, const QueryHost& host) {
+  Translator translator(input, schema, host, /*for_listing=*/false);
   ScanFilter filter;
   for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
     filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));
     translator.CollectFields(input.GetFilter(i), &filter.fields);
   }
   return filter;
+}
+
+Predicate TranslateForListing(duck::TableFunction::FilterPushdownInput& input,
+                              const arrow::Schema& schema, const QueryHost& host) {
+  Translator translator(input, schema, host, /*for_listing=*/true);
+  Predicate all = Predicate::True();
+  for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i)
+    all.children.push_back(translator.Translate(input.GetFilter(i)));
+  return all;
 }
 
 }  // namespace hayfork

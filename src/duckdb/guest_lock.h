@@ -2,9 +2,8 @@
 
 #pragma once
 
-#include "duckdb/duck.h"
 #include "duckdb/errors.h"
-#include "sql/guest/guest_policy.h"
+#include "duckdb/guest_limits.h"
 
 namespace hayfork {
 

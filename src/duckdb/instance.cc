@@ -9,9 +9,9 @@
 
 #include "core/base/names.h"
 #include "duckdb/keys_function.h"
-#include "duckdb/meet_function.h"
 #include "duckdb/repairs/repairs.h"
 #include "duckdb/scan_function.h"
+#include "duckdb/top_n_observer.h"
 
 namespace hayfork {
 namespace {
@@ -39,7 +39,7 @@ std::shared_ptr<DuckInstance> DuckInstance::Make() {
 // This one stores nothing.
 DuckInstance::DuckInstance()
     : instance_(environment_, ":memory:", duck::StartupOptions().EnableDatabaseInvalidation(false)),
-      ticket_state_(RandomWord()) {
+      last_handle_(RandomWord()) {
   std::error_code ignored;
   const std::filesystem::path spill =
       std::filesystem::temp_directory_path(ignored) / fmt::format("hayfork-{:016x}", RandomWord());
@@ -67,16 +67,15 @@ DuckInstance::DuckInstance()
   RepairDuckDB(connection);
   RegisterScanFunction(connection, *this);
   RegisterKeysFunction(connection);
-  RegisterMeetFunction(connection, *this);
+  RegisterTopNObserver(connection, *this);
 }
 
-DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<Execution> execution) {
-  const std::string zone = execution->settings().time_zone;
+DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
+  const std::string zone = host->time_zone();
   DuckConnection* idle = nullptr;
   {
     const std::scoped_lock lock(mutex_);
-    const auto found =
-        std::ranges::find_if(connections_, [](auto& each) { return !each->execution; });
+    const auto found = std::ranges::find_if(connections_, [](auto& each) { return !each->host; });
     if (found != connections_.end()) {
       idle = found->get();
     } else {
@@ -85,7 +84,7 @@ DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<Execution> execution) 
       RegisterReplacementScan(*fresh, *this);
       idle = connections_.emplace_back(std::move(fresh)).get();
     }
-    idle->execution = std::move(execution);
+    idle->host = std::move(host);
   }
   Lease lease(idle, [self = shared_from_this()](DuckConnection* used) { self->Release(used); });
   if (lease->time_zone != zone) {
@@ -109,34 +108,32 @@ void DuckInstance::Limit(DuckConnection& connection, Source limited) {
 
 void DuckInstance::Release(DuckConnection* connection) {
   // The last reference to a table is let go outside the lock.
-  std::shared_ptr<Execution> execution;
+  std::shared_ptr<QueryHost> host;
   connection->limited = {};
   const std::scoped_lock lock(mutex_);
-  for (int64_t ticket : std::exchange(connection->tickets, {})) tickets_.erase(ticket);
-  connection->views_expanded = 0;
-  connection->tries_view = false;
-  execution = std::move(connection->execution);
+  for (int64_t number : std::exchange(connection->handles, {})) handles_.erase(number);
+  host = std::move(connection->host);
 }
 
 void DuckInstance::InterruptCancelled() {
   const std::scoped_lock lock(mutex_);
   for (const auto& each : connections_) {
-    if (each->execution && each->execution->cancelled()) each->connection.Interrupt();
+    if (each->host && each->host->cancelled()) each->connection.Interrupt();
   }
 }
 
-int64_t DuckInstance::Issue(DuckConnection& connection, Source source) {
+int64_t DuckInstance::AddHandle(DuckConnection& connection, Source source) {
   const std::scoped_lock lock(mutex_);
-  const auto ticket = static_cast<int64_t>(++ticket_state_);
-  tickets_[ticket] = {connection.execution, std::move(source)};
-  connection.tickets.push_back(ticket);
-  return ticket;
+  const auto number = static_cast<int64_t>(++last_handle_);
+  handles_[number] = {connection.host, std::move(source)};
+  connection.handles.push_back(number);
+  return number;
 }
 
-DuckInstance::Ticket DuckInstance::Redeem(int64_t ticket) {
+DuckInstance::ScanHandle DuckInstance::FindHandle(int64_t number) {
   const std::scoped_lock lock(mutex_);
-  const auto found = tickets_.find(ticket);
-  if (found == tickets_.end()) OrThrow(Invalid("hayfork_scan is internal; name the table instead"));
+  const auto found = handles_.find(number);
+  if (found == handles_.end()) OrThrow(Invalid("hayfork_scan is internal; name the table instead"));
   return found->second;
 }
 

@@ -8,18 +8,16 @@
 #include <vector>
 
 #include "duckdb/errors.h"
-#include "sql/execution.h"
+#include "duckdb/query_host.h"
 
 namespace hayfork {
 
-/// A DuckDB connection, which runs one query at a time, and the execution that it runs it for.
+/// A DuckDB connection, which runs one query at a time, and the host of that query.
 struct DuckConnection {
-  std::shared_ptr<Execution> execution;
-  /// The tickets that the present query's tables were given.
-  std::vector<int64_t> tickets;
-  int views_expanded = 0;
-  /// Its query is a view's, bound alone to see whether it still can be.
-  bool tries_view = false;
+  /// Null while the connection is idle.
+  std::shared_ptr<QueryHost> host;
+  /// The numbers of the scan handles that the present query's tables were given.
+  std::vector<int64_t> handles;
   /// The table of which the present query wants only the first rows, if any.
   Source limited;
   std::string time_zone = "UTC";
@@ -35,16 +33,16 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
   using Lease = std::shared_ptr<DuckConnection>;
 
   /// What a call of the scan function reads.
-  struct Ticket {
-    std::shared_ptr<Execution> execution;
+  struct ScanHandle {
+    std::shared_ptr<QueryHost> host;
     Source source;
   };
 
   static std::shared_ptr<DuckInstance> Make();
 
-  /// A connection in the execution's time zone. Each open result holds one, so that a session
+  /// Returns a connection in the host's time zone. Each open result holds one, so that a session
   /// can have several.
-  Lease Connect(std::shared_ptr<Execution> execution);
+  Lease Connect(std::shared_ptr<QueryHost> host = std::make_shared<QueryHost>());
 
   /// Sets DuckConnection::limited, which may be empty.
   static void Limit(DuckConnection& connection, Source limited);
@@ -53,8 +51,8 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
 
   /// A table function's arguments are SQL values, so a table is passed as a number, good until
   /// the connection's lease ends. It is random, as anyone can write a call of the function.
-  int64_t Issue(DuckConnection& connection, Source source);
-  Ticket Redeem(int64_t ticket);
+  int64_t AddHandle(DuckConnection& connection, Source source);
+  ScanHandle FindHandle(int64_t number);
 
  private:
   DuckInstance();
@@ -62,10 +60,10 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
 
   duck::Environment environment_;
   duck::Instance instance_;
-  std::mutex mutex_;  // guards the rest, and each connection's `execution`
+  std::mutex mutex_;  // guards the rest, and each connection's `host`
   std::vector<std::unique_ptr<DuckConnection>> connections_;
-  std::unordered_map<int64_t, Ticket> tickets_;
-  uint64_t ticket_state_;
+  std::unordered_map<int64_t, ScanHandle> handles_;
+  uint64_t last_handle_;
 };
 
 }  // namespace hayfork

@@ -2,26 +2,20 @@
 
 #include <arrow/api.h>
 
-#include "core/base/names.h"
 #include "duckdb/chunk_reader.h"
 #include "duckdb/filters.h"
 #include "duckdb/maps_as_lists.h"
-#include "sql/rewrite/file_references.h"
-#include "sql/rewrite/names.h"
-#include "sql/rewrite/qualified_names.h"
 
 namespace hayfork {
 namespace {
 
 using duck::TableFunction;
 
-constexpr const char* kFunctionName = "hayfork_scan";
-/// Views cannot form a cycle, but a few can name each other exponentially often.
-constexpr int kMaxViewExpansions = 10000;
-
 struct BindData {
-  std::shared_ptr<Execution> execution;
+  std::shared_ptr<QueryHost> host;
   std::shared_ptr<BoundScan> bound;
+  /// What BoundScan::plan refers to.
+  std::shared_ptr<const void> plan;
 };
 
 struct GlobalState {
@@ -46,35 +40,41 @@ struct LocalState {
 };
 
 void Bind(TableFunction::BindInput& input) {
-  DuckInstance::Ticket ticket =
-      input.GetUserData<DuckInstance*>()->Redeem(input.GetConstantArgument(0).Get<int64_t>());
-  const Table& table = *ticket.source.table;
-  const arrow::Schema& schema = *table.definition()->schema;
+  DuckInstance::ScanHandle handle =
+      input.GetUserData<DuckInstance*>()->FindHandle(input.GetConstantArgument(0).Get<int64_t>());
+  const Source& source = handle.source;
+  const arrow::Schema& schema = *source.definition().schema;
   const duck::Schema columns = MakeImporter(input.GetContext(), schema).GetSchema();
   for (int i = 0; i < schema.num_fields(); ++i) {
     input.AddResultColumn(schema.field(i)->name(), columns.GetFieldType(i));
   }
-  if (ticket.source.with_row_numbers) {
+  if (source.with_row_numbers) {
     input.AddResultColumn(std::string(kRowNumberColumn),
                           input.GetContext().GetFactory().CreateType(duck::LogicalTypeId::BIGINT));
   }
-  input.SetCardinality(table.live_rows(), true);
-  auto bound = std::make_shared<BoundScan>(BoundScan{std::move(ticket.source)});
-  ticket.execution->Bound(bound);
-  input.SetBindData<BindData>(BindData{std::move(ticket.execution), std::move(bound)});
+  input.SetCardinality(source.table ? source.table->live_rows() : source.snapshot->estimated_rows(),
+                       source.table != nullptr);
+  auto plan = std::make_shared<const char>();
+  auto bound =
+      std::make_shared<BoundScan>(BoundScan{.source = std::move(handle.source), .plan = plan});
+  handle.host->AddScan(bound);
+  input.SetBindData<BindData>(BindData{std::move(handle.host), std::move(bound), std::move(plan)});
 }
 
 void PushFilters(TableFunction::FilterPushdownInput& input) {
-  const auto& [execution, bound] = input.GetBindData<BindData>();
+  const auto& data = input.GetBindData<BindData>();
+  BoundScan& bound = *data.bound;
+  const arrow::Schema& schema = *bound.source.definition().schema;
   // None is accepted, so each call brings all of those that still apply.
-  bound->filter = TranslateFilters(input, *bound->source.table->definition()->schema, *execution);
+  bound.filter = TranslateFilters(input, schema, *data.host);
+  if (bound.source.snapshot) bound.listing_filter = TranslateForListing(input, schema, *data.host);
 }
 
 void InitGlobal(TableFunction::InitGlobalInput& input) {
   const auto& data = input.GetBindData<BindData>();
   GlobalState state;
   std::vector<int> table_columns;
-  const int width = data.bound->source.table->definition()->schema->num_fields();
+  const int width = data.bound->source.definition().schema->num_fields();
   for (duck::idx_t i = 0; i < input.GetColumnCount(); ++i) {
     const duck::idx_t column = input.GetColumnIndex(i);
     const bool stored = std::cmp_less(column, width);
@@ -83,7 +83,7 @@ void InitGlobal(TableFunction::InitGlobalInput& input) {
     state.with_row_numbers |= !stored;
   }
   std::ranges::replace(state.places, -1, static_cast<int>(table_columns.size()));
-  state.scan = OrThrow(data.execution->StartScan(*data.bound, std::move(table_columns)));
+  state.scan = OrThrow(data.host->StartScan(*data.bound, std::move(table_columns)));
   input.SetMaxThreads(state.scan->max_threads());
   input.SetGlobalState<GlobalState>(std::move(state));
 }
@@ -139,66 +139,22 @@ struct Replacer {
   DuckInstance* instance;
 };
 
-/// Only a name with a dot or a slash can be a file's, as `a.csv` is without quotes too.
-bool MayBeFile(const duck::QualifiedName& name) {
-  return name.GetName().find_first_of("./") != std::string_view::npos ||
-         (name.GetPartCount() > 1 && IsDuckFormat(fmt::format(".{}", name.GetName())));
-}
-
-/// Inside a query, a view would take a column that its tables have lost from the query around it.
-/// So once they have changed, it must first bind alone.
-void CheckView(const DuckConnection& connection, DuckInstance& instance, const CatalogEntry& view) {
-  if (connection.tries_view || !InputsChanged(connection.execution->catalog(), view)) return;
-  const DuckInstance::Lease alone = instance.Connect(connection.execution->Fork());
-  alone->tries_view = true;
-  const std::string sql = OrThrow(RewriteNames(*alone->execution, view.view()->query));
-  const arrow::Status bound = Guarded([&] {
-    alone->connection.Bind(alone->connection.ParseSQL(sql).Next());
-    return arrow::Status::OK();
-  });
-  OrThrow(At(fmt::format("view \"{}\" no longer fits its tables", view.name.ToString()),
-             WithoutExcerpt(bound)));
-}
-
 void Replace(duck::ReplacementScan::Input& input) {
   const auto [connection, instance] = input.GetUserData<Replacer>();
   const duck::QualifiedName written = input.GetName();
-  const duck::idx_t parts = written.GetPartCount();
-  const auto is_catalog = [&](std::string_view name) { return SameName(written.GetPart(0), name); };
-  if (parts > 3 || (parts == 3 && !is_catalog("hayfork") && !is_catalog("spice"))) {
-    if (connection->execution->settings().guest) OrThrow(Invalid("the only catalog is hayfork"));
+  std::vector<std::string> parts(written.GetPartCount());
+  for (size_t i = 0; i < parts.size(); ++i) parts[i] = written.GetPart(i);
+  std::optional<Source> source = OrThrow(connection->host->Resolve(parts));
+  if (!source) return;
+  if (source->is_view()) {
+    input.SetSubquery(source->view_query);
+    if (!source->name.empty()) input.SetAlias(source->name);
     return;
   }
-  TableName name{.name = std::string(written.GetName())};
-  if (parts > 1) name.schema = written.GetPart(parts - 2);
-
-  if (const CatalogEntry* entry = connection->execution->catalog().FindToRead(name)) {
-    name = entry->name;
-  }
-  std::optional<Source> source = OrThrow(connection->execution->Resolve(name));
-  if (!source && parts == 2 && (SameName(name.name, "parquet") || IsDuckFormat("." + name.name))) {
-    // A file's name without quotes.
-    source = OrThrow(connection->execution->Resolve({.name = name.schema + "." + name.name}));
-  }
-  if (!source) {
-    if (!MayBeFile(written) || connection->execution->settings().guest) {
-      OrThrow(connection->execution->catalog().Get(name));
-    }
-  } else if (source->table) {
-    if (source->table == connection->limited.table)
-      source->first_rows = connection->limited.first_rows;
-    input.SetFunctionName(kFunctionName);
-    input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
-                                          instance->Issue(*connection, std::move(*source))));
-  } else if (connection->execution->catalog().Find(name) == nullptr) {  // a text file
-    input.SetSubquery(source->view_query);
-    input.SetAlias(FileTableName(source->name));
-  } else if (++connection->views_expanded <= kMaxViewExpansions) {
-    CheckView(*connection, *instance, *OrThrow(connection->execution->catalog().Get(name)));
-    input.SetSubquery(OrThrow(RewriteNames(*connection->execution, source->view_query)));
-  } else {
-    OrThrow(Invalid("the query uses views more than {} times", kMaxViewExpansions));
-  }
+  if (source->IsSameTable(connection->limited)) source->first_rows = connection->limited.first_rows;
+  input.SetFunctionName(kScanFunction);
+  input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
+                                        instance->AddHandle(*connection, *std::move(source))));
 }
 
 }  // namespace
@@ -206,8 +162,8 @@ void Replace(duck::ReplacementScan::Input& input) {
 void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance) {
   duck::Factory& factory = connection.GetFactory();
   TableFunction function = TableFunction::Create(factory);
-  function.GetSignature().AddParameter("ticket", factory.CreateType(duck::LogicalTypeId::BIGINT));
-  function.SetName(kFunctionName)
+  function.GetSignature().AddParameter("handle", factory.CreateType(duck::LogicalTypeId::BIGINT));
+  function.SetName(kScanFunction)
       .SetUserData<DuckInstance*>(&instance)
       .SetProjectionPushdown(true)
       .SetBindCallback(Bind)

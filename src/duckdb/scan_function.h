@@ -12,6 +12,8 @@
 
 namespace hayfork {
 
+inline constexpr const char* kScanFunction = "hayfork_scan";
+
 void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance);
 void RegisterReplacementScan(DuckConnection& connection, DuckInstance& instance);
 

@@ -2,15 +2,9 @@
 
 #include "engine/internals.h"
 #include "sql/engine.h"
-#include "sql/rewrite/partition_tests.h"
 #include "sql/run/set.h"
 
 namespace hayfork {
-
-arrow::Status SelectPartitions(const std::string& where, FileSource& source) {
-  if (where.empty()) return arrow::Status::OK();
-  return ParsePartitionFilter(where).Value(&source.partitions);
-}
 
 arrow::Result<int64_t> ParseIndexMemory(const Database& database, const std::string& size) {
   Settings settings;

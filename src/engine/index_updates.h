@@ -13,9 +13,6 @@
 
 namespace hayfork {
 
-/// Limits `source` to the partitions that meet the SQL condition `where`. Empty means all.
-arrow::Status SelectPartitions(const std::string& where, FileSource& source);
-
 /// Returns the bytes that `SET index_memory` would make of `size`, or the default if it is empty.
 arrow::Result<int64_t> ParseIndexMemory(const Database& database, const std::string& size);
 

@@ -87,14 +87,14 @@ arrow::Result<KeyedRows> SessionPool::Lease::LookUp(const TableName& name,
   const auto attempt =
       [&](const std::shared_ptr<Execution>& execution) -> SqlSession::CursorResult {
     std::shared_ptr<const Table> table;
-    if (const std::optional<FileSource> files = execution->FindFiles(name)) {
-      ARROW_ASSIGN_OR_RAISE(table, execution->OpenFiles(*files));
+    if (const std::optional<FileSource> files = execution->sources().FindFiles(name)) {
+      ARROW_ASSIGN_OR_RAISE(table, execution->sources().OpenFiles(*files));
     } else {
       ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(name));
       table = entry->shared_table();
     }
-    auto rows =
-        LookUpKeys(*table, lookup, execution->settings().time_zone, execution->ContextFor(*table));
+    auto rows = LookUpKeys(*table, lookup, execution->settings().time_zone,
+                           execution->sources().ContextFor(*table));
     ARROW_RETURN_NOT_OK(At(fmt::format("table \"{}\"", name.ToString()), rows.status()));
     found = std::move(rows).ValueUnsafe();
     if (!found.warning.empty()) execution->NewContext()->Warn(found.warning);

@@ -35,10 +35,7 @@ Outcome OutcomeOf(const arrow::Status& status) {
   }
   if (IsForbidden(status)) return Outcome::kForbidden;
   if (status.IsCancelled()) return Outcome::kCancelled;
-  // DuckDB's errors tell their kind only in their text.
-  const bool memory =
-      status.IsOutOfMemory() || status.message().find("Out of Memory Error: ") != std::string::npos;
-  return memory ? Outcome::kOutOfMemory : Outcome::kInvalid;
+  return status.IsOutOfMemory() ? Outcome::kOutOfMemory : Outcome::kInvalid;
 }
 
 }  // namespace hayfork

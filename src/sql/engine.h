@@ -2,8 +2,8 @@
 
 #include "catalog/catalog.h"
 #include "catalog/compaction_thread.h"
-#include "duckdb/duck.h"
 #include "hayfork/database.h"
+#include "sql/duck.h"
 
 namespace hayfork {
 

@@ -8,7 +8,7 @@
 #include "core/base/limits.h"
 #include "core/storage/path.h"
 #include "sql/catalog_tables.h"
-#include "sql/lane/operand_key.h"
+#include "sql/partition_conditions.h"
 #include "sql/run/alter_table.h"
 #include "sql/run/explain.h"
 #include "sql/run/export.h"
@@ -175,23 +175,22 @@ SqlSession::CursorResult SqlSession::Execute(
   constexpr int kMostAttempts = 4;
   const StaleFiles& stale_files = *engine_->files->stale_files();
   try {
-    bool all_partitions = false;
+    using Restart = SourceResolver::Restart;
+    Restart restart = Restart::kNo;
     ExecutionPtr earlier;
     for (int attempts = 1;; ++attempts) {
       const uint64_t before = stale_files.count();
       const ExecutionPtr execution = Begin(parameters, started);
-      if (earlier) execution->KeepPipesOf(*earlier);
+      SourceResolver& sources = execution->sources();
+      if (earlier) sources.SharePipesOf(earlier->sources());
       earlier = execution;
-      if (all_partitions) execution->ListAllPartitions();
-      execution->RefuseSecondListings();
+      // New columns get one more try before everything is listed.
+      if (attempts == 1 || (attempts == 2 && restart != Restart::kWithAllFiles))
+        sources.AllowLateListing();
       CursorResult result = attempt(execution);
       if (result.ok() || execution->cancelled() || attempts == kMostAttempts) return result;
-      all_partitions |= execution->refused_listing();
-      // The column that it could not bind may be one that only other partitions have.
-      all_partitions |= execution->passed_over_partitions() &&
-                        result.status().message().find("Binder Error") != std::string::npos;
-      if (stale_files.count() == before && !(all_partitions && execution->passed_over_partitions()))
-        return result;
+      restart = sources.RestartAfter(result.status());
+      if (restart == Restart::kNo && stale_files.count() == before) return result;
     }
   } catch (const std::bad_alloc&) {
     return arrow::Status::OutOfMemory("out of memory");
@@ -264,11 +263,12 @@ SqlSession::CursorResult SqlSession::TryQuickLookup(std::string_view sql,
       !found.ok() || *found)
     return found;
   const ExecutionPtr execution = Begin(parameters, started);
-  const std::optional<FileSource> files = execution->FindFiles(lookup->shape.table);
+  const std::optional<FileSource> files = execution->sources().FindFiles(lookup->shape.table);
   if (!files || IsRemotePath(files->paths[0]) ||
       IsRemotePath(execution->WithSettings(*files).index_dir))
     return nullptr;
   execution->StopReadingAfter(kPatience);
+  execution->sources().AllowLateListing();
   return LookUpInFiles(lookup, text_, *execution, started).ValueOr(nullptr);
 }
 
@@ -294,15 +294,23 @@ SqlSession::CursorResult SqlSession::LookUpInFiles(CachedLookup* lookup, const L
                                                    LookupLane::Way way) {
   if (lookup == nullptr || (way == LookupLane::kByKeys && !lookup->shape.pins_a_column()))
     return nullptr;
-  auto files = execution.FindFiles(lookup->shape.table);
-  if (!files || execution.parameters().size() != text.parameter_count) return nullptr;
-  files->partitions = PartitionTestsOf(lookup->shape, text.arguments, execution.parameters());
-  ARROW_ASSIGN_OR_RAISE(const auto table, execution.OpenFiles(*std::move(files)));
+  SourceResolver& sources = execution.sources();
+  const std::span<const Value> parameters = execution.parameters();
+  const std::optional<FileSource> files = sources.FindFiles(lookup->shape.table);
+  if (!files || parameters.size() != text.parameter_count) return nullptr;
+  if (!LooksUpOnlyIds(lookup->shape, text, parameters)) sources.ExpectFilter();
+  ARROW_ASSIGN_OR_RAISE(const auto snapshot, sources.OpenSnapshot(*files));
+  std::shared_ptr<const FolderTable> table = snapshot->listed_at_once();
+  if (!table) {
+    const std::optional<Predicate> predicate =
+        PredicateOfLookup(lookup->shape, text, parameters, *snapshot->definition()->schema);
+    if (!predicate) return nullptr;
+    ARROW_ASSIGN_OR_RAISE(table, sources.ListFiles(*snapshot, *predicate));
+  }
   LookupSource source{std::make_shared<const CatalogEntry>(
                           CatalogEntry{lookup->shape.table, FilesInPlace{.listed = table}}),
-                      execution.ContextFor(*table, /*keep=*/true)};
-  return lane_.Run(way, *lookup, text, execution.parameters(), std::move(source), settings_,
-                   started);
+                      sources.ContextFor(*table, /*keep=*/true)};
+  return lane_.Run(way, *lookup, text, parameters, std::move(source), settings_, started);
 }
 
 SqlSession::CursorResult SqlSession::ScanShortly(CachedLookup* lookup, const LookupText& text,
@@ -313,8 +321,8 @@ SqlSession::CursorResult SqlSession::ScanShortly(CachedLookup* lookup, const Loo
   if (found == entries.end() || !found->second->writable())
     return LookUpInFiles(lookup, text, execution, started, LookupLane::kShortScan);
   return lane_.Run(LookupLane::kShortScan, *lookup, text, execution.parameters(),
-                   {found->second, execution.ContextFor(*found->second->table())}, settings_,
-                   started);
+                   {found->second, execution.sources().ContextFor(*found->second->table())},
+                   settings_, started);
 }
 
 SqlSession::CursorResult SqlSession::LookUpOrScan(CachedLookup* lookup, const LookupText& text,

@@ -73,7 +73,8 @@ class SqlSession {
   CursorResult LookUpOrScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
                             const Stopwatch& started);
 
-  /// Runs `attempt` in an execution of its own, and again if it met a file that had changed.
+  /// Runs `attempt` in an execution of its own. It runs it again if it met a file that had changed,
+  /// or if a table's late listing may be why it failed.
   CursorResult Execute(
       std::span<const Value> parameters, const Stopwatch& started,
       const std::function<CursorResult(const std::shared_ptr<Execution>&)>& attempt);

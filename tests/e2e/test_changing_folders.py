@@ -41,16 +41,18 @@ def test_a_query_lists_the_partitions_that_it_names(hayfork, lake):
         ("id BETWEEN 0 AND 999 AND day BETWEEN '2026-03-02' AND '2026-03-03'", 6),
         ("day < '2026-03-02'", 3),
         ("day = '1999-01-01'", 1),
+        ("day = '2026-3-2'", 3),
+        ("day = DATE '2026-03-02' + 1", 3),
+        ("day = '2026-03-01' AND hour = 0 OR day = '2026-03-03' AND hour IN (5, 10)", 3),
         # These say nothing certain.
-        ("day = '2026-3-2'", 12),
+        ("TRY_CAST(hour AS TINYINT) IS DISTINCT FROM 5", 12),
         ("day = '2026-03-02' OR id = 1", 12),
         ("id = 1 OR id > 5 AND day = '2026-03-02'", 12),
         ("NOT day = '2026-03-02'", 12),
         ("day = '2026-03-02' IS NOT TRUE", 12),
-        ("day = DATE '2026-03-02' + 1", 12),
         ("CASE WHEN id > 5 AND day = '2026-03-02' AND true THEN false ELSE true END", 12),
     ]:
-        expected = session.ask(f"FROM (FROM {lake}) l WHERE {where} ORDER BY id")
+        expected = session.ask(f"FROM (FROM {lake} LIMIT 999) l WHERE {where} ORDER BY id")
         assert expected.scans[0]["rows"] == 120
         for table in [lake, "t", "read_parquet('logs/*/*/*.parquet')"]:
             answer = session.ask(f"SELECT * FROM {table} l WHERE {where} ORDER BY id")
@@ -65,6 +67,68 @@ def test_a_query_lists_the_partitions_that_it_names(hayfork, lake):
     answer = session.ask(f"{one} UNION ALL {two}")
     assert sorted(answer.rows) == [(30,), (120,)]
     assert [scan["rows"] for scan in answer.scans] == [120, 120], "both read one listing"
+
+
+def test_partitions_are_chosen_wherever_the_filter_stands(hayfork, lake):
+    pad_to_a_large_table(hayfork.folder / f"logs/day={day(0)}/hour=00/0.parquet")
+    hayfork.index("update", "logs")
+    session = hayfork.session()
+    second = f"day = '{day(1)}'"
+    session.ask(f"CREATE VIEW whole AS FROM {lake}")
+    session.ask(f"CREATE VIEW part AS FROM {lake} WHERE {second}")
+    session.ask("PREPARE p AS SELECT sum(id + 0) FROM whole WHERE day = ?")
+    of_day = f"SELECT id FROM {lake} WHERE day = "
+    for query, ids, listed_rows in [
+        (f"SELECT sum(id) FROM whole WHERE {second}", range(30, 60), 30),
+        ("SELECT sum(id) FROM part", range(30, 60), 30),
+        (f"WITH c AS (FROM {lake}) SELECT sum(id) FROM c WHERE {second}", range(30, 60), 30),
+        (
+            f"SELECT sum(id) FROM range(40) r(i) JOIN {lake} ON id = i AND {second}",
+            range(30, 40),
+            30,
+        ),
+        (f"EXECUTE p('{day(1)}')", range(30, 60), 30),
+        (f"SELECT sum(id) FROM {lake} WHERE day IN (SELECT DATE '{day(1)}')", range(30, 60), 30),
+        (f"SELECT sum(id) FROM ({of_day}'{day(1)}' UNION {of_day}'{day(2)}')", range(30, 90), 60),
+        # The subquery runs first, and its listing lacks what the outer query needs.
+        (f"SELECT sum(id) FROM {lake} WHERE id IN ({of_day}'{day(1)}')", range(30, 60), 120),
+    ]:
+        answer = session.ask(query)
+        assert answer.rows == [(sum(ids),)], query
+        assert {scan["rows"] for scan in answer.scans} == {listed_rows}, query
+
+    for write in ["CREATE TABLE held AS", "INSERT INTO held"]:
+        assert session.ask(f"{write} {of_day}'{day(1)}'").scans[0]["rows"] == 30, write
+    assert session.rows("SELECT count(*) FROM held") == [(60,)]
+
+    hayfork.index("add", "logs", "--min-max=id")
+    last = hayfork.ask(f"SELECT id, filename FROM {lake} WHERE {second} ORDER BY id DESC LIMIT 1")
+    assert last.rows == [(59, f"logs/day={day(1)}/hour=10/5.parquet")]
+    assert (last.scans[0]["rows"], last.scans[0]["indexes"]) == (30, ["id_min_max"])
+
+
+@pytest.mark.parametrize("knows_the_table", [False, True])
+@pytest.mark.parametrize(
+    ("query", "rows"),
+    [
+        ("FROM 't/' WHERE p = 2 ORDER BY x", [(2.0, None, 2), (2.5, "new", 2)]),
+        ("SELECT y FROM 't/' WHERE p = 1", [(None,)]),
+        ("SELECT 0 UNION ALL SELECT x FROM 't/' WHERE p = 2 AND x > 2", [(0.0,), (2.5,)]),
+        ("SELECT column_name FROM (DESCRIBE FROM 't/' WHERE false)", [("x",), ("y",), ("p",)]),
+        ("SELECT typeof(max(x)) FROM 't/' WHERE false", [("DOUBLE",)]),
+    ],
+)
+def test_a_statement_is_bound_again_if_the_files_have_other_columns(
+    hayfork, knows_the_table, query, rows
+):
+    pad_to_a_large_table(hayfork.write("t/p=1/0.parquet", parquet({"x": [1]})))
+    hayfork.write("t/p=2/0.parquet", parquet({"x": [2]}))
+    hayfork.index("add", "t", "--hash=x")
+    session = hayfork.session()
+    if knows_the_table:
+        assert session.rows("FROM 't/' WHERE p = 2") == [(2, 2)]
+    hayfork.write("t/p=2/1.parquet", parquet({"x": [2.5], "y": ["new"]}))
+    assert session.rows(query) == rows
 
 
 def test_the_columns_are_those_of_all_partitions(hayfork):
@@ -204,6 +268,8 @@ def test_one_partition_of_many_costs_few_requests(hayfork, minio, bucket, proxy)
         answer = hayfork.ask(f"SELECT {columns} FROM '{logs}' WHERE {where}")
         assert (answer.rows[0][0], answer.lane, answer.rows_read) == (245, lane, 1)
         assert answer.scans[0]["rows"] == 8
+        reads = [r.bytes for r in proxy.requests if ".hayfork/" in r.path and r.bytes > 50_000]
+        assert len(reads) == 1, "the names of the files are read from the pack once"
         count, paths = touched()
         assert count < 30
         assert paths == {own, own + "61.parquet"}

@@ -51,7 +51,7 @@ arrow::Result<std::vector<int64_t>> KeptRows(Engine& engine, const std::string& 
   const std::shared_ptr<Execution> planning = begin();
   ARROW_RETURN_NOT_OK(engine.duck.Fetch(planning, "EXPLAIN SELECT n FROM t WHERE " + where));
   Predicate predicate = Predicate::True();
-  for (const auto& scan : planning->unstarted_scans()) {
+  for (const auto& scan : planning->scans().unstarted()) {
     if (scan->source.name == "t") predicate.children.push_back(scan->filter.predicate);
   }
   const Predicate relaxed = Relax(predicate);

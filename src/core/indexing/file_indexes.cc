@@ -85,11 +85,10 @@ arrow::Result<FileStore::Listing> FileIndexes::List(bool choose, bool allow_empt
     } else {
       status = FindIndexHome(store_.storage(), source_, root, counters).Value(&listing.indexes);
     }
-    auto data = ListFileSet(*listing.storage, source_.paths,
-                            {.extension = source_.extension,
-                             .allow_empty = allow_empty,
-                             .partitions = source_.partitions},
-                            counters);
+    auto data = ListFileSet(
+        *listing.storage, source_.paths,
+        {.extension = source_.extension, .allow_empty = allow_empty, .partitions = partitions_},
+        counters);
     if (allow_empty && listing.indexes && IsNotFound(data.status())) data = FileSet{.root = root};
     ARROW_ASSIGN_OR_RAISE(listing.data, std::move(data));
     if (std::exchange(root, listing.data.root) != listing.data.root) continue;
@@ -152,17 +151,18 @@ arrow::Status FileIndexes::AddOtherIndexedFiles(FileStore::Listing* listing) {
 }
 
 arrow::Status FileIndexes::CheckPartitions(const FileSet& listed) const {
-  if (source_.partitions.empty()) return arrow::Status::OK();
+  if (partitions_.empty()) return arrow::Status::OK();
   if (!names_root_) {
     return Invalid("partitions can be chosen in a folder, and \"{}\" is none", source_.Name());
   }
-  for (const PartitionTest& test : source_.partitions.tests) {
+  for (const std::string& column : partitions_.tested_columns()) {
     const auto has_column = [&](const FileInfo& file) {
-      return std::ranges::any_of(PartitionFolders(file.path, listed.root),
-                                 [&](auto folder) { return test.IsOf(folder); });
+      return std::ranges::any_of(PartitionFolders(file.path, listed.root), [&](auto folder) {
+        return SameName(PartitionName(folder), column);
+      });
     };
     if (!listed.files.empty() && std::ranges::none_of(listed.files, has_column)) {
-      return Invalid(R"("{}" has no partitions by "{}")", source_.Name(), test.column);
+      return Invalid(R"("{}" has no partitions by "{}")", source_.Name(), column);
     }
   }
   return arrow::Status::OK();
@@ -302,8 +302,9 @@ bool FileIndexes::IsPart(const FileStore::Listing& listing) const {
 
 arrow::Result<UpdateSummary> FileIndexes::PurgeEverywhere() {
   const std::span index_dirs(&source_.index_dir, source_.index_dir.empty() ? 0 : 1);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<PurgeTarget> targets,
-                        FindPurgeTargets(store_.storage(), source_, index_dirs, context_.counters));
+  ARROW_ASSIGN_OR_RAISE(
+      const std::vector<PurgeTarget> targets,
+      FindPurgeTargets(store_.storage(), source_, index_dirs, context_.counters, partitions_));
   // The listing says why there are none: the path is wrong, or has no indexes.
   if (targets.empty()) ARROW_RETURN_NOT_OK(List(/*choose=*/false, /*allow_empty=*/true));
   return PurgeIndexes(store_, targets, given_options_, context_);
@@ -337,6 +338,7 @@ arrow::Result<UpdateSummary> FileIndexes::UpdateBesidePurges(FileStore::Listing 
   options.purge = true;
   options.check_packs = options.rehash_files = false;
   FileIndexes again(store_, source_, std::move(options), context_, cluster_);
+  again.partitions_ = partitions_;
   again.fixed_home_ = std::move(home);
   ARROW_ASSIGN_OR_RAISE(FileStore::Listing now, again.List(/*choose=*/false, /*allow_empty=*/true));
   ARROW_ASSIGN_OR_RAISE(const UpdateSummary more,

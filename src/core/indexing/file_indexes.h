@@ -28,6 +28,9 @@ class FileIndexes {
   FileIndexes(FileStore& store, const FileSource& source, UpdateOptions options,
               const ReadContext& context, const Cluster* cluster = nullptr);
 
+  /// Limits Update to the partitions that `partitions` does not rule out.
+  void ChoosePartitions(PartitionMatcher partitions) { partitions_ = std::move(partitions); }
+
   /// Runs one task of Add or Update on a worker. Only the source's storage options matter.
   arrow::Result<std::string> RunTask(std::string_view task);
 
@@ -78,6 +81,7 @@ class FileIndexes {
 
   FileStore& store_;
   const FileSource& source_;
+  PartitionMatcher partitions_;
   const UpdateOptions given_options_;
   /// The given options, with only the memory that is left for the packs.
   UpdateOptions options_;

@@ -18,15 +18,16 @@ constexpr int kMostPurges = 20;
 
 class PurgeSearch {
  public:
-  PurgeSearch(Storage& storage, const FileSource& source, IoCounters& counters)
-      : storage_(storage), source_(source), counters_(counters) {}
+  PurgeSearch(Storage& storage, const FileSource& source, IoCounters& counters,
+              const PartitionMatcher& partitions)
+      : storage_(storage), source_(source), counters_(counters), partitions_(partitions) {}
 
   arrow::Result<std::vector<PurgeTarget>> Run(std::span<const std::string> index_dirs) && {
     ARROW_ASSIGN_OR_RAISE(files_, storage_.For(source_.paths[0], source_.storage_options));
     ARROW_ASSIGN_OR_RAISE(const std::string root, ExpectedRoot(*files_, source_.paths, counters_));
     ARROW_ASSIGN_OR_RAISE(std::vector<IndexHome> covering,
                           FindAllIndexHomes(storage_, source_, index_dirs, root, counters_));
-    for (IndexHome& home : covering) Add({std::move(home), source_});
+    for (IndexHome& home : covering) Add({std::move(home), source_, false, partitions_});
     for (const std::string& path : source_.paths) ARROW_RETURN_NOT_OK(Walk(path));
 
     for (const std::string& path : linked_) {
@@ -59,7 +60,7 @@ class PurgeSearch {
       const bool is_indexes = type == FileInfo::kFolder && relative.ends_with(kIndexFolderSuffix);
       const std::string_view data =
           relative.substr(0, relative.size() - (is_indexes ? kIndexFolderSuffix.size() : 0));
-      if (!glob.Matches(data, FileInfo::kFolder) || source_.partitions.RulesOut(BaseName(data))) {
+      if (!glob.Matches(data, FileInfo::kFolder) || partitions_.RulesOut(data)) {
         return true;
       }
       if (is_indexes && !BaseName(data).empty()) inside.insert(JoinPath(root, relative));
@@ -146,6 +147,7 @@ class PurgeSearch {
   Storage& storage_;
   const FileSource& source_;
   IoCounters& counters_;
+  const PartitionMatcher& partitions_;
   std::shared_ptr<FileSystem> files_;
   LinkFollower links_;
   /// The root of each of the source's paths.
@@ -162,8 +164,9 @@ class PurgeSearch {
 
 arrow::Result<std::vector<PurgeTarget>> FindPurgeTargets(Storage& storage, const FileSource& source,
                                                          std::span<const std::string> index_dirs,
-                                                         IoCounters& counters) {
-  return PurgeSearch(storage, source, counters).Run(index_dirs);
+                                                         IoCounters& counters,
+                                                         const PartitionMatcher& partitions) {
+  return PurgeSearch(storage, source, counters, partitions).Run(index_dirs);
 }
 
 arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const PurgeTarget> targets,
@@ -174,8 +177,9 @@ arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const Purg
   for (const PurgeTarget& target : targets) {
     arrow::Result<UpdateSummary> done = ChangedFile("");
     for (int attempts = 0; IsChangedFile(done.status()) && attempts < kMostPurges; ++attempts) {
-      done =
-          FileIndexes(store, target.source, options, context).Purge(target.home, target.is_whole);
+      FileIndexes indexes(store, target.source, options, context);
+      indexes.ChoosePartitions(target.partitions);
+      done = indexes.Purge(target.home, target.is_whole);
     }
     if (done.ok()) all += *done;
     status &= At(fmt::format("cannot purge \"{}\"", target.home.place.path), done.status());

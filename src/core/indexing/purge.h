@@ -20,6 +20,7 @@ struct PurgeTarget {
   FileSource source;
   /// What the packs know of files outside `source` is purged too.
   bool is_whole = false;
+  PartitionMatcher partitions;
 };
 
 /// Finds the index folders of the source's root and of each folder above it, those that lie under
@@ -27,7 +28,8 @@ struct PurgeTarget {
 /// the data, and under each of `index_dirs`.
 arrow::Result<std::vector<PurgeTarget>> FindPurgeTargets(Storage& storage, const FileSource& source,
                                                          std::span<const std::string> index_dirs,
-                                                         IoCounters& counters);
+                                                         IoCounters& counters,
+                                                         const PartitionMatcher& partitions = {});
 
 /// Purges each target, and adds up what was done. If one fails, the others are still purged.
 arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const PurgeTarget> targets,

@@ -70,7 +70,8 @@ class ArrowDecoder : public ColumnDecoder {
     if (!every_row_ || !reader_) ARROW_RETURN_NOT_OK(OpenReader(rows, max_bytes));
     std::shared_ptr<arrow::ChunkedArray> chunks;
     const arrow::Status status = reader_->NextBatch(count, &chunks);
-    // Arrow has no way to nest values that need several arrays.
+    // Arrow has no way to nest values that need several arrays. It gives that error no code of its
+    // own, so only the text tells it from an unsupported type.
     const bool overflowed = status.ok() ? chunks->num_chunks() > 1
                                         : status.IsNotImplemented() &&
                                               status.message().find("chunked") != std::string::npos;

@@ -4,7 +4,9 @@
 
 #pragma once
 
+#include <cstdint>
 #include <memory>
+#include <string_view>
 
 #include <arrow/result.h>
 
@@ -22,6 +24,11 @@ class Snapshot {
 
   /// The table's columns and indexes. The field id of a column is in `origins`.
   virtual const std::shared_ptr<const TableDefinition>& definition() const = 0;
+  /// Identifies the files and indexes from which the definition comes. Two snapshots of one table
+  /// that have the same version are interchangeable, unless the version is empty.
+  virtual std::string_view version() const { return {}; }
+  /// About how many rows the table has, for planning a query.
+  virtual int64_t estimated_rows() const = 0;
   /// Returns the files that may hold rows on which `predicate` is true, and perhaps others. They
   /// come with their indexes, ready for Prune.
   virtual arrow::Result<std::shared_ptr<const FileList>> Files(
@@ -32,6 +39,7 @@ class Snapshot {
 class ListedSnapshot : public Snapshot, public FileList {
  public:
   const std::shared_ptr<const TableDefinition>& definition() const override = 0;
+  int64_t estimated_rows() const final { return live_rows(); }
   arrow::Result<std::shared_ptr<const FileList>> Files(const Predicate&,
                                                        const ReadContext&) const final {
     return std::static_pointer_cast<const FileList>(shared_from_this());

@@ -12,6 +12,7 @@
 #include "core/storage/lake_table.h"
 #include "core/storage/object_store/schemes.h"
 #include "core/storage/partition_walk.h"
+#include "core/storage/partitions.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -74,21 +75,28 @@ std::string CommonRoot(std::string_view root, std::string_view path) {
 /// The listing of one folder, by a pattern.
 class FolderSearch {
  public:
+  /// `children` are the folder's, if they have been listed already.
   static arrow::Result<FileSet> Run(FileSystem& files, const std::string& folder,
                                     const std::string& pattern, const FileSetOptions& options,
-                                    IoCounters& counters) {
+                                    IoCounters& counters,
+                                    const std::vector<FileInfo>* children = nullptr) {
     ARROW_ASSIGN_OR_RAISE(FileChoice choice, FileChoice::Make(pattern, options));
     FolderSearch search(folder, pattern, std::move(choice), options);
     FileSet set{.root = folder};
-    ARROW_ASSIGN_OR_RAISE(set.files, search.List(files, counters));
+    std::vector<FileInfo> top;
+    if (options.stops_at_partitions && !search.choice_.is_shallow()) {
+      ARROW_ASSIGN_OR_RAISE(top, files.ListChildren(folder, counters));
+      if (std::ranges::any_of(top, IsPartition)) {
+        set.top = {pattern, std::move(top)};
+        set.would_take = search.WouldTake();
+        return set;
+      }
+      children = &top;
+    }
+    ARROW_ASSIGN_OR_RAISE(set.files, search.List(files, children, counters));
     std::erase_if(set.files, IsFolderMark);
     set.passed_over = std::move(search.passed_over_);
-    if (!set.passed_over.empty()) {
-      set.would_take = [choice = search.choice_,
-                        root_bytes = JoinPath(folder, "").size()](std::string_view path) {
-        return choice.Takes(path.substr(root_bytes), FileInfo::kFile);
-      };
-    }
+    if (!set.passed_over.empty()) set.would_take = search.WouldTake();
     for (auto other = set.passed_over.rbegin();
          set.files.empty() && other != set.passed_over.rend(); ++other) {
       ARROW_ASSIGN_OR_RAISE(set.files, search.FirstFileIn(other->path, files, counters));
@@ -103,6 +111,16 @@ class FolderSearch {
   FolderSearch(const std::string& folder, const std::string& pattern, FileChoice choice,
                const FileSetOptions& options)
       : folder_(folder), pattern_(pattern), choice_(std::move(choice)), options_(options) {}
+
+  static bool IsPartition(const FileInfo& entry) {
+    return entry.type == FileInfo::kFolder && !PartitionName(BaseName(entry.path)).empty();
+  }
+
+  std::function<bool(std::string_view)> WouldTake() const {
+    return [choice = choice_, root_bytes = JoinPath(folder_, "").size()](std::string_view path) {
+      return choice.Takes(path.substr(root_bytes), FileInfo::kFile);
+    };
+  }
 
   /// Sorts small keys that leave out the shared root, and moves each file once.
   static void SortByPath(FileSet& set) {
@@ -143,14 +161,14 @@ class FolderSearch {
     return std::vector{std::ranges::min(*found, {}, &FileInfo::path)};
   }
 
-  arrow::Result<std::vector<FileInfo>> List(FileSystem& files, IoCounters& counters) {
+  arrow::Result<std::vector<FileInfo>> List(FileSystem& files, const std::vector<FileInfo>* top,
+                                            IoCounters& counters) {
     const FileSystem::ListFilter skip = [&](std::string_view path, FileInfo::Type type) {
       return Skips(path, type);
     };
-    if (!options_.partitions.empty() && !choice_.is_shallow()) {
+    if (top != nullptr || (!options_.partitions.empty() && !choice_.is_shallow())) {
       ARROW_ASSIGN_OR_RAISE(PartitionListing found,
-                            ListPartitions(files, folder_, options_.partitions,
-                                           options_.never_passed_over, skip, counters));
+                            ListPartitions(files, folder_, top, options_, skip, counters));
       passed_over_ = std::move(found.passed_over);
       return std::move(found.files);
     }
@@ -298,6 +316,12 @@ FileSet Unite(std::vector<FileSet> sets) {
   return all;
 }
 
+FileSet WithDigest(FileSet set) {
+  set.digest = DigestListing(set.files);
+  if (!set.passed_over.empty()) set.digest[0] += DigestListing(set.passed_over)[1];
+  return set;
+}
+
 }  // namespace
 
 const FileInfo* FileSet::PassedOver(std::string_view path) const {
@@ -321,7 +345,7 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
   const std::vector<std::string> logs = LakeLogsAbove(tops);
   std::vector<std::string> hidden_logs(logs.size());
 
-  if (requests.size() > 1 && !options.partitions.empty()) {
+  if (requests.size() > 1 && (!options.partitions.empty() || options.stops_at_partitions)) {
     return Invalid("partitions can be chosen in one folder, not in a list");
   }
   std::vector<FileSet> sets(requests.size());
@@ -345,13 +369,23 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
   };
   ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(requests) + std::ssize(logs), task));
   std::erase(hidden_logs, "");
+  if (sets.front().top) {
+    sets.front().top->hidden_logs = std::move(hidden_logs);
+    return std::move(sets.front());
+  }
   ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(sets), [&](int64_t i) {
     return RefuseLakeFiles(files, sets[i].root, sets[i].files, hidden_logs, counters);
   }));
-  FileSet set = Unite(std::move(sets));
-  set.digest = DigestListing(set.files);
-  if (!set.passed_over.empty()) set.digest[0] += DigestListing(set.passed_over)[1];
-  return set;
+  return WithDigest(Unite(std::move(sets)));
+}
+
+arrow::Result<FileSet> FinishFileSet(FileSystem& files, const FileSet& begun,
+                                     const FileSetOptions& options, IoCounters& counters) {
+  const FolderTop& top = *begun.top;
+  ARROW_ASSIGN_OR_RAISE(FileSet set, FolderSearch::Run(files, begun.root, top.pattern, options,
+                                                       counters, &top.children));
+  ARROW_RETURN_NOT_OK(RefuseLakeFiles(files, set.root, set.files, top.hidden_logs, counters));
+  return WithDigest(std::move(set));
 }
 
 arrow::Result<std::string> ExpectedRoot(FileSystem& files, std::span<const std::string> paths,

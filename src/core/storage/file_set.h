@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +13,7 @@
 
 #include "core/storage/digest.h"
 #include "core/storage/file_system.h"
-#include "core/storage/partition_filter.h"
+#include "core/storage/partition_matcher.h"
 
 namespace hayfork {
 
@@ -27,9 +28,21 @@ struct FileSetOptions {
   bool allow_empty = false;
   /// Folders that this rules out need not be listed. Should that leave no file, one from such a
   /// folder is listed, to show the columns.
-  PartitionFilter partitions;
+  PartitionMatcher partitions;
   /// Folders that are listed in full, whatever `partitions` says of them.
   std::vector<std::string> never_passed_over;
+  /// Makes the listing of a folder stop at its first level if there are partitions in that. The
+  /// result then has a `top` and no files.
+  bool stops_at_partitions = false;
+};
+
+/// What a listing had learned when it stopped, so that FinishFileSet repeats no request.
+struct FolderTop {
+  /// The glob that chooses the files, from the folder.
+  std::string pattern;
+  std::vector<FileInfo> children;
+  /// The places above the folder where a table's log could not be looked for.
+  std::vector<std::string> hidden_logs;
 };
 
 struct FileSet {
@@ -41,10 +54,12 @@ struct FileSet {
   std::vector<FileInfo> files;
   /// The folders that FileSetOptions::partitions ruled out, sorted by path.
   std::vector<FileInfo> passed_over;
-  /// Whether a file at this path in one of those would otherwise have been listed.
+  /// Set if the listing has stopped at the partitions.
+  std::optional<FolderTop> top;
+  /// Says whether a full listing would take a file at this path. Set unless the listing is full.
   std::function<bool(std::string_view path)> would_take;
-  /// Some files in those, of which only the paths are known. They have a say in the types of the
-  /// partitions' columns. ListFileSet gives none.
+  /// Some files that were not listed, of which only the paths are known. They have a say in the
+  /// types of the partitions' columns. ListFileSet gives none.
   std::vector<FileInfo> partition_samples;
   /// Of the paths and identities of `files` and `passed_over`.
   ListingDigest digest{};
@@ -60,6 +75,10 @@ struct FileSet {
 /// On S3 one path takes one round trip for each 1,000 keys.
 arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
                                    const FileSetOptions& options, IoCounters& counters);
+
+/// Completes a listing that has a `top`. `options` must choose the same kinds of files as before.
+arrow::Result<FileSet> FinishFileSet(FileSystem& files, const FileSet& begun,
+                                     const FileSetOptions& options, IoCounters& counters);
 
 /// FileSet::root without a round trip, so that FindIndexPlace can run beside the listing. It is
 /// wrong only for a key on S3 with `*`, `?` or `[` in its own name.

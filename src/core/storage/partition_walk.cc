@@ -4,8 +4,11 @@
 #include <iterator>
 #include <map>
 #include <mutex>
+#include <span>
 #include <utility>
 
+#include "core/base/names.h"
+#include "core/storage/partitions.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -13,18 +16,18 @@ namespace {
 
 class PartitionWalk {
  public:
-  PartitionWalk(FileSystem& files, const std::string& root, const PartitionFilter& filter,
-                std::span<const std::string> kept, const FileSystem::ListFilter& skip,
-                IoCounters& counters)
+  PartitionWalk(FileSystem& files, const std::string& root, const FileSetOptions& options,
+                const FileSystem::ListFilter& skip, IoCounters& counters)
       : files_(files),
         root_(root),
         root_bytes_(JoinPath(root, "").size()),
-        filter_(filter),
-        kept_(kept),
+        partitions_(options.partitions),
+        kept_(options.never_passed_over),
         skip_(skip),
         counters_(counters) {}
 
-  arrow::Result<PartitionListing> Run() {
+  arrow::Result<PartitionListing> Run(const std::vector<FileInfo>* children) {
+    if (children != nullptr) sounded_[root_] = WithoutSkipped(*children);
     ARROW_ASSIGN_OR_RAISE(const int tested_depth, Sound());
     std::vector<std::string> level = {root_};
     for (int depth = 0; !level.empty(); ++depth) {
@@ -42,13 +45,21 @@ class PartitionWalk {
  private:
   static bool IsFolder(const FileInfo& entry) { return entry.type == FileInfo::kFolder; }
 
+  bool RulesOut(std::string_view folder) const {
+    return partitions_.RulesOut(folder.substr(root_bytes_));
+  }
+
   bool PassesOver(const std::string& folder) const {
-    return filter_.RulesOut(BaseName(folder)) &&
+    return RulesOut(folder) &&
            std::ranges::none_of(kept_, [&](const auto& each) { return IsWithin(folder, each); });
   }
 
   arrow::Result<std::vector<FileInfo>> Children(const std::string& folder) {
     ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> children, files_.ListChildren(folder, counters_));
+    return WithoutSkipped(std::move(children));
+  }
+
+  std::vector<FileInfo> WithoutSkipped(std::vector<FileInfo> children) {
     const std::scoped_lock lock(mutex_);
     std::erase_if(children, [&](const FileInfo& child) {
       return skip_(std::string_view(child.path).substr(root_bytes_), child.type);
@@ -59,21 +70,21 @@ class PartitionWalk {
   /// Follows one line of partitions down, and returns how many levels it takes to meet all the
   /// tested columns among them.
   arrow::Result<int> Sound() {
-    PartitionFilter unmet = filter_;
+    std::vector<std::string> unmet = partitions_.tested_columns();
     int tested_depth = 0;
     std::string folder = root_;
     for (int depth = 1; !folder.empty() && !unmet.empty(); ++depth) {
-      arrow::Result<std::vector<FileInfo>> children = Children(folder);
-      if (depth > 1 && IsNotFound(children.status())) break;
-      ARROW_ASSIGN_OR_RAISE(sounded_[folder], std::move(children));
+      if (!sounded_.contains(folder)) {
+        arrow::Result<std::vector<FileInfo>> children = Children(folder);
+        if (depth > 1 && IsNotFound(children.status())) break;
+        ARROW_ASSIGN_OR_RAISE(sounded_[folder], std::move(children));
+      }
       for (const FileInfo& child : sounded_[std::exchange(folder, "")]) {
-        const std::string_view name = BaseName(child.path);
-        if (!IsFolder(child) || name.find('=') == std::string_view::npos) continue;
-        if (unmet.Tests(name)) {
+        const std::string column = IsFolder(child) ? PartitionName(BaseName(child.path)) : "";
+        if (column.empty()) continue;
+        if (std::erase_if(unmet, [&](const auto& name) { return SameName(name, column); }) > 0)
           tested_depth = depth;
-          std::erase_if(unmet.tests, [&](const PartitionTest& test) { return test.IsOf(name); });
-        }
-        if (child.path > folder && !filter_.RulesOut(name)) folder = child.path;
+        if (child.path > folder && !RulesOut(child.path)) folder = child.path;
       }
     }
     return tested_depth;
@@ -113,7 +124,7 @@ class PartitionWalk {
   FileSystem& files_;
   const std::string& root_;
   const size_t root_bytes_;
-  const PartitionFilter& filter_;
+  const PartitionMatcher& partitions_;
   const std::span<const std::string> kept_;
   const FileSystem::ListFilter& skip_;
   IoCounters& counters_;
@@ -127,11 +138,11 @@ class PartitionWalk {
 }  // namespace
 
 arrow::Result<PartitionListing> ListPartitions(FileSystem& files, const std::string& folder,
-                                               const PartitionFilter& filter,
-                                               std::span<const std::string> kept,
+                                               const std::vector<FileInfo>* children,
+                                               const FileSetOptions& options,
                                                const FileSystem::ListFilter& skip,
                                                IoCounters& counters) {
-  return PartitionWalk(files, folder, filter, kept, skip, counters).Run();
+  return PartitionWalk(files, folder, options, skip, counters).Run(children);
 }
 
 }  // namespace hayfork

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
 #include <arrow/result.h>
 
-#include "core/storage/file_system.h"
-#include "core/storage/partition_filter.h"
+#include "core/storage/file_set.h"
 
 namespace hayfork {
 
@@ -18,12 +16,12 @@ struct PartitionListing {
   std::vector<FileInfo> passed_over;
 };
 
-/// As FileSystem::List, without looking into the folders that `filter` rules out, unless they lie
-/// within one of `kept`. Goes down a level at a time, in one round trip each, as far as partitions
-/// are tested.
+/// Lists `folder` as FileSystem::List does, but does not look into the partitions that `options`
+/// rule out. It goes down a level at a time, in one round trip each, as far as partitions are
+/// tested. `children` are those of `folder` if they have been listed already, and otherwise null.
 arrow::Result<PartitionListing> ListPartitions(FileSystem& files, const std::string& folder,
-                                               const PartitionFilter& filter,
-                                               std::span<const std::string> kept,
+                                               const std::vector<FileInfo>* children,
+                                               const FileSetOptions& options,
                                                const FileSystem::ListFilter& skip,
                                                IoCounters& counters);
 

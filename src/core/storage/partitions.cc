@@ -19,8 +19,6 @@ bool IsPartitionFolder(std::string_view name) {
   return !name.starts_with('=') && name.find('=') != std::string_view::npos;
 }
 
-constexpr std::string_view kNoPartitionValue = "__HIVE_DEFAULT_PARTITION__";
-
 /// Null unless `type` keeps the value as it is written.
 std::shared_ptr<arrow::Scalar> ParseExactly(const std::shared_ptr<arrow::DataType>& type,
                                             const std::string& text) {
@@ -96,6 +94,11 @@ class PathColumn {
 };
 
 }  // namespace
+
+std::string PartitionName(std::string_view folder) {
+  if (!IsPartitionFolder(folder)) return "";
+  return arrow::util::UriUnescape(folder.substr(0, folder.find('=')));
+}
 
 std::vector<std::string_view> PartitionFolders(std::string_view path, std::string_view root) {
   std::vector<std::string_view> folders;

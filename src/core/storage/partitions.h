@@ -15,12 +15,19 @@
 
 namespace hayfork {
 
+/// The value of a folder whose rows have NULL in its column.
+inline constexpr std::string_view kNoPartitionValue = "__HIVE_DEFAULT_PARTITION__";
+
 struct PartitionColumn {
   std::shared_ptr<arrow::Field> field;
   /// A value for each file. NULL where its path lacks the column or says
   /// `__HIVE_DEFAULT_PARTITION__`.
   std::shared_ptr<arrow::Array> values;
 };
+
+/// Returns the column that a folder's name gives a value to, URL-decoded. It is empty unless the
+/// name has the form `column=value`.
+std::string PartitionName(std::string_view folder);
 
 /// The `column=value` folders on the way to a file, outermost first and as they are written: those
 /// below `root`, and those in which `root` ends. `root` may be the file itself.

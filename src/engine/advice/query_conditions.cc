@@ -43,7 +43,7 @@ arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::st
       std::make_shared<Execution>(StandIns(QueryText(query->sql), files), engine.files, Settings(),
                                   std::vector<Value>(), Stopwatch(), &engine.duck);
   ARROW_RETURN_NOT_OK(engine.duck.Fetch(execution, "EXPLAIN " + query->sql));
-  for (const auto& scan : execution->unstarted_scans()) {
+  for (const auto& scan : execution->scans().unstarted()) {
     const Table& table = *scan->source.table;
     if (table.lies_in_memory()) continue;
     AddLeaves(Relax(scan->filter.predicate), *table.definition()->schema, conditions);

@@ -112,8 +112,9 @@ arrow::Status Dataset::CheckRequest(const RefreshRequest& request) const {
     return CheckGuestText(request.guest.sql, *closed);
   }
   const std::shared_ptr<Execution> execution = Begin();
-  if (const auto files = execution->FindFiles(name()); files && request.guest.sql.empty()) {
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution->OpenFiles(*files));
+  if (const auto files = execution->sources().FindFiles(name());
+      files && request.guest.sql.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution->sources().OpenFiles(*files));
     if (!table->indexes().empty()) return arrow::Status::OK();
     return Invalid("it is not accelerated, and has no indexes to update");
   }
@@ -295,7 +296,7 @@ arrow::Result<Change> Dataset::PlanRows(const SourceReader& reader, const Writab
 arrow::Result<Change> Dataset::PlanExpiry(const TablePtr& held) const {
   const RefreshSpec& refresh = spec_.refresh;
   const std::shared_ptr<Execution> execution = Begin();
-  execution->SetInput({.table = held, .with_row_numbers = true});
+  execution->sources().SetInput({.table = held, .with_row_numbers = true});
   arrow::RecordBatchVector expired;
   if (!refresh.retention_sql.empty()) {
     ARROW_ASSIGN_OR_RAISE(const std::string sql,

@@ -11,8 +11,8 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "duckdb/duck.h"
 #include "pod/spec.h"
+#include "sql/duck.h"
 
 namespace hayfork {
 

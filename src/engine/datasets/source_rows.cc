@@ -104,7 +104,7 @@ arrow::Result<SourceRows> SourceReader::ReadParquet(const DatasetFiles& source,
   if (converts || !dataset_.refresh_sql.empty() || refresh.data_window ||
       refresh.retention_period) {
     const std::shared_ptr<Execution> execution = execution_->Fork();
-    execution->SetInput({.table = files.table, .rows = wanted});
+    execution->sources().SetInput({.table = files.table, .rows = wanted});
     const std::string sql = converts ? selection.Sql() : WholeInput();
     ARROW_ASSIGN_OR_RAISE(rows, At(source.root, QueryFiltered(execution, sql)));
   } else {
@@ -166,7 +166,7 @@ arrow::Result<SourceRows> SourceReader::FilterAsGuest(const SourceRows& rows,
       std::make_shared<Execution>(engine_.catalog.Pin(), engine_.files, Settings{.guest = true},
                                   std::vector<Value>(), Stopwatch());
   ARROW_ASSIGN_OR_RAISE(auto table, rows.AsTable());
-  execution->SetInput({.table = std::move(table)});
+  execution->sources().SetInput({.table = std::move(table)});
   const auto deadline = std::chrono::steady_clock::now() + guest.timeout;
   const std::jthread watcher([&](const std::stop_token& done) {
     for (; !done.stop_requested(); std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
@@ -188,10 +188,10 @@ arrow::Result<SourceRows> SourceReader::QueryOver(const SourceRows& rows, const 
                                                   const TablePtr& other) const {
   const std::shared_ptr<Execution> execution = execution_->Fork();
   ARROW_ASSIGN_OR_RAISE(auto table, rows.AsTable());
-  execution->SetInput({.table = std::move(table)});
+  execution->sources().SetInput({.table = std::move(table)});
   if (!other) return Query(execution, sql);
   return Query(execution, fmt::format("WITH {} AS (FROM {}) {}", kOtherRows,
-                                      execution->AddSource({.table = other}), sql));
+                                      execution->sources().AddSource({.table = other}), sql));
 }
 
 arrow::Result<SourceRows> SourceReader::Query(const std::shared_ptr<Execution>& execution,

@@ -107,7 +107,7 @@ arrow::Result<TextQuery> OpenDatasetText(Duck& duck, Execution& execution,
                            !spec.metadata_columns.empty() || spec.wants_last_modified;
   const TextSource source = TextSourceOf(request, names_files);
   TextQuery query;
-  ARROW_ASSIGN_OR_RAISE(query.text, execution.OpenText(source));
+  ARROW_ASSIGN_OR_RAISE(query.text, execution.sources().OpenText(source));
   if (query.text->is_empty)
     return Invalid("\"{}\" is empty, so its columns are unknown", files.root);
   // Asking DuckDB for the columns would cost another pass over JSON.

@@ -9,8 +9,8 @@
 
 #include <arrow/result.h>
 
-#include "duckdb/duck.h"
 #include "pod/source.h"
+#include "sql/duck.h"
 #include "sql/execution.h"
 #include "sql/text/text_table.h"
 

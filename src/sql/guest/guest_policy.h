@@ -1,7 +1,7 @@
 // What SQL from a server's client may do. docs/server.md states the rules.
 //
-// Three walls stand one behind another: the checks here; an Execution that knows no paths; and a
-// DuckDB of the guests' own, whose access to files is off and whose settings are locked.
+// Three walls stand one behind another: the checks here; a SourceResolver that knows no paths; and
+// a DuckDB of the guests' own, whose access to files is off and whose settings are locked.
 
 #pragma once
 
@@ -11,6 +11,7 @@
 
 #include <arrow/status.h>
 
+#include "duckdb/guest_limits.h"
 #include "sql/parse/ast.h"
 
 namespace hayfork {
@@ -18,13 +19,6 @@ namespace hayfork {
 /// The statement is understood, and not allowed.
 arrow::Status Forbidden(std::string message);
 bool IsForbidden(const arrow::Status& status);
-
-/// Names in DuckDB's own catalog that lead beyond the served tables, in lower case.
-struct ClosedNames {
-  std::set<std::string> functions;
-  std::set<std::string> table_functions;
-  std::set<std::string> views;
-};
 
 /// Fails if the text calls or reads one of `closed`.
 arrow::Status CheckGuestText(std::string_view sql, const ClosedNames& closed);

@@ -5,7 +5,6 @@
 
 #include "core/predicate/value_key.h"
 #include "core/scan/hex_ids.h"
-#include "sql/rewrite/partition_tests.h"
 
 namespace hayfork {
 namespace {
@@ -121,34 +120,6 @@ std::optional<Key> OperandKey(Operand operand, std::span<const Argument> argumen
   }
   if (!plain && operand.form != Operand::kNegated) return std::nullopt;
   return NumberLiteralKey(argument.token.text, !plain, column);
-}
-
-PartitionFilter PartitionTestsOf(const LookupShape& shape, std::span<const Argument> arguments,
-                                 std::span<const Value> parameters) {
-  using enum PartitionTest::Kind;
-  // In the order of Comparison.
-  constexpr std::optional<PartitionTest::Kind> kKinds[] = {kIn,        std::nullopt, kLess,
-                                                           kLessEqual, kGreater,     kGreaterEqual};
-  const auto literal = [&](Operand operand) -> std::optional<PartitionTest::Literal> {
-    if (operand.form != Operand::kPlain && operand.form != Operand::kDate) return std::nullopt;
-    const auto& [token, parameter] = arguments[operand.argument];
-    const auto found = parameter >= 0
-                           ? PartitionLiteral(parameters[parameter])
-                           : PartitionTest::Literal{token.Unquoted(), token.kind == Token::kNumber};
-    return found && (operand.form == Operand::kPlain || found->text.size() == 10) ? found
-                                                                                  : std::nullopt;
-  };
-  PartitionFilter filter;
-  for (const auto& [column, comparison, operands] : shape.tests) {
-    const auto kind = comparison ? kKinds[static_cast<int>(*comparison)] : std::nullopt;
-    if (!kind) continue;
-    PartitionTest test{column, *kind};
-    for (const Operand operand : operands) {
-      if (auto next = literal(operand)) test.literals.push_back(*std::move(next));
-    }
-    if (test.literals.size() == operands.size()) filter.tests.push_back(std::move(test));
-  }
-  return filter;
 }
 
 std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> parameters) {

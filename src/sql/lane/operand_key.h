@@ -4,7 +4,6 @@
 #include <span>
 
 #include "core/predicate/key.h"
-#include "core/storage/partition_filter.h"
 #include "hayfork/value.h"
 #include "sql/lane/lookup_shape.h"
 #include "sql/lane/lookup_text.h"
@@ -15,10 +14,6 @@ namespace hayfork {
 /// column with exactly that value, which rules out NULL, and casts that may round or fail.
 std::optional<Key> OperandKey(LookupShape::Operand operand, std::span<const Argument> arguments,
                               std::span<const Value> parameters, const KeyType& column);
-
-/// The shape's tests, for choosing the partitions to list.
-PartitionFilter PartitionTestsOf(const LookupShape& shape, std::span<const Argument> arguments,
-                                 std::span<const Value> parameters);
 
 /// Returns the count of a LIMIT, or nothing unless DuckDB is sure to read it the same way.
 std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> parameters);

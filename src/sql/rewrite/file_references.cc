@@ -9,13 +9,12 @@
 #include <arrow/scalar.h>
 #include <fmt/ranges.h>
 
+#include "core/scan/hex_ids.h"
 #include "core/storage/path.h"
 #include "sql/keywords.h"
 #include "sql/rewrite/parquet_options.h"
-#include "sql/rewrite/partition_tests.h"
 #include "sql/rewrite/query_text.h"
 #include "sql/rewrite/reader_call.h"
-#include "sql/rewrite/table_references.h"
 #include "sql/text/text_options.h"
 #include "sql/text/text_table.h"
 
@@ -39,25 +38,22 @@ class FileTableNamer {
     for (int i = 1; i < text_.size(); ++i) {
       const Token& token = text_[i];
       if (CallsParquet(i) || CallsText(i)) {
-        ARROW_RETURN_NOT_OK(NameCall(i));
-        i = calls_.back().end - 1;
+        const QueryText::Span call{i, std::min(text_.After(i + 1), text_.size())};
+        ARROW_RETURN_NOT_OK(NameCall(call));
+        i = call.end - 1;
         continue;
       }
       if ((token.kind != Token::kString && !token.Is("[")) || !StartsTable(i)) continue;
-      if (token.kind == Token::kString) execution_.NotePath(token.Unquoted());
+      if (token.kind == Token::kString) execution_.sources().NotePath(token.Unquoted());
       if (token.kind == Token::kString && execution_.settings().guest) {
         // Refused here, the error keeps its kind, which one that passes through DuckDB loses.
-        ARROW_RETURN_NOT_OK(execution_.Resolve({.name = token.Unquoted()}));
+        ARROW_RETURN_NOT_OK(execution_.sources().Bind({.name = token.Unquoted()}));
       }
       if (std::optional<FileReference> reference = Read(i)) {
         ARROW_RETURN_NOT_OK(Name(*std::move(reference)));
       } else if (token.kind == Token::kString) {
         ARROW_RETURN_NOT_OK(NameTextPath(i));
       }
-    }
-    for (const TableReference& reference : FindTableReferences(text_)) {
-      const auto holds = [&](QueryText::Span call) { return call.Contains(reference.span.begin); };
-      if (std::ranges::none_of(calls_, holds)) ARROW_RETURN_NOT_OK(NameDataset(reference));
     }
     for (const auto& [star, columns] : left_out_) Exclude(star, columns);
     return arrow::Status::OK();
@@ -129,16 +125,16 @@ class FileTableNamer {
   std::optional<FileReference> Read(int at) const {
     FileReference reference{.span = {at, text_.After(at)}};
     if (text_[at].kind == Token::kString) {
-      std::optional<FileSource> source = execution_.FindFiles({.name = text_[at].Unquoted()});
+      std::optional<FileSource> source =
+          execution_.sources().FindFiles({.name = text_[at].Unquoted()});
       if (!source) return std::nullopt;
       return FileReference{*std::move(source), reference.span, true};
     }
     return ReadPaths(at, &reference.source.paths) ? std::optional(reference) : std::nullopt;
   }
 
-  arrow::Status NameCall(int at) {
-    const QueryText::Span span{at, std::min(text_.After(at + 1), text_.size())};
-    calls_.push_back(span);
+  arrow::Status NameCall(QueryText::Span span) {
+    const int at = span.begin;
     ARROW_ASSIGN_OR_RAISE(ReaderCall call, EvaluateReaderCall(execution_, text_, at));
     if (CallsParquet(at)) {
       FileReference reference{.source = {call.paths}, .span = span};
@@ -160,7 +156,7 @@ class FileTableNamer {
       ARROW_RETURN_NOT_OK(At(fmt::format("{}: option \"{}\"", function, name),
                              ApplyTextOption(name, value, source)));
     }
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenText(source));
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.sources().OpenText(source));
     if (with_filename && table->from_with_filename.empty()) {
       return Invalid("{}: the files have a column \"{}\"; name another, as in filename = 'path'",
                      function, source.filename_column);
@@ -173,7 +169,7 @@ class FileTableNamer {
     const std::string path = text_[at].Unquoted();
     const std::optional<TextSource> source = TextSourceNamed(path);
     if (!source || execution_.catalog().Find({.name = path})) return arrow::Status::OK();
-    const auto table = execution_.OpenText(*source);
+    const auto table = execution_.sources().OpenText(*source);
     // It may be the name of a common table expression. If not, DuckDB will ask for it.
     if (!table.ok()) return IsNotFound(table.status()) ? arrow::Status::OK() : table.status();
     NameText(**table, {at, at + 1}, FileTableName(path), /*with_filename=*/false);
@@ -252,29 +248,6 @@ class FileTableNamer {
         own, fmt::format("({}, {})", list, text_.Text({own.begin + bracket, own.end - bracket})));
   }
 
-  FileSource WithTestsOfSelect(FileSource source, QueryText::Span table,
-                               const std::string& alias) const {
-    std::optional<OneTableSelect> select = ReadOneTableSelect(text_, table);
-    if (!select) return source;
-    select->alias = alias;
-    return WithPartitionTests(std::move(source), text_, *select, execution_.parameters());
-  }
-
-  /// A dataset of files keeps its name, unless the query leaves out some of its partitions.
-  arrow::Status NameDataset(const TableReference& reference) {
-    const CatalogEntry* entry = execution_.catalog().Find(reference.name);
-    if (entry == nullptr || !entry->files() || text_[reference.span.begin].kind == Token::kString)
-      return arrow::Status::OK();
-    const std::string alias = AliasAt(reference.span.end).value_or(reference.name.name);
-    const FileSource source = WithTestsOfSelect(*entry->files(), reference.span, alias);
-    if (source.partitions.empty()) return arrow::Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
-    if (!table->is_partial()) return arrow::Status::OK();
-    const std::string name = execution_.AddSource({entry->name.ToString(), table});
-    text_.Replace(reference.span, reference.has_alias ? name : name + " AS " + Quote(alias, '"'));
-    return arrow::Status::OK();
-  }
-
   arrow::Status Name(FileReference reference) {
     auto& [source, span, is_path, casts] = reference;
     const std::optional<std::string> given_alias = AliasOf(span);
@@ -284,19 +257,16 @@ class FileTableNamer {
                                                          : "read_parquet");
     const QueryText::Span select = SelectOf(span.begin);
     const bool asked = !source.with_filename && AsksForFilename(select, alias);
-    const bool may_stay = is_path && !asked && (given_alias || !Qualifies(alias));
-    if (casts.empty()) source = WithTestsOfSelect(std::move(source), span, alias);
-    if (may_stay && source.partitions.empty()) return arrow::Status::OK();
+    if (is_path && !asked && (given_alias || !Qualifies(alias))) return arrow::Status::OK();
 
     source.with_filename |= asked;
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution_.OpenFiles(source));
-    if (may_stay && !table->is_partial()) return arrow::Status::OK();
-    if (asked && table->columns().adds_filename()) LeaveOutOfStars(select, span.begin, alias);
-    if (!casts.filename_column.empty() && !table->columns().adds_filename()) {
+    ARROW_ASSIGN_OR_RAISE(const auto files, execution_.sources().OpenSnapshot(source));
+    if (asked && files->adds_filename()) LeaveOutOfStars(select, span.begin, alias);
+    if (!casts.filename_column.empty() && !files->adds_filename()) {
       return Invalid("read_parquet: the files have a column \"filename\", which hides their paths");
     }
-    const std::string name = execution_.AddSource({source.Name(), table});
-    Replace(span, casts.empty() ? name : casts.Over(name, *table->definition()->schema), alias);
+    const std::string name = execution_.sources().AddSource(SourceOfFiles(source.Name(), files));
+    Replace(span, casts.empty() ? name : casts.Over(name, *files->definition()->schema), alias);
     return arrow::Status::OK();
   }
 
@@ -338,13 +308,32 @@ class FileTableNamer {
 
   Execution& execution_;
   QueryText& text_;
-  /// The calls of readers, whose arguments have been evaluated and are not rewritten.
-  std::vector<QueryText::Span> calls_;
   /// By the comma, so that a long list is not walked again for each of its strings.
   std::unordered_map<int, int> list_starts_;
   /// What each star must leave out.
   std::map<int, std::vector<std::string>> left_out_;
 };
+
+/// Guesses whether it is worth a request to learn if a table is partitioned. It is not for a query
+/// without a filter, nor for one that searches only for ids in hex or for patterns. The guess never
+/// decides which partitions are read.
+bool MayFilterPartitions(const StatementContext& statement, const QueryText& text) {
+  bool has_filter = false;
+  bool in_filter = false;
+  bool searches = false;
+  for (int i = 0; i < text.size(); ++i) {
+    if (text.IsAny(i, {"WHERE", "ON"})) has_filter = in_filter = true;
+    if (text.IsAny(i, {"GROUP", "ORDER", "LIMIT"})) in_filter = false;
+    const Token::Kind kind = text[i].kind;
+    if (!in_filter ||
+        (kind != Token::kString && kind != Token::kNumber && kind != Token::kParameter))
+      continue;
+    searches = text.IsAny(i - 1, {"LIKE", "ILIKE"}) ||
+               LooksLikeHexId(statement.TextOf(text[i]).value_or(""));
+    if (!searches) return true;
+  }
+  return has_filter && !searches;
+}
 
 }  // namespace
 
@@ -357,6 +346,7 @@ std::string FileTableName(std::string_view path) {
 
 arrow::Result<std::string> NameFileTables(Execution& execution, std::string_view sql) {
   QueryText text(sql);
+  if (MayFilterPartitions(execution, text)) execution.sources().ExpectFilter();
   ARROW_RETURN_NOT_OK(FileTableNamer(execution, text).Run());
   return std::move(text).Edited();
 }

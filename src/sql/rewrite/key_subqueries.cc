@@ -187,14 +187,6 @@ arrow::Result<std::shared_ptr<const Table>> KeyTable(const arrow::Schema& schema
   return empty->Apply({.append = keys, .borrowed = true});
 }
 
-/// The count that a number's key stands for. Not for kUnsignedWide.
-Int128 CountOf(std::string_view key, const KeyType& type) {
-  const bool is_signed = type.form == KeyType::kWord || type.form == KeyType::kWide;
-  const uint64_t high = LoadWord(key.data()) ^ (is_signed ? kSignBit : 0);
-  if (type.is_word()) return is_signed ? Int128{static_cast<int64_t>(high)} : Int128{high};
-  return static_cast<Int128>(UInt128{high} << 64 | LoadWord(key.substr(sizeof(high)).data()));
-}
-
 }  // namespace
 
 arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
@@ -213,7 +205,7 @@ arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_vi
       i = found->query.end;
       text.Replace({i + 1, i + 1},
                    fmt::format("AND {}({}, {})", kKeysFunction, text.Text(found->column),
-                               execution.AddKeys({std::move(listed)})));
+                               execution.scans().AddKeys({std::move(listed)})));
       continue;
     }
     const std::optional<std::string> query = StandingAlone(text, found->query);
@@ -230,38 +222,10 @@ arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_vi
     i = found->query.end;
     text.Replace({found->column.begin, i + 1},
                  fmt::format("({0} IN (FROM {1}) AND {2}({0}, {3}))", column,
-                             execution.AddSource({.table = std::move(table)}), kKeysFunction,
-                             execution.AddKeys(*std::move(keys))));
+                             execution.sources().AddSource({.table = std::move(table)}),
+                             kKeysFunction, execution.scans().AddKeys(*std::move(keys))));
   }
   return std::move(text).Edited();
-}
-
-Predicate IsAmongKeys(const FieldRef& field, const KeyType& type,
-                      const arrow::RecordBatchVector& keys) {
-  std::vector<Key> wanted;
-  for (const auto& batch : keys) {
-    const KeyType given = KeyTypeOf(*batch->column(0)->type()).value_or(KeyType{});
-    // DuckDB compares a signed with an unsigned HUGEINT, or decimals that are too long, as doubles.
-    const bool whole_numbers = given.family == KeyType::kNumber &&
-                               type.family == KeyType::kNumber && given.scale == 0 &&
-                               type.scale == 0 && given.form != KeyType::kUnsignedWide &&
-                               type.form != KeyType::kUnsignedWide;
-    if (!given.SameKeys(type) && !whole_numbers) return Predicate::Unknown();
-    const ColumnView values(*batch->column_data(0));
-    KeyBuffer buffer;
-    for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      if (values.IsNull(row)) continue;
-      const std::string_view key = values.KeyAt(row, buffer);
-      if (given.SameKeys(type)) {
-        wanted.emplace_back(key);
-      } else if (std::optional<Key> own = CountKey(CountOf(key, given), type)) {
-        wanted.push_back(*std::move(own));
-      }
-    }
-  }
-  return Predicate::Approximate(
-      wanted.empty() ? Predicate::False() : Predicate::In(field, std::move(wanted)),
-      Predicate::True());
 }
 
 }  // namespace hayfork

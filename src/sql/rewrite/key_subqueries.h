@@ -23,9 +23,6 @@
 
 namespace hayfork {
 
-inline constexpr std::string_view kKeysFunction = "hayfork_keys";
-inline constexpr int kLongKeyList = 2048;
-
 /// Starts a query, whose rows have stored types.
 using QueryStarter = std::function<arrow::Result<std::unique_ptr<Cursor>>(const std::string&)>;
 
@@ -33,10 +30,5 @@ using QueryStarter = std::function<arrow::Result<std::unique_ptr<Cursor>>(const 
 /// itself being tried, which would take exponential time.
 arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
                                             const QueryStarter& start, bool is_subquery);
-
-/// That `field`, of `type`, holds one of the values in the one column of `keys`. Unknown unless
-/// SQL compares the two types exactly.
-Predicate IsAmongKeys(const FieldRef& field, const KeyType& type,
-                      const arrow::RecordBatchVector& keys);
 
 }  // namespace hayfork

@@ -175,16 +175,25 @@ bool SumsUp(const QueryText& text, QueryText::Span list) {
   return false;
 }
 
-/// Null for a view, and for what is not Hayfork's.
-std::shared_ptr<const Table> TableNamed(Execution& execution, const TableReference& reference) {
-  const std::optional<Source> source = execution.Resolve(reference.name).ValueOr(std::nullopt);
-  return source ? source->table : nullptr;
+/// Returns nothing for a view, and for what is not Hayfork's.
+std::optional<Source> TableNamed(SourceResolver& sources, const TableReference& reference) {
+  const std::optional<Source> source = sources.Bind(reference.name).ValueOr(std::nullopt);
+  if (!source || source->is_view()) return std::nullopt;
+  return Source{.table = source->table, .snapshot = source->snapshot};
+}
+
+bool MayStopEarly(const Source& source, const SortOrder& order) {
+  if (source.table) return CanStopEarly(*source.table, order);
+  // Whether such an index can order the rows is for the scan to find out.
+  return std::ranges::any_of(source.definition().indexes, [&](const auto& index) {
+    return index->fields.front() == order.field;
+  });
 }
 
 }  // namespace
 
-std::string LimitedQuery::Rewrite(std::string sql, int64_t ticket) const {
-  return sql.insert(meet_at, fmt::format(", {}({}, {})", kMeetFunction, sort_key, ticket));
+std::string LimitedQuery::Rewrite(std::string sql, int64_t handle) const {
+  return sql.insert(observer_at, fmt::format(", {}({}, {})", kTopNObserver, sort_key, handle));
 }
 
 LimitedQuery ReadLimit(Execution& execution, std::string_view sql) {
@@ -211,26 +220,27 @@ LimitedQuery ReadLimit(Execution& execution, std::string_view sql) {
       !ReadsOnly(text, references))
     return {};
 
-  LimitedQuery query{.table = TableNamed(execution, *own)};
-  if (!query.table) return {};
+  const std::optional<Source> source = TableNamed(execution.sources(), *own);
+  if (!source) return {};
+  LimitedQuery query{*source};
   const bool ordered = select->order.begin < select->order.end;
   for (const TableReference& other : references) {
     if (&other == &*own) continue;
     // A scan is known by its table, so no other may read that, even through a view.
-    const std::shared_ptr<const Table> table = TableNamed(execution, other);
-    if (!ordered || !table || table == query.table) return {};
+    const std::optional<Source> table = TableNamed(execution.sources(), other);
+    if (!ordered || !table || table->IsSameTable(*source)) return {};
   }
   std::optional<SortOrder> order;
   if (ordered) {
     QueryText::Span key;
-    order = ReadOrder(text, *select, name, *query.table->definition(), &key);
+    order = ReadOrder(text, *select, name, source->definition(), &key);
     if (!order) return {};
-    if (execution.settings().scan.use_indexes && CanStopEarly(*query.table, *order)) {
+    if (execution.settings().scan.use_indexes && MayStopEarly(*source, *order)) {
       query.sort_key = text.Text(key);
-      query.meet_at = text[select->order.end - 1].text.end() - sql.begin();
+      query.observer_at = text[select->order.end - 1].text.end() - sql.begin();
     }
   }
-  query.wanted = std::make_shared<FirstRows>(*rows, std::move(order));
+  query.source.first_rows = std::make_shared<FirstRows>(*rows, std::move(order));
   return query;
 }
 

@@ -1,7 +1,7 @@
 // A query that wants only the first rows of one table tells its scan so. Under ORDER BY it also
 // gains a last sort key,
 //
-//   ORDER BY ts DESC, hayfork_meet(ts, n) LIMIT 100
+//   ORDER BY ts DESC, hayfork_top_n_observer(ts, n) LIMIT 100
 //
 // which is the same for every row. It is there to show the scan each row that has passed the
 // filter, so that the scan knows when to stop.
@@ -18,18 +18,17 @@
 
 namespace hayfork {
 
-inline constexpr std::string_view kMeetFunction = "hayfork_meet";
-
+/// What the scan of a query's one table can be told about the query's LIMIT.
 struct LimitedQuery {
-  /// The one table that it limits, and the wish. Both are null on any doubt.
-  std::shared_ptr<const Table> table;
-  std::shared_ptr<FirstRows> wanted;
+  /// The table whose scan may stop early. Its `first_rows` say how many rows the query needs, and
+  /// in which order. It is empty on any doubt.
+  Source source;
   /// The place in the text at which to add the last sort key; 0 for none.
-  size_t meet_at = 0;
+  size_t observer_at = 0;
   std::string sort_key;
 
-  /// The query, with `ticket` for the n above.
-  std::string Rewrite(std::string sql, int64_t ticket) const;
+  /// Returns the query with that key added. `handle` is the n above.
+  std::string Rewrite(std::string sql, int64_t handle) const;
 };
 
 LimitedQuery ReadLimit(Execution& execution, std::string_view sql);

@@ -1,5 +1,5 @@
-// DuckDB tells a scan nothing before it has the table's columns, and nothing at all of ORDER BY and
-// LIMIT. What it leaves out is read from the text, where the text is plain enough.
+// DuckDB tells a scan nothing of ORDER BY and LIMIT, so they are read from the text, where the text
+// is plain enough.
 
 #pragma once
 

@@ -16,6 +16,6 @@ namespace hayfork {
 /// Names copies in place of the pipes within brackets.
 arrow::Result<std::string> CopyInnerPipes(Execution& execution, std::string_view sql);
 
-bool ReadsPipe(const Execution& execution, std::string_view sql);
+bool ReadsPipe(const StatementContext& statement, std::string_view sql);
 
 }  // namespace hayfork

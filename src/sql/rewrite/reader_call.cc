@@ -13,11 +13,11 @@ namespace hayfork {
 namespace {
 
 /// The text of a token that needs no evaluation. As in DuckDB, a bare name stands for itself.
-std::optional<std::string> LiteralText(const Execution& execution, const Token& token) {
+std::optional<std::string> LiteralText(const StatementContext& statement, const Token& token) {
   if (token.Is("true") || token.Is("false")) return AsciiLower(token.text);
   if (token.Is("NULL")) return std::nullopt;
   if (token.is_name() || token.kind == Token::kNumber) return token.Unquoted();
-  return execution.TextOf(token);
+  return statement.TextOf(token);
 }
 
 /// Nothing unless the text is a literal, or a list or struct of literals.

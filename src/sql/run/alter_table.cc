@@ -95,7 +95,7 @@ class Alteration {
 
 arrow::Status RunAlterTable(Engine& engine, const ExecutionPtr& execution,
                             const ast::AlterTable& alter) {
-  if (execution->FindFiles(alter.table)) {
+  if (execution->sources().FindFiles(alter.table)) {
     return Invalid(
         "\"{}\" names no table of this database, and files take only ADD INDEX or DROP INDEX, "
         "each in a statement of its own",

@@ -6,7 +6,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "duckdb/duck.h"
+#include "sql/duck.h"
 #include "sql/parse/ast.h"
 
 namespace hayfork {

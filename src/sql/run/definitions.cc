@@ -219,7 +219,7 @@ arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Dro
 }
 
 arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add) {
-  if (const auto files = execution.FindFiles(add.table))
+  if (const auto files = execution.sources().FindFiles(add.table))
     return AddFileIndexes(engine, execution, *files, add);
   if (add.table.is_text && execution.catalog().Find(add.table) == nullptr)
     return Invalid("cannot index \"{}\": only Parquet files have indexes", add.table.name);
@@ -241,7 +241,7 @@ arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::Drop
   }
   if (!owner && drop.if_exists) return arrow::Status::OK();
   if (!owner) return Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
-  if (const auto files = execution.FindFiles(*owner))
+  if (const auto files = execution.sources().FindFiles(*owner))
     return DropFileIndex(engine, execution, *files, drop);
   return EditDefinition(engine, *owner, execution,
                         [&](TableDefinition* table) -> arrow::Result<bool> {

@@ -70,12 +70,12 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
       engine.duck.Fetch(execution,
                         (explain.analyze ? "EXPLAIN ANALYZE " : "EXPLAIN ") + explain.sql));
   if (!explain.analyze) {
-    for (const auto& bound : execution->unstarted_scans()) {
-      ARROW_RETURN_NOT_OK(execution->StartScan(*bound, {}));
+    for (const auto& bound : execution->scans().unstarted()) {
+      ARROW_RETURN_NOT_OK(execution->scans().Start(*bound, {}));
     }
   }
   Lines lines = {"lane: sql"};
-  for (const auto& scan : execution->scans()) {
+  for (const auto& scan : execution->scans().started()) {
     DescribeScan(scan->stats(), scan->index_uses(), scan->ordered_by(), explain.analyze, &lines);
   }
   lines.emplace_back("plan:");

@@ -97,7 +97,7 @@ arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
   }
   ARROW_ASSIGN_OR_RAISE(const std::string format, TakeImportFormat(path, options));
   if (format == "parquet") {
-    ARROW_ASSIGN_OR_RAISE(const std::string file, execution->RereadablePath(path));
+    ARROW_ASSIGN_OR_RAISE(const std::string file, execution->sources().RereadablePath(path));
     ARROW_RETURN_NOT_OK(
         AtTable(import.table, ReadParquetInto(engine, execution, file, options, insert)));
     return RunInsert(engine, execution, insert);
@@ -105,7 +105,7 @@ arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
   ARROW_ASSIGN_OR_RAISE(TextSource source, ImportedText(path, format == "json", std::move(options),
                                                         *table.schema, columns));
   ARROW_ASSIGN_OR_RAISE(const auto text,
-                        AtTable(import.table, execution->OpenText(std::move(source))));
+                        AtTable(import.table, execution->sources().OpenText(std::move(source))));
   insert.query = "SELECT * FROM " + text->from;
   arrow::Result<int64_t> rows = RunInsert(engine, execution, insert);
   ARROW_RETURN_NOT_OK(text->WithOriginalPaths(rows.status()));

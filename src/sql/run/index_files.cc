@@ -6,7 +6,7 @@
 #include <arrow/api.h>
 
 #include "core/indexing/file_indexes.h"
-#include "sql/rewrite/partition_tests.h"
+#include "sql/partition_conditions.h"
 #include "sql/run/maintenance.h"
 
 namespace hayfork {
@@ -51,7 +51,7 @@ arrow::Status DropFileIndex(Engine& engine, Execution& execution, const FileSour
 
 RowsResult RunUpdateIndexes(Engine& engine, Execution& execution,
                             const ast::UpdateIndexes& update) {
-  const std::optional<FileSource> files = execution.FindFiles(update.table);
+  const std::optional<FileSource> files = execution.sources().FindFiles(update.table);
   if (!files) {
     if (update.purge || !update.where.empty()) {
       return Invalid(
@@ -60,15 +60,18 @@ RowsResult RunUpdateIndexes(Engine& engine, Execution& execution,
     ARROW_RETURN_NOT_OK(RebuildTableIndexes(engine, execution, update.table));
     return nullptr;
   }
-  FileSource source = *files;
+  PartitionMatcher partitions;
   if (!update.where.empty()) {
-    ARROW_ASSIGN_OR_RAISE(source.partitions,
-                          ParsePartitionFilter(update.where, execution.parameters()));
+    ARROW_ASSIGN_OR_RAISE(partitions,
+                          ParsePartitionCondition(update.where, execution.parameters()));
   }
   ARROW_ASSIGN_OR_RAISE(const UpdateSummary done,
-                        WithFileIndexes(engine, execution, source,
+                        WithFileIndexes(engine, execution, *files,
                                         {.rehash_files = update.rehash, .purge = update.purge},
-                                        [](FileIndexes& indexes) { return indexes.Update(); }));
+                                        [&](FileIndexes& indexes) {
+                                          indexes.ChoosePartitions(partitions);
+                                          return indexes.Update();
+                                        }));
   return CountsRow({{"files_indexed", done.files_indexed},
                     {"rows_indexed", done.rows_indexed},
                     {"files_adopted", done.files_adopted},
@@ -79,7 +82,7 @@ RowsResult RunUpdateIndexes(Engine& engine, Execution& execution,
 
 arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
                                const ast::VerifyIndexes& verify) {
-  const std::optional<FileSource> files = execution.FindFiles(verify.table);
+  const std::optional<FileSource> files = execution.sources().FindFiles(verify.table);
   if (!files) return VerifyTable(engine, execution, verify.table);
   const FileSource& source = *files;
   ARROW_ASSIGN_OR_RAISE(std::vector<std::string> problems,

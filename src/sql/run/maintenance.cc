@@ -15,7 +15,7 @@ arrow::Status NothingStored() {
 }  // namespace
 
 arrow::Status CompactTable(Engine& engine, Execution& execution, const TableName& name) {
-  if (execution.FindFiles(name)) {
+  if (execution.sources().FindFiles(name)) {
     return Invalid("cannot compact \"{}\": files are only ever read", name.ToString());
   }
   return ChangeTable(

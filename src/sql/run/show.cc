@@ -3,8 +3,8 @@
 namespace hayfork {
 
 RowsResult RunShowIndexes(Execution& execution, const ast::ShowIndexes& show) {
-  if (const auto files = show.table ? execution.FindFiles(*show.table) : std::nullopt) {
-    ARROW_ASSIGN_OR_RAISE(const auto table, execution.OpenFiles(*files));
+  if (const auto files = show.table ? execution.sources().FindFiles(*show.table) : std::nullopt) {
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution.sources().OpenFiles(*files));
     return ListFileIndexes(show.table->ToString(), *table);
   }
   const CatalogEntry* only = nullptr;
@@ -16,7 +16,7 @@ RowsResult RunShowIndexes(Execution& execution, const ast::ShowIndexes& show) {
     if (entry->table() == nullptr || (only != nullptr && entry.get() != only)) continue;
     tables.push_back(*entry);
     if (auto* files = std::get_if<FilesInPlace>(&tables.back().content)) {
-      ARROW_ASSIGN_OR_RAISE(files->listed, execution.OpenFiles(files->source));
+      ARROW_ASSIGN_OR_RAISE(files->listed, execution.sources().OpenFiles(files->source));
     }
   }
   return ListIndexes(tables);
@@ -28,7 +28,8 @@ RowsResult RunShowCreate(const Execution& execution, const ast::ShowCreate& show
 }
 
 RowsResult RunDescribe(Execution& execution, const ast::Describe& describe) {
-  ARROW_ASSIGN_OR_RAISE(const std::optional<Source> source, execution.Resolve(describe.name));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<Source> source,
+                        execution.sources().Resolve(describe.name));
   if (!source || !source->table) return nullptr;
   return DescribeTable(*source->table->definition());
 }

@@ -112,13 +112,13 @@ arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
 
   const CatalogEntry* entry = execution->catalog().Find(target.table);
   const TableName& name = entry != nullptr ? entry->name : target.table;
-  execution->SetInput({name.ToString(), table, "", /*with_row_numbers=*/true});
+  execution->sources().SetInput({name.ToString(), table, "", /*with_row_numbers=*/true});
   std::string source = fmt::format("{} AS {}", kInputTable, text[alias_at].text);
   if (MayReadWholeRow(text, alias_at, *table->definition())) {
     // Two reads of one version have the same order. No index can serve them.
     source = fmt::format("(FROM {}) AS {} POSITIONAL JOIN (SELECT {} FROM {})",
-                         execution->AddSource({.table = table}), text[alias_at].text, number,
-                         kInputTable);
+                         execution->sources().AddSource({.table = table}), text[alias_at].text,
+                         number, kInputTable);
   }
   text.Replace({from + 1, alias_at + 1}, std::move(source));
   auto rows =

@@ -9,7 +9,7 @@
 
 #include <arrow/result.h>
 
-#include "duckdb/duck.h"
+#include "sql/duck.h"
 #include "sql/parse/ast.h"
 
 namespace hayfork {

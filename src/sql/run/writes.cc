@@ -184,8 +184,8 @@ arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::I
       return add({std::move(rows)}, 0);
     }
   }
-  ARROW_ASSIGN_OR_RAISE(const std::string query,
-                        InsertQuery(definition, insert, listed, execution->has_read_text()));
+  ARROW_ASSIGN_OR_RAISE(const std::string query, InsertQuery(definition, insert, listed,
+                                                             execution->sources().has_read_text()));
   ARROW_ASSIGN_OR_RAISE(
       const auto cursor,
       engine.duck.Query(execution, query, {.stored_types = true, .generated = true}));

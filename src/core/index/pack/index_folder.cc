@@ -10,6 +10,25 @@ namespace hayfork {
 
 using packs::FolderContents;
 
+namespace {
+
+/// Reads a pack's names through the cache, since opening a large table needs them more than once.
+arrow::Result<std::shared_ptr<const std::vector<packs::NamedFile>>> CachedNames(
+    const packs::Pack& pack, const ReadContext& context) {
+  using Names = std::vector<packs::NamedFile>;
+  std::string key = fmt::format("names {} {}", pack.head().id, pack.head().body_checksum);
+  if (auto held = context.cache.Find<Names>(key)) return held;
+  ARROW_ASSIGN_OR_RAISE(Names names, pack.ReadNames(context));
+  size_t bytes = 0;
+  for (const packs::NamedFile& file : names)
+    bytes += sizeof(file) + file.path.size() + file.identity.size();
+  auto shared = std::make_shared<const Names>(std::move(names));
+  context.cache.Insert(std::move(key), shared, static_cast<int64_t>(bytes));
+  return shared;
+}
+
+}  // namespace
+
 arrow::Result<std::shared_ptr<const IndexFolder>> IndexFolder::Open(
     std::shared_ptr<FileSystem> storage, const std::string& folder,
     std::span<const FileInfo> listing, const ReadContext& context) {
@@ -35,12 +54,34 @@ arrow::Result<std::shared_ptr<const Coverage>> IndexFolder::Cover(
 arrow::Result<std::set<std::string>> IndexFolder::KnownPaths(const ReadContext& context) const {
   std::set<std::string> paths;
   for (const packs::Pack& pack : contents_->packs) {
-    auto names = pack.ReadNames(context);
+    const auto names = CachedNames(pack, context);
     if (packs::IsUnusable(names.status())) continue;
     ARROW_RETURN_NOT_OK(names);
-    for (packs::NamedFile& file : *names) paths.insert(std::move(file.path));
+    for (const packs::NamedFile& file : **names) paths.insert(file.path);
   }
   return paths;
+}
+
+int64_t IndexFolder::CountKnownFiles() const {
+  int64_t files = 0;
+  for (const packs::Pack& pack : contents_->packs) files += pack.head().files;
+  return files;
+}
+
+arrow::Status IndexFolder::ForEachKnownFile(const FileVisitor& visit,
+                                            const ReadContext& context) const {
+  const auto visit_pack = [&](const packs::Pack& pack) -> arrow::Status {
+    ARROW_ASSIGN_OR_RAISE(const auto layout, pack.LoadLayout(context));
+    ARROW_ASSIGN_OR_RAISE(const auto names, CachedNames(pack, context));
+    for (size_t i = 0; i < std::min(names->size(), layout->files()); ++i)
+      visit((*names)[i].path, layout->schemas[layout->schema_of[i]], layout->RowsOf(i).size());
+    return arrow::Status::OK();
+  };
+  for (const packs::Pack& pack : contents_->packs) {
+    if (const arrow::Status status = visit_pack(pack); !packs::IsUnusable(status))
+      ARROW_RETURN_NOT_OK(status);
+  }
+  return arrow::Status::OK();
 }
 
 arrow::Result<std::vector<std::vector<std::string>>> IndexFolder::PathsOfOtherSchemas(
@@ -51,7 +92,8 @@ arrow::Result<std::vector<std::vector<std::string>>> IndexFolder::PathsOfOtherSc
     ARROW_ASSIGN_OR_RAISE(const auto layout, pack.LoadLayout(context));
     const auto is_known = [&](const std::string& schema) { return known.contains(schema); };
     if (std::ranges::all_of(layout->schemas, is_known)) return arrow::Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto names, pack.ReadNames(context));
+    ARROW_ASSIGN_OR_RAISE(const auto cached, CachedNames(pack, context));
+    const std::vector<packs::NamedFile>& names = *cached;
     // The first and the last, as old files are removed and new ones rewritten.
     std::map<uint32_t, std::pair<size_t, size_t>> ends;
     for (size_t i = 0; i < std::min(names.size(), layout->files()); ++i) {

@@ -51,6 +51,13 @@ class IndexFolder {
   /// are relative to the data's root.
   arrow::Result<std::set<std::string>> KnownPaths(const ReadContext& context) const;
 
+  /// Counts the files that the packs know, without a request. One that two packs know counts twice.
+  int64_t CountKnownFiles() const;
+  using FileVisitor =
+      std::function<void(std::string_view path, std::string_view schema, int64_t rows)>;
+  /// Calls `visit` for each file of each pack. The paths are as in KnownPaths.
+  arrow::Status ForEachKnownFile(const FileVisitor& visit, const ReadContext& context) const;
+
   /// Returns the paths of a few files for each schema that the packs know and `known` lacks. Only
   /// paths for which `wanted` holds count.
   arrow::Result<std::vector<std::vector<std::string>>> PathsOfOtherSchemas(

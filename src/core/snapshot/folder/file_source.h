@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "core/storage/object_store/schemes.h"
-#include "core/storage/partition_filter.h"
 
 namespace hayfork {
 
@@ -29,8 +28,6 @@ struct FileSource {
   bool with_row_number = false;
   /// Leaves out, with a warning, the files whose footers cannot be read.
   bool skip_unreadable = false;
-  /// The table may leave out the partitions that this rules out.
-  PartitionFilter partitions;
   /// Columns of core/storage/file_metadata.h to add. Each is left out if the table has one of that
   /// name.
   std::vector<std::string> metadata_columns;

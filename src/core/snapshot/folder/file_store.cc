@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "core/base/names.h"
-#include "core/scan/hex_ids.h"
 #include "core/snapshot/folder/unlisted_partitions.h"
 #include "core/storage/path.h"
 
@@ -35,19 +34,8 @@ arrow::Result<std::string> KeyOf(const FileSource& source, const FileSystem& sto
   return key;
 }
 
-/// Finding out which columns are partitions takes round trips, which a search by id is spared.
-bool LooksForIds(const PartitionTest& test) {
-  return std::ranges::all_of(test.literals,
-                             [](const auto& each) { return LooksLikeHexId(each.text); });
-}
-
-/// Tells apart the listings of one table.
-std::string WithTests(std::string key, const FileSource& source) {
-  for (const auto& [column, kind, literals] : source.partitions.tests) {
-    key += fmt::format(" {:?} {}", column, static_cast<int>(kind));
-    for (const auto& [text, is_number] : literals) key += fmt::format(" {:?}{}", text, is_number);
-  }
-  return key;
+bool MayLeaveOutPartitions(const FileSource& source) {
+  return source.hive_partitioning && source.paths.size() == 1;
 }
 
 /// The first of `paths`, from `root`, that is still a file.
@@ -90,19 +78,14 @@ std::shared_ptr<const ReadContext> FileStore::NewContext(std::function<bool()> i
 }
 
 arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
-                                                  std::vector<std::string> never_passed_over,
+                                                  const FileSetOptions& options,
                                                   const ReadContext& context) {
   IoCounters& counters = context.counters;
   Listing listing;
   ARROW_ASSIGN_OR_RAISE(listing.storage, storage_.For(source.paths[0], source.storage_options));
   FileSystem& files = *listing.storage;
   const auto list_data = [&] {
-    return ListFileSet(files, source.paths,
-                       {.extension = source.extension,
-                        .partitions = source.partitions,
-                        .never_passed_over = std::move(never_passed_over)},
-                       counters)
-        .Value(&listing.data);
+    return ListFileSet(files, source.paths, options, counters).Value(&listing.data);
   };
   const auto list_indexes = [&](std::string_view root) {
     return FindIndexHome(storage_, source, root, counters).Value(&listing.indexes);
@@ -113,7 +96,7 @@ arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
     ARROW_RETURN_NOT_OK(ForEachConcurrently(files, 2, [&](int64_t task) {
       if (task == 0) return list_data();
       ARROW_RETURN_NOT_OK(list_indexes(guessed_root));
-      if (source.partitions.empty() || !listing.indexes) return arrow::Status::OK();
+      if (options.partitions.empty() || !listing.indexes) return arrow::Status::OK();
       // The walk through the partitions leaves time to bring the packs' heads into the cache.
       const auto& [storage, place] = *listing.indexes;
       const ReadContext quiet{counters, context.cache, {}, context.is_cancelled};
@@ -160,62 +143,108 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileStore::BuildLayout(
                           skip_unreadable);
 }
 
-void FileStore::KeepPartitionTests(const std::string& key, PartitionFilter* filter) {
-  const std::scoped_lock lock(mutex_);
-  const auto columns = partition_columns_.find(key);
-  if (columns == partition_columns_.end()) {
-    if (std::ranges::all_of(filter->tests, LooksForIds)) filter->tests.clear();
-    return;
-  }
-  std::erase_if(filter->tests, [&](const PartitionTest& test) {
-    return std::ranges::none_of(columns->second,
-                                [&](auto& name) { return SameName(name, test.column); });
-  });
+arrow::Result<FileStore::Request> FileStore::MakeRequest(const FileSource& source,
+                                                         std::chrono::duration<double> trust) {
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.storage_options));
+  ARROW_ASSIGN_OR_RAISE(std::string key, KeyOf(source, *files));
+  return Request{source, std::move(key), trust};
 }
 
 arrow::Result<std::shared_ptr<const FolderTable>> FileStore::Open(
-    FileSource source, std::chrono::duration<double> trust, const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.storage_options));
-  ARROW_ASSIGN_OR_RAISE(const std::string key, KeyOf(source, *files));
-  if (!source.hive_partitioning || source.paths.size() > 1) source.partitions = {};
-  KeepPartitionTests(key, &source.partitions);
+    const FileSource& source, std::chrono::duration<double> trust, const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(Request request, MakeRequest(source, trust));
+  return OpenPartitions(request, {}, context);
+}
 
-  Trusted fresh{.listed = std::chrono::steady_clock::now(), .stale_files = stale_files_->count()};
-  if (trust.count() > 0) {
+arrow::Result<std::shared_ptr<const FolderSnapshot>> FileStore::OpenSnapshot(
+    const FileSource& source, std::chrono::duration<double> trust, bool expects_filter,
+    const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(Request request, MakeRequest(source, trust));
+  std::shared_ptr<const FolderOutline> outline;
+  bool is_new = false;
+  {
     const std::scoped_lock lock(mutex_);
-    for (const std::string& choice : {key, WithTests(key, source)}) {
+    const auto known = outlines_.find(request.key);
+    is_new = known == outlines_.end();
+    if (!is_new) outline = known->second;
+  }
+  if (is_new && expects_filter && MayLeaveOutPartitions(source)) {
+    ARROW_ASSIGN_OR_RAISE(
+        request.begun,
+        List(source, {.extension = source.extension, .stops_at_partitions = true}, context));
+    if (const Listing& begun = *request.begun; begun.data.top && begun.indexes) {
+      ARROW_ASSIGN_OR_RAISE(outline, RecallOutline(source, begun.data, *begun.indexes, context));
+    }
+  }
+  if (!outline) {
+    ARROW_ASSIGN_OR_RAISE(auto table, OpenPartitions(request, {}, context));
+    return std::make_shared<const FolderSnapshot>(std::move(table));
+  }
+  request.expected_rows = outline->rows;
+  return std::make_shared<const FolderSnapshot>(
+      std::move(outline),
+      [store = shared_from_this(), request = std::move(request)](const PartitionMatcher& partitions,
+                                                                 const ReadContext& later) mutable {
+        return store->OpenPartitions(request, partitions, later);
+      });
+}
+
+arrow::Result<std::shared_ptr<const FolderTable>> FileStore::OpenPartitions(
+    Request& request, const PartitionMatcher& partitions, const ReadContext& context) {
+  Trusted fresh{.listed = std::chrono::steady_clock::now(), .stale_files = stale_files_->count()};
+  const bool trusts = request.trust.count() > 0;
+  const auto key_of_part = [&] { return request.key + '\0' + partitions.key(); };
+  if (trusts) {
+    const std::scoped_lock lock(mutex_);
+    for (const std::string& choice : {request.key, key_of_part()}) {
       const auto held = trusted_.find(choice);
       if (held == trusted_.end() || held->second.stale_files != fresh.stale_files ||
-          fresh.listed - held->second.listed >= trust)
+          fresh.listed - held->second.listed >= request.trust)
         continue;
       fresh.table = held->second.table;
     }
   }
   if (!fresh.table) {
-    ARROW_ASSIGN_OR_RAISE(fresh.table, OpenListed(source, key, context));
-    if (trust.count() > 0) {
-      KeepPartitionTests(key, &source.partitions);
+    ARROW_ASSIGN_OR_RAISE(fresh.table, ListTable(request, partitions, context));
+    if (trusts) {
       const std::scoped_lock lock(mutex_);
       if (trusted_.size() >= kMostTrustedListings) trusted_.clear();
-      trusted_[fresh.table->is_partial() ? WithTests(key, source) : key] = fresh;
+      trusted_[fresh.table->is_partial() ? key_of_part() : request.key] = fresh;
     }
   }
+  KeepOutline(request, *fresh.table);
   for (const std::string& warning : fresh.table->layout().skipped()) context.Warn(warning);
   return fresh.table;
+}
+
+void FileStore::KeepOutline(const Request& request, const FolderTable& table) {
+  const IndexFolder* packs = table.layout().indexes();
+  const bool is_large = packs != nullptr && packs->CountKnownFiles() > kMostFilesListedInFull;
+  const std::scoped_lock lock(mutex_);
+  if (outlines_.size() >= kMostKnownTables) outlines_.clear();
+  std::shared_ptr<const FolderOutline>& kept = outlines_[request.key];
+  if (kept && kept->version == table.version()) return;
+  kept = nullptr;
+  if (!is_large || !MayLeaveOutPartitions(request.source)) return;
+  FolderOutline outline = FolderOutline::Of(request.source, table);
+  if (table.is_partial()) outline.rows = std::max(outline.rows, request.expected_rows);
+  if (std::ranges::any_of(outline.partitions, [](const auto& field) { return field != nullptr; }))
+    kept = std::make_shared<const FolderOutline>(std::move(outline));
 }
 
 void FileStore::DistrustListings() {
   const std::scoped_lock lock(mutex_);
   trusted_.clear();
+  outlines_.clear();
 }
 
 arrow::Result<std::shared_ptr<const FolderTable>> FileStore::MakeTable(
-    const FileSource& source, Listing& listing, std::vector<std::string>* unknown,
-    const ReadContext& context) {
+    const FileSource& source, Listing& listing, const std::string& version,
+    std::vector<std::string>* unknown, const ReadContext& context) {
   FileSet& data = listing.data;
   if (data.passed_over.empty()) {
     ARROW_ASSIGN_OR_RAISE(auto layout, BuildLayout(listing, {}, source.skip_unreadable, context));
-    return FolderTable::Make(source, data, std::move(layout));
+    return FolderTable::Make(source, data, std::move(layout), version);
   }
   if (!listing.indexes) return nullptr;
   ARROW_ASSIGN_OR_RAISE(UnlistedPartitions unlisted,
@@ -229,42 +258,46 @@ arrow::Result<std::shared_ptr<const FolderTable>> FileStore::MakeTable(
   ARROW_ASSIGN_OR_RAISE(auto layout,
                         BuildLayout(listing, is_elsewhere, source.skip_unreadable, context));
   if (listing.lacks_schema || layout->types_depend_on_contents()) return nullptr;
-  ARROW_ASSIGN_OR_RAISE(auto table, FolderTable::Make(source, data, std::move(layout)));
-  return ReadsAsNamed(data.passed_over, *table) ? table : nullptr;
+  return FolderTable::Make(source, data, std::move(layout), version);
 }
 
-arrow::Result<std::shared_ptr<const FolderTable>> FileStore::OpenListed(
-    FileSource source, const std::string& key, const ReadContext& context) {
+arrow::Result<std::shared_ptr<const FolderTable>> FileStore::ListTable(Request& request,
+                                                                       PartitionMatcher partitions,
+                                                                       const ReadContext& context) {
+  const FileSource& source = request.source;
   const uint64_t stale_files = stale_files_->count();
+  const auto cache_key = [&](std::string_view version) {
+    return fmt::format("{} {}", request.key, version);
+  };
+  FileSetOptions options{.extension = source.extension, .partitions = std::move(partitions)};
+  std::vector<std::string>& unknown = options.never_passed_over;
   std::shared_ptr<const FolderTable> table;
-  std::string listing_key;
-  // The partitions that are named; then also those that no pack knows; then all.
-  for (std::vector<std::string> unknown; !table;) {
-    const bool widened = !unknown.empty();
-    ARROW_ASSIGN_OR_RAISE(Listing listing, List(source, std::exchange(unknown, {}), context));
+  // It lists the partitions that may match; then also those that no pack knows; then all.
+  while (!table) {
+    Listing listing;
+    if (!request.begun) {
+      ARROW_ASSIGN_OR_RAISE(listing, List(source, options, context));
+    } else if (request.begun->data.top) {
+      listing = {.storage = request.begun->storage, .indexes = request.begun->indexes};
+      ARROW_ASSIGN_OR_RAISE(listing.data, FinishFileSet(*listing.storage, request.begun->data,
+                                                        options, context.counters));
+    } else {
+      listing = *std::exchange(request.begun, std::nullopt);
+    }
     const ListingDigest indexes =
         listing.indexes ? DigestListing(listing.indexes->place.files) : ListingDigest{};
-    listing_key = fmt::format("{} {} {:x} {:x}", key, stale_files,
-                              fmt::join(listing.data.digest, " "), fmt::join(indexes, " "));
-    if (auto held = cache_.Find<FolderTable>(listing_key)) return held;
-    ARROW_ASSIGN_OR_RAISE(table, MakeTable(source, listing, &unknown, context));
-    if (!table && (widened || unknown.empty() || unknown.size() > kMostUnknownPartitions))
-      source.partitions = {};
+    const std::string version = fmt::format(
+        "{} {:x} {:x}", stale_files, fmt::join(listing.data.digest, " "), fmt::join(indexes, " "));
+    if (auto held = cache_.Find<FolderTable>(cache_key(version))) return held;
+    const bool widened = !std::exchange(unknown, {}).empty();
+    ARROW_ASSIGN_OR_RAISE(table, MakeTable(source, listing, version, &unknown, context));
+    if (widened || unknown.empty() || unknown.size() > kMostUnknownPartitions)
+      options.partitions = {};
   }
 
-  std::vector<std::string> partitions;
-  for (int column = 0; column < std::ssize(table->columns().fields()); ++column) {
-    if (table->columns().path_values(column))
-      partitions.push_back(table->columns().fields()[column]->name());
-  }
-  {
-    const std::scoped_lock lock(mutex_);
-    if (partition_columns_.size() >= kMostKnownTables) partition_columns_.clear();
-    partition_columns_[key] = std::move(partitions);
-  }
   HintAtUpdate(source, *table, context);
   const FileLayout& layout = table->layout();
-  cache_.Insert(std::move(listing_key), table,
+  cache_.Insert(cache_key(table->version()), table,
                 kBytesPerTable + kBytesPerFile * std::ssize(layout.files()) +
                     kBytesPerGroup * std::ssize(layout.groups()));
   return table;

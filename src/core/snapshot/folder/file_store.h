@@ -11,7 +11,7 @@
 
 #include <arrow/result.h>
 
-#include "core/snapshot/folder/folder_table.h"
+#include "core/snapshot/folder/folder_snapshot.h"
 #include "core/storage/file_set.h"
 #include "core/storage/read_context.h"
 #include "core/storage/storage.h"
@@ -20,7 +20,8 @@ namespace hayfork {
 
 inline constexpr int64_t kDefaultCacheBytes = int64_t{256} << 20;
 
-/// What a database's tables of files share. Any thread may use it.
+/// Opens tables of files, and holds what they share within a database: the file systems, the cache
+/// and the stale files. Any thread may use it.
 class FileStore : public std::enable_shared_from_this<FileStore> {
  public:
   using Warner = std::function<void(const std::string&)>;
@@ -31,16 +32,23 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
   Cache& cache() { return cache_; }
   const std::shared_ptr<StaleFiles>& stale_files() const { return stale_files_; }
 
-  /// With counters of its own. It keeps the store alive.
+  /// Returns a context that has counters of its own, and keeps the store alive.
   std::shared_ptr<const ReadContext> NewContext(std::function<bool()> is_cancelled);
 
-  /// The source's files and indexes as they are now, or were at most `trust` ago. Beyond the
-  /// listing, a table that has not changed costs next to nothing.
-  arrow::Result<std::shared_ptr<const FolderTable>> Open(FileSource source,
+  /// Lists all of the source's files and indexes, or reuses a listing that is at most `trust` old.
+  /// Beyond the listing, a table that has not changed costs next to nothing.
+  arrow::Result<std::shared_ptr<const FolderTable>> Open(const FileSource& source,
                                                          std::chrono::duration<double> trust,
                                                          const ReadContext& context);
 
-  /// For after a change to some indexes: no listing so far is trusted.
+  /// Opens a table as Open does, but puts off the listing if it is large and partitioned. Finding
+  /// that out for a table that has not been opened before may cost a round trip, so it is done
+  /// only if the caller `expects_filter`.
+  arrow::Result<std::shared_ptr<const FolderSnapshot>> OpenSnapshot(
+      const FileSource& source, std::chrono::duration<double> trust, bool expects_filter,
+      const ReadContext& context);
+
+  /// Forgets what earlier listings have shown. Call this after a change to some indexes.
   void DistrustListings();
 
   struct Listing {
@@ -65,20 +73,37 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
     uint64_t stale_files = 0;
   };
 
-  /// On S3, both are listed in the same round trip.
-  arrow::Result<Listing> List(const FileSource& source, std::vector<std::string> never_passed_over,
+  /// The arguments of one opening.
+  struct Request {
+    FileSource source;
+    /// Equal for sources that mean the same table.
+    std::string key;
+    std::chrono::duration<double> trust;
+    /// The part of the listing that has been made already, if any.
+    std::optional<Listing> begun;
+    /// As in FolderOutline::rows.
+    int64_t expected_rows = 0;
+  };
+
+  arrow::Result<Request> MakeRequest(const FileSource& source, std::chrono::duration<double> trust);
+  /// Lists the data and the indexes. On S3 they share a round trip.
+  arrow::Result<Listing> List(const FileSource& source, const FileSetOptions& options,
                               const ReadContext& context);
   /// Null if the listing has left out partitions, and the table of the rest might differ from the
   /// whole in more than their rows. If listing some more would help, they go into `unknown`.
   arrow::Result<std::shared_ptr<const FolderTable>> MakeTable(const FileSource& source,
                                                               Listing& listing,
+                                                              const std::string& version,
                                                               std::vector<std::string>* unknown,
                                                               const ReadContext& context);
-  arrow::Result<std::shared_ptr<const FolderTable>> OpenListed(FileSource source,
-                                                               const std::string& key,
-                                                               const ReadContext& context);
-  /// Drops the tests of columns that were no partitions when the table was last listed.
-  void KeepPartitionTests(const std::string& key, PartitionFilter* filter);
+  arrow::Result<std::shared_ptr<const FolderTable>> ListTable(Request& request,
+                                                              PartitionMatcher partitions,
+                                                              const ReadContext& context);
+  /// Returns a trusted table, or else calls ListTable.
+  arrow::Result<std::shared_ptr<const FolderTable>> OpenPartitions(
+      Request& request, const PartitionMatcher& partitions, const ReadContext& context);
+  /// Notes how the table is to be opened next time.
+  void KeepOutline(const Request& request, const FolderTable& table);
 
   const Warner on_warning_;
   Storage storage_;
@@ -86,7 +111,8 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
   const std::shared_ptr<StaleFiles> stale_files_ = std::make_shared<StaleFiles>();
   std::mutex mutex_;  // guards the rest
   std::map<std::string, Trusted> trusted_;
-  std::map<std::string, std::vector<std::string>> partition_columns_;
+  /// For each table that has been opened, its outline, or null if it is best listed at once.
+  std::map<std::string, std::shared_ptr<const FolderOutline>> outlines_;
 };
 
 }  // namespace hayfork

@@ -43,7 +43,8 @@ arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
 }
 
 arrow::Result<std::shared_ptr<const FolderTable>> FolderTable::Make(
-    const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout) {
+    const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout,
+    std::string version) {
   ARROW_ASSIGN_OR_RAISE(FileColumns columns, FileColumns::Unite(layout->schemas()));
   if (source.hive_partitioning) {
     ARROW_RETURN_NOT_OK(columns.AddPartitions(*layout, listed.root, listed.partition_samples));
@@ -64,7 +65,10 @@ arrow::Result<std::shared_ptr<const FolderTable>> FolderTable::Make(
   table->layout_ = std::move(layout);
   table->columns_ = std::move(columns);
   table->root_ = listed.root;
-  table->is_partial_ = !listed.passed_over.empty();
+  table->version_ = std::move(version);
+  const size_t root_bytes = JoinPath(listed.root, "").size();
+  for (const FileInfo& folder : listed.passed_over)
+    table->unlisted_folders_.push_back(folder.path.substr(root_bytes));
   table->AttachIndexes(&definition);
   table->fragment_count_ = table->layout().CountFragments(definition.fragment_rows);
   table->definition_ = std::make_shared<const TableDefinition>(std::move(definition));

@@ -18,20 +18,24 @@ namespace hayfork {
 /// One listing of other people's Parquet files, with the indexes that lay beside it.
 class FolderTable final : public ListedSnapshot {
  public:
-  /// `layout` has the files of `listed`, of which only the rest is used. Reads nothing.
+  /// Makes a table of the files in `layout`, and reads nothing. `listed` is the listing from which
+  /// they were taken.
   static arrow::Result<std::shared_ptr<const FolderTable>> Make(
-      const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout);
+      const FileSource& source, const FileSet& listed, std::shared_ptr<const FileLayout> layout,
+      std::string version = {});
 
   const FileLayout& layout() const { return *layout_; }
   const FileColumns& columns() const { return columns_; }
   /// As in FileSet.
   const std::string& root() const { return root_; }
-  /// Whether partitions were left out of its listing.
-  bool is_partial() const { return is_partial_; }
+  /// The partitions that the listing has left out, by their paths from the root.
+  std::span<const std::string> unlisted_folders() const { return unlisted_folders_; }
+  bool is_partial() const { return !unlisted_folders_.empty(); }
   /// In the order of indexes().
   std::span<const CoveredIndex> coverage() const { return coverage_; }
 
   const std::shared_ptr<const TableDefinition>& definition() const override { return definition_; }
+  std::string_view version() const override { return version_; }
   std::span<const TableIndex> indexes() const override { return indexes_; }
   int64_t live_rows() const override { return row_limit(); }
   int64_t fragment_count() const override { return fragment_count_; }
@@ -56,7 +60,8 @@ class FolderTable final : public ListedSnapshot {
   std::vector<TableIndex> indexes_;
   std::vector<CoveredIndex> coverage_;
   int64_t fragment_count_ = 0;
-  bool is_partial_ = false;
+  std::vector<std::string> unlisted_folders_;
+  std::string version_;
 };
 
 /// A stored index as it applies to these columns.

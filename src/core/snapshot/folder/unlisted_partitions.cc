@@ -1,63 +1,15 @@
 #include "core/snapshot/folder/unlisted_partitions.h"
 
 #include <algorithm>
-#include <set>
-#include <utility>
-
-#include <arrow/scalar.h>
-#include <arrow/type.h>
-#include <arrow/util/uri.h>
 
 #include "core/base/names.h"
+#include "core/index/pack/index_folder.h"
 #include "core/storage/glob.h"
 #include "core/storage/partitions.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
 namespace {
-
-/// S3 lists this many keys in one request. For a table of no more files, leaving out partitions
-/// would save nothing.
-constexpr size_t kMostFilesListedInFull = 1000;
-
-std::string ColumnOfFolder(std::string_view folder) {
-  return arrow::util::UriUnescape(folder.substr(0, folder.find('=')));
-}
-
-/// The columns that some paths name, and the kinds of their values.
-class PathSurvey {
- public:
-  explicit PathSurvey(std::string_view root) : root_(root) {}
-
-  /// Returns whether the path has a kind of value that none before had in that column.
-  bool Add(std::string_view path) {
-    if (ParentPath(path) == last_folder_) return false;
-    last_folder_ = ParentPath(path);
-    bool is_new = false;
-    size_t level = 0;
-    for (const std::string_view folder : PartitionFolders(path, root_)) {
-      const std::string column = ColumnOfFolder(folder);
-      if (level == columns_.size()) {
-        is_regular_ &= std::ranges::none_of(
-            columns_, [&](const auto& outer) { return SameName(outer, column); });
-        columns_.push_back(column);
-      }
-      is_regular_ &= columns_[level] == column;
-      is_new |= kinds_.emplace(level++, PartitionKind(folder)).second;
-    }
-    return is_new;
-  }
-
-  /// Whether each level has one column, which no other has.
-  bool is_regular() const { return is_regular_; }
-
- private:
-  std::string_view root_;
-  std::string last_folder_;
-  std::vector<std::string> columns_;
-  std::set<std::pair<size_t, std::string>> kinds_;
-  bool is_regular_ = true;
-};
 
 /// Whether a partition that was passed over has a file that the packs do not know. This takes only
 /// the names in its folders, which on a local disk cost little.
@@ -78,6 +30,24 @@ arrow::Result<bool> HasNewFile(FileSystem& storage, const FileSet& listed,
 
 }  // namespace
 
+bool PathSurvey::Add(std::string_view path) {
+  if (ParentPath(path) == last_folder_) return false;
+  last_folder_ = ParentPath(path);
+  bool is_new = false;
+  size_t level = 0;
+  for (const std::string_view folder : PartitionFolders(path, root_)) {
+    const std::string column = PartitionName(folder);
+    if (level == columns_.size()) {
+      is_regular_ &= std::ranges::none_of(
+          columns_, [&](const auto& outer) { return SameName(outer, column); });
+      columns_.push_back(column);
+    }
+    is_regular_ &= columns_[level] == column;
+    is_new |= kinds_.emplace(level++, PartitionKind(folder)).second;
+  }
+  return is_new;
+}
+
 arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const FileSet& listed,
                                                  const IndexHome& home,
                                                  const ReadContext& context) {
@@ -87,7 +57,7 @@ arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const File
                         IndexFolder::Open(home.storage, place.path, place.files, quiet));
   ARROW_ASSIGN_OR_RAISE(const std::set<std::string> indexed, packs->KnownPaths(quiet));
   UnlistedPartitions unlisted;
-  if (indexed.size() <= kMostFilesListedInFull) return unlisted;
+  if (std::ssize(indexed) <= kMostFilesListedInFull) return unlisted;
 
   PathSurvey survey(listed.root);
   for (const FileInfo& file : listed.files) survey.Add(file.path);
@@ -122,19 +92,6 @@ arrow::Result<UnlistedPartitions> RecallUnlisted(FileSystem& storage, const File
     unlisted.partition_samples = std::move(partition_samples);
   }
   return unlisted;
-}
-
-bool ReadsAsNamed(std::span<const FileInfo> folders, const FolderTable& table) {
-  return std::ranges::all_of(folders, [&](const FileInfo& folder) {
-    const std::string_view name = BaseName(folder.path);
-    const int column = table.columns().Find(ColumnOfFolder(name));
-    if (column == FileColumns::kAbsent) return false;
-    const std::shared_ptr<arrow::DataType>& type = table.columns().fields()[column]->type();
-    if (arrow::is_string(type->id())) return true;
-    const std::string value = arrow::util::UriUnescape(name.substr(name.find('=') + 1));
-    return (arrow::is_integer(type->id()) || type->id() == arrow::Type::DATE32) &&
-           arrow::Scalar::Parse(type, value).ok();
-  });
 }
 
 }  // namespace hayfork

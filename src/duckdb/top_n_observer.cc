@@ -1,4 +1,4 @@
-#include "duckdb/meet_function.h"
+#include "duckdb/top_n_observer.h"
 
 #include <atomic>
 #include <vector>
@@ -6,7 +6,6 @@
 #include <arrow/type.h>
 
 #include "duckdb/constant.h"
-#include "sql/rewrite/limits.h"
 
 namespace hayfork {
 namespace {
@@ -15,31 +14,31 @@ namespace {
 /// wanted.
 constexpr int64_t kMostSlowValues = 65536;
 
-struct Meeting {
+struct Observer {
   /// Null if the argument is not of the sort key's type.
   std::shared_ptr<FirstRows> wanted;
   duck::LogicalTypeId type;
   std::shared_ptr<std::atomic<int64_t>> slow_values = std::make_shared<std::atomic<int64_t>>();
 };
 
-void BindMeeting(duck::ScalarFunction::BindInput& input) {
+void BindObserver(duck::ScalarFunction::BindInput& input) {
   const Source source = input.GetUserData<DuckInstance*>()
-                            ->Redeem(input.GetConstantArgument(1).Get<int64_t>())
+                            ->FindHandle(input.GetConstantArgument(1).Get<int64_t>())
                             .source;
   const duck::LogicalType type = input.GetArgType(0);
-  Meeting meeting{.type = type.GetTypeId()};
+  Observer observer{.type = type.GetTypeId()};
   if (source.first_rows && source.first_rows->order()) {
     const std::optional<KeyType> given = KeyTypeOf(type);
-    const std::optional<KeyType> sorted = KeyTypeOf(
-        *FieldType(*source.table->definition()->schema, source.first_rows->order()->field));
-    if (given && sorted && given->SameKeys(*sorted)) meeting.wanted = source.first_rows;
+    const std::optional<KeyType> sorted =
+        KeyTypeOf(*FieldType(*source.definition().schema, source.first_rows->order()->field));
+    if (given && sorted && given->SameKeys(*sorted)) observer.wanted = source.first_rows;
   }
-  input.SetBindData<Meeting>(std::move(meeting));
+  input.SetBindData<Observer>(std::move(observer));
 }
 
 /// `key_of(row, element)` is for rows that are not NULL.
 template <typename KeyOf>
-void MeetRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t count, KeyOf key_of) {
+void ObserveRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t count, KeyOf key_of) {
   std::vector<Rank> ranks;
   ranks.reserve(count);
   for (duck::idx_t row = 0; row < count; ++row) {
@@ -49,45 +48,45 @@ void MeetRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t count
   wanted.Meet(std::move(ranks));
 }
 
-void MeetValues(const Meeting& meeting, const duck::Vector& values, duck::idx_t count) {
+void ObserveValues(const Observer& observer, const duck::Vector& values, duck::idx_t count) {
   using enum duck::LogicalTypeId;
-  FirstRows& wanted = *meeting.wanted;
+  FirstRows& wanted = *observer.wanted;
   const duck::VectorView view = values.GetView();
   // clang-format off
-  switch (meeting.type) {
+  switch (observer.type) {
     case BIGINT: case TIMESTAMP: case TIMESTAMP_SEC: case TIMESTAMP_MS: case TIMESTAMP_NS: case TIMESTAMP_TZ: case TIMESTAMP_TZ_NS:
-      return MeetRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int64_t>()[at])); });
+      return ObserveRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int64_t>()[at])); });
     case INTEGER: case DATE:
-      return MeetRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int32_t>()[at])); });
+      return ObserveRows(wanted, view, count, [&](auto, auto at) { return WordKey(SignedWord(view.Data<int32_t>()[at])); });
     default:
-      if (meeting.slow_values->fetch_add(static_cast<int64_t>(count)) > wanted.count() + kMostSlowValues) return;
-      return MeetRows(wanted, view, count, [&](auto row, auto) { return ReadConstant(values.GetValue(row))->key; });
+      if (observer.slow_values->fetch_add(static_cast<int64_t>(count)) > wanted.count() + kMostSlowValues) return;
+      return ObserveRows(wanted, view, count, [&](auto row, auto) { return ReadConstant(values.GetValue(row))->key; });
   }
   // clang-format on
 }
 
-void Meet(duck::ScalarFunction::ExecInput& input) {
-  const auto& meeting = input.GetBindData<Meeting>();
-  if (meeting.wanted) MeetValues(meeting, input.GetArg(0), input.GetRowCount());
+void Observe(duck::ScalarFunction::ExecInput& input) {
+  const auto& observer = input.GetBindData<Observer>();
+  if (observer.wanted) ObserveValues(observer, input.GetArg(0), input.GetRowCount());
   input.GetResult().MakeConstant(duck::Value::Create(input.GetContext().GetFactory(), true),
                                  input.GetRowCount());
 }
 
 }  // namespace
 
-void RegisterMeetFunction(duck::Connection& connection, DuckInstance& instance) {
+void RegisterTopNObserver(duck::Connection& connection, DuckInstance& instance) {
   duck::Factory& factory = connection.GetFactory();
   auto function = duck::ScalarFunction::Create(factory);
   function.GetSignature()
       .AddParameter("value", factory.CreateType(duck::LogicalTypeId::ANY))
-      .AddParameter("ticket", factory.CreateType(duck::LogicalTypeId::BIGINT))
+      .AddParameter("handle", factory.CreateType(duck::LogicalTypeId::BIGINT))
       .SetReturnType(factory.CreateType(duck::LogicalTypeId::BOOLEAN));
-  function.SetName(std::string(kMeetFunction))
+  function.SetName(std::string(kTopNObserver))
       .SetUserData<DuckInstance*>(&instance)
       .SetStability(duck::FunctionStability::VOLATILE)
       .SetNullHandling(duck::FunctionNullHandling::SPECIAL)
-      .SetBindCallback(BindMeeting)
-      .SetExecCallback(Meet);
+      .SetBindCallback(BindObserver)
+      .SetExecCallback(Observe);
   connection.Register(function);
 }
 

@@ -1,4 +1,4 @@
-#include "sql/rewrite/names.h"
+#include "sql/rewrite_names.h"
 
 #include <algorithm>
 
@@ -40,7 +40,7 @@ arrow::Result<std::string> AnswerCatalogSubqueries(Execution& execution, std::st
     ARROW_ASSIGN_OR_RAISE(const auto rows, CatalogRows(execution, text, inside));
     if (!rows) continue;
     ARROW_ASSIGN_OR_RAISE(auto table, MemoryTableOf(*rows));
-    text.Replace(inside, "FROM " + execution.AddSource({.table = std::move(table)}));
+    text.Replace(inside, "FROM " + execution.sources().AddSource({.table = std::move(table)}));
     i = inside.end;
   }
   return std::move(text).Edited();

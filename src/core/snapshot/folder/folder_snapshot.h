@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+
+#include <arrow/result.h>
+
+#include "core/snapshot/folder/folder_outline.h"
+#include "core/storage/partition_matcher.h"
+
+namespace hayfork {
+
+/// One statement's view of a table of files. FileStore::OpenSnapshot makes it.
+///
+/// Most tables are listed at once. A large partitioned table takes its columns from an outline, and
+/// is listed by the first call of Files, which leaves out the partitions that its predicate rules
+/// out. That listing is the only one. Files fails if it shows other columns than the outline, or
+/// lacks partitions that a later call needs. The statement must then start over.
+class FolderSnapshot final : public Snapshot {
+ public:
+  using Lister = std::function<arrow::Result<std::shared_ptr<const FolderTable>>(
+      const PartitionMatcher&, const ReadContext&)>;
+
+  enum class State : uint8_t { kUnlisted, kPartlyListed, kListed, kColumnsDiffer, kLacksFiles };
+
+  explicit FolderSnapshot(std::shared_ptr<const FolderTable> table)
+      : table_(std::move(table)), state_(State::kListed) {}
+  FolderSnapshot(std::shared_ptr<const FolderOutline> outline, Lister list)
+      : outline_(std::move(outline)), list_(std::move(list)) {}
+
+  /// Returns the table if it was listed at once, and otherwise null.
+  std::shared_ptr<const FolderTable> listed_at_once() const { return outline_ ? nullptr : table_; }
+  /// As in FileColumns.
+  bool adds_filename() const {
+    return outline_ ? outline_->adds_filename : table_->columns().adds_filename();
+  }
+  State state() const;
+
+  const std::shared_ptr<const TableDefinition>& definition() const override {
+    return outline_ ? outline_->definition : table_->definition();
+  }
+  std::string_view version() const override {
+    return outline_ ? outline_->version : table_->version();
+  }
+  int64_t estimated_rows() const override {
+    return outline_ ? outline_->rows : table_->live_rows();
+  }
+  /// The result is a FolderTable. `predicate` may have the casts that PartitionMatcher describes.
+  arrow::Result<std::shared_ptr<const FileList>> Files(const Predicate& predicate,
+                                                       const ReadContext& context) const override;
+
+ private:
+  /// Null if the table was listed at once.
+  const std::shared_ptr<const FolderOutline> outline_;
+  const Lister list_;
+  mutable std::mutex mutex_;  // guards the rest
+  mutable std::shared_ptr<const FolderTable> table_;
+  /// The key of the matcher with which `table_` was listed.
+  mutable std::string listed_for_;
+  mutable State state_ = State::kUnlisted;
+};
+
+}  // namespace hayfork

@@ -1,0 +1,107 @@
+// Runs queries in DuckDB. This header and query_host.h are all that the layers above need, and they
+// include none of DuckDB's own.
+
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <arrow/result.h>
+
+#include "duckdb/guest_limits.h"
+#include "duckdb/query_host.h"
+
+namespace hayfork {
+
+class DuckInstance;
+
+/// Says what to do with a query's text and rows.
+struct DuckOptions {
+  /// Give stored types, for a table, rather than result types, for a user.
+  bool stored_types = false;
+  /// Refuse a column that would not come back from Arrow with its SQL type.
+  bool same_types = false;
+  /// Hayfork wrote the text around the user's, so errors do not quote it.
+  bool generated = false;
+};
+
+/// One statement for DuckDB, with all rewriting done.
+struct DuckQuery {
+  /// The kinds of statement that may run. DuckDB reads a PIVOT that must find its columns as
+  /// several statements.
+  enum Allowed : uint8_t { kNothing, kSelect, kSelectOrPivot, kAnything };
+
+  std::string sql;
+  DuckOptions options;
+  Allowed allowed = kSelect;
+  /// For an EXPLAIN, the statement within it, to which `allowed` then applies.
+  std::optional<std::string> explained;
+  /// The table of which the query wants only the first rows, if any.
+  Source limited;
+  /// When set, returns the text to run in place of `sql`, given a handle for kTopNObserver.
+  std::function<std::string(int64_t handle)> with_observer;
+  /// Says whether the query may be started a second time, with smaller batches.
+  std::function<bool()> can_restart;
+};
+
+/// The rows of a running query. For one thread at a time.
+class DuckRows {
+ public:
+  virtual ~DuckRows() = default;
+
+  virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
+  /// Returns null after the last batch.
+  virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> Next() = 0;
+  /// Whether the query has ended, and has let go of its connection and its host.
+  virtual bool has_ended() const = 0;
+};
+
+/// One database's DuckDB. It starts on first use, which a program that only looks up keys never
+/// makes. Any thread may call it.
+class DuckDatabase {
+ public:
+  /// Starts a query, and runs it as far as its first batch.
+  arrow::Result<std::unique_ptr<DuckRows>> Execute(const std::shared_ptr<QueryHost>& host,
+                                                   const DuckQuery& query);
+
+  arrow::Status CheckSyntax(const std::string& sql);
+  /// Binds a query without running it.
+  arrow::Status CheckBinding(const std::shared_ptr<QueryHost>& host, const std::string& sql);
+  /// Returns whether DuckDB reads one statement as several.
+  arrow::Result<bool> IsSeveralStatements(const std::shared_ptr<QueryHost>& host,
+                                          const std::string& sql);
+
+  /// Runs a SET or RESET that Hayfork wrote, of a setting that the whole database shares.
+  arrow::Status Configure(const std::string& sql);
+  /// Returns the zone's name as DuckDB spells it.
+  arrow::Result<std::string> FindTimeZone(const std::string& name);
+
+  /// Stops the queries whose hosts have been cancelled.
+  void InterruptCancelled();
+
+  /// Guests have a DuckDB of their own. Its settings are locked, so a change starts another for
+  /// the queries to come.
+  void EditGuestLimits(const std::function<void(GuestLimits&)>& edit);
+  arrow::Result<std::shared_ptr<const ClosedNames>> NamesClosedToGuests();
+
+ private:
+  arrow::Result<std::shared_ptr<DuckInstance>> Instance(bool guest = false);
+
+  std::mutex mutex_;
+  std::shared_ptr<DuckInstance> instance_;
+  std::shared_ptr<DuckInstance> guest_instance_;
+  /// Those two, and earlier ones that still run a query.
+  std::vector<std::weak_ptr<DuckInstance>> started_;
+  GuestLimits guest_limits_;
+  std::shared_ptr<const ClosedNames> closed_names_;
+};
+
+/// Returns whether DuckDB's binder raised an error, as it does for a column that it cannot find.
+bool IsBindError(const arrow::Status& status);
+
+}  // namespace hayfork
