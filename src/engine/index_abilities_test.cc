@@ -59,7 +59,7 @@ class IndexAbilitiesTest : public testing::Test {
     TableDefinition definition = Must(DefineTable(rows_->schema()->fields(), {}, {}));
     definition.indexes.push_back(std::make_shared<const IndexDefinition>(
         Must(DefineIndex("toy", kind, *definition.schema, {FieldRef{0}}, false, {}))));
-    const TablePtr empty = Must(MakeMemoryTable(std::move(definition)));
+    const WritableTablePtr empty = Must(MakeMemoryTable(std::move(definition)));
     return Must(Must(empty->Apply({.append = {rows_}}))->Apply({.erase = {4}}));
   }
 

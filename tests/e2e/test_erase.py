@@ -56,8 +56,8 @@ def test_a_dry_run_lists_the_files_and_changes_nothing(hayfork, logs):
         "day = 1 AND id % 2 = 0",
         "t.id IN (1, 12)",
         "id IN (FROM 'keys.txt')",
-        "id = (SELECT max(id) FROM {t}) OR id = (SELECT min(id) FROM {t})",
-        "EXISTS (FROM {t} u WHERE u.id = t.id + 1 AND u.note IS NULL)",
+        "id - 10 = (SELECT max(id) FROM 't/day=0/')",
+        "EXISTS (FROM 't/day=0/' u WHERE u.id = t.id - 10 AND u.note IS NULL)",
         "filename = 'f1' OR file_row_number = 3",
         "to_json(t)::TEXT LIKE '%\"b\"%'",
     ],
@@ -76,8 +76,11 @@ def test_the_condition_means_what_it_does_in_a_delete(hayfork, where):
     keys = hayfork.write("keys.txt", "4\n15\n")
     oracle = native(t=rows.append_column("day", [[0] * 10 + [1] * 10]))
     listed = f"read_csv('{keys}', header = false)"
-    oracle.execute("DELETE FROM t WHERE " + where.format(t="t").replace("'keys.txt'", listed))
-    erase(hayfork, "t", where.format(t="'t/'"))
+    oracle.execute(
+        "DELETE FROM t WHERE "
+        + where.replace("'t/day=0/'", "(FROM t WHERE day = 0)").replace("'keys.txt'", listed)
+    )
+    erase(hayfork, "t", where)
     expected = [i for (i,) in oracle.sql("SELECT id FROM t ORDER BY id").fetchall()]
     assert ids(*sorted(hayfork.folder.glob("t/*/*"))) == expected
 
@@ -95,6 +98,22 @@ def test_the_condition_means_what_it_does_in_a_delete(hayfork, where):
         ("SELECT true", 2, "starts with SELECT"),
         ("id = 1 UNION ALL SELECT 2", 1, "UNION"),
         ("id > 1 LIMIT 1", 1, "LIMIT"),
+        ("file_row_number = 0", 1, "renumbers"),
+        ("random() < 0.5", 2, "cannot use random"),
+        ("id IN (FROM range(9) WHERE now() > '2000-01-01')", 2, "cannot use now"),
+        ("id IN (FROM range(9) USING SAMPLE 2)", 2, "cannot use SAMPLE"),
+        ("id = (SELECT min(id) FROM 'logs/')", 1, "a subquery reads"),
+        ("id = (SELECT count(*) - 1 FROM read_parquet('logs/*.parquet'))", 1, "a subquery reads"),
+        (
+            "id IN (SELECT id + 1 FROM read_parquet('logs/a.parquet') LIMIT 1)",
+            1,
+            "a subquery reads",
+        ),
+        (
+            "id = (SELECT num_rows - 1 FROM parquet_file_metadata('logs/a.parquet'))",
+            2,
+            "second run",
+        ),
         ("emial = 'a'", 1, "emial"),
         ("7 IN (*COLUMNS(*))", 1, "COLUMNS"),
         ("email::INT = 1", 1, "Could not convert"),
@@ -111,19 +130,19 @@ def test_a_bad_condition_changes_nothing(hayfork, where, status, message):
 def test_a_glob_chooses_the_files(hayfork, logs):
     assert erase(hayfork, "logs/*=2/*.parquet", IS_PERSON).files == {"logs/day=2/a.parquet": 1}
     assert ids(logs / "day=0/a.parquet") == list(range(50))
-    assert erase(hayfork, "logs/", "filename LIKE '%day=0%' AND file_row_number = 7").files == {
+    assert erase(hayfork, "logs/", "filename LIKE '%day=0%' AND id = 7").files == {
         "logs/day=0/a.parquet": 1
     }
     assert holders(hayfork.folder) == set()
 
 
-@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o666])
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o444, 0o666, 0o2660])
 def test_a_file_keeps_its_mode_its_owner_and_its_attributes(hayfork, mode):
     path = hayfork.write("a.parquet", people(0))
     os.setxattr(path, "user.origin", b"billing")
-    path.chmod(mode)
     if os.geteuid() == 0:
         os.chown(path, 4001, 4002)
+    path.chmod(mode)
     before = path.stat()
     erase(hayfork, "a.parquet", IS_PERSON)
     after = path.stat()
@@ -168,7 +187,9 @@ def test_a_hard_link_outside_the_path_is_refused(hayfork):
         error = erase(hayfork, "all/logs", IS_PERSON, *options, status=1).stderr
         assert f'"{path}" has a hard link' in error
     assert snapshot(hayfork.folder) == before
-    assert len(erase(hayfork, "all", IS_PERSON).files) == 3
+    hayfork.index("add", "all", *INDEXES)
+    done = erase(hayfork, "all", IS_PERSON)
+    assert len(done.files) == 3 and "warning" not in done.stderr
     assert holders(hayfork.folder) == set()
     assert ids(path, hayfork.folder / "all/copy.parquet") == others(1, 1)
 
@@ -181,9 +202,14 @@ def test_stale_checksums_and_summaries_go(hayfork, logs):
         path.with_name(".a.parquet.crc").write_bytes(b"crc")
     pq.write_metadata(pq.read_schema(path), logs / "_metadata", footers)
     pq.write_metadata(pq.read_schema(path), logs / "_common_metadata")
-    hayfork.write("_metadata", "another tool's file")
+    hayfork.write("_metadata", people(9, with_person=False))
     assert "logs/_metadata" in holders(hayfork.folder)
-    assert "_metadata" in erase(hayfork, "logs/day=0", IS_PERSON).stderr
+    before = snapshot(hayfork.folder)
+    assert "outside the path" in erase(hayfork, "logs/day=0", IS_PERSON, status=1).stderr
+    assert (
+        f'would remove "{logs}/_metadata"' in erase(hayfork, "logs", IS_PERSON, "--dry-run").stderr
+    )
+    assert snapshot(hayfork.folder) == before
     erase(hayfork, "logs", IS_PERSON)
     assert holders(hayfork.folder) == set()
     assert list(logs.rglob("*.crc")) == [logs / "day=1/.a.parquet.crc"]
@@ -196,26 +222,82 @@ def test_a_partition_that_is_named_for_the_person_goes(hayfork):
         hayfork.write(f"logs/email={email}/day={day}/a.parquet", parquet({"id": [day]}))
     hayfork.write(f"logs/email={PERSON}/day=0/.a.parquet.crc", "crc")
     hayfork.write(f"logs/email={PERSON}/day=0/b.parquet", parquet({"id": pa.array([], "int64")}))
-    hayfork.index("add", "logs", "--hash=id")
+    hayfork.write(f"logs/email={PERSON}/_SUCCESS", "")
+    (hayfork.folder / f"logs/email={PERSON}/empty").mkdir()
+    (hayfork.folder / "logs/email=a@example.com/day=9").mkdir()
+    (hayfork.folder / "logs/current").symlink_to(f"email={PERSON}/day=1")
+    for path in ["logs", f"logs/email={PERSON}", f"logs/email={PERSON}/day=0/a.parquet"]:
+        hayfork.index("add", path, "--hash=id")
     assert sum(erase(hayfork, "logs", IS_PERSON).files.values()) == 2
     assert holders(hayfork.folder) == set()
     assert os.listdir(hayfork.folder / "logs") == ["email=a@example.com"]
+    assert (hayfork.folder / "logs/email=a@example.com/day=9").exists()
 
     # The table's last file stays, as the table would have no columns without it.
-    assert "no rows are left in" in erase(hayfork, "logs", "true").stderr
+    assert 'day=2/a.parquet"; if the name' in erase(hayfork, "logs", "true", status=1).stderr
     assert hayfork.rows("SELECT count(id) FROM 'logs/'") == [(0,)]
 
 
-def test_text_files_that_hold_the_rows_are_an_error(hayfork, logs):
+def test_a_second_run_sees_the_same_partition_types(hayfork):
+    for number, key in enumerate(["2", "10", "abc"]):
+        hayfork.write(f"t/k={key}/a.parquet", parquet({"id": [number]}))
+    assert 'k=abc", but its name stays' in erase(hayfork, "t", "k > '5'", status=1).stderr
+    assert erase(hayfork, "t", "k > '5'").files == {}
+    assert ids(*sorted(hayfork.folder.glob("t/*/*"))) == [1, 0]
+
+
+def test_two_names_of_a_file_must_agree(hayfork):
+    hayfork.write("s/day=2/a.parquet", people(0))
+    (hayfork.folder / "s/day=3").mkdir()
+    (hayfork.folder / "s/day=3/a.parquet").symlink_to("../day=2/a.parquet")
+    assert "another name" in erase(hayfork, "s", "day = 3", status=1).stderr
+    assert erase(hayfork, "s", IS_PERSON).files == {"s/day=2/a.parquet": 1}
+    assert ids(hayfork.folder / "s/day=3/a.parquet") == others(0)
+
+
+def test_names_that_differ_only_in_case_must_both_be_tested(hayfork):
+    columns = {"id": [1, 2, 3], "email": [PERSON, "b", "c"], "Email": ["a", PERSON, "c"]}
+    path = hayfork.write("a.parquet", parquet(columns))
+    assert '"Email_1"' in erase(hayfork, path, IS_PERSON, status=1).stderr
+    erase(hayfork, path, f"'{PERSON}' IN (email, Email_1)")
+    assert ids(path) == [3]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("day=1/late.jsonl", f'{{"email": "{PERSON}"}}\n', "also holds"),
+        ("_export.csv", f"id,email\n1,{PERSON}\n", "also holds"),
+        ("_old.parquet", people(0), "also holds"),
+        (".a.parquet", people(0), "also holds"),
+        ("_temporary/b.parquet", people(0), "also holds"),
+        ("old.parquet.bak", people(0), "also holds"),
+        ("old.csv.bak", f"id,email\n1,{PERSON}\n", "not named as CSV"),
+        ("twins.jsonl", f'{{"email": "a"}}\n{{"Email": "{PERSON}"}}\n', "only in case"),
+        ("other.csv", f"id,mail\n1,{PERSON}\n", '"email" not found'),
+        ("one.csv", f"{PERSON}\n", '"email" not found'),
+        ("ragged.csv", f"id,email\n1,a\n2,{PERSON},3,4\n5\n", "expected 2 values"),
+        ("latin.csv", f"id,email\n1,Zoë\n2,{PERSON}\n".encode("cp1252"), "not valid UTF-8"),
+        ("wide.csv", f"id,email\n1,{PERSON}\n".encode("utf-16"), ""),
+    ],
+    ids=lambda value: str(value)[:16],
+)
+def test_other_files_that_may_hold_the_rows_are_an_error(hayfork, logs, name, content, message):
     hayfork.write("logs/clean.csv", "id,email\n1,a@example.com\n")
-    hayfork.write("logs/manifest.json", '{"files": 3}')
-    leak = hayfork.write("logs/day=1/late.jsonl", f'{{"email": "{PERSON}"}}\n')
+    hayfork.write("logs/_clean.parquet", people(1, with_person=False))
+    hayfork.write("logs/README.md", "Logs")
+    leak = hayfork.write(f"logs/{name}", content)
     error = erase(hayfork, "logs", IS_PERSON, status=1).stderr
-    assert f'also holds for rows of "{leak}", but' in error
-    assert holders(hayfork.folder) == {"logs/day=1/late.jsonl"}
-    assert "only Parquet files" in erase(hayfork, leak, IS_PERSON, status=1).stderr
+    assert f'"{leak}"' in error and message in error
+    assert "clean" not in error and "not indexed" not in error
     leak.unlink()
-    assert f'not searched: "{logs}/manifest.json"\n' in erase(hayfork, "logs", IS_PERSON).stderr
+    assert holders(hayfork.folder) == set()
+    assert "README.md" in erase(hayfork, "logs", IS_PERSON).stderr
+
+
+def test_a_text_file_is_not_erased_from(hayfork):
+    path = hayfork.write("a.jsonl", f'{{"email": "{PERSON}"}}\n')
+    assert "only Parquet files" in erase(hayfork, path, IS_PERSON, status=1).stderr
 
 
 @pytest.mark.parametrize("kind", ["encrypted", "cut short", "delta", "link into delta", "database"])

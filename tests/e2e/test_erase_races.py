@@ -115,18 +115,6 @@ def test_a_file_that_changes_after_the_search_is_searched_again(hayfork):
     assert ids(first) == [i for i in others(0) if i != 3]
 
 
-def test_a_subquery_of_the_same_files_is_not_asked_again_of_the_rows_that_are_left(hayfork):
-    first = hayfork.write("logs/a/0.parquet", people(0))
-    second = hayfork.write("logs/b/1.parquet", people(1))
-    where = f"{IS_PERSON} OR id = (SELECT min(id) FROM 'logs/')"
-    with locked(second.parent):
-        process = wait_for_its_turn(hayfork.start("erase", "logs", "--where", where))
-        second.touch()
-    process.communicate(timeout=hayfork.timeout)
-    assert ids(first) == others(0)[1:]
-    assert ids(second) == (others(1) if process.returncode == 0 else list(range(50, 100)))
-
-
 def test_erasures_at_once_each_have_their_effect(hayfork):
     paths = [hayfork.write(f"logs/{number}.parquet", people(number)) for number in range(4)]
     hayfork.index("add", "logs", *INDEXES)

@@ -1,5 +1,6 @@
 """`hayfork erase` leaves the other rows as they were, and nothing of the erased ones."""
 
+import base64
 import datetime
 import os
 import struct
@@ -195,6 +196,45 @@ def test_a_file_without_the_rows_loses_the_value_among_its_unused_categories(hay
     assert pd.read_parquet(hayfork.folder / "logs/1.parquet")["email"].tolist() == ["b", "a"]
 
 
+@pytest.mark.parametrize("where", [IS_PERSON, "id = 7"])
+def test_a_nested_dictionary_loses_a_value_that_was_erased_from_a_plain_column(hayfork, where):
+    names = pa.DictionaryArray.from_arrays([0], ["a", PERSON])
+    columns = {"id": [99], "who": pa.StructArray.from_arrays([names], ["name"])}
+    hayfork.write("logs/0.parquet", people(0))
+    path = hayfork.write("logs/1.parquet", parquet(columns, compression="none"))
+    assert erase(hayfork, "logs", where).files == {"logs/0.parquet": 1, "logs/1.parquet": 0}
+    assert holders(hayfork.folder) == set()
+    assert pq.read_table(path)["who"].to_pylist() == [{"name": "a"}]
+
+
+def test_an_unused_category_goes_even_if_no_row_matches(hayfork):
+    emails = pa.DictionaryArray.from_arrays([0], ["a", PERSON])
+    hayfork.write("a.parquet", parquet({"email": emails}, compression="none"))
+    assert erase(hayfork, "a.parquet", IS_PERSON).files == {"a.parquet": 0}
+    assert holders(hayfork.folder) == set()
+
+
+def test_a_polars_enum_loses_the_value_and_stays_one_type_in_all_files(hayfork):
+    def make_frame(emails):
+        schema = {"id": pl.Int64, "email": pl.Enum(emails), "size": pl.Enum(["s", "m", "l"])}
+        rows = [(0, "a;1", "s"), (1, PERSON, "l"), (2, "é", "l")]
+        kept = [row for row in rows if row[1] in emails]
+        return pl.DataFrame(kept, schema, orient="row").with_columns(who=pl.struct("email"))
+
+    frame = make_frame(["é", PERSON, "a;1", "unused"])
+    (hayfork.folder / "logs").mkdir()
+    paths = [hayfork.folder / f"logs/{number}.parquet" for number in range(3)]
+    for path, part in zip(paths, [frame[:2], frame[2:], frame[:0]], strict=True):
+        part.write_parquet(path, compression="uncompressed")
+    erase(hayfork, "logs", "id = 1")
+    assert holders(hayfork.folder) == set()
+    for path in paths:
+        schema = base64.b64decode(pq.read_metadata(path).metadata[b"ARROW:schema"])
+        assert b"example.com" not in schema
+    after, expected = pl.read_parquet(paths), make_frame(["é", "a;1", "unused"])
+    assert (after.schema, after.rows()) == (expected.schema, expected.rows())
+
+
 def test_duckdbs_own_types_stay(hayfork):
     rows = """SELECT i AS id, INTERVAL (i) MONTH + INTERVAL 3 SECOND AS span, uuid() AS key,
         ['a', 'b'][1 + i % 2]::ENUM('a', 'b') AS kind, '{"a": 1}'::JSON AS doc,
@@ -227,17 +267,25 @@ def test_other_writers_files_keep_their_other_rows(hayfork, original):
     before = read_with_arrow(original) if "large_string_map" not in original.name else None
     if before is None or before.num_rows == 0:
         pytest.skip("pyarrow cannot read it, or it has no rows")
-    path = hayfork.write("a.parquet", original.read_bytes())
-    done = hayfork.run("erase", "a.parquet", "--where", "file_row_number % 3 = 1")
+    path = hayfork.write("whole.parquet", original.read_bytes())
+    where = "hash(whole::TEXT) % 3 = 1"
+    picked = hayfork.run(
+        "sql", "--format=csv", f"SELECT {where} AS goes FROM 'whole.parquet' whole"
+    ).stdout.split()[1:]
+    done = hayfork.run("erase", "whole.parquet", "--where", where)
     if done.returncode != 0:
         # A file that an erasure refuses stays as it is, and cannot be queried either.
         assert path.read_bytes() == original.read_bytes()
-        assert hayfork.run("sql", "--format=arrow", "-o", "all", "FROM 'a.parquet'").returncode == 1
+        assert (
+            hayfork.run("sql", "--format=arrow", "-o", "all", "FROM 'whole.parquet'").returncode
+            == 1
+        )
         return
     after = read_with_arrow(path)
     assert after.schema.equals(before.schema, check_metadata=True)
     assert columns_of(after) == [
-        [value for i, value in enumerate(values) if i % 3 != 1] for values in columns_of(before)
+        [value for value, goes in zip(values, picked, strict=True) if goes == "false"]
+        for values in columns_of(before)
     ]
 
 

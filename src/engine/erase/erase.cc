@@ -7,8 +7,11 @@
 #include <fmt/ranges.h>
 
 #include "core/indexing/purge.h"
+#include "core/storage/file_format.h"
 #include "core/storage/glob.h"
+#include "core/storage/index_place.h"
 #include "core/storage/path.h"
+#include "engine/erase/emptied_partitions.h"
 #include "engine/erase/file_editor.h"
 #include "engine/internals.h"
 #include "sql/text/text_table.h"
@@ -19,13 +22,14 @@ namespace {
 /// How often the rows are searched for, while other processes keep changing their files.
 constexpr int kMostSearches = 50;
 
-/// The first few of `paths`, for a message.
-std::string SomePaths(std::span<const std::string> paths) {
-  constexpr size_t kMostShown = 5;
-  const auto shown = paths.first(std::min(paths.size(), kMostShown));
-  const size_t more = paths.size() - shown.size();
-  return fmt::format("\"{}\"{}", fmt::join(shown, "\", \""),
-                     more == 0 ? "" : fmt::format(" and {} more", more));
+/// Whether a name has the ending of a format for rows, even before another as in `a.csv.bak`.
+bool HasDataEnding(std::string_view name) {
+  for (; name.find('.', 1) != std::string_view::npos; name = name.substr(0, name.rfind('.'))) {
+    const arrow::Result<NamedFormat> named = FormatNamedBy(name, "");
+    if (!named.ok() || !named->format.empty())
+      return !name.ends_with(".yaml") && !name.ends_with(".yml");
+  }
+  return false;
 }
 
 class Erasure {
@@ -37,7 +41,12 @@ class Erasure {
         source_{.paths = {options.path},
                 .index_dir = options.index_dirs.empty() ? "" : options.index_dirs[0]},
         search_(engine, source_, options.where),
-        context_(engine.files->NewContext({})) {}
+        context_(engine.files->NewContext({})) {
+    // A file may list the value as a category, though no row has it.
+    for (const Token& token : Tokenize(options.where)) {
+      if (token.kind == Token::kString) erased_.insert(token.Unquoted());
+    }
+  }
 
   arrow::Status Run() {
     arrow::Status status = Pass();
@@ -48,27 +57,47 @@ class Erasure {
     if (!options_.dry_run && (status.ok() || !report_.files.empty())) status &= Purge();
     ARROW_RETURN_NOT_OK(status);
     report_.is_complete = true;
-    ARROW_RETURN_NOT_OK(WarnOfPartitionsLeft());
-    return CheckOtherFiles();
+    std::vector<std::string> left;
+    if (!options_.dry_run) {
+      ARROW_ASSIGN_OR_RAISE(left, RemoveEmptiedPartitions(table_->layout().storage(),
+                                                          table_->root(), emptied_, *context_));
+    }
+    ARROW_RETURN_NOT_OK(SearchOtherFiles(left));
+    return left.empty() ? arrow::Status::OK() : Invalid("{}", fmt::join(left, "\n"));
   }
 
  private:
   /// Searches the table, and edits its files. Fails with IsChangedFile if some of them have to be
   /// searched again.
   arrow::Status Pass() {
-    ARROW_ASSIGN_OR_RAISE(FoundRows found, search_.Run(*context_));
-    if (!std::exchange(table_, found.table)) {
+    const bool is_first_search = table_ == nullptr;
+    // A later search would warn that the files which it has just rewritten are not indexed.
+    const ReadContext quiet{context_->counters, context_->cache};
+    ARROW_ASSIGN_OR_RAISE(FoundRows found, search_.Run(is_first_search ? *context_ : quiet));
+    table_ = found.table;
+    if (is_first_search) {
       report_.table_rows = table_->row_limit();
       report_.rows_read = found.rows_read;
     }
+    Categories erased = erased_;
     ARROW_ASSIGN_OR_RAISE(const std::vector<FileEdit> edits,
-                          PlanFileEdits(std::move(found), *context_));
-    FileEditor editor(table_->layout().storage(), table_->root(), *context_);
+                          PlanFileEdits(std::move(found), &erased, *context_));
+    erased_.insert(erased.begin(), erased.end());
+    SideFiles side_files(table_->layout().storage(), table_->root(), *context_);
+    for (const FileEdit& edit : edits) {
+      ARROW_RETURN_NOT_OK(side_files.FindSummaries(edit.real_path));
+      ARROW_RETURN_NOT_OK(side_files.FindSummaries(edit.listed.path));
+    }
+    for (const std::string& summary : side_files.stale_summaries()) {
+      if (options_.dry_run) context_->Warn(fmt::format("would remove \"{}\"", summary));
+    }
+    FileEditor editor(table_->layout().storage(), table_->root(), erased, side_files, *context_);
     if (!options_.dry_run) ARROW_RETURN_NOT_OK(editor.TidyUp(table_->layout().files()));
     arrow::Status outcome;
     for (const FileEdit& edit : edits) {
       const arrow::Status status = options_.dry_run ? arrow::Status::OK() : editor.Apply(edit);
-      // A file without matching rows can be found again only while the others still have theirs.
+      // If a file that only has stale categories has changed, the pass stops here. The matching
+      // rows tell which categories are stale, so they must outlast that file's edit.
       if (IsChangedFile(status) && edit.dropped.count() > 0) {
         outcome = status;
         continue;
@@ -93,60 +122,64 @@ class Erasure {
     return PurgeIndexes(*engine_.files, targets, {.check_packs = false}, *context_).status();
   }
 
-  arrow::Status WarnOfPartitionsLeft() {
-    if (options_.dry_run) return arrow::Status::OK();
-    std::vector<std::string> left;
-    for (const std::string& folder : emptied_) {
-      ARROW_ASSIGN_OR_RAISE(const FileInfo found,
-                            table_->layout().storage().Stat(folder, context_->counters));
-      if (found.type != FileInfo::kMissing) left.push_back(folder);
-    }
-    if (left.empty()) return arrow::Status::OK();
-    context_->Warn(fmt::format(
-        "no rows are left in {}, but some file there had to stay; if the folder's name is to be "
-        "erased too, rename or remove the folder and run this again",
-        SomePaths(left)));
-    return arrow::Status::OK();
-  }
-
   /// The files in a folder that are no part of its table. A glob chooses its files itself.
-  arrow::Result<std::vector<std::string>> ListOtherFiles() {
+  arrow::Result<std::vector<FileInfo>> ListOtherFiles() {
     const std::string& root = table_->root();
-    std::vector<std::string> others;
-    if (NormalizePath(options_.path).ValueOr("") != root) return others;
-    const auto skip = [](std::string_view path, FileInfo::Type type) {
-      return IsBookkeeping(BaseName(path), type) ||
-             (type == FileInfo::kFile && MayBeParquet(BaseName(path)));
+    if (NormalizePath(options_.path).ValueOr("") != root) return std::vector<FileInfo>();
+    std::set<std::string_view> known;
+    for (const FileInfo& file : table_->layout().files()) known.insert({file.path, file.identity});
+    const auto skip = [](std::string_view path, FileInfo::Type /*type*/) {
+      const std::string_view name = BaseName(path);
+      return name.ends_with(kIndexFolderSuffix) || name.starts_with(".hayfork-") ||
+             name.ends_with(".crc") || name == "_metadata" || name == "_common_metadata";
     };
-    const auto found = table_->layout().storage().List(root, skip, context_->counters);
-    if (IsNotFound(found.status())) return others;
-    ARROW_RETURN_NOT_OK(found);
-    for (const FileInfo& file : *found) {
-      if (file.size > 0) others.push_back(file.path);
-    }
-    std::ranges::sort(others);
+    auto others = table_->layout().storage().List(root, skip, context_->counters);
+    if (IsNotFound(others.status())) return std::vector<FileInfo>();
+    ARROW_RETURN_NOT_OK(others);
+    std::erase_if(*others, [&](const FileInfo& file) {
+      return file.size == 0 || known.contains(file.path) || known.contains(file.identity);
+    });
+    std::ranges::sort(*others, {}, &FileInfo::path);
     return others;
   }
 
-  arrow::Status CheckOtherFiles() {
-    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> others, ListOtherFiles());
-    std::vector<std::string> matching;
-    std::vector<std::string> unread;
-    for (const std::string& path : others) {
-      const arrow::Result<bool> matches =
-          TextSourceNamed(path) ? search_.MatchesIn(path) : Invalid("it is no text file");
-      if (!matches.ok()) unread.push_back(path);
-      if (matches.ValueOr(false)) matching.push_back(path);
+  /// Whether the condition holds for a row of a file. A file of no format for rows has none.
+  arrow::Result<bool> Matches(const FileInfo& info) {
+    const std::string quoted = Quote(info.path, '\'');
+    if (TextSourceNamed(info.path)) return search_.MatchesIn(quoted);
+    ARROW_ASSIGN_OR_RAISE(const auto file,
+                          table_->layout().storage().Open(info, context_->counters));
+    ARROW_ASSIGN_OR_RAISE(const auto start,
+                          file->Read({0, std::min<int64_t>(info.size, 4)}, context_->counters));
+    if (start->ToString() == "PAR1" || start->ToString() == "PARE")
+      return search_.MatchesIn(fmt::format("read_parquet({})", quoted));
+    if (HasDataEnding(BaseName(info.path)))
+      return Invalid("it is not Parquet, and not named as CSV or JSON");
+    if (!IsBookkeeping(BaseName(info.path), FileInfo::kFile))
+      context_->Warn(fmt::format("not searched, as it is no data file: \"{}\"", info.path));
+    return false;
+  }
+
+  /// Adds to `left` a sentence about each other file that has matching rows, or may have.
+  arrow::Status SearchOtherFiles(std::vector<std::string>& left) {
+    ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> others, ListOtherFiles());
+    const size_t before = left.size();
+    for (const FileInfo& file : others) {
+      const arrow::Result<bool> matches = Matches(file);
+      if (!matches.ok()) {
+        const std::string& why = matches.status().message();
+        left.push_back(
+            fmt::format("cannot search \"{}\": {}", file.path, why.substr(0, why.find('\n'))));
+      } else if (*matches) {
+        left.push_back(fmt::format("the condition also holds for rows of \"{}\"", file.path));
+      }
     }
-    if (!unread.empty()) {
-      context_->Warn(
-          fmt::format("only Parquet files are erased from; not searched: {}", SomePaths(unread)));
+    if (left.size() > before) {
+      left.emplace_back(
+          "only the table's Parquet files are erased from; edit or remove the others, erase from "
+          "one by its own path, or give a glob that leaves them out");
     }
-    if (matching.empty()) return arrow::Status::OK();
-    return Invalid(
-        "the condition also holds for rows of {}, but only Parquet files are erased from; edit "
-        "those files yourself, or give a glob that leaves them out",
-        SomePaths(matching));
+    return arrow::Status::OK();
   }
 
   Engine& engine_;
@@ -157,6 +190,8 @@ class Erasure {
   const std::shared_ptr<const ReadContext> context_;
   /// The listing that was searched last.
   std::shared_ptr<const FolderTable> table_;
+  /// The condition's strings, and the categories that any pass has found to be stale.
+  Categories erased_;
   /// The partition folders that have lost their last row.
   std::set<std::string> emptied_;
 };

@@ -1,9 +1,5 @@
 #include "engine/erase/file_editor.h"
 
-#include <unistd.h>
-
-#include <optional>
-#include <ranges>
 #include <set>
 #include <utility>
 
@@ -12,6 +8,7 @@
 #include "core/storage/path.h"
 #include "core/storage/replacement.h"
 #include "core/storage/wait_for_lock.h"
+#include "engine/erase/emptied_partitions.h"
 #include "engine/erase/object_lease.h"
 
 namespace hayfork {
@@ -47,24 +44,8 @@ arrow::Status FileEditor::TidyUp(std::span<const FileInfo> table) {
       folder = ParentPath(folder);
     }
   }
-  bool was_killed = false;
-  for (const std::string& folder : folders) {
-    ARROW_ASSIGN_OR_RAISE(const bool removed, Replacement::RemoveAbandoned(folder));
-    was_killed |= removed && folder == root_;
-  }
-  return was_killed ? RemoveEmptyPartitions(root_) : arrow::Status::OK();
-}
-
-arrow::Status FileEditor::RemoveEmptyPartitions(const std::string& folder) {
-  std::set<std::string> partitions;
-  const auto note = [&](std::string_view path, FileInfo::Type type) {
-    if (type == FileInfo::kFolder && BaseName(path).find('=') != std::string_view::npos) {
-      partitions.insert(JoinPath(folder, path));
-    }
-    return type == FileInfo::kFile;
-  };
-  ARROW_RETURN_NOT_OK(files_.List(folder, note, context_.counters));
-  for (const std::string& partition : std::views::reverse(partitions)) rmdir(partition.c_str());
+  for (const std::string& folder : folders)
+    ARROW_RETURN_NOT_OK(Replacement::RemoveAbandoned(folder));
   return arrow::Status::OK();
 }
 
@@ -96,38 +77,34 @@ arrow::Status FileEditor::RewriteLocal(const FileEdit& edit, InputFile& old) {
   ARROW_ASSIGN_OR_RAISE(const Replacement replacement, Replacement::BeginUnseen(edit.real_path));
   ARROW_ASSIGN_OR_RAISE(auto file, LocalDisk()->Open(replacement.path(), Disk::Mode::kUpdate));
   ReplacementOutput out(std::move(file));
-  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, out, context_));
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, out, context_));
   return replacement.Commit([&] { return PrepareChange(edit, old); });
 }
 
 arrow::Status FileEditor::RewriteObject(const FileEdit& edit, InputFile& old) {
   ARROW_ASSIGN_OR_RAISE(const auto out, files_.Create(edit.real_path, context_.counters));
-  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, *out, context_));
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, *out, context_));
   ARROW_ASSIGN_OR_RAISE(const auto lease, LeaseObject(files_, edit.real_path, context_));
   ARROW_RETURN_NOT_OK(PrepareChange(edit, old));
   return out->Commit();
 }
 
 arrow::Status FileEditor::Remove(const FileEdit& edit, InputFile& old) {
-  const bool is_local = !IsRemotePath(edit.real_path);
-  // If the process dies before the folders have gone, this mark stays, and tells TidyUp so.
-  std::optional<Replacement> mark;
   std::unique_ptr<DiskLock> lease;
-  if (is_local) {
-    if (auto begun = Replacement::BeginUnseen(JoinPath(root_, "mark")); begun.ok()) mark = *begun;
-  } else {
+  if (IsRemotePath(edit.real_path)) {
     ARROW_ASSIGN_OR_RAISE(lease, LeaseObject(files_, edit.real_path, context_));
   }
   ARROW_RETURN_NOT_OK(PrepareChange(edit, old));
+  NoteEmptiedPartition(edit.emptied_partition);
   ARROW_RETURN_NOT_OK(files_.Remove(edit.real_path, context_.counters));
   lease.reset();
   std::string folder(ParentPath(edit.listed.path));
+  if (!IsRemotePath(folder)) return LocalDisk()->SyncFolder(folder);
+  // On S3, an empty object may stand for each folder.
   for (; IsWithin(folder, edit.emptied_partition); folder = ParentPath(folder)) {
-    // A folder that holds anything else stays. On S3, only its marker can go.
-    if (is_local && rmdir(folder.c_str()) != 0) break;
-    if (!is_local) ARROW_RETURN_NOT_OK(files_.Remove(folder + "/", context_.counters));
+    ARROW_RETURN_NOT_OK(files_.Remove(folder + "/", context_.counters));
   }
-  return is_local ? LocalDisk()->SyncFolder(folder) : arrow::Status::OK();
+  return arrow::Status::OK();
 }
 
 }  // namespace hayfork

@@ -11,9 +11,11 @@ namespace hayfork {
 
 class FileEditor {
  public:
-  /// The arguments must outlive this. `root` is as in FileSet.
-  FileEditor(FileSystem& files, const std::string& root, const ReadContext& context)
-      : files_(files), root_(root), context_(context), side_files_(files, context) {}
+  /// The arguments must outlive this. `root` is as in FileSet, and `erased` as PlanFileEdits
+  /// leaves it.
+  FileEditor(FileSystem& files, const std::string& root, const Categories& erased,
+             SideFiles& side_files, const ReadContext& context)
+      : files_(files), root_(root), erased_(erased), side_files_(side_files), context_(context) {}
 
   /// Removes what killed erasures left in the folders of the table's files.
   arrow::Status TidyUp(std::span<const FileInfo> table);
@@ -28,12 +30,12 @@ class FileEditor {
   arrow::Status Remove(const FileEdit& edit, InputFile& old);
   /// Does the last step before a file is replaced or removed.
   arrow::Status PrepareChange(const FileEdit& edit, InputFile& old);
-  arrow::Status RemoveEmptyPartitions(const std::string& folder);
 
   FileSystem& files_;
   const std::string& root_;
+  const Categories& erased_;
+  SideFiles& side_files_;
   const ReadContext& context_;
-  SideFiles side_files_;
 };
 
 }  // namespace hayfork

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 #include <utility>
 
 #include "catalog/catalog_file.h"
-#include "core/parquet/rewrite/categories.h"
 #include "core/storage/disk.h"
 #include "core/storage/links.h"
+#include "core/storage/partitions.h"
 #include "core/storage/path.h"
 #include "core/storage/posix.h"
 
@@ -33,18 +34,16 @@ class EditPlanner {
         root_(found_.table->root()),
         context_(context) {}
 
-  arrow::Result<std::vector<FileEdit>> Run() && {
-    if (found_.by_file.empty()) return std::vector<FileEdit>();
+  arrow::Result<std::vector<FileEdit>> Run(Categories* erased) && {
     LinkFollower links;
     for (const FileInfo& file : layout_.files()) {
       const std::vector<std::string> others = links.OtherPaths(file.path);
       real_paths_.push_back(others.empty() ? file.path : others.back());
     }
-    for (auto& [file, dropped] : found_.by_file) {
-      EditOf(file).dropped.Add(std::exchange(dropped, {}));
-    }
+    for (const auto& [file, dropped] : found_.by_file) EditOf(file).dropped.Add(dropped);
+    ARROW_RETURN_NOT_OK(CheckNamesAgree());
     FindEmptiedPartitions();
-    ARROW_RETURN_NOT_OK(FindStaleDictionaries());
+    ARROW_RETURN_NOT_OK(FindStaleCategories(*erased));
     if (!IsRemotePath(root_)) ARROW_RETURN_NOT_OK(CheckLocalFiles());
 
     std::vector<FileEdit> edits;
@@ -65,6 +64,19 @@ class EditPlanner {
   int64_t DroppedFrom(size_t file) const {
     const auto edit = edits_.find(real_paths_[file]);
     return edit == edits_.end() ? 0 : edit->second.dropped.count();
+  }
+
+  /// A link in another partition, or a test of `filename`, can give one row two answers.
+  arrow::Status CheckNamesAgree() const {
+    for (size_t file = 0; file < real_paths_.size(); ++file) {
+      const auto own = found_.by_file.find(file);
+      if (DroppedFrom(file) == (own == found_.by_file.end() ? 0 : own->second.count())) continue;
+      return Invalid(
+          "\"{}\" has rows that the condition picks only under another name of the same file, "
+          "\"{}\"; replace the link with a copy, or remove it",
+          layout_.files()[file].path, edits_.at(real_paths_[file]).listed.path);
+    }
+    return arrow::Status::OK();
   }
 
   /// The partition folders between the table's root and a file, innermost first.
@@ -97,21 +109,35 @@ class EditPlanner {
     return emptied;
   }
 
-  /// A file stays, without rows, if a link needs it or if the table would lose columns with it.
+  /// Adds to `traits` what the table's columns owe to a file: its schema, and the kinds of its
+  /// partition values. Returns whether any of that is new.
+  bool AddTraits(size_t file, std::set<std::string>& traits) const {
+    bool is_new = traits.insert(std::to_string(layout_.schema_of(file))).second;
+    for (const std::string_view folder : PartitionFolders(layout_.files()[file].path, root_)) {
+      const std::string column(folder.substr(0, folder.find('=') + 1));
+      const std::string kind = PartitionKind(folder);
+      if (traits.contains(column + "text") || (kind == "none" && traits.contains(column))) continue;
+      is_new |= traits.insert(column + kind).second;
+      traits.insert(column);
+    }
+    return is_new;
+  }
+
+  /// A file stays, without rows, if a link needs it, or if without it the table would lose a column
+  /// or give one another type. The same condition could then pick other rows.
   void FindEmptiedPartitions() {
     const std::vector<std::string_view> emptied = EmptiedPartitions();
     const std::string real_root = RealPath(root_);
     std::set<std::string_view> linked;
-    std::set<size_t> kept_schemas;
+    std::set<std::string> traits;
     for (size_t file = 0; file < emptied.size(); ++file) {
       const std::string direct = real_root + layout_.files()[file].path.substr(root_.size());
       if (real_paths_[file] != direct) linked.insert(real_paths_[file]);
-      if (emptied[file].empty()) kept_schemas.insert(layout_.schema_of(file));
+      if (emptied[file].empty()) AddTraits(file, traits);
     }
     for (size_t file = 0; file < emptied.size(); ++file) {
       if (emptied[file].empty()) continue;
-      const bool stays =
-          linked.contains(real_paths_[file]) || kept_schemas.insert(layout_.schema_of(file)).second;
+      const bool stays = linked.contains(real_paths_[file]) || AddTraits(file, traits);
       if (stays && DroppedFrom(file) == 0) continue;
       FileEdit& edit = EditOf(file);
       edit.emptied_partition = emptied[file];
@@ -119,19 +145,50 @@ class EditPlanner {
     }
   }
 
-  /// Adds the files that have no matching row, but a category that only matching rows have.
-  arrow::Status FindStaleDictionaries() {
-    Categories lost;
-    for (const auto& [path, edit] : edits_) {
-      ARROW_ASSIGN_OR_RAISE(const auto file,
-                            layout_.storage().Open(edit.listed, context_.counters));
-      ARROW_RETURN_NOT_OK(FindLostCategories(*file, edit.dropped, &lost, context_));
-    }
-    for (size_t place = 0; place < real_paths_.size() && !lost.empty(); ++place) {
-      if (edits_.contains(real_paths_[place])) continue;
+  /// Calls `visit` with each file's position and categories, one call at a time.
+  arrow::Status VisitCategories(const std::function<void(size_t, Categories)>& visit) const {
+    std::mutex mutex;
+    return ForEachConcurrently(layout_.storage(), std::ssize(real_paths_), [&](int64_t place) {
       ARROW_ASSIGN_OR_RAISE(const auto file, layout_.Open(place, "", context_));
-      ARROW_ASSIGN_OR_RAISE(const bool is_stale, HoldsUnusedCategory(*file, lost, context_));
-      if (is_stale) EditOf(place);
+      ARROW_ASSIGN_OR_RAISE(Categories listed, ListCategories(*file, context_));
+      const std::scoped_lock lock(mutex);
+      visit(place, std::move(listed));
+      return arrow::Status::OK();
+    });
+  }
+
+  arrow::Status RemoveValues(size_t place, pq::ChunkValues::Which which, Categories& values) {
+    if (values.empty()) return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto file, layout_.Open(place, "", context_));
+    return RemoveValuesOfRows(*file, found_.by_file[place], which, &values, context_);
+  }
+
+  /// Adds an edit for each file that lists an erased value as a category, though no row keeps it.
+  arrow::Status FindStaleCategories(Categories& erased) {
+    Categories unrelated;
+    ARROW_RETURN_NOT_OK(
+        VisitCategories([&](size_t, Categories listed) { unrelated.merge(listed); }));
+    const size_t count = unrelated.size();
+    for (const std::string& value : erased) unrelated.erase(value);
+    for (const auto& [place, dropped] : found_.by_file) {
+      ARROW_RETURN_NOT_OK(RemoveValues(place, pq::ChunkValues::kDropped, unrelated));
+    }
+    erased.clear();
+    if (unrelated.size() == count) return arrow::Status::OK();
+
+    std::map<size_t, Categories> holders;
+    ARROW_RETURN_NOT_OK(VisitCategories([&](size_t place, Categories listed) {
+      std::erase_if(listed, [&](const std::string& value) { return unrelated.contains(value); });
+      erased.insert(listed.begin(), listed.end());
+      if (!listed.empty()) holders[place] = std::move(listed);
+    }));
+    for (const auto& [place, listed] : holders) {
+      ARROW_RETURN_NOT_OK(RemoveValues(place, pq::ChunkValues::kKept, erased));
+    }
+    for (const auto& [place, listed] : holders) {
+      if (std::ranges::any_of(listed, [&](const auto& value) { return erased.contains(value); })) {
+        EditOf(place);
+      }
     }
     return arrow::Status::OK();
   }
@@ -199,8 +256,9 @@ class EditPlanner {
 
 }  // namespace
 
-arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, const ReadContext& context) {
-  return EditPlanner(std::move(found), context).Run();
+arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, Categories* erased,
+                                                   const ReadContext& context) {
+  return EditPlanner(std::move(found), context).Run(erased);
 }
 
 }  // namespace hayfork

@@ -8,6 +8,7 @@
 
 #include <arrow/result.h>
 
+#include "core/parquet/rewrite/categories.h"
 #include "engine/erase/row_search.h"
 
 namespace hayfork {
@@ -26,7 +27,9 @@ struct FileEdit {
 
 /// Returns one edit for each file with rows to erase, however many links lead to it. Before those
 /// comes one for each other file that lies in an emptied partition or has an erased value in a
-/// dictionary.
-arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, const ReadContext& context);
+/// dictionary or an Enum. `erased` comes with values that may be the erased rows'. It gains those
+/// rows' categories, and loses the values that a file both lists and keeps in a row.
+arrow::Result<std::vector<FileEdit>> PlanFileEdits(FoundRows found, Categories* erased,
+                                                   const ReadContext& context);
 
 }  // namespace hayfork

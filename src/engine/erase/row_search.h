@@ -15,7 +15,7 @@
 namespace hayfork {
 
 /// Fails unless `where` is one expression, so that it cannot reach outside the brackets that a
-/// query puts around it.
+/// query puts around it, and unless it is free of chance and of the clock.
 arrow::Status CheckEraseCondition(std::string_view where);
 
 struct FoundRows {
@@ -26,9 +26,9 @@ struct FoundRows {
   int64_t rows_read = 0;
 };
 
-/// Searches a table for the rows to erase. Every search reads the table's present files.
-/// Subqueries, though, keep reading what they did at first, so that the condition means the same
-/// after some of the files have been rewritten.
+/// Searches a table for the rows to erase. Every search reads the table's present files, some of
+/// which an earlier attempt may have rewritten. So a condition is refused if erasing some rows
+/// could change its answer for the others.
 class RowSearch {
  public:
   RowSearch(Engine& engine, FileSource source, const std::string& where);
@@ -37,11 +37,15 @@ class RowSearch {
   /// holds.
   arrow::Result<FoundRows> Run(const ReadContext& context);
 
-  /// Whether the condition holds for any row of a CSV or JSON file. Call this after Run.
-  arrow::Result<bool> MatchesIn(const std::string& text_file);
+  /// Whether the condition holds for any row of `from`, a table in SQL. Call this after Run.
+  arrow::Result<bool> MatchesIn(const std::string& from);
 
  private:
   bool Mentions(std::string_view column) const;
+  /// Fails if the condition names a column, but not one whose name differs only in case.
+  arrow::Status CheckTwins(const arrow::FieldVector& fields) const;
+  /// Fails if a subquery has read a file that is to lose rows.
+  arrow::Status CheckSubqueries(const FoundRows& found);
   arrow::Status Collect(FoundRows* found);
 
   Engine& engine_;

@@ -1,8 +1,11 @@
 #include "engine/erase/side_files.h"
 
+#include <utility>
+
 #include "core/parquet/rewrite/footer_fields.h"
 #include "core/parquet/rewrite/thrift_struct.h"
 #include "core/storage/disk.h"
+#include "core/storage/links.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -34,19 +37,35 @@ arrow::Result<std::set<std::string>> SideFiles::ReadSummary(const std::string& p
   return named;
 }
 
-arrow::Status SideFiles::RemoveFor(const std::string& path) {
-  ARROW_RETURN_NOT_OK(RemoveChecksum(path));
+arrow::Status SideFiles::FindSummaries(const std::string& path) {
   for (std::string_view folder = ParentPath(path); !folder.empty(); folder = ParentPath(folder)) {
     const std::string summary = JoinPath(folder, "_metadata");
     if (!summaries_.contains(summary)) {
       ARROW_ASSIGN_OR_RAISE(summaries_[summary], ReadSummary(summary));
     }
-    std::set<std::string>& named = summaries_[summary];
-    if (!named.contains("") && !named.contains(path.substr(JoinPath(folder, "").size()))) continue;
+    const std::set<std::string>& named = summaries_[summary];
+    const bool names_file = named.contains(path.substr(JoinPath(folder, "").size()));
+    if (!names_file && !named.contains("")) continue;
+    const std::string real_folder = RealPath(std::string(folder));
+    if (IsWithin(real_folder, RealPath(root_))) {
+      stale_.insert(JoinPath(real_folder, "_metadata"));
+    } else if (names_file) {
+      return Invalid(
+          "\"{}\" holds statistics of \"{}\", but lies outside the path; remove it, or give its "
+          "folder as the path",
+          summary, path);
+    }
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status SideFiles::RemoveFor(const std::string& path) {
+  ARROW_RETURN_NOT_OK(RemoveChecksum(path));
+  for (const std::string& summary : std::exchange(stale_, {})) {
     ARROW_RETURN_NOT_OK(RemoveChecksum(summary));
     ARROW_RETURN_NOT_OK(files_.Remove(summary, context_.counters));
-    if (!IsRemotePath(summary)) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(std::string(folder)));
-    named.clear();
+    if (!IsRemotePath(summary))
+      ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(std::string(ParentPath(summary))));
     context_.Warn(fmt::format("removed \"{}\", which held statistics of the erased rows", summary));
   }
   return arrow::Status::OK();

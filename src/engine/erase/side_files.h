@@ -16,10 +16,15 @@ namespace hayfork {
 class SideFiles {
  public:
   /// The arguments must outlive this.
-  SideFiles(FileSystem& files, const ReadContext& context) : files_(files), context_(context) {}
+  SideFiles(FileSystem& files, const std::string& root, const ReadContext& context)
+      : files_(files), root_(root), context_(context) {}
 
-  /// Removes Hadoop's checksum of the file at `path`, and each `_metadata` above it that repeats
-  /// the statistics and offsets of its row groups.
+  /// Finds each `_metadata` that repeats the statistics and offsets of the file at `path`. Fails if
+  /// one lies outside the table's root, where an erasure removes nothing.
+  arrow::Status FindSummaries(const std::string& path);
+  const std::set<std::string>& stale_summaries() const { return stale_; }
+
+  /// Removes Hadoop's checksum of the file at `path`, and the summaries that have been found.
   arrow::Status RemoveFor(const std::string& path);
 
  private:
@@ -29,7 +34,9 @@ class SideFiles {
   arrow::Result<std::set<std::string>> ReadSummary(const std::string& path);
 
   FileSystem& files_;
+  const std::string& root_;
   const ReadContext& context_;
+  std::set<std::string> stale_;
   /// The results of ReadSummary, by its argument.
   std::map<std::string, std::set<std::string>> summaries_;
 };

@@ -54,7 +54,7 @@ const std::shared_ptr<CachedLookup>& LookupLane::Recognise(const LookupText& tex
 arrow::Result<std::unique_ptr<Cursor>> LookupLane::Run(
     Way way, CachedLookup& lookup, const LookupText& text, std::span<const Value> parameters,
     LookupSource source, const Settings& settings, const Stopwatch& started) {
-  const Table& table = *source.entry->table;
+  const Table& table = *source.entry->table();
   if (lookup.planned_for != table.definition() || lookup.time_zone != settings.time_zone) {
     lookup.plan = PlanLookup(lookup.shape, *table.definition(), settings.time_zone);
     lookup.planned_for = table.definition();
