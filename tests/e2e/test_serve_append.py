@@ -135,6 +135,21 @@ def test_rows_before_the_overlap_are_reported(hayfork):
     assert source.values() == "abc"
 
 
+def test_early_rows_are_reported_though_other_files_go_or_change(hayfork):
+    source = Appending(hayfork)
+    source.write("0", (DAY, "a"))
+    source.write("1", (DAY, "b"), (NEXT_DAY, "c"))
+    server = source.serve()
+    source.path("0").rename(source.path("2"))
+    assert (source.values(), server.events("warning")) == ("abc", [])
+    source.path("2").unlink()
+    source.write("1", (DAY, "b"), (NEXT_DAY, "c"), (NEXT_DAY, "d"))
+    source.write("3", (DAY, "x"), (DAY, "y"))
+    assert source.values() == "abcd"
+    (warning,) = server.events("warning")
+    assert ": 2 of the rows" in warning["message"]
+
+
 def test_an_overlap_of_an_hour_covers_the_day_before(hayfork):
     source = Appending(hayfork)
     source.write("0", (NEXT_DAY, "a"))

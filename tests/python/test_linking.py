@@ -22,6 +22,6 @@ def test_no_symbol_of_openssl_is_imported_or_exported(pattern):
     (binary,) = PACKAGE.glob(pattern)
     listing = subprocess.check_output(["nm", "--dynamic", "--just-symbols", binary], text=True)
     symbols = listing.split()
-    assert "malloc" in {symbol.split("@")[0] for symbol in symbols}
+    assert any("arrow" in symbol for symbol in symbols)
     prefixes = ("SSL_", "OPENSSL_", "EVP_", "CRYPTO_", "ERR_", "BIO_", "X509_", "HMAC", "SHA256")
     assert [symbol for symbol in symbols if symbol.startswith(prefixes)] == []

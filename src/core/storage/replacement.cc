@@ -62,8 +62,9 @@ void KeepAttributes(const std::string& old, const Descriptor& file) {
 void KeepAccess(const struct stat& old, const Descriptor& file) {
   constexpr int kClassBits = 3;
   mode_t mode = old.st_mode & ACCESSPERMS;
-  if (fchown(file.get(), old.st_uid, old.st_gid) != 0 &&
-      fchown(file.get(), static_cast<uid_t>(-1), old.st_gid) != 0) {
+  if (fchown(file.get(), old.st_uid, old.st_gid) == 0) {
+    mode = old.st_mode & ALLPERMS;
+  } else if (fchown(file.get(), static_cast<uid_t>(-1), old.st_gid) != 0) {
     mode &= ~static_cast<mode_t>(S_IRWXG) | (mode & S_IRWXO) << kClassBits;
   }
   // Some file systems have no modes, and refuse.

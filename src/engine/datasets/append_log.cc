@@ -16,9 +16,9 @@
 namespace hayfork {
 namespace {
 
-constexpr std::string_view kReadColumn = "hayfork read";
-/// Stands in kReadColumn for rows that no present file is known to hold.
-constexpr int64_t kNoRead = 0;
+constexpr std::string_view kBatchIdColumn = "hayfork batch id";
+/// Stands in kBatchIdColumn for rows that no present file is known to hold.
+constexpr int64_t kNoBatchId = 0;
 
 int64_t RowCountOf(const SourceRows& rows) {
   int64_t count = 0;
@@ -30,14 +30,14 @@ void AddRowsOf(const SourceRows& more, SourceRows& rows) {
   rows.batches.insert(rows.batches.end(), more.batches.begin(), more.batches.end());
 }
 
-arrow::Result<SourceRows> WithRead(SourceRows rows, int64_t read) {
-  const auto field = arrow::field(std::string(kReadColumn), arrow::int64());
+arrow::Result<SourceRows> WithBatchId(SourceRows rows, int64_t batch_id) {
+  const auto field = arrow::field(std::string(kBatchIdColumn), arrow::int64());
   const int last = rows.schema->num_fields();
   ARROW_ASSIGN_OR_RAISE(rows.schema, rows.schema->AddField(last, field));
   int64_t longest = 0;
   for (const auto& batch : rows.batches) longest = std::max(longest, batch->num_rows());
   ARROW_ASSIGN_OR_RAISE(const auto numbers,
-                        arrow::MakeArrayFromScalar(arrow::Int64Scalar(read), longest));
+                        arrow::MakeArrayFromScalar(arrow::Int64Scalar(batch_id), longest));
   for (auto& batch : rows.batches) {
     ARROW_ASSIGN_OR_RAISE(batch,
                           batch->AddColumn(last, field, numbers->Slice(0, batch->num_rows())));
@@ -45,7 +45,7 @@ arrow::Result<SourceRows> WithRead(SourceRows rows, int64_t read) {
   return rows;
 }
 
-arrow::Result<SourceRows> WithoutRead(SourceRows rows) {
+arrow::Result<SourceRows> WithoutBatchId(SourceRows rows) {
   const int last = rows.schema->num_fields() - 1;
   ARROW_ASSIGN_OR_RAISE(rows.schema, rows.schema->RemoveField(last));
   for (auto& batch : rows.batches) {
@@ -54,14 +54,14 @@ arrow::Result<SourceRows> WithoutRead(SourceRows rows) {
   return rows;
 }
 
-/// The numbers of the reads that some of `rows` come from.
-std::set<int64_t> ReadsOf(const SourceRows& rows) {
-  std::set<int64_t> reads;
+/// The ids of the batches that some of `rows` come from.
+std::set<int64_t> BatchIdsOf(const SourceRows& rows) {
+  std::set<int64_t> batch_ids;
   for (const auto& batch : rows.batches) {
     const auto& numbers = static_cast<const arrow::Int64Array&>(*batch->columns().back());
-    reads.insert(numbers.raw_values(), numbers.raw_values() + numbers.length());
+    batch_ids.insert(numbers.raw_values(), numbers.raw_values() + numbers.length());
   }
-  return reads;
+  return batch_ids;
 }
 
 }  // namespace
@@ -77,9 +77,10 @@ arrow::Result<AppendLog> AppendLog::Start(SourceReader& reader, const SourceRows
   AppendLog log;
   log.by_file_ = GoesByFile(reader.dataset().refresh, rows);
   log.columns_ = rows.schema;
-  log.last_read_ = files.empty() ? kNoRead : kNoRead + 1;
-  for (const FileInfo& file : files) log.reads_[log.KeyOf(file)] = log.last_read_;
+  log.last_batch_id_ = files.empty() ? kNoBatchId : kNoBatchId + 1;
+  for (const FileInfo& file : files) log.batch_ids_[log.KeyOf(file)] = log.last_batch_id_;
   if (log.by_file_) return log;
+  log.listed_.assign(files.begin(), files.end());
 
   if (const std::string call = VolatileOutput(reader.dataset().refresh_sql); !call.empty()) {
     return Invalid(
@@ -93,8 +94,8 @@ arrow::Result<AppendLog> AppendLog::Start(SourceReader& reader, const SourceRows
       compared.push_back(Quote(field->name(), '"'));
   }
   log.compared_ = fmt::format("struct_pack({})", fmt::join(compared, ", "));
-  ARROW_ASSIGN_OR_RAISE(const SourceRows numbered, WithRead(rows, log.last_read_));
-  ARROW_RETURN_NOT_OK(log.KeepRecent(reader, numbered));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows numbered, WithBatchId(rows, log.last_batch_id_));
+  ARROW_RETURN_NOT_OK(log.AdvanceWatermark(reader, numbered));
   return log;
 }
 
@@ -102,13 +103,13 @@ std::string AppendLog::KeyOf(const FileInfo& file) const {
   // A local file's identity also changes with its mode or its links, which add no rows.
   if (by_file_ && !IsRemotePath(file.path))
     return fmt::format("{} {} {}", file.modified_ns, file.size, file.path);
-  return file.path + '\0' + file.identity;
+  return VersionKey(file);
 }
 
 std::vector<size_t> AppendLog::NewFiles(const DatasetFiles& source) const {
   std::vector<size_t> places;
   for (size_t i = 0; i < source.files.size(); ++i) {
-    if (!reads_.contains(KeyOf(source.files[i]))) places.push_back(i);
+    if (!batch_ids_.contains(KeyOf(source.files[i]))) places.push_back(i);
   }
   return places;
 }
@@ -119,78 +120,104 @@ arrow::Result<AppendLog::NewRows> AppendLog::Advance(SourceReader& reader,
   NewRows found{.rows = {.schema = columns_}};
   if (!by_file_ && !GoesRowByRow(dataset.name, dataset.refresh_sql)) {
     // Any row may depend on any file, so all of them are read together, as if they were new.
-    reads_.clear();
+    batch_ids_.clear();
     read_all = true;
   }
   const std::vector<size_t> fresh = NewFiles(source);
   if (fresh.empty() && (by_file_ || !read_all)) return found;
 
-  std::map<std::string, int64_t> reads;
-  std::map<std::string, int64_t> gone = reads_;
-  for (const FileInfo& file : source.files) reads.insert(gone.extract(KeyOf(file)));
-  ARROW_ASSIGN_OR_RAISE(const SourceRows fresh_rows, Read(reader, source, fresh, reads));
+  std::map<std::string, int64_t> batch_ids;
+  std::map<std::string, int64_t> gone = batch_ids_;
+  for (const FileInfo& file : source.files) batch_ids.insert(gone.extract(KeyOf(file)));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows fresh_rows, ReadBatch(reader, source, fresh, batch_ids));
   if (by_file_) {
-    reads_ = std::move(reads);
-    ARROW_ASSIGN_OR_RAISE(found.rows, WithoutRead(fresh_rows));
+    batch_ids_ = std::move(batch_ids);
+    ARROW_ASSIGN_OR_RAISE(found.rows, WithoutBatchId(fresh_rows));
     return found;
   }
 
-  const std::set<int64_t> with_recent_rows = ReadsOf(recent_);
+  const std::set<int64_t> with_recent_rows = BatchIdsOf(recent_);
   std::set<int64_t> stale = read_all ? with_recent_rows : std::set<int64_t>();
-  stale.insert(kNoRead);
-  for (const auto& [key, read] : gone) {
-    if (with_recent_rows.contains(read)) stale.insert(read);
+  stale.insert(kNoBatchId);
+  for (const auto& [key, batch_id] : gone) {
+    if (with_recent_rows.contains(batch_id)) stale.insert(batch_id);
   }
   std::vector<size_t> again;
   for (size_t i = 0; i < source.files.size(); ++i) {
-    const auto known = reads_.find(KeyOf(source.files[i]));
-    if (known != reads_.end() && (read_all || stale.contains(known->second))) again.push_back(i);
+    const auto known = batch_ids_.find(KeyOf(source.files[i]));
+    if (known != batch_ids_.end() && (read_all || stale.contains(known->second)))
+      again.push_back(i);
   }
-  ARROW_ASSIGN_OR_RAISE(SourceRows offered, Read(reader, source, again, reads));
-  ARROW_ASSIGN_OR_RAISE(offered, Recent(reader, offered));
-  ARROW_ASSIGN_OR_RAISE(const SourceRows recent_fresh, Recent(reader, fresh_rows));
-  if (gone.empty() && !reads_.empty())
-    found.too_early = RowCountOf(fresh_rows) - RowCountOf(recent_fresh);
+  ARROW_ASSIGN_OR_RAISE(SourceRows offered, ReadBatch(reader, source, again, batch_ids));
+  ARROW_ASSIGN_OR_RAISE(offered, FilterRecent(reader, offered));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows recent_fresh, FilterRecent(reader, fresh_rows));
+  if (!batch_ids_.empty()) {
+    const int64_t early = RowCountOf(fresh_rows) - RowCountOf(recent_fresh);
+    ARROW_ASSIGN_OR_RAISE(found.too_early, CountTooEarly(reader, source, fresh, early));
+  }
+  listed_ = source.files;
   AddRowsOf(recent_fresh, offered);
   ARROW_ASSIGN_OR_RAISE(found.rows, Reconcile(reader, offered, stale));
-  reads_ = std::move(reads);
+  batch_ids_ = std::move(batch_ids);
   return found;
 }
 
-arrow::Result<SourceRows> AppendLog::Read(SourceReader& reader, const DatasetFiles& source,
-                                          std::span<const size_t> places,
-                                          std::map<std::string, int64_t>& reads) {
-  ++last_read_;
-  for (const size_t place : places) reads[KeyOf(source.files[place])] = last_read_;
+arrow::Result<int64_t> AppendLog::CountTooEarly(SourceReader& reader, const DatasetFiles& source,
+                                                std::vector<size_t> fresh, int64_t early) const {
+  if (early == 0) return 0;
+  // A changed file keeps its path, and a renamed one its size and time.
+  const auto stamp = [](const FileInfo& file) {
+    return fmt::format("{} {}", file.size, file.modified_ns);
+  };
+  std::set<std::string> present;
+  for (const FileInfo& file : source.files) present.insert(KeyOf(file));
+  std::set<std::string> gone;
+  for (const FileInfo& file : listed_) {
+    if (!present.contains(KeyOf(file))) gone.insert({file.path, stamp(file)});
+  }
+  const size_t old = std::erase_if(fresh, [&](size_t place) {
+    return gone.contains(source.files[place].path) || gone.contains(stamp(source.files[place]));
+  });
+  if (old == 0 || fresh.empty()) return old == 0 ? early : 0;
+  ARROW_ASSIGN_OR_RAISE(const SourceRows rows, reader.ReadChosen(source, fresh, *columns_));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows recent, FilterRecent(reader, rows));
+  return RowCountOf(rows) - RowCountOf(recent);
+}
+
+arrow::Result<SourceRows> AppendLog::ReadBatch(SourceReader& reader, const DatasetFiles& source,
+                                               std::span<const size_t> places,
+                                               std::map<std::string, int64_t>& batch_ids) {
+  ++last_batch_id_;
+  for (const size_t place : places) batch_ids[KeyOf(source.files[place])] = last_batch_id_;
   ARROW_ASSIGN_OR_RAISE(SourceRows rows, reader.ReadChosen(source, places, *columns_));
-  return WithRead(std::move(rows), last_read_);
+  return WithBatchId(std::move(rows), last_batch_id_);
 }
 
 arrow::Result<SourceRows> AppendLog::Reconcile(SourceReader& reader, const SourceRows& offered,
                                                const std::set<int64_t>& stale) {
-  const auto of_reads = [&](std::string_view in) {
+  const auto of_batches = [&](std::string_view in) {
     return reader.QueryOver(recent_, fmt::format(R"(FROM {} WHERE "{}" {} ({}))", kInputTable,
-                                                 kReadColumn, in, fmt::join(stale, ", ")));
+                                                 kBatchIdColumn, in, fmt::join(stale, ", ")));
   };
-  ARROW_ASSIGN_OR_RAISE(const SourceRows known, of_reads("IN"));
-  ARROW_ASSIGN_OR_RAISE(SourceRows kept, of_reads("NOT IN"));
+  ARROW_ASSIGN_OR_RAISE(const SourceRows known, of_batches("IN"));
+  ARROW_ASSIGN_OR_RAISE(SourceRows kept, of_batches("NOT IN"));
   AddRowsOf(offered, kept);
   // Rows that have left the source may come back, as when files are merged in two steps. An upsert
   // must take them again, though, or a key could not return to an earlier value.
   const std::optional<ConflictRule>& rule = reader.dataset().load.on_conflict;
   if (!rule || !rule->keep_last) {
-    ARROW_ASSIGN_OR_RAISE(SourceRows left, Beyond(reader, known, offered));
-    ARROW_ASSIGN_OR_RAISE(left, WithoutRead(std::move(left)));
-    ARROW_ASSIGN_OR_RAISE(left, WithRead(std::move(left), kNoRead));
+    ARROW_ASSIGN_OR_RAISE(SourceRows left, SubtractRows(reader, known, offered));
+    ARROW_ASSIGN_OR_RAISE(left, WithoutBatchId(std::move(left)));
+    ARROW_ASSIGN_OR_RAISE(left, WithBatchId(std::move(left), kNoBatchId));
     AddRowsOf(left, kept);
   }
-  ARROW_RETURN_NOT_OK(KeepRecent(reader, kept));
-  ARROW_ASSIGN_OR_RAISE(SourceRows added, Beyond(reader, offered, known));
-  return WithoutRead(std::move(added));
+  ARROW_RETURN_NOT_OK(AdvanceWatermark(reader, kept));
+  ARROW_ASSIGN_OR_RAISE(SourceRows added, SubtractRows(reader, offered, known));
+  return WithoutBatchId(std::move(added));
 }
 
-arrow::Result<SourceRows> AppendLog::Beyond(SourceReader& reader, const SourceRows& rows,
-                                            const SourceRows& known) const {
+arrow::Result<SourceRows> AppendLog::SubtractRows(SourceReader& reader, const SourceRows& rows,
+                                                  const SourceRows& known) const {
   if (RowCountOf(rows) == 0 || RowCountOf(known) == 0) return rows;
   ARROW_ASSIGN_OR_RAISE(const TablePtr known_table, known.AsTable());
   // EXCEPT ALL would lose the rows' order, and would compare every column.
@@ -206,7 +233,7 @@ arrow::Result<SourceRows> AppendLog::Beyond(SourceReader& reader, const SourceRo
                           known_table);
 }
 
-arrow::Status AppendLog::KeepRecent(SourceReader& reader, const SourceRows& rows) {
+arrow::Status AppendLog::AdvanceWatermark(SourceReader& reader, const SourceRows& rows) {
   ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
                         TimeColumn::Find(reader.dataset().refresh, *columns_));
   SourceRows all = rows;
@@ -214,10 +241,11 @@ arrow::Status AppendLog::KeepRecent(SourceReader& reader, const SourceRows& rows
   ARROW_ASSIGN_OR_RAISE(
       latest_, reader.QueryOver(all, fmt::format("FROM {} ORDER BY {} DESC NULLS LAST LIMIT 1",
                                                  kInputTable, time.value())));
-  return Recent(reader, rows).Value(&recent_);
+  return FilterRecent(reader, rows).Value(&recent_);
 }
 
-arrow::Result<SourceRows> AppendLog::Recent(SourceReader& reader, const SourceRows& rows) const {
+arrow::Result<SourceRows> AppendLog::FilterRecent(SourceReader& reader,
+                                                  const SourceRows& rows) const {
   if (rows.batches.empty()) return rows;
   ARROW_ASSIGN_OR_RAISE(const TimeColumn time,
                         TimeColumn::Find(reader.dataset().refresh, *columns_));

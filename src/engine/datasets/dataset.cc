@@ -25,8 +25,6 @@
 namespace hayfork {
 namespace {
 
-std::string FileKey(const FileInfo& file) { return file.path + '\0' + file.identity; }
-
 /// True for a row whose `key` kOtherRows has in a row of a later time.
 std::string HasLaterVersion(const std::vector<std::string>& key, const TimeColumn& time) {
   std::string columns = time.value() + R"( AS "hayfork time")";
@@ -124,7 +122,7 @@ arrow::Status Dataset::CheckRequest(const RefreshRequest& request) const {
 arrow::Result<bool> Dataset::Refresh(const RefreshRequest& request) try {
   ARROW_ASSIGN_OR_RAISE(const DatasetFiles source, List());
   std::set<std::string> files;
-  for (const FileInfo& file : source.files) files.insert(FileKey(file));
+  for (const FileInfo& file : source.files) files.insert(AppendLog::VersionKey(file));
   const RefreshMode mode =
       request.mode.value_or(holds_guest_rows_ ? RefreshMode::kFull : spec_.refresh.mode);
   const bool append = exists_ && mode == RefreshMode::kAppend;
@@ -267,7 +265,8 @@ arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, 
   if (found.too_early > 0) {
     warn_(fmt::format(
         "dataset \"{}\": {} of the rows in new files lie before the time from which rows are "
-        "appended; ask for a full refresh to load them, and raise refresh_append_overlap",
+        "appended; unless they have moved from other files, ask for a full refresh to load them, "
+        "and raise refresh_append_overlap",
         spec_.name.ToString(), found.too_early));
   }
   return spec_.refresh.retention_sql.empty() ? arrow::Status::OK() : DropExpired().status();

@@ -10,9 +10,7 @@
 #include "sql/rewrite/table_references.h"
 
 namespace hayfork {
-namespace {
 
-/// Whether token `i` calls a function that reads the clock or draws random numbers.
 bool IsVolatileCall(const QueryText& text, int i) {
   if (text.IsAny(i, {"current_date", "current_time", "current_timestamp", "localtime",
                      "localtimestamp"})) {
@@ -23,8 +21,6 @@ bool IsVolatileCall(const QueryText& text, int i) {
                         "current_localtime", "current_localtimestamp", "transaction_timestamp",
                         "random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"});
 }
-
-}  // namespace
 
 arrow::Result<std::string> RefreshQuery(const PodName& name, std::string_view sql,
                                         std::string_view source_query) {

@@ -11,6 +11,11 @@
 
 namespace hayfork {
 
+class QueryText;
+
+/// Whether token `i` calls a function that reads the clock or draws random numbers.
+bool IsVolatileCall(const QueryText& text, int i);
+
 /// Rewrites `sql` so that the dataset's own name stands for the rows of `source_query`.
 arrow::Result<std::string> RefreshQuery(const PodName& name, std::string_view sql,
                                         std::string_view source_query);

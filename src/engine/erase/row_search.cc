@@ -176,7 +176,7 @@ arrow::Result<bool> RowSearch::MatchesIn(const std::string& from) {
   const auto execution =
       std::make_shared<Execution>(engine_.catalog.Pin(), std::make_shared<FileStore>(), Settings(),
                                   std::vector<Value>(), Stopwatch(), &engine_.duck);
-  execution->KeepPipesOf(*execution_);
+  execution->sources().SharePipesOf(execution_->sources());
   ARROW_ASSIGN_OR_RAISE(arrow::RecordBatchVector rows,
                         engine_.duck.Fetch(execution, fmt::format("FROM {} LIMIT 1", from)));
   if (!rows.empty()) ARROW_RETURN_NOT_OK(CheckTwins(rows[0]->schema()->fields()));

@@ -4,7 +4,6 @@
 
 #pragma once
 
-#include <map>
 #include <memory>
 #include <set>
 #include <span>
@@ -18,18 +17,20 @@
 
 namespace hayfork {
 
-/// Values of categorical columns, by the column's path.
-using Categories = std::map<std::string, std::set<std::string, std::less<>>>;
+using Categories = std::set<std::string, std::less<>>;
 
-/// Adds to `lost` the categories that only the `dropped` rows of a file have.
-arrow::Status FindLostCategories(InputFile& file, const DroppedRows& dropped, Categories* lost,
+/// Returns the values that the file's categorical columns list, whether or not a row has them.
+arrow::Result<Categories> ListCategories(InputFile& file, const ReadContext& context);
+
+/// Takes out of `values` those that a kept, or a dropped, row of the file has in any text column.
+arrow::Status RemoveValuesOfRows(InputFile& file, const DroppedRows& dropped,
+                                 pq::ChunkValues::Which which, Categories* values,
                                  const ReadContext& context);
 
-/// Whether a dictionary of the file holds one of `categories` that none of its rows has.
-arrow::Result<bool> HoldsUnusedCategory(InputFile& file, const Categories& categories,
-                                        const ReadContext& context);
-
 namespace pq {
+
+/// Takes `erased` out of the Enum types that Polars describes in a footer's `ARROW:schema`.
+void RemoveEnumValues(const Categories& erased, ThriftStruct* footer);
 
 /// Finds the leaf columns of byte arrays that the file's metadata for Arrow or pandas calls
 /// categorical.

@@ -136,10 +136,12 @@ class FileCopy {
 
 namespace hayfork {
 
-arrow::Status CopyParquetWithout(InputFile& file, const DroppedRows& dropped, OutputFile& out,
+arrow::Status CopyParquetWithout(InputFile& file, const DroppedRows& dropped,
+                                 const Categories& erased, OutputFile& out,
                                  const ReadContext& context) {
   const auto copy = [&]() -> arrow::Status {
-    ARROW_ASSIGN_OR_RAISE(const pq::OldFile old, pq::OldFile::Open(file, context));
+    ARROW_ASSIGN_OR_RAISE(pq::OldFile old, pq::OldFile::Open(file, context));
+    pq::RemoveEnumValues(erased, &old.empty_footer);
     return pq::FileCopy(old, dropped, out, context).Run();
   };
   return At(fmt::format("cannot rewrite \"{}\"", file.info().path), pq::Guarded(copy));
