@@ -123,3 +123,12 @@ def test_everything_public_has_a_docstring():
     classes = [hayfork.Database, hayfork.Result, hayfork.Table, hayfork.Cursor]
     members = [m for each in classes for name, m in vars(each).items() if name[0] != "_"]
     assert [each for each in [hayfork.connect, *classes, *members] if not each.__doc__] == []
+
+
+@pytest.mark.parametrize("page", ["architecture.md", "contributing.md"])
+def test_the_source_files_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/]+/\w+\.(?:h|cc))`", (ROOT / "docs" / page).read_text())
+    assert len(named) > 5
+    assert [
+        name for name in named if not any((at / name).exists() for at in (ROOT, ROOT / "src"))
+    ] == []
