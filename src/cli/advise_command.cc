@@ -1,9 +1,8 @@
-#include "cli/advise_command.h"
-
 #include <algorithm>
 #include <cmath>
 #include <vector>
 
+#include "cli/commands.h"
 #include "cli/runner.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"

@@ -1,29 +1,22 @@
-#include "cli/demo_command.h"
-
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
-#include <chrono>
-#include <cstdlib>
-#include <system_error>
 
 #include <arrow/api.h>
 
+#include "cli/commands.h"
 #include "cli/output.h"
-#include "cli/signals.h"
 #include "cli/terminal.h"
 #include "core/base/error.h"
 #include "core/storage/temporary_folder.h"
 #include "engine/internals.h"
 #include "engine/sample_data.h"
 #include "format/value_formatter.h"
+#include "sql/cursor.h"
 
 namespace hayfork {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kEventIndexes =
     "ADD INDEX USING hash ON (trace_id), ADD INDEX USING bloom_filter ON (user_id), "
@@ -81,15 +74,11 @@ struct Answer {
   ScanStats scan;
 };
 
-double MicrosecondsSince(Clock::time_point start) {
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
-}
-
 arrow::Result<Answer> Ask(Session& session, const std::string& sql) {
-  const Clock::time_point start = Clock::now();
+  const Stopwatch started;
   ARROW_ASSIGN_OR_RAISE(QueryResult result, session.Sql(sql));
   ARROW_ASSIGN_OR_RAISE(const auto table, result.ToArrow());
-  Answer answer{.microseconds = MicrosecondsSince(start)};
+  Answer answer{.microseconds = started.elapsed_us()};
   if (const Stats stats = result.stats(); !stats.scans.empty()) answer.scan = stats.scans.front();
 
   ARROW_ASSIGN_OR_RAISE(const auto batch, table->CombineChunksToBatch());
@@ -127,10 +116,9 @@ class Demo {
   arrow::Status Run() {
     ARROW_ASSIGN_OR_RAISE(const auto made, MakeTemporaryFolder("demo"));
     const std::string& path = *made;
-    const TemporaryPath folder(path);
     if (chdir(path.c_str()) != 0) return Invalid("cannot enter \"{}\"", path);
 
-    const Clock::time_point start = Clock::now();
+    const Stopwatch started;
     ShowProgress({"writing Parquet files"});
     ARROW_RETURN_NOT_OK(WriteOrders(path + "/orders.parquet", rows_));
     ARROW_RETURN_NOT_OK(WriteEvents(path + "/events", rows_));
@@ -138,7 +126,7 @@ class Demo {
     ARROW_RETURN_NOT_OK(
         Say(fmt::format("Wrote {0} events and {0} orders as Parquet in {1}.\nEach time below is "
                         "the median of {2} lookups, of different values.\n",
-                        FormatCount(rows_), FormatDuration(MicrosecondsSince(start)), kRuns)));
+                        FormatCount(rows_), FormatDuration(started.elapsed_us()), kRuns)));
     ARROW_RETURN_NOT_OK(ShowFilesInPlace());
     ARROW_RETURN_NOT_OK(ShowTableInMemory());
     return Say("\nFor your own files, start with: hayfork advise FOLDER\n");
@@ -156,12 +144,11 @@ class Demo {
     ARROW_RETURN_NOT_OK(
         Say(fmt::format("\n== Events, indexed where they lie ==\n\n{}\n", kEventCommand)));
     ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase({}));
-    const Clock::time_point start = Clock::now();
+    const Stopwatch started;
     ARROW_RETURN_NOT_OK(
         database.Connect().Sql(fmt::format("ALTER TABLE 'events/' {}", kEventIndexes)));
     ClearProgress();
-    ARROW_RETURN_NOT_OK(
-        Say(fmt::format("Built in {}.\n", FormatDuration(MicrosecondsSince(start)))));
+    ARROW_RETURN_NOT_OK(Say(fmt::format("Built in {}.\n", FormatDuration(started.elapsed_us()))));
     return CompareAll(database, kEventLookups);
   }
 
@@ -171,10 +158,10 @@ class Demo {
     ARROW_ASSIGN_OR_RAISE(const auto pod, Output::Open("spicepod.yaml"));
     ARROW_RETURN_NOT_OK(pod->Write(kPod));
     ARROW_RETURN_NOT_OK(pod->Commit());
-    const Clock::time_point start = Clock::now();
+    const Stopwatch started;
     ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase({.pod = "spicepod.yaml"}));
     ARROW_RETURN_NOT_OK(
-        Say(fmt::format("Loaded and indexed in {}.\n", FormatDuration(MicrosecondsSince(start)))));
+        Say(fmt::format("Loaded and indexed in {}.\n", FormatDuration(started.elapsed_us()))));
     return CompareAll(database, kOrderLookups);
   }
 

@@ -1,10 +1,8 @@
-#include "cli/erase_command.h"
-
 #include <arrow/api.h>
 
+#include "cli/commands.h"
 #include "cli/runner.h"
 #include "cli/terminal.h"
-#include "engine/erase/row_search.h"
 
 namespace hayfork {
 namespace {
@@ -41,10 +39,6 @@ std::string SummarizeErasure(const EraseReport& report, bool dry_run) {
 }
 
 }  // namespace
-
-arrow::Status CheckEraseCommand(const EraseCommand& command) {
-  return CheckEraseCondition(command.options.where);
-}
 
 arrow::Status RunEraseCommand(const EraseCommand& command) {
   // Ctrl-C ends the program at once, which an erasure allows at any moment.

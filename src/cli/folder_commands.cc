@@ -1,9 +1,8 @@
-#include "cli/folder_commands.h"
-
 #include <atomic>
 
 #include <fmt/ranges.h>
 
+#include "cli/commands.h"
 #include "cli/signals.h"
 #include "cli/terminal.h"
 #include "core/base/error.h"
@@ -12,7 +11,7 @@
 namespace hayfork {
 
 arrow::Status RunCheckCommand(const FolderCommand& command) {
-  // Without warnings, which would say what the findings do.
+  // Warnings are not shown, since they would repeat the findings.
   ARROW_ASSIGN_OR_RAISE(
       const Database database,
       Database::Open({.path = command.db, .read_only = true, .on_progress = ShowProgress}));
@@ -24,7 +23,7 @@ arrow::Status RunCheckCommand(const FolderCommand& command) {
 
   std::vector<std::string> damaged;
   for (const auto& [table, rows, damage] : *checks) {
-    for (const std::string& problem : damage.indexes) PrintNote("warning: " + problem);
+    for (const std::string& problem : damage.indexes) PrintWarning(problem);
     if (damage.data.empty()) {
       PrintNote(damage.indexes.empty()
                     ? fmt::format("{}: {} rows, sound", table, rows)

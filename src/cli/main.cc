@@ -9,16 +9,12 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "cli/advise_command.h"
-#include "cli/demo_command.h"
-#include "cli/erase_command.h"
-#include "cli/folder_commands.h"
+#include "cli/commands.h"
 #include "cli/format.h"
-#include "cli/index_command.h"
 #include "cli/signals.h"
-#include "cli/sql_command.h"
 #include "cli/terminal.h"
 #include "core/base/error.h"
+#include "engine/erase/row_search.h"
 #include "hayfork/database.h"
 
 namespace hayfork {
@@ -301,7 +297,7 @@ int Main(int argc, char** argv) {
     return call.ok() ? ExitStatus(RunIndexCommand(index_options)) : WrongCall(call.message());
   }
   if (erase->parsed()) {
-    const arrow::Status call = CheckEraseCommand(erase_options);
+    const arrow::Status call = CheckEraseCondition(erase_options.options.where);
     return call.ok() ? ExitStatus(RunEraseCommand(erase_options)) : WrongCall(call.message());
   }
   if (advise->parsed()) return ExitStatus(RunAdviseCommand(advise_options));

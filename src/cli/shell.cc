@@ -32,8 +32,7 @@ std::string Summary(const Runner::Outcome& outcome) {
   const int64_t rows = outcome.rows.value_or(outcome.rows_changed);
   const std::string time = FormatDuration(outcome.elapsed_us);
   if (!outcome.rows && rows == 0) return "done in " + time;
-  return fmt::format("{} row{}{} in {}", FormatCount(rows), rows == 1 ? "" : "s",
-                     outcome.rows ? "" : " changed", time);
+  return fmt::format("{}{} in {}", CountOf(rows, "row"), outcome.rows ? "" : " changed", time);
 }
 
 class Shell {

@@ -11,7 +11,6 @@
 #include <filesystem>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <thread>
 #include <utility>
 
@@ -24,7 +23,6 @@ namespace {
 struct Watch {
   std::mutex mutex;
   std::function<void()> on_interrupt;
-  std::set<std::string> temporary_paths;
   std::optional<termios> terminal_settings;
 };
 
@@ -78,7 +76,6 @@ void HandlePendingSignals() {
       watch.on_interrupt();
       continue;
     }
-    for (const std::string& path : watch.temporary_paths) Remove(path);
     for (const std::string& path : TemporaryFolders()) Remove(path);
     if (isatty(STDERR_FILENO) != 0) ClearProgress();
     if (watch.terminal_settings) RestoreTerminal(*watch.terminal_settings);
@@ -119,17 +116,6 @@ ScopedInterruptAction::ScopedInterruptAction(std::function<void()> action) {
 ScopedInterruptAction::~ScopedInterruptAction() {
   const std::scoped_lock lock(TheWatch().mutex);
   TheWatch().on_interrupt = nullptr;
-}
-
-TemporaryPath::TemporaryPath(std::string path) : path_(std::move(path)) {
-  const std::scoped_lock lock(TheWatch().mutex);
-  TheWatch().temporary_paths.insert(path_);
-}
-
-TemporaryPath::~TemporaryPath() {
-  const std::scoped_lock lock(TheWatch().mutex);
-  Remove(path_);
-  TheWatch().temporary_paths.erase(path_);
 }
 
 }  // namespace hayfork

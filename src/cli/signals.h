@@ -1,10 +1,9 @@
 // Handles Ctrl-C and the other signals that end a program. By default such a signal removes the
-// temporary paths and ends the program at once.
+// temporary folders and ends the program at once.
 
 #pragma once
 
 #include <functional>
-#include <string>
 
 #include <arrow/status.h>
 
@@ -27,20 +26,6 @@ class ScopedInterruptAction {
   ~ScopedInterruptAction();
   ScopedInterruptAction(const ScopedInterruptAction&) = delete;
   ScopedInterruptAction& operator=(const ScopedInterruptAction&) = delete;
-};
-
-/// Owns a file or folder, and removes it on destruction or when a signal ends the program.
-class TemporaryPath {
- public:
-  explicit TemporaryPath(std::string path);
-  ~TemporaryPath();
-  TemporaryPath(const TemporaryPath&) = delete;
-  TemporaryPath& operator=(const TemporaryPath&) = delete;
-
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
 };
 
 }  // namespace hayfork

@@ -1,5 +1,3 @@
-#include "cli/sql_command.h"
-
 #include <poll.h>
 #include <unistd.h>
 
@@ -8,6 +6,7 @@
 #include <memory>
 #include <system_error>
 
+#include "cli/commands.h"
 #include "cli/runner.h"
 #include "cli/shell.h"
 #include "cli/terminal.h"
@@ -60,7 +59,7 @@ class Script {
   }
 
  private:
-  /// No bytes are the end.
+  /// Decodes a block and runs its statements. An empty block marks the end of the input.
   arrow::Status Decode(TextDecoder& decoder, std::string_view bytes, const std::string& name) {
     std::string text;
     const arrow::Status decoded = decoder.Feed(bytes, bytes.empty(), text);

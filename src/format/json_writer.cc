@@ -2,11 +2,9 @@
 #include <arrow/io/interfaces.h>
 
 #include "core/base/display.h"
-#include "core/base/distinct_names.h"
 #include "core/index/fragment.h"
-#include "format/json_rows.h"
-#include "format/json_text.h"
 #include "format/result_writer.h"
+#include "format/value_formatter.h"
 
 namespace hayfork {
 namespace {
@@ -44,19 +42,6 @@ class JsonWriter final : public ResultWriter {
 };
 
 }  // namespace
-
-JsonRows::JsonRows(std::shared_ptr<arrow::Schema> schema, Notation notation,
-                   const ZoneOffsets* zones)
-    : schema_(std::move(schema)) {
-  // In SQL notation, a column's name has no short escapes.
-  const JsonEscapes escapes = notation == Notation::kSql ? JsonEscapes{} : kPortableEscapes;
-  for (const std::string& name : DistinctNames(*schema_)) {
-    std::string key = keys_.empty() ? "{" : ",";
-    AppendJsonString(name, key, escapes);
-    keys_.push_back(key + ':');
-  }
-  for (const auto& field : schema_->fields()) values_.emplace_back(*field->type(), notation, zones);
-}
 
 MadeWriter MakeJsonWriter(const WriterContext& context, JsonFrame frame) {
   return std::make_unique<JsonWriter>(context, std::move(frame));

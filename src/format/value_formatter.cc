@@ -5,6 +5,7 @@
 
 #include <arrow/api.h>
 
+#include "core/base/distinct_names.h"
 #include "core/base/names.h"
 #include "format/json_text.h"
 
@@ -167,6 +168,19 @@ void ValueFormatter::AppendNestedJson(const arrow::ArrayData& data, int64_t row,
     AppendJoined(ItemsOf(data, row), "[]", ",", out,
                  [&](int64_t i) { children_[0].AppendJson(items, i, out); });
   }
+}
+
+JsonRows::JsonRows(std::shared_ptr<arrow::Schema> schema, Notation notation,
+                   const ZoneOffsets* zones)
+    : schema_(std::move(schema)) {
+  // In SQL notation, a column's name has no short escapes.
+  const JsonEscapes escapes = notation == Notation::kSql ? JsonEscapes{} : kPortableEscapes;
+  for (const std::string& name : DistinctNames(*schema_)) {
+    std::string key = keys_.empty() ? "{" : ",";
+    AppendJsonString(name, key, escapes);
+    keys_.push_back(key + ':');
+  }
+  for (const auto& field : schema_->fields()) values_.emplace_back(*field->type(), notation, zones);
 }
 
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> BatchAsText(const arrow::RecordBatch& batch,

@@ -25,7 +25,7 @@ bool IsKey(std::string_view presented, std::string_view key) {
   return difference == 0;
 }
 
-/// Empty if the text is not Base64.
+/// Decodes Base64, and returns "" for any other text.
 std::string FromBase64(std::string_view encoded) {
   std::string padded(encoded);
   padded.append(-padded.size() % 4, '=');  // Go's Flight client leaves the padding off.

@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kMostPendingBytes = 1 << 20;
 constexpr size_t kMostValueBytes = 2000;
 
-/// Short, and valid UTF-8 whatever a client sent.
+/// Returns the text cut to a limit, and as valid UTF-8 whatever a client sent.
 std::string ForLog(std::string text) {
   if (text.size() > kMostValueBytes) {
     size_t end = kMostValueBytes;
@@ -32,26 +32,13 @@ std::string ForLog(std::string text) {
 
 }  // namespace
 
-Log::Log(bool shows_values) : shows_values_(shows_values), writer_(&Log::WriteLines, this) {
+Log::Log(bool shows_values)
+    : shows_values_(shows_values), writer_(std::bind_front(&Log::WriteLines, this)) {
   arrow::util::InitializeUTF8();
 }
 
-Log::~Log() {
-  {
-    const std::scoped_lock lock(mutex_);
-    closing_ = true;
-  }
-  changed_.notify_one();
-  writer_.join();
-}
-
 std::string Log::Describe(const arrow::Status& error) const {
-  return shows_values_ ? error.message() : ErrorWithoutValues(error);
-}
-
-std::string Log::DescribeBinding(const arrow::Status& error) const {
-  const std::string& message = error.message();
-  return shows_values_ ? message : message.substr(0, message.find_first_of("'\n"));
+  return shows_values_ ? error.message() : MessageWithoutValues(error, names_);
 }
 
 std::string Log::Line(std::string_view level, std::string_view event, Fields fields) const {
@@ -86,11 +73,10 @@ void Log::Add(std::string_view level, std::string_view event, Fields fields) {
   changed_.notify_one();
 }
 
-void Log::WriteLines() {
+void Log::WriteLines(const std::stop_token& stop) {
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return closing_ || !pending_.empty(); });
-    if (pending_.empty()) return;
+    if (!changed_.wait(lock, stop, [&] { return !pending_.empty(); })) return;
     std::string lines = std::exchange(pending_, {});
     const int64_t dropped = std::exchange(dropped_, 0);
     lock.unlock();

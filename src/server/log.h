@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 #include <variant>
+#include <vector>
 
 #include <arrow/status.h>
 
@@ -23,19 +24,18 @@ class Log {
   using Fields = std::initializer_list<Field>;
   using Redactor = std::function<std::string(std::string_view)>;
 
-  /// With `shows_values`, errors are logged whole.
+  /// With `shows_values`, errors and warnings are logged whole.
   explicit Log(bool shows_values);
-  /// Writes the lines that are still pending.
-  ~Log();
 
-  /// Sets the function that takes secrets out of every text value. Call it before other threads
-  /// log.
-  void SetRedactor(Redactor redact) { redact_ = std::move(redact); }
+  /// Sets the function that takes secrets out of every text value, and the names that Describe may
+  /// keep. Call it before other threads log.
+  void SetUp(Redactor redact, std::vector<std::string> names) {
+    redact_ = std::move(redact);
+    names_ = std::move(names);
+  }
 
-  /// Returns what may be logged of an error that could hold a client's or a table's value.
+  /// Returns what may be logged of an error or a warning, which could hold a value.
   std::string Describe(const arrow::Status& error) const;
-  /// Does the same for an error in binding a view, which can quote only the view's own SQL.
-  std::string DescribeBinding(const arrow::Status& error) const;
 
   void Info(std::string_view event, Fields fields = {}) { Add("info", event, fields); }
   void Warn(std::string_view event, Fields fields = {}) { Add("warning", event, fields); }
@@ -44,16 +44,17 @@ class Log {
  private:
   std::string Line(std::string_view level, std::string_view event, Fields fields) const;
   void Add(std::string_view level, std::string_view event, Fields fields);
-  void WriteLines();
+  void WriteLines(const std::stop_token& stop);
 
   const bool shows_values_;
   Redactor redact_;
-  std::mutex mutex_;  // guards the next three
+  std::vector<std::string> names_;
+  std::mutex mutex_;  // guards the next two
   std::string pending_;
   int64_t dropped_ = 0;
-  bool closing_ = false;
-  std::condition_variable changed_;
-  std::thread writer_;
+  std::condition_variable_any changed_;
+  /// Destroying it waits until the pending lines are written.
+  std::jthread writer_;
 };
 
 }  // namespace hayfork

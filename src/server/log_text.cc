@@ -6,6 +6,7 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include "duckdb/duck_database.h"
 #include "server/outcome.h"
 #include "sql/keywords.h"
 #include "sql/lexer.h"
@@ -18,15 +19,50 @@ constexpr std::string_view kStatementWords[] = {
     "add",   "alter",  "between", "compact", "copy", "delete", "drop",   "exists", "explain",
     "index", "insert", "key",     "replace", "set",  "update", "upsert", "values", "view"};
 
-/// An error's kind is the first of these that its message holds.
-constexpr std::string_view kErrorKinds[] = {
-    "Parser Error",     "Binder Error",       "Catalog Error",
-    "Conversion Error", "Out of Range Error", "Out of Memory Error",
-    "INTERNAL Error",   "syntax error",       "duplicate primary key",
-    "duplicate key",    "has NULL in column", "is damaged",
-    "does not exist",   "already exists",     "is not supported",
-    "read-only",        "took longer",        "not JSON",
-    "cancelled",        "Invalid Input Error"};
+/// The phrases that tell the kinds of warnings, and of errors that have no code of their own. One
+/// that starts with a blank follows a count. A message with none of these is withheld.
+constexpr std::string_view kKindPhrases[] = {
+    "Parser Error", "Catalog Error", "Conversion Error", "Out of Range Error", "INTERNAL Error",
+    "Invalid Input Error", "syntax error", "duplicate primary key", "duplicate key",
+    "has NULL in column", "is damaged", "does not exist", "already exists", "is not supported",
+    "read-only", "took longer", "not JSON", "refer to each other",
+    // Warnings.
+    "stays text", "stay text", "is read as a fraction", "empty rows", "are left out as comments",
+    "has spaces around its value", "more than one delimiter fits", "quotes are read as plain text",
+    "the table is taken to start", "has both strings and other values", "could not be compacted",
+    "was not closed cleanly", "not indexed yet, and will be scanned", "waiting for another process",
+    "hex digits as they are", "was removed while in use", "may not be read by this user",
+    "from a later release", "it is left out",
+    (" of the rows in new files lie before the time from which rows are appended; unless they have "
+     "moved from other files, ask for a full refresh to load them, and raise "
+     "refresh_append_overlap")};
+
+/// Names the kind of a message by its status's code, or else by the known phrase that comes first.
+std::string_view KindOfMessage(const arrow::Status& status) {
+  if (status.IsCancelled()) return "cancelled";
+  if (status.IsOutOfMemory()) return "Out of Memory Error";
+  if (status.IsNotImplemented()) return "is not supported";
+  if (IsBindError(status)) return "Binder Error";
+  const std::string_view message = status.message();
+  const auto place = [&](std::string_view phrase) { return message.find(phrase); };
+  const std::string_view phrase = std::ranges::min(kKindPhrases, {}, place);
+  const size_t at = place(phrase);
+  if (at == std::string_view::npos) return "withheld; see --log-queries";
+  if (!phrase.starts_with(' ')) return phrase;
+  const size_t count = message.substr(0, at).find_last_not_of("0123456789") + 1;
+  return message.substr(count, at + phrase.size() - count);
+}
+
+/// Turns each `name=value` in a path into `name=?`.
+std::string WithoutPartitionValues(std::string text) {
+  for (size_t at = text.find('='); at != std::string::npos; at = text.find('=', at + 1)) {
+    // A value may hold quotes, so only a path's last quote can end it.
+    const size_t quote = text.rfind('"');
+    const size_t end = std::min(text.find('/', at), quote > at ? quote : std::string::npos);
+    text.replace(at + 1, end - at - 1, "?");
+  }
+  return text;
+}
 
 std::set<std::string> NamesIn(const CatalogSnapshot& catalog) {
   std::set<std::string> names;
@@ -65,24 +101,38 @@ std::string StatementWithoutValues(std::string_view sql, const CatalogSnapshot& 
   return shape;
 }
 
-std::string ErrorWithoutValues(const arrow::Status& status) {
-  const std::string& message = status.message();
-  if (status.IsIOError() || IsRefusal(status)) return message;
-  const auto* kind = std::ranges::find_if(
-      kErrorKinds, [&](std::string_view each) { return message.find(each) != std::string::npos; });
-  return std::string(kind != std::end(kErrorKinds) ? *kind : "withheld; see --log-queries");
+std::vector<std::string> NamesInMessages(const PodSpec& pod) {
+  std::set<std::string> names;
+  // A file is known by the last part of its path, which a message may spell in several ways.
+  const auto add_file = [&](std::string path) {
+    path.erase(path.find_last_not_of('/') + 1);
+    names.insert("/" + path.substr(path.find_last_of("/:") + 1));
+  };
+  for (const DatasetSpec& dataset : pod.datasets) {
+    names.insert(fmt::format("dataset \"{}\"", dataset.name.ToString()));
+    add_file(dataset.from);
+  }
+  for (const ViewSpec& view : pod.views) {
+    names.insert(fmt::format("view \"{}\"", view.name.ToString()));
+    const std::vector<Token> tokens = Tokenize(view.sql);
+    for (size_t i = 1; i < tokens.size(); ++i) {
+      const std::string_view text = tokens[i].text;
+      if (tokens[i - 1].Is("FROM") && text.starts_with('\'')) add_file(tokens[i].Unquoted());
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
-std::string WarningWithoutValues(std::string_view warning) {
-  const auto has = [&](std::string_view text) { return warning.find(text) != std::string::npos; };
-  if (!has("\"") || !(has(" line ") || has(" such as \""))) return std::string(warning);
-  // A value may hold quotes itself, so everything goes from the first quote to the last value's
-  // end. In a warning about a CSV column, that value is followed by its line and its file.
-  constexpr std::string_view kPlace = "\" on line ";
-  const bool has_place =
-      (warning.starts_with("column \"") || warning.starts_with("in column \"")) && has(kPlace);
-  const size_t end = warning.rfind(has_place ? kPlace : "\"");
-  return fmt::format("{}...{}", warning.substr(0, warning.find('"')), warning.substr(end + 1));
+std::string MessageWithoutValues(const arrow::Status& status, std::span<const std::string> names) {
+  if (IsRefusal(status)) return status.message();
+  if (status.IsIOError()) return WithoutPartitionValues(status.message());
+  const std::string message = "/" + status.message();  // It may start with a bare file name.
+  std::string kept;
+  for (const std::string& name : names) {
+    if (message.find(name) == std::string::npos) continue;
+    kept.append(name.substr(name.starts_with('/') ? 1 : 0)).append(": ");
+  }
+  return kept.append(KindOfMessage(status));
 }
 
 }  // namespace hayfork

@@ -117,20 +117,25 @@ arrow::Status ServeUntilSignal(Services& services, const sigset_t& signals) {
 }
 
 arrow::Status Serve(ServerOptions options, const sigset_t& signals, Log& log) {
+  // Warnings about the pod's own text hold no value of a table.
+  static thread_local bool reading_pod = false;
   DatabaseOptions database_options{.path = options.db};
   database_options.on_warning = [&](const std::string& text) {
-    log.Warn("warning", {{"message", options.log_queries ? text : WarningWithoutValues(text)}});
+    log.Warn("warning", {{"message", reading_pod ? text : log.Describe(Invalid("{}", text))}});
   };
   ARROW_ASSIGN_OR_RAISE(const Database database, Database::Open(std::move(database_options)));
   auto pod = std::make_shared<Pod>(database);
   if (!options.pod.empty()) {
+    reading_pod = true;
     ARROW_ASSIGN_OR_RAISE(pod, Pod::Open(database, options.pod));
+    reading_pod = false;
   }
   ARROW_ASSIGN_OR_RAISE(std::vector<ApiKey> pod_keys, pod->spec().api_keys);
   ARROW_ASSIGN_OR_RAISE(const Keys keys, Keys::Gather(std::move(pod_keys)));
-  log.SetRedactor([keys, secrets = pod->secrets()](std::string_view text) {
+  const auto redact = [keys, secrets = pod->secrets()](std::string_view text) {
     return secrets.Redact(keys.Redact(text));
-  });
+  };
+  log.SetUp(redact, NamesInMessages(pod->spec()));
   ARROW_ASSIGN_OR_RAISE(const TlsFiles tls, pod->spec().tls);
   if (options.tls_key.empty()) {
     options.tls_certificate = tls.certificate;

@@ -55,15 +55,16 @@ Metrics::Shard& Metrics::OwnShard() {
   return shards_[number % shards_.size()];
 }
 
-void Metrics::CountQuery(Protocol protocol, Outcome outcome) {
+void Metrics::CountFailure(Protocol protocol, Outcome outcome) {
   Shard& shard = OwnShard();
   const std::scoped_lock lock(shard.mutex);
   ++shard.queries[static_cast<size_t>(protocol)][static_cast<size_t>(outcome)];
 }
 
-void Metrics::CountWork(const Stats& stats, double elapsed_us) {
+void Metrics::CountSuccess(Protocol protocol, const Stats& stats, double elapsed_us) {
   Shard& shard = OwnShard();
   const std::scoped_lock lock(shard.mutex);
+  ++shard.queries[static_cast<size_t>(protocol)][static_cast<size_t>(Outcome::kOk)];
   Latencies& lane = shard.lanes[stats.lane == Lane::kLookup ? 0 : 1];
   ++lane.counts[std::ranges::lower_bound(kBoundsUs, elapsed_us) - kBoundsUs.begin()];
   lane.sum_us += elapsed_us;

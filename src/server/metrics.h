@@ -39,9 +39,9 @@ class MetricsText {
 /// Counts what requests did. Any thread may use it.
 class Metrics {
  public:
-  void CountQuery(Protocol protocol, Outcome outcome);
-  /// Counts the time and the reads of a statement that ran to its end.
-  void CountWork(const Stats& stats, double elapsed_us);
+  void CountFailure(Protocol protocol, Outcome outcome);
+  /// Counts a statement that ran to its end, with its time and its reads.
+  void CountSuccess(Protocol protocol, const Stats& stats, double elapsed_us);
 
   void Write(MetricsText& out) const;
 

@@ -38,4 +38,10 @@ Outcome OutcomeOf(const arrow::Status& status) {
   return status.IsOutOfMemory() ? Outcome::kOutOfMemory : Outcome::kInvalid;
 }
 
+int HttpStatusOf(const arrow::Status& status) {
+  constexpr std::array<int, kOutcomeNames.size()> kStatuses = {200, 400, 401, 403, 413,
+                                                               503, 503, 504, 503};
+  return kStatuses[static_cast<size_t>(OutcomeOf(status))];
+}
+
 }  // namespace hayfork

@@ -33,5 +33,6 @@ arrow::Status Refusal(Outcome outcome, std::string message);
 bool IsRefusal(const arrow::Status& status);
 
 Outcome OutcomeOf(const arrow::Status& status);
+int HttpStatusOf(const arrow::Status& status);
 
 }  // namespace hayfork

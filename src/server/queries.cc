@@ -19,7 +19,7 @@ namespace {
 constexpr std::chrono::milliseconds kWatchInterval(20);
 constexpr size_t kMostIdleSessions = 64;
 
-/// Such lookups mostly wait for storage, so many more than the cores are worth running.
+/// Lookups that read storage mostly wait, so many more than the cores are worth running.
 int64_t LookupsAtOnce() { return std::max(32, 4 * CoreCount()); }
 
 }  // namespace
@@ -169,16 +169,7 @@ Queries::Queries(const ServerOptions& options, std::shared_ptr<Engine> engine, c
   for (const DatasetSpec& dataset : pod.spec().datasets)
     pod_names_.insert(TableNameOf(dataset.name).Key());
   for (const ViewSpec& view : pod.spec().views) pod_names_.insert(TableNameOf(view.name).Key());
-  watcher_ = std::thread(&Queries::Watch, this);
-}
-
-Queries::~Queries() {
-  {
-    const std::scoped_lock lock(mutex_);
-    closing_ = true;
-  }
-  closed_.notify_one();
-  watcher_.join();
+  watcher_ = std::jthread(std::bind_front(&Queries::Watch, this));
 }
 
 std::unique_ptr<GuestSession> Queries::NewSession() const {
@@ -216,8 +207,7 @@ arrow::Result<QueryShape> Queries::Describe(QueryRequest request) {
 
 void Queries::NoteSuccess(Protocol protocol, std::string_view sql, const Stats& stats,
                           double elapsed_us) {
-  metrics_.CountQuery(protocol, Outcome::kOk);
-  metrics_.CountWork(stats, elapsed_us);
+  metrics_.CountSuccess(protocol, stats, elapsed_us);
   if (!options_.log_queries) return;
   log_.Info("query", {{"protocol", kProtocolNames[static_cast<size_t>(protocol)]},
                       {"lane", stats.lane == Lane::kLookup ? "lookup" : "sql"},
@@ -227,7 +217,7 @@ void Queries::NoteSuccess(Protocol protocol, std::string_view sql, const Stats& 
 
 void Queries::NoteFailure(Protocol protocol, std::string_view sql, const arrow::Status& status) {
   const Outcome outcome = OutcomeOf(status);
-  metrics_.CountQuery(protocol, outcome);
+  metrics_.CountFailure(protocol, outcome);
   const std::string text = options_.log_queries
                                ? std::string(sql)
                                : StatementWithoutValues(sql, *engine_->catalog.Pin());
@@ -260,7 +250,7 @@ arrow::Status Queries::ReasonToStop(const RunningQuery& query, bool short_of_mem
   return short_of_memory && query.heavy_ ? ShortOfMemory() : arrow::Status::OK();
 }
 
-void Queries::Watch() {
+void Queries::Watch(const std::stop_token& stop) {
   /// The lock keeps the query from being destroyed.
   struct Ending {
     RunningQuery* query;
@@ -269,7 +259,8 @@ void Queries::Watch() {
   };
   std::vector<Ending> endings;
   std::unique_lock lock(mutex_);
-  while (!closed_.wait_for(lock, kWatchInterval, [&] { return closing_; })) {
+  while (!stop_requested_.wait_for(lock, stop, kWatchInterval,
+                                   [&] { return stop.stop_requested(); })) {
     const bool short_of_memory = !running_.empty() && ResidentBytes() > options_.max_memory_bytes;
     std::erase_if(running_, [&](RunningQuery* query) {
       if (!query->stopped_) {
@@ -277,9 +268,9 @@ void Queries::Watch() {
         if (query->stop_reason_.ok()) return false;
         query->stopped_ = true;
       }
-      // Each round, since a statement may not yet have begun the work that is to be cancelled.
+      // This is repeated each round, since a statement may not yet have begun its work.
       query->session_->Cancel();
-      // One whose client does not read would otherwise keep its pass.
+      // An idle statement is ended here, or a client that does not read would keep its slot.
       std::unique_lock idle(query->mutex_, std::try_to_lock);
       if (!idle || !query->cursor_) return false;
       if (!query->rows_changed_) {

@@ -12,7 +12,6 @@
 #include <memory>
 #include <mutex>
 #include <set>
-#include <span>
 #include <string>
 #include <string_view>
 #include <thread>
@@ -106,7 +105,6 @@ class Queries {
   /// The arguments must outlive it.
   Queries(const ServerOptions& options, std::shared_ptr<Engine> engine, const Pod& pod,
           const Refresher& refresher, Metrics& metrics, Log& log);
-  ~Queries();
 
   /// Waits for an admission slot, and runs the statement up to its first rows. A write is then
   /// done.
@@ -128,7 +126,7 @@ class Queries {
  private:
   friend class RunningQuery;
 
-  void Watch();
+  void Watch(const std::stop_token& stop);
   arrow::Status ReasonToStop(const RunningQuery& query, bool short_of_memory) const;
   arrow::Status ShortOfMemory() const;
 
@@ -145,9 +143,8 @@ class Queries {
   std::vector<std::unique_ptr<GuestSession>> idle_sessions_;
   std::set<RunningQuery*> running_;
   bool stopping_ = false;
-  bool closing_ = false;
-  std::condition_variable closed_;
-  std::thread watcher_;
+  std::condition_variable_any stop_requested_;
+  std::jthread watcher_;
 };
 
 }  // namespace hayfork

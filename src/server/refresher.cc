@@ -180,7 +180,7 @@ void Refresher::CreateViews() {
   if (status.ok()) {
     log_.Info("ready");
   } else {
-    log_.Error("view_failed", {{"error", log_.DescribeBinding(status)}});
+    log_.Error("view_failed", {{"error", log_.Describe(status)}});
   }
 }
 
@@ -192,9 +192,9 @@ std::vector<DatasetStatus> Refresher::Statuses() const {
   return statuses;
 }
 
-arrow::Status Refresher::CheckReady() const {
+bool Refresher::is_ready() const {
   const std::scoped_lock lock(mutex_);
-  return has_views_ ? arrow::Status::OK() : Refusal(Outcome::kUnavailable, "not ready");
+  return has_views_;
 }
 
 arrow::Status Refresher::CheckLoaded(std::string_view sql) const {

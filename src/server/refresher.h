@@ -55,8 +55,8 @@ class Refresher {
 
   /// Returns the status of each dataset, in the pod's order.
   std::vector<DatasetStatus> Statuses() const;
-  /// Fails until every dataset has been loaded once, and every view made.
-  arrow::Status CheckReady() const;
+  /// Whether every dataset has been loaded once, and every view made.
+  bool is_ready() const;
   /// Fails if `sql` names a dataset that has no rows to serve yet.
   arrow::Status CheckLoaded(std::string_view sql) const;
 

@@ -214,6 +214,7 @@ def test_a_database_folder_beside_a_pod(hayfork):
         assert server.stop() == 0
 
 
-def test_the_server_goes_on_after_an_internal_error_of_duckdb(server):
+def test_the_server_goes_on_after_an_internal_error_of_duckdb(hayfork):
+    server = hayfork.serve_orders()
     assert server.sql("""SELECT "="(1, 'a'::BLOB)""").status >= 400
     assert server.rows("SELECT sum(i)::INT FROM range(5) r(i)") == [(10,)]

@@ -1,9 +1,13 @@
 """What the server keeps from its log, and from the machine's other users."""
 
+import ctypes
+import errno
 import json
 import os
+import platform
 import socket
 import stat
+import struct
 import subprocess
 import sys
 
@@ -62,6 +66,38 @@ def test_a_flag_or_keys_let_other_users_in(hayfork):
     assert ask_as(OTHER_USER, hayfork.serve("--db=a", "--allow-other-users")) == ["200", "42"]
     hayfork.env["HAYFORK_API_KEYS"] = "a-key"
     assert ask_as(OTHER_USER, hayfork.serve("--db=b")) == ["200", "42"]
+
+
+def block_netlink():
+    """Makes socket(AF_NETLINK, ...) fail in this process and its programs, as a sandbox does."""
+    load, jump_if_equal, give = 0x20, 0x15, 0x06
+    steps = [
+        (load, 0, 0, 0),  # the call's number
+        (jump_if_equal, 0, 3, {"x86_64": 41, "aarch64": 198}[platform.machine()]),
+        (load, 0, 0, 16),  # its first argument
+        (jump_if_equal, 0, 1, socket.AF_NETLINK),
+        (give, 0, 0, 0x00050000 | errno.EPERM),
+        (give, 0, 0, 0x7FFF0000),  # allow
+    ]
+    code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+    set_no_new_privs, set_seccomp, by_filter = 38, 22, 2
+    prctl = ctypes.CDLL(None).prctl
+    assert prctl(set_no_new_privs, *map(ctypes.c_ulong, (1, 0, 0, 0))) == 0
+    assert prctl(set_seccomp, by_filter, struct.pack("HP", len(steps), ctypes.addressof(code))) == 0
+
+
+def test_a_server_that_cannot_tell_users_apart_says_why_at_its_start(hayfork):
+    serve = ["serve", "--db=db", "--http=127.0.0.1:0", "--flight=127.0.0.1:0"]
+    done = hayfork.run(*serve, preexec_fn=block_netlink)
+    assert done.returncode == 1
+    assert "netlink sock_diag: Operation not permitted" in done.stderr
+    assert "HAYFORK_API_KEYS" in done.stderr
+
+    hayfork.env["HAYFORK_API_KEYS"] = "a-key"
+    with_keys = hayfork.start(*serve, preexec_fn=block_netlink)
+    assert any(b'"event":"listening"' in line for line in with_keys.stderr)
+    with_keys.terminate()
+    assert with_keys.wait(120) == 0
 
 
 def test_the_socket_behind_flight_is_private_and_the_log_is_all_json(hayfork, tmp_path_factory):
@@ -149,6 +185,35 @@ def test_a_warning_about_dates_in_json_logs_none_of_them(hayfork):
     server.stop()
     assert "t.jsonl" in server.events("warning")[0]["message"]
     assert "27-11-84" not in server.log_path.read_text()
+
+
+def test_a_warning_about_a_literal_logs_no_value(hayfork):
+    digits = "5ec2e7" * 5 + "00"
+    replace_parquet(hayfork.folder / "t.parquet", id=[bytes.fromhex(digits)])
+    server = hayfork.serve(datasets=[{"name": "t", "from": "file:t.parquet"}])
+    assert server.rows(f"SELECT count(*) FROM t WHERE id = '{digits}'") == [(0,)]
+    server.stop()
+    assert server.events("warning")
+    assert digits[:12] not in server.log_path.read_text()
+
+
+def test_an_error_of_storage_logs_no_partition_value(hayfork):
+    missing = {"name": "t", "from": f"file:d/email={SECRET}/missing.parquet"}
+    server = hayfork.serve(datasets=[missing], ready=False)
+    assert "email=?/missing.parquet" in until(lambda: server.events("refresh_failed"))[0]["error"]
+    assert SECRET not in server.log_path.read_text()
+
+
+def test_a_view_that_fails_is_named_without_its_text(hayfork):
+    server = hayfork.serve(views=[{"name": "v", "sql": f'SELECT "{SECRET}"'}], ready=False)
+    assert until(lambda: server.events("view_failed"))[0]["error"] == 'view "v": Binder Error'
+
+
+def test_a_warning_about_the_pod_is_logged_whole(hayfork):
+    server = hayfork.serve(
+        views=[{"name": "v", "sql": "SELECT 1", "acceleration": {"enabled": True}}]
+    )
+    assert "views are not accelerated" in server.events("warning")[0]["message"]
 
 
 def test_a_number_that_would_be_rounded_is_refused(hayfork):

@@ -153,7 +153,7 @@ Rows PrimaryKeys(const Message& request, const CatalogSnapshot& catalog) {
       rows);
 }
 
-/// There are none.
+/// Returns no rows, since Hayfork has no foreign keys.
 Rows ForeignKeys() {
   return BatchOf(
       {Optional("pk_catalog_name"), Optional("pk_db_schema_name"), Required("pk_table_name"),

@@ -49,7 +49,7 @@ std::string_view HeaderOf(const Context& context, std::string_view name) {
   return found == context.incoming_headers().end() ? "" : found->second;
 }
 
-/// Lasts as long as its call.
+/// Holds the access of one call, and counts the call for as long as it lasts.
 class Caller final : public flight::ServerMiddleware {
  public:
   Caller(Access granted, std::string token, std::atomic<int64_t>& calls)
@@ -108,10 +108,9 @@ class AwaitedTickets {
   std::deque<Awaited> tickets_;
 };
 
-class Doorkeeper final : public flight::ServerMiddlewareFactory {
+class KeyCheck final : public flight::ServerMiddlewareFactory {
  public:
-  Doorkeeper(Services& services, std::atomic<int64_t>& calls)
-      : services_(services), calls_(calls) {}
+  KeyCheck(Services& services, std::atomic<int64_t>& calls) : services_(services), calls_(calls) {}
 
   arrow::Status StartCall(const flight::CallInfo& info, const Context& context,
                           std::shared_ptr<flight::ServerMiddleware>* middleware) override {
@@ -165,9 +164,9 @@ class ArrowFlightService final : public FlightService, private flight::FlightSer
   arrow::Status Listen(const std::string& socket_path) {
     ARROW_ASSIGN_OR_RAISE(const auto location, flight::Location::ForGrpcUnix(socket_path));
     flight::FlightServerOptions options(location);
-    // Without a handler there is no handshake. The doorkeeper does its work.
+    // Without a handler there is no handshake. KeyCheck does its work.
     options.auth_handler = std::make_shared<flight::NoOpAuthHandler>();
-    options.middleware.emplace_back(kCallerKey, std::make_shared<Doorkeeper>(services_, calls_));
+    options.middleware.emplace_back(kCallerKey, std::make_shared<KeyCheck>(services_, calls_));
     ARROW_RETURN_NOT_OK(
         At(fmt::format("cannot make the socket \"{}\"; see TMPDIR", socket_path), Init(options)));
     listening_ = true;

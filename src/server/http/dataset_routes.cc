@@ -1,5 +1,3 @@
-#include "server/http/dataset_routes.h"
-
 #include <algorithm>
 
 #include <arrow/util/uri.h>
@@ -8,7 +6,7 @@
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "format/json_text.h"
-#include "server/http/error_response.h"
+#include "server/http/routes.h"
 
 namespace hayfork {
 namespace {
@@ -73,7 +71,7 @@ HttpResponse RefreshDataset(const Services& services, std::string_view name,
   arrow::Result<RefreshRequest> request = ParseRefreshBody(body);
   const arrow::Status checked = services.pod.Redact(
       At(label, request.ok() ? dataset.CheckRequest(*request) : request.status()));
-  if (!checked.ok()) return MessageResponse(ErrorResponse(checked).status, checked.message());
+  if (!checked.ok()) return MessageResponse(HttpStatusOf(checked), checked.message());
   request->guest.timeout = services.options.query_timeout;
   services.refresher.Request(dataset, *std::move(request));
   return MessageResponse(201, fmt::format("a refresh of {} has begun", label));

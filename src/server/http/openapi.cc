@@ -1,8 +1,7 @@
-#include "server/http/openapi.h"
-
 #include <string_view>
 
 #include "hayfork/database.h"
+#include "server/http/routes.h"
 
 namespace hayfork {
 namespace {

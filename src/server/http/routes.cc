@@ -5,9 +5,6 @@
 #include <arrow/memory_pool.h>
 
 #include "core/base/names.h"
-#include "server/http/dataset_routes.h"
-#include "server/http/error_response.h"
-#include "server/http/openapi.h"
 #include "server/http/sql_route.h"
 #include "server/memory.h"
 #include "sql/engine.h"
@@ -82,7 +79,7 @@ class Routes final : public HttpHandler {
     return nullptr;
   }
 
-  /// Otherwise it makes the response a refusal.
+  /// Returns whether the request has the route's method. If not, makes the response a refusal.
   static bool Allows(const HttpRequest& request, std::string_view method, HttpResponse& response) {
     if (request.method == method || (method == "GET" && request.method == "HEAD")) return true;
     response = {.status = 405,
@@ -117,7 +114,7 @@ class Routes final : public HttpHandler {
   }
 
   HttpResponse Ready() const {
-    if (services_.draining || !services_.refresher.CheckReady().ok())
+    if (services_.draining || !services_.refresher.is_ready())
       return {.status = 503, .body = "not ready"};
     return {.body = "ready"};
   }
@@ -167,6 +164,15 @@ class Routes final : public HttpHandler {
 
 std::unique_ptr<HttpHandler> MakeRoutes(Services& services, const Network& network) {
   return std::make_unique<Routes>(services, network);
+}
+
+HttpResponse ErrorResponse(const arrow::Status& error) {
+  const int status = HttpStatusOf(error);
+  return {.status = status,
+          .headers = status == 401   ? "WWW-Authenticate: Bearer\r\n"
+                     : status == 503 ? "Retry-After: 1\r\n"
+                                     : "",
+          .body = error.message() + "\n"};
 }
 
 }  // namespace hayfork

@@ -22,7 +22,7 @@ struct JsonDecimal {
   int32_t precision = 0;
   int32_t scale = 0;
 
-  /// Nothing if it needs more than 38 digits.
+  /// Returns nothing if the number needs more than 38 digits.
   static std::optional<JsonDecimal> Read(std::string_view text) {
     JsonDecimal d;
     if (!arrow::Decimal128::FromString(text, &d.digits, &d.precision, &d.scale).ok()) return {};
@@ -79,7 +79,7 @@ std::optional<Value> ExactNumber(double rounded, const std::string& text) {
       exact->digits, arrow::decimal128(exact->precision, exact->scale)));
 }
 
-/// Hears the body's parts in order, which spares a lookup the building of a tree.
+/// Reads the body as a stream of events, which spares a lookup the building of a tree.
 class SqlBodyReader final : public nlohmann::json_sax<nlohmann::json> {
  public:
   SqlBodyReader(std::string& sql, std::vector<Value>& parameters)
@@ -124,7 +124,7 @@ class SqlBodyReader final : public nlohmann::json_sax<nlohmann::json> {
       R"(the body must be {"sql": "...", "parameters": [...] or {...}})";
 
   bool has_sql = false;
-  /// Of named parameters, by name in lower case.
+  /// The position of each named parameter, by its name in lower case.
   std::map<std::string, size_t> places;
   std::string problem;
 

@@ -5,7 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include "core/base/names.h"
-#include "server/http/error_response.h"
+#include "server/http/routes.h"
 #include "server/http/sql_body.h"
 
 namespace hayfork {
@@ -23,7 +23,7 @@ bool IsJsonType(std::string_view content_type) {
   return SameName(TrimBlanks(content_type.substr(0, content_type.find(';'))), "application/json");
 }
 
-/// An error after the response has begun can only break it off.
+/// Sends the rows. Once `begun` is set, an error can only break the response off.
 arrow::Status StreamResult(RunningQuery& query, ResultFormat format, HttpReply& reply,
                            bool* begun) {
   HttpResponse response{.content_type = ContentTypeOf(format)};

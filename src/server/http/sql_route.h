@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "format/json_rows.h"
+#include "format/value_formatter.h"
 #include "server/http/result_encoder.h"
 #include "server/net/http_message.h"
 #include "server/services.h"

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include <boost/asio/write.hpp>
-#include <fmt/format.h>
 
 namespace hayfork {
 
@@ -11,7 +10,7 @@ Connection::Connection(Arrival arrival)
     : loop_(arrival.loop),
       socket_(std::move(arrival.socket)),
       count_(arrival.count),
-      admission_(arrival.admission) {
+      admission_(std::move(arrival.admission)) {
   if (arrival.tls != nullptr) tls_.emplace(socket_, *arrival.tls);
 }
 
@@ -87,15 +86,6 @@ void Connection::Linger() {
   ignored = socket_.shutdown(TcpSocket::shutdown_send, ignored);
   ExpireIn(std::chrono::seconds(1));
   Read();
-}
-
-std::string Connection::RefusalText() const {
-  if (admission_ == Admission::kOtherUser) {
-    return "a server without keys answers only to its own user and root; give it keys, or start it "
-           "with --allow-other-users";
-  }
-  return fmt::format("the server has its --max-connections of {}; try again",
-                     loop_.options.max_connections);
 }
 
 }  // namespace hayfork

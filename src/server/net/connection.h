@@ -31,6 +31,11 @@ class Connection;
 struct Loop {
   using Clock = std::chrono::steady_clock;
 
+  /// Logs an exception that ended a request. Any thread may call this.
+  void LogException(const std::exception& error) const {
+    log.Error("request_failed", {{"error", log.Describe(arrow::Status::Invalid(error.what()))}});
+  }
+
   const ServerOptions& options;
   Log& log;
   Workers& workers;
@@ -45,9 +50,6 @@ struct Loop {
   HttpResponse response;
 };
 
-/// Whether a connection is served, or else why it is only told that it is refused.
-enum class Admission : uint8_t { kServed, kTooMany, kOtherUser };
-
 /// A socket that has been accepted.
 struct Arrival {
   Loop& loop;
@@ -56,7 +58,8 @@ struct Arrival {
   asio::ssl::context* tls;
   /// Counts the connection until it closes.
   std::atomic<int64_t>& count;
-  Admission admission;
+  /// If this is an error, the client is only told of it.
+  arrow::Status admission;
 };
 
 /// Holds a client's connection, plain or TLS, with at most one read and one write under way. Only
@@ -93,18 +96,16 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void NeverExpire() { deadline_ = Loop::Clock::time_point::max(); }
 
   Loop& loop() const { return loop_; }
-  Admission admission() const { return admission_; }
-  bool refused() const { return admission_ != Admission::kServed; }
+  const arrow::Status& admission() const { return admission_; }
   bool closed() const { return closed_; }
   bool writing() const { return writing_; }
-  std::string RefusalText() const;
 
  private:
   Loop& loop_;
   TcpSocket socket_;
   std::optional<asio::ssl::stream<TcpSocket&>> tls_;
   std::atomic<int64_t>& count_;
-  const Admission admission_;
+  const arrow::Status admission_;
   bool open_ = false;
   bool reading_ = false;
   bool writing_ = false;

@@ -89,9 +89,9 @@ class FlightRelay final : public Connection {
   using Local = asio::local::stream_protocol;
 
   void OnOpen() override {
-    if (refused()) {
-      loop().log.Warn("request_refused", {{"error", RefusalText()}});
-      downstream_ = GoAway(RefusalText());
+    if (!admission().ok()) {
+      loop().log.Warn("request_refused", {{"error", admission().message()}});
+      downstream_ = GoAway(admission().message());
       return Write(downstream_);
     }
     downstream_.resize(1 << 16);
@@ -122,7 +122,7 @@ class FlightRelay final : public Connection {
   }
 
   void OnWritten() override {
-    if (refused()) return Linger();
+    if (!admission().ok()) return Linger();
     Touch();
     ReadServer();
   }

@@ -4,18 +4,17 @@
 #include <utility>
 
 #include <boost/asio/post.hpp>
-#include <boost/beast/http/error.hpp>
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
 
-#include "core/base/error.h"
 #include "server/net/connection.h"
 #include "server/net/request_parser.h"
+#include "server/outcome.h"
 
 namespace hayfork {
 namespace {
 
-/// Of requests sent ahead, of their responses, and of a buffer that is kept for its memory.
+/// The limit for pipelined requests, for their responses, and for a buffer that is kept for reuse.
 constexpr size_t kMostBufferedBytes = 1 << 16;
 
 void AppendSize(size_t size, int base, std::string& out) {
@@ -83,7 +82,7 @@ class HttpConnection final : public Connection {
   };
 
   void OnOpen() override {
-    if (refused()) Refuse(admission() == Admission::kOtherUser ? 403 : 503, RefusalText());
+    if (!admission().ok()) Refuse(HttpStatusOf(admission()), admission().message());
     Advance();
   }
 
@@ -153,7 +152,6 @@ class HttpConnection final : public Connection {
 
   /// Takes bytes from `input`. True once a request is whole.
   bool Parse(std::string_view& input) {
-    namespace http = boost::beast::http;
     const int64_t limit = loop().options.max_request_bytes;
     if (!parser_) parser_.emplace(request_, limit);
     NetError error;
@@ -194,9 +192,7 @@ class HttpConnection final : public Connection {
           try {
             job(reply);
           } catch (const std::exception& error) {
-            self->loop().log.Error(
-                "request_failed",
-                {{"error", self->loop().log.Describe(Invalid("{}", error.what()))}});
+            self->loop().LogException(error);
           }
         });
     if (!on_worker_) Refuse(503, "the server cannot start another thread; try again");
@@ -211,7 +207,6 @@ class HttpConnection final : public Connection {
   }
 
   void AddResponse(const HttpResponse& response, bool whole) {
-    namespace http = boost::beast::http;
     closing_ = !keeps_alive_ || loop().draining || (is_http_1_0_ && !whole);
     const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
     AppendSize(response.status, 10, unsent_ += "HTTP/1.1 ");
@@ -255,7 +250,7 @@ class HttpConnection final : public Connection {
   /// Present while a request is arriving.
   std::optional<RequestParser> parser_;
   bool awaits_rest_ = false;
-  // Of the request that is being answered.
+  // These describe the request that is being answered.
   bool is_http_1_0_ = false;
   bool is_head_ = false;
   bool keeps_alive_ = false;
@@ -264,7 +259,7 @@ class HttpConnection final : public Connection {
   bool closing_ = false;
   std::string unsent_;
   std::string sending_;
-  /// One of those two holds a worker's part.
+  /// Whether `unsent_` or `sending_` holds a part from a worker.
   bool sends_part_ = false;
 
   std::mutex part_mutex_;  // guards the rest

@@ -97,7 +97,13 @@ class AsioNetwork final : public Network {
                      error.message(), kProtocolNames[static_cast<size_t>(protocol)]);
     }
     port.address = {endpoint.address().to_string(), acceptor.local_endpoint().port()};
-    return arrow::Status::OK();
+    if (!own_user_only_) return arrow::Status::OK();
+    const arrow::Status probe = ProbePeerUser(acceptor.native_handle());
+    if (probe.ok()) return probe;
+    return Invalid(
+        "{}, so the server cannot tell its own user from others; set keys in the pod's "
+        "runtime.auth or in HAYFORK_API_KEYS, or pass --allow-other-users to let every user in",
+        probe.message());
   }
 
   void Start(const HandlerMaker& make_handler, const std::string& flight_socket) override {
@@ -138,7 +144,7 @@ class AsioNetwork final : public Network {
   }
 
  private:
-  /// The first loop accepts on both.
+  /// A listening socket. The first loop accepts the connections of both ports.
   struct Port {
     Port(Protocol spoken, asio::io_context& context) : protocol(spoken), acceptor(context) {}
 
@@ -156,15 +162,14 @@ class AsioNetwork final : public Network {
       try {
         loop.context.run();
       } catch (const std::exception& error) {  // Its connection is left to time out.
-        loop.log.Error("request_failed",
-                       {{"error", loop.log.Describe(Invalid("{}", error.what()))}});
+        loop.LogException(error);
       }
     }
   }
 
   static void ForEachConnection(Loop& loop, void (Connection::*call)()) {
-    const std::vector copy(loop.connections.begin(),
-                           loop.connections.end());  // The call may close it.
+    // The call may close a connection, which takes it out of the set.
+    const std::vector copy(loop.connections.begin(), loop.connections.end());
     for (const auto& connection : copy) ((*connection).*call)();
   }
 
@@ -185,12 +190,21 @@ class AsioNetwork final : public Network {
     for (Port& port : ports_) Accept(port);
   }
 
-  Admission Admit(const Port& port, TcpSocket& socket) const {
+  /// Fails with the reason that a client is told if its connection is not to be served.
+  arrow::Status Admit(const Port& port, TcpSocket& socket) const {
     if (own_user_only_) {
-      const std::optional<uid_t> user = PeerUser(socket.native_handle());
-      if (user != geteuid() && user != uid_t{0}) return Admission::kOtherUser;
+      const auto user = PeerUser(socket.native_handle());
+      if (!user.ok()) return Refusal(Outcome::kUnavailable, user.status().message());
+      if (*user != geteuid() && *user != uid_t{0}) {
+        return Refusal(Outcome::kForbidden,
+                       "a server without keys answers only to its own user and root; give it keys, "
+                       "or start it with --allow-other-users");
+      }
     }
-    return port.served < options_.max_connections ? Admission::kServed : Admission::kTooMany;
+    if (port.served < options_.max_connections) return arrow::Status::OK();
+    return Refusal(Outcome::kUnavailable,
+                   fmt::format("the server has its --max-connections of {}; try again",
+                               options_.max_connections));
   }
 
   /// After an error, such as a lack of file descriptors, the next tick tries again.
@@ -202,10 +216,9 @@ class AsioNetwork final : public Network {
       port.accepting = false;
       if (error) return;
       Accept(port);
-      const Admission admission = Admit(port, socket);
-      const bool refused = admission != Admission::kServed;
-      if (refused && port.refused >= kMostRefusals) return;
-      std::atomic<int64_t>& count = refused ? port.refused : port.served;
+      const arrow::Status admission = Admit(port, socket);
+      if (!admission.ok() && port.refused >= kMostRefusals) return;
+      std::atomic<int64_t>& count = admission.ok() ? port.served : port.refused;
       Arrival arrival{loop, std::move(socket), port.tls ? &*port.tls : nullptr, count, admission};
       auto connection = port.protocol == Protocol::kHttp
                             ? MakeHttpConnection(std::move(arrival))

@@ -26,7 +26,8 @@ class Network {
   using HandlerMaker = std::function<std::unique_ptr<HttpHandler>()>;
 
   /// Takes the ports. With `own_user_only`, it refuses a connection unless the kernel says that it
-  /// comes from this process's user or from root. The arguments must outlive the result.
+  /// comes from this process's user or from root, and fails if the kernel cannot say. The arguments
+  /// must outlive the result.
   static arrow::Result<std::unique_ptr<Network>> Listen(const ServerOptions& options,
                                                         bool own_user_only, Log& log);
 

@@ -8,15 +8,16 @@
 
 #include <cstring>
 
+#include "core/base/error.h"
 #include "core/storage/posix.h"
 
 namespace hayfork {
 namespace {
 
 union SocketAddress {
-  sockaddr any;
+  sockaddr_in6 v6;  // The largest comes first, so that {} zeroes all of the union.
   sockaddr_in v4;
-  sockaddr_in6 v6;
+  sockaddr any;
 };
 
 void CopyAddress(const SocketAddress& from, __be32* address, __be16* port) {
@@ -29,9 +30,54 @@ void CopyAddress(const SocketAddress& from, __be32* address, __be16* port) {
   }
 }
 
+arrow::Status NetlinkError(std::string_view cause) {
+  return Invalid("cannot ask the kernel who owns a socket (netlink sock_diag: {})", cause);
+}
+
+/// Returns the owner of the socket that is bound to `source` and connected to `destination`.
+arrow::Result<std::optional<uid_t>> SocketOwner(const SocketAddress& source,
+                                                const SocketAddress& destination) {
+  struct {
+    nlmsghdr header;
+    inet_diag_req_v2 body;
+  } request{};
+  request.header.nlmsg_len = sizeof(request);
+  request.header.nlmsg_type = SOCK_DIAG_BY_FAMILY;
+  request.header.nlmsg_flags = NLM_F_REQUEST;
+  request.body.sdiag_family = source.any.sa_family;
+  request.body.sdiag_protocol = IPPROTO_TCP;
+  inet_diag_sockid& id = request.body.id;
+  CopyAddress(source, id.idiag_src, &id.idiag_sport);
+  CopyAddress(destination, id.idiag_dst, &id.idiag_dport);
+  id.idiag_cookie[0] = id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
+
+  struct {
+    nlmsghdr header;
+    union {
+      inet_diag_msg body;
+      nlmsgerr failure;
+    };
+  } reply{};
+  const Descriptor kernel(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
+  if (!kernel.is_open() || send(kernel.get(), &request, sizeof(request), 0) < 0 ||
+      recv(kernel.get(), &reply, sizeof(reply), MSG_DONTWAIT) < 0) {
+    return NetlinkError(std::generic_category().message(errno));
+  }
+  if (reply.header.nlmsg_type == NLMSG_ERROR && reply.failure.error != -ENOENT) {
+    return NetlinkError(std::generic_category().message(-reply.failure.error));
+  }
+  if (reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY) return std::nullopt;
+  // A closed socket has no inode, and is reported as root's. For one that is gone, the kernel may
+  // report a socket that listens on the same port.
+  if (reply.body.idiag_inode == 0 || reply.body.id.idiag_dport != id.idiag_dport) {
+    return std::nullopt;
+  }
+  return reply.body.idiag_uid;
+}
+
 }  // namespace
 
-std::optional<uid_t> PeerUser(int connected) {
+arrow::Result<std::optional<uid_t>> PeerUser(int connected) {
   SocketAddress own{};
   SocketAddress peer{};
   socklen_t own_size = sizeof(own);
@@ -40,38 +86,15 @@ std::optional<uid_t> PeerUser(int connected) {
       getpeername(connected, &peer.any, &peer_size) != 0) {
     return std::nullopt;
   }
-  // The request names the peer's socket, whose source is the peer and whose destination is this
-  // one.
-  struct {
-    nlmsghdr header;
-    inet_diag_req_v2 body;
-  } request{};
-  request.header.nlmsg_len = sizeof(request);
-  request.header.nlmsg_type = SOCK_DIAG_BY_FAMILY;
-  request.header.nlmsg_flags = NLM_F_REQUEST;
-  request.body.sdiag_family = peer.any.sa_family;
-  request.body.sdiag_protocol = IPPROTO_TCP;
-  inet_diag_sockid& id = request.body.id;
-  CopyAddress(peer, id.idiag_src, &id.idiag_sport);
-  CopyAddress(own, id.idiag_dst, &id.idiag_dport);
-  id.idiag_cookie[0] = id.idiag_cookie[1] = INET_DIAG_NOCOOKIE;
+  return SocketOwner(peer, own);
+}
 
-  struct {
-    nlmsghdr header;
-    inet_diag_msg body;
-  } reply{};
-  const Descriptor kernel(socket(AF_NETLINK, SOCK_DGRAM | SOCK_CLOEXEC, NETLINK_SOCK_DIAG));
-  if (!kernel.is_open() || send(kernel.get(), &request, sizeof(request), 0) < 0 ||
-      recv(kernel.get(), &reply, sizeof(reply), MSG_DONTWAIT) != sizeof(reply) ||
-      reply.header.nlmsg_type != SOCK_DIAG_BY_FAMILY) {
-    return std::nullopt;
-  }
-  // A closed socket has no inode, and is reported as root's. For one that is gone, the kernel may
-  // report a socket that listens on the same port.
-  if (reply.body.idiag_inode == 0 || reply.body.id.idiag_dport != id.idiag_dport) {
-    return std::nullopt;
-  }
-  return reply.body.idiag_uid;
+arrow::Status ProbePeerUser(int listening) {
+  SocketAddress own{};
+  socklen_t size = sizeof(own);
+  getsockname(listening, &own.any, &size);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<uid_t> user, SocketOwner(own, SocketAddress{}));
+  return user ? arrow::Status::OK() : NetlinkError("it reports no TCP sockets");
 }
 
 }  // namespace hayfork
