@@ -17,7 +17,7 @@ arrow::Result<ApiKey> ParseApiKey(std::string_view text) {
 
 arrow::Result<std::vector<ApiKey>> ParseApiKeys(const Setting& auth) {
   ARROW_RETURN_NOT_OK(auth.ExpectKeys("api-key api_key"));
-  const Setting& section = auth[auth["api_key"].present() ? "api_key" : "api-key"];
+  const Setting& section = auth.Either("api_key", "api-key");
   ARROW_RETURN_NOT_OK(section.ExpectKeys("enabled keys"));
   ARROW_ASSIGN_OR_RAISE(const bool enabled, section["enabled"].Bool(section.present()));
   std::vector<ApiKey> keys;

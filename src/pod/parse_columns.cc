@@ -1,11 +1,9 @@
 #include "pod/parse_columns.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "core/storage/file_metadata.h"
 
 namespace hayfork {
 namespace {
@@ -34,8 +32,7 @@ std::string TimestampSpelling(std::string_view arguments) {
   return unit == "Nanosecond" || unit == "ns" ? "TIMESTAMP_NS" : "TIMESTAMP";
 }
 
-}  // namespace
-
+/// Translates the name of a type from Arrow's, PostgreSQL's or DuckDB's spelling into DuckDB's.
 std::string SqlSpellingOf(std::string_view type) {
   type = TrimBlanks(type);
   for (const auto& [name, sql] : kArrowTypeNames) {
@@ -61,6 +58,8 @@ std::string SqlSpellingOf(std::string_view type) {
   return std::string(type);
 }
 
+}  // namespace
+
 arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns) {
   ARROW_RETURN_NOT_OK(columns.Expect(Setting::kList));
   std::vector<ColumnSpec> specs;
@@ -71,23 +70,12 @@ arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns) 
     ARROW_RETURN_NOT_OK(column.Require("name"));
     ColumnSpec spec;
     ARROW_ASSIGN_OR_RAISE(spec.name, column["name"].Text());
-    ARROW_ASSIGN_OR_RAISE(const std::string type,
-                          column[column["type"].present() ? "type" : "data_type"].Text());
+    ARROW_ASSIGN_OR_RAISE(const std::string type, column.Either("type", "data_type").Text());
     spec.sql_type = SqlSpellingOf(type);
     ARROW_ASSIGN_OR_RAISE(spec.nullable, column["nullable"].Bool(true));
     if (!spec.sql_type.empty() || !spec.nullable) specs.push_back(std::move(spec));
   }
   return specs;
-}
-
-arrow::Result<std::vector<std::string>> ParseMetadataColumns(const Setting& dataset) {
-  std::vector<std::string> names;
-  for (const std::string_view name : {kLastModifiedColumn, kLocationColumn, kSizeColumn}) {
-    ARROW_ASSIGN_OR_RAISE(const std::string choice,
-                          dataset["metadata"][name].Choice("enabled disabled"));
-    if (choice == "enabled") names.emplace_back(name);
-  }
-  return names;
 }
 
 }  // namespace hayfork

@@ -2,8 +2,6 @@
 
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <vector>
 
 #include <arrow/result.h>
@@ -15,11 +13,5 @@ namespace hayfork {
 
 /// Parses the entries of `columns` that declare a type or forbid NULL.
 arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns);
-
-/// Returns the columns of core/storage/file_metadata.h that the dataset's `metadata` enables.
-arrow::Result<std::vector<std::string>> ParseMetadataColumns(const Setting& dataset);
-
-/// Translates the name of a type from Arrow's, PostgreSQL's or DuckDB's spelling into DuckDB's.
-std::string SqlSpellingOf(std::string_view type);
 
 }  // namespace hayfork

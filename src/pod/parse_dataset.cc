@@ -9,9 +9,9 @@
 #include "core/storage/path.h"
 #include "pod/parse_columns.h"
 #include "pod/parse_refresh.h"
-#include "pod/parse_storage.h"
 #include "pod/refuse_settings.h"
 #include "pod/source.h"
+#include "sql/text/text_options.h"
 
 namespace hayfork {
 namespace {
@@ -28,7 +28,8 @@ constexpr std::string_view kParamKeys =
     "file_format file_extension file_compression_type hive_partitioning_enabled hash_index "
     "csv_has_header csv_delimiter csv_quote csv_escape csv_schema_infer_max_records "
     "csv_encoding csv_skip csv_dateformat csv_decimal_separator csv_nullstr csv_all_varchar "
-    "tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records schema_infer_max_records "
+    "csv_comment tsv_has_header tsv_quote tsv_escape tsv_schema_infer_max_records "
+    "schema_infer_max_records "
     "json_format json_pointer json_path flatten_json soda_metadata "
     "schema_source_path file_watcher refresh_skip index_dir";
 constexpr std::string_view kAccelerationKeys =
@@ -59,25 +60,25 @@ arrow::Result<std::string> ParseFrom(const Setting& from) {
 }
 
 arrow::Result<CsvOptions> ParseCsvOptions(const Setting& params) {
-  const auto param = [&](const std::string& name) -> const Setting& {
-    return params[(params["tsv_" + name].present() ? "tsv_" : "csv_") + name];
-  };
-  CsvOptions csv{.place = CsvOptions::kPod};
-  ARROW_ASSIGN_OR_RAISE(const bool has_header, param("has_header").Bool(true));
-  ARROW_RETURN_NOT_OK(csv.Set("header", has_header ? "true" : "false"));
-  for (const std::string& name : SplitWords("delimiter quote escape encoding skip dateformat "
-                                            "decimal_separator nullstr all_varchar")) {
-    if (!param(name).present()) continue;
-    ARROW_ASSIGN_OR_RAISE(const std::string text, param(name).Text());
-    ARROW_RETURN_NOT_OK(At(param(name).Label(), csv.Set(name, text)));
+  TextSource source{.csv = {.place = CsvOptions::kPod}};
+  ARROW_ASSIGN_OR_RAISE(const bool has_header,
+                        params.Either("tsv_has_header", "csv_has_header").Bool(true));
+  ARROW_RETURN_NOT_OK(
+      ApplyTextOption("header", {.values = {has_header ? "true" : "false"}}, source));
+  for (const std::string& name :
+       SplitWords("delimiter quote escape comment encoding skip dateformat "
+                  "decimal_separator nullstr all_varchar")) {
+    const Setting& param = params.Either("tsv_" + name, "csv_" + name);
+    if (!param.present()) continue;
+    ARROW_ASSIGN_OR_RAISE(const std::string text, param.Text());
+    ARROW_RETURN_NOT_OK(At(param.Label(), ApplyTextOption(name, {.values = {text}}, source)));
   }
-  return csv;
+  return std::move(source.csv);
 }
 
 arrow::Result<JsonSpec> ParseJsonSpec(const Setting& params, std::string_view file_format) {
   JsonSpec json;
-  ARROW_ASSIGN_OR_RAISE(
-      json.pointer, params[params["json_pointer"].present() ? "json_pointer" : "json_path"].Text());
+  ARROW_ASSIGN_OR_RAISE(json.pointer, params.Either("json_pointer", "json_path").Text());
   if (!json.pointer.empty() && !json.pointer.starts_with('/')) json.pointer.insert(0, "/");
   ARROW_ASSIGN_OR_RAISE(json.flatten, params["flatten_json"].Bool(false));
   ARROW_ASSIGN_OR_RAISE(const std::string layout, params["json_format"].Text());
@@ -89,8 +90,11 @@ arrow::Result<JsonSpec> ParseJsonSpec(const Setting& params, std::string_view fi
 /// Reads the settings that add columns to those of the files, or declare their types.
 arrow::Status ParseSourceColumns(const Setting& dataset, SourceSpec& source) {
   ARROW_ASSIGN_OR_RAISE(source.columns, ParseColumnSpecs(dataset["columns"]));
-  ARROW_ASSIGN_OR_RAISE(source.metadata_columns, ParseMetadataColumns(dataset));
   std::vector<std::string>& metadata = source.metadata_columns;
+  for (const std::string_view name : {kLastModifiedColumn, kLocationColumn, kSizeColumn}) {
+    ARROW_ASSIGN_OR_RAISE(const bool enabled, dataset["metadata"][name].Enabled(false));
+    if (enabled) metadata.emplace_back(name);
+  }
   for (const char* key : {"time_column", "time_partition_column"}) {
     ARROW_ASSIGN_OR_RAISE(const std::string name, dataset[key].Text());
     source.wants_last_modified |= name == kLastModifiedAlias;
@@ -100,11 +104,36 @@ arrow::Status ParseSourceColumns(const Setting& dataset, SourceSpec& source) {
   return arrow::Status::OK();
 }
 
+/// Collects the settings in `params` for the object stores that hold the data or the indexes of
+/// `source`. Each store checks its own values.
+arrow::Result<StorageOptions> ParseStorageOptions(const Setting& params, const SourceSpec& source) {
+  StorageOptions options;
+  for (const Scheme& scheme : AllSchemes()) {
+    const bool is_used =
+        FindScheme(source.path) == &scheme || FindScheme(source.index_dir) == &scheme;
+    for (const std::string_view name : scheme.settings) {
+      const Setting& setting = params[name];
+      // The secrets of a store that the dataset does not use may be missing.
+      if (!setting.present() || (!is_used && !setting.Text().ok())) continue;
+      ARROW_ASSIGN_OR_RAISE(std::string value, setting.Text());
+      const arrow::Status checked = scheme.check_setting(name, value);
+      if (is_used ? !checked.ok() : checked.IsNotImplemented())
+        return setting.Error(checked.message());
+      if (is_used) options.emplace(name, std::move(value));
+    }
+  }
+  return options;
+}
+
 arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   SourceSpec source;
   ARROW_ASSIGN_OR_RAISE(source.path, ParseFrom(dataset["from"]));
   const Setting& params = dataset["params"];
-  ARROW_RETURN_NOT_OK(params.ExpectKeys(std::string(kParamKeys) + StorageParamKeys()));
+  std::string keys(kParamKeys);
+  for (const Scheme& scheme : AllSchemes()) {
+    for (const std::string_view name : scheme.settings) keys.append(" ").append(name);
+  }
+  ARROW_RETURN_NOT_OK(params.ExpectKeys(keys));
 
   ARROW_ASSIGN_OR_RAISE(
       const std::string format,
@@ -124,7 +153,7 @@ arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
   return source;
 }
 
-/// A setting that is one value or a list of them.
+/// Returns the items of a setting that may be one value or a list.
 std::span<const Setting> OneOrMany(const Setting& setting) {
   if (setting.kind == Setting::kList) return setting.children;
   return {&setting, setting.present() ? 1U : 0U};
@@ -188,13 +217,12 @@ arrow::Result<std::optional<ConflictRule>> ParseOnConflict(const Setting& on_con
 
 arrow::Status WarnOfUnusedSettings(const Setting& acceleration, const SettingWarner& warn) {
   ARROW_ASSIGN_OR_RAISE(const std::string engine, acceleration["engine"].Text());
-  if (!engine.empty() && !SameName(engine, "arrow")) {
-    warn(acceleration["engine"],
-         fmt::format("the engine \"{}\" is not available; its datasets are held in memory as Arrow",
-                     engine));
-  } else {
-    ARROW_RETURN_NOT_OK(acceleration["params"].ExpectKeys("hash_index sort_columns"));
+  if (engine.empty() || SameName(engine, "arrow")) {
+    return acceleration["params"].ExpectKeys("hash_index sort_columns");
   }
+  warn(acceleration["engine"],
+       fmt::format("the engine \"{}\" is not available; its datasets are held in memory as Arrow",
+                   engine));
   return arrow::Status::OK();
 }
 
@@ -214,21 +242,16 @@ arrow::Status ParseAcceleration(const Setting& dataset, const SettingWarner& war
   const Setting& acceleration = dataset["acceleration"];
   ARROW_RETURN_NOT_OK(WarnOfUnusedSettings(acceleration, warn));
   const Setting& inner = acceleration["params"]["hash_index"];
-  ARROW_ASSIGN_OR_RAISE(
-      const std::string hash_index,
-      (inner.present() ? inner : dataset["params"]["hash_index"]).Choice("enabled disabled"));
+  ARROW_ASSIGN_OR_RAISE(const bool hash_index,
+                        (inner.present() ? inner : dataset["params"]["hash_index"]).Enabled(true));
 
   ARROW_ASSIGN_OR_RAISE(spec.load.table.primary_key, ParseColumns(acceleration["primary_key"]));
   ARROW_RETURN_NOT_OK(acceleration["indexes"].Expect(Setting::kMap));
   for (const Setting& entry : acceleration["indexes"].children) {
-    ARROW_RETURN_NOT_OK(AddIndexes(entry, hash_index != "disabled", spec.load.table));
+    ARROW_RETURN_NOT_OK(AddIndexes(entry, hash_index, spec.load.table));
   }
   ARROW_ASSIGN_OR_RAISE(spec.load.on_conflict, ParseOnConflict(acceleration["on_conflict"]));
-  if (const Setting& sql = acceleration["refresh_sql"]; sql.present()) {
-    ARROW_ASSIGN_OR_RAISE(const std::string text, sql.Text());
-    ARROW_ASSIGN_OR_RAISE(spec.refresh_sql, At(sql.Label(), SingleQuery(text)));
-  }
-  return arrow::Status::OK();
+  return acceleration["refresh_sql"].Query().Value(&spec.refresh_sql);
 }
 
 }  // namespace
@@ -238,13 +261,12 @@ arrow::Result<DatasetSpec> ParseDataset(const Setting& dataset, const SettingWar
   ARROW_RETURN_NOT_OK(dataset.Require("name"));
   ARROW_RETURN_NOT_OK(dataset.Require("from"));
   DatasetSpec spec{.place = dataset.place, .from = dataset["from"].scalar};
-  ARROW_ASSIGN_OR_RAISE(const std::string name, dataset["name"].Text());
-  ARROW_ASSIGN_OR_RAISE(spec.name, At(dataset["name"].Label(), ParsePodName(name)));
+  ARROW_ASSIGN_OR_RAISE(spec.name, dataset["name"].Name());
   ARROW_ASSIGN_OR_RAISE(spec.source, ParseSource(dataset));
 
   // `mode` is the older name of `access`.
-  const Setting& access = dataset[dataset["access"].present() ? "access" : "mode"];
-  ARROW_ASSIGN_OR_RAISE(const std::string rights, access.Choice("read read_write"));
+  ARROW_ASSIGN_OR_RAISE(const std::string rights,
+                        dataset.Either("access", "mode").Choice("read read_write"));
   if (rights != "read_write") {
     spec.load.read_only_reason = "it is a read-only dataset; set \"access: read_write\" in the pod";
   }

@@ -1,8 +1,11 @@
 #include "pod/parse_pod.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <set>
+
+#include <boost/algorithm/string/replace.hpp>
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
@@ -10,7 +13,6 @@
 #include "core/text/text_input.h"
 #include "pod/api_keys.h"
 #include "pod/parse_dataset.h"
-#include "pod/parse_tls.h"
 #include "pod/refuse_settings.h"
 #include "pod/setting.h"
 
@@ -33,6 +35,37 @@ constexpr std::string_view kViewKeys =
 
 bool HasWord(std::string_view words, const std::string& word) {
   return std::ranges::count(SplitWords(words), word) > 0;
+}
+
+/// Returns the path of the certificate or the key, as `name` says. A relative path is tried from
+/// the working directory, then from `pod_folder`.
+arrow::Result<std::string> ParsePemPath(const Setting& tls, const std::string& name,
+                                        const std::string& pod_folder) {
+  if (tls[name].present()) {
+    return tls[name].Error(
+        fmt::format("PEM text is not supported; save it to a file, and set {}_file", name));
+  }
+  ARROW_RETURN_NOT_OK(tls.Require(name + "_file"));
+  ARROW_ASSIGN_OR_RAISE(const std::string path, tls[name + "_file"].Text());
+  if (path.empty()) return tls[name + "_file"].Error("the path is missing");
+  std::error_code error;
+  return path.starts_with('/') || std::filesystem::exists(path, error) ? path : pod_folder + path;
+}
+
+arrow::Result<TlsFiles> ParseTls(const Setting& tls, const std::string& pod_folder) {
+  TlsFiles files;
+  ARROW_ASSIGN_OR_RAISE(const bool enabled, tls["enabled"].Bool(tls.present()));
+  if (!enabled) return files;
+  ARROW_RETURN_NOT_OK(
+      tls.ExpectKeys("enabled certificate certificate_file key key_file client_auth_mode "
+                     "client_auth_ca client_auth_ca_file"));
+  if (!tls["client_auth_mode"].Choice("none").ok()) {
+    return tls["client_auth_mode"].Error(
+        "clients' certificates are not checked; remove this, and set keys in runtime.auth");
+  }
+  ARROW_ASSIGN_OR_RAISE(files.certificate, ParsePemPath(tls, "certificate", pod_folder));
+  ARROW_ASSIGN_OR_RAISE(files.key, ParsePemPath(tls, "key", pod_folder));
+  return files;
 }
 
 class PodParser {
@@ -84,12 +117,8 @@ class PodParser {
   /// Reads a file, and makes every line end in LF, also within quotes.
   arrow::Result<std::string> ReadText(const std::string& file) {
     ARROW_ASSIGN_OR_RAISE(std::string text, ReadTextFile(files_, file, kMostSettingsBytes));
-    size_t kept = 0;
-    for (size_t at = 0; at < text.size(); ++at) {
-      if (text[at] != '\r' || text[at + 1] != '\n')
-        text[kept++] = text[at] == '\r' ? '\n' : text[at];
-    }
-    text.resize(kept);
+    boost::replace_all(text, "\r\n", "\n");
+    std::ranges::replace(text, '\r', '\n');
     return text;
   }
 
@@ -105,11 +134,9 @@ class PodParser {
     const auto known = SplitWords(fmt::format("{} {}", kUsedSections, kUnusedSections));
     for (const Setting& section : root.children) {
       if (HasWord(kUsedSections, section.key)) continue;
-      if (!HasWord(kUnusedSections, section.key)) {
-        const std::string nearest = DidYouMean(section.key, known);
-        if (!nearest.empty()) {
-          return Invalid("{}: unknown key \"{}\"{}", section.place, section.key, nearest);
-        }
+      const std::string nearest = DidYouMean(section.key, known);
+      if (!HasWord(kUnusedSections, section.key) && !nearest.empty()) {
+        return Invalid("{}: unknown key \"{}\"{}", section.place, section.key, nearest);
       }
       Warn(section, fmt::format("the section \"{}\" has no effect here", section.key));
     }
@@ -189,8 +216,7 @@ class PodParser {
     const Setting& sql = item[in_file ? "sql_ref" : "sql"];
 
     ViewSpec view{.place = item.place};
-    ARROW_ASSIGN_OR_RAISE(const std::string name, item["name"].Text());
-    ARROW_ASSIGN_OR_RAISE(view.name, At(item["name"].Label(), ParsePodName(name)));
+    ARROW_ASSIGN_OR_RAISE(view.name, item["name"].Name());
     ARROW_ASSIGN_OR_RAISE(std::string text, sql.Text());
     if (in_file) {
       ARROW_ASSIGN_OR_RAISE(text, At(sql.Label(), ReadText(BesidePod(text))));

@@ -16,7 +16,7 @@ arrow::Result<std::optional<RefreshSpec::Duration>> ParseInterval(const Setting&
   return setting.Error("expected a time, such as 500ms, 10s, 5m, 1h, 7d or 2w");
 }
 
-/// A span of time that is measured on the dataset's time_column.
+/// Parses a span of time that is measured on the dataset's time_column.
 arrow::Result<std::optional<RefreshSpec::Duration>> ParsePeriod(const Setting& setting,
                                                                 const RefreshSpec& refresh) {
   if (setting.present() && refresh.time_column.empty())
@@ -38,12 +38,8 @@ arrow::Status ParseTimeColumn(const Setting& dataset, RefreshSpec& refresh) {
 arrow::Status ParseRetention(const Setting& acceleration, RefreshSpec& refresh) {
   ARROW_ASSIGN_OR_RAISE(const bool retains, acceleration["retention_check_enabled"].Bool(false));
   if (!retains) return arrow::Status::OK();
-  if (const Setting& sql = acceleration["retention_sql"]; sql.present()) {
-    ARROW_ASSIGN_OR_RAISE(const std::string text, sql.Text());
-    ARROW_ASSIGN_OR_RAISE(refresh.retention_sql, At(sql.Label(), SingleQuery(text)));
-  } else {
-    ARROW_RETURN_NOT_OK(acceleration.Require("retention_period"));
-  }
+  ARROW_ASSIGN_OR_RAISE(refresh.retention_sql, acceleration["retention_sql"].Query());
+  if (refresh.retention_sql.empty()) ARROW_RETURN_NOT_OK(acceleration.Require("retention_period"));
   ARROW_ASSIGN_OR_RAISE(refresh.retention_period,
                         ParsePeriod(acceleration["retention_period"], refresh));
   ARROW_ASSIGN_OR_RAISE(const auto every, ParseInterval(acceleration["retention_check_interval"]));
@@ -76,11 +72,10 @@ arrow::Result<RefreshSpec> ParseRefresh(const Setting& dataset, bool accelerated
   if (!accelerated) return refresh;
 
   const Setting& params = dataset["params"];
-  ARROW_ASSIGN_OR_RAISE(const std::string watch, params["file_watcher"].Choice("enabled disabled"));
-  if (watch == "enabled" && (!refresh.check_interval || *refresh.check_interval > kWatchInterval))
+  ARROW_ASSIGN_OR_RAISE(const bool watches, params["file_watcher"].Enabled(false));
+  if (watches && (!refresh.check_interval || *refresh.check_interval > kWatchInterval))
     refresh.check_interval = kWatchInterval;
-  ARROW_ASSIGN_OR_RAISE(const std::string skip, params["refresh_skip"].Choice("enabled disabled"));
-  refresh.skips_unchanged = skip != "disabled";
+  ARROW_ASSIGN_OR_RAISE(refresh.skips_unchanged, params["refresh_skip"].Enabled(true));
   ARROW_ASSIGN_OR_RAISE(const std::string on_change,
                         dataset["on_schema_change"].Choice(
                             "block fail append_new_columns sync_all_columns drop_and_recreate"));

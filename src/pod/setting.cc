@@ -181,10 +181,19 @@ arrow::Result<std::string> Setting::Text() const {
   return At(Label(), secrets->Expand(scalar));
 }
 
-arrow::Result<bool> Setting::Bool(bool if_absent) const {
-  if (!present()) return if_absent;
-  ARROW_ASSIGN_OR_RAISE(const std::string choice, Choice("true false"));
-  return choice == "true";
+arrow::Result<PodName> Setting::Name() const {
+  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
+  return At(Label(), ParsePodName(text));
+}
+
+arrow::Result<std::string> Setting::Query() const {
+  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
+  return present() ? At(Label(), SingleQuery(text)) : text;
+}
+
+arrow::Result<bool> Setting::Switch(std::string_view choices, bool if_absent) const {
+  ARROW_ASSIGN_OR_RAISE(const std::string choice, Choice(choices));
+  return present() ? choices.starts_with(choice) : if_absent;
 }
 
 arrow::Result<std::string> Setting::Choice(std::string_view choices) const {

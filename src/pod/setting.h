@@ -9,6 +9,7 @@
 
 #include <arrow/result.h>
 
+#include "pod/pod_names.h"
 #include "pod/secrets.h"
 
 namespace hayfork {
@@ -24,6 +25,10 @@ struct Setting {
 
   /// Returns a map's entry, which is kAbsent if it is missing or has no value.
   const Setting& operator[](std::string_view name) const;
+  /// Returns the entry `name`, or the entry `alias` if that is absent.
+  const Setting& Either(std::string_view name, std::string_view alias) const {
+    return (*this)[(*this)[name].present() ? name : alias];
+  }
 
   /// Fails unless this is absent or of the given kind.
   arrow::Status Expect(Kind expected) const;
@@ -34,7 +39,13 @@ struct Setting {
 
   /// Returns the value with its secrets filled in, or "" if it is absent.
   arrow::Result<std::string> Text() const;
-  arrow::Result<bool> Bool(bool if_absent) const;
+  arrow::Result<PodName> Name() const;
+  /// Returns the value as SingleQuery does, or "" if it is absent.
+  arrow::Result<std::string> Query() const;
+  arrow::Result<bool> Bool(bool if_absent) const { return Switch("true false", if_absent); }
+  arrow::Result<bool> Enabled(bool if_absent) const {
+    return Switch("enabled disabled", if_absent);
+  }
   /// Returns the one of the space-separated `choices` that equals the value, ignoring case. Returns
   /// "" if the value is absent.
   arrow::Result<std::string> Choice(std::string_view choices) const;
@@ -52,6 +63,10 @@ struct Setting {
   /// A list's items, or a map's entries.
   std::vector<Setting> children;
   Secrets* secrets = nullptr;
+
+ private:
+  /// Whether the value is the first of two `choices`.
+  arrow::Result<bool> Switch(std::string_view choices, bool if_absent) const;
 };
 
 /// Splits `text` at its spaces.

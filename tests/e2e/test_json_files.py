@@ -13,11 +13,46 @@ def test_json_keeps_integers_around_64_bits(hayfork, number):
     assert read(hayfork, "SELECT a, b::TEXT FROM 't.json'") == ([(1e-5, str(number))], "")
 
 
-def test_json_warns_of_a_key_with_strings_among_numbers(hayfork):
-    hayfork.write("t.json", '[{"a": "x", "p": 12}, {"a": null, "p": "007", "n": {"a": 1}}]')
-    rows, warnings = read(hayfork, "SELECT p ->> '$' FROM 't.json'")
-    assert rows == [("12",), ("007",)]
-    assert '"p" has both strings' in warnings
+@pytest.mark.parametrize("way", ["path", "loaded", "in place"])
+def test_a_key_with_strings_among_numbers_is_text(hayfork, way):
+    values = ['"x"', "1.50", "true", "null", '"2024-01-02"']
+    hayfork.write("t.json", "".join(f'{{"a": {v}, "n": {{"l": [{v}]}}}}\n' for v in values))
+    rows, warnings = read(hayfork, *call(hayfork, way, "t.json", "SELECT a, n.l[1], a = 'x'"))
+    texts = ["x", "1.50", "true", None, "2024-01-02"]
+    assert rows == [(text, text, text and text == "x") for text in texts]
+    assert '"a" has both strings and other values, so it is read as text' in warnings
+
+
+def test_a_key_with_strings_among_objects_keeps_its_json(hayfork):
+    values = ["x", {"k": 1, "K": [2, "y"]}, []]
+    hayfork.write("t.json", json.dumps([{"p": value} for value in values]))
+    rows, warnings = read(hayfork, "SELECT p FROM 't.json'")
+    assert rows == [(value,) for value in values]
+    assert '"p" has both strings and other values, so its type is JSON' in warnings
+
+
+@pytest.mark.parametrize("way", ["path", "loaded", "in place"])
+def test_keys_that_differ_in_case_get_a_suffix(hayfork, way):
+    long = 10**20 + 1
+    records = [{"a": {"k": 1}, "b": 1}, {"a": {"K": [{"x": 2, "X": 3}], "k_1": 4}, "B": long}]
+    hayfork.write("t.json", json.dumps(records))
+    query = "SELECT a.k, a.K_2[1].x, a.K_2[1].X_1, a.k_1, b, B_1::TEXT"
+    rows, _ = read(hayfork, *call(hayfork, way, "t.json", query))
+    assert rows == [(1, None, None, None, 1, None), (None, 2, 3, 4, None, str(long))]
+
+
+def test_a_map_keeps_the_case_of_its_keys(hayfork):
+    maps = [{f"k{i}": i} for i in range(30)] + [{"K1": "x"}]
+    hayfork.write("t.json", json.dumps([{"m": each} for each in maps]))
+    assert hayfork.rows("SELECT max(m['k1']), max(m['K1']) FROM 't.json'") == [("1", "x")]
+
+
+@pytest.mark.parametrize("options", ["", ", columns = {a: 'TEXT'}"])
+def test_an_error_in_json_names_the_file_and_not_its_copy(hayfork, options):
+    hayfork.write("t.json", '{"a": "é"}\n{"a" 1}\n'.encode("cp1252"))
+    message = hayfork.error(f"FROM read_json('t.json', encoding = 'cp1252'{options})")
+    assert 'Malformed JSON in file "t.json"' in message
+    assert ".copy" not in message
 
 
 def test_the_filename_of_mended_json_is_the_originals(hayfork):

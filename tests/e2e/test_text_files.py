@@ -263,7 +263,7 @@ def test_rows_of_nulls_come_back_through_copy(hayfork):
              FROM read_csv('two.csv', nullstr = '')"""
     nulls = (None, None)
     copied = [nulls, (1, ""), nulls, nulls, (None, ""), nulls]
-    assert read(hayfork, sql)[0] == [*copied, nulls, (1, None), nulls]
+    assert read(hayfork, sql)[0] == [*copied, nulls, (1, ""), nulls]
 
 
 @pytest.mark.parametrize(
@@ -272,7 +272,7 @@ def test_rows_of_nulls_come_back_through_copy(hayfork):
         ("loaded", "tags\na|b|c\nd|e|g\n", [("a|b|c",), ("d|e|g",)]),
         ("loaded", "a|b,c\nd|e,g\n", [("d|e", "g")]),
         ("loaded", '"a","b"\n"",""\n"1","x"\n', [(None, ""), (1, "x")]),
-        ("path", '"a","b"\n"",""\n"1","x"\n', [(None, None), (1, "x")]),
+        ("path", '"a","b"\n"",""\n"1","x"\n', [(None, ""), (1, "x")]),
         ("path", ",a\nx,y\nq,1\nr,2\n", [("x", "y"), ("q", "1"), ("r", "2")]),
         ("path", "a,b\n'x,y',1\n'z',2\n", [("x,y", 1), ("z", 2)]),
         ("path", "a,b\n'tis,1\nus',2\n'z',3\n", [("'tis", 1), ("us'", 2), ("'z'", 3)]),
@@ -362,6 +362,44 @@ def test_a_row_that_starts_with_a_hash_is_not_lost_in_silence(hayfork):
     assert "start with # (1, from line 3)" in warnings
     hayfork.write("t.csv", "id,n\n#1001,1\n#1002,2\n#1003\n")
     assert "line 4: expected 2 values" in hayfork.error("FROM 't.csv'")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_a_hashed_line_that_may_be_a_row_needs_the_option_comment(hayfork, way):
+    args = (hayfork, way, "t.csv", "SELECT a, b", "a INT, b INT")
+    for line in ["#1,2,3", "#ff0000,2,3", "#1003"]:
+        hayfork.write("t.csv", f"a,b\n{line}\n1,2\n")
+        message = hayfork.error(*call(*args))
+        assert "line 2: expected 2 values" in message
+        assert "if it is a comment, set " in message
+    assert read(hayfork, *call(*args, comment="#")) == ([(1, 2)], "")
+    hayfork.write("t.csv", "a,b\n1,2\n# one, two, three\n#to do: x, y, z\n#\n")
+    assert read(hayfork, *call(*args))[0] == [(1, 2)]
+
+
+def test_a_query_tells_the_empty_string_from_null(hayfork):
+    sql = """COPY (FROM (VALUES (NULL), (''), ('x')) v(a)) TO 'n.csv'; FROM 'n.csv';
+             SELECT count(a) FROM read_csv('n.csv', allow_quoted_nulls = true)"""
+    assert hayfork.rows(sql) == [(None,), ("",), ("x",), (1,)]
+
+
+@pytest.mark.parametrize(
+    ("written", "declared"),
+    [
+        ("utf-16-be", "utf-16"),
+        ("utf-16-le", "utf-16be"),
+        ("utf-8", "utf-16"),
+        ("utf-16", "utf-16be"),
+        ("utf-16", "windows-1252"),
+        ("utf-8-sig", "windows-1252"),
+    ],
+)
+def test_a_wrong_encoding_is_refused_where_the_bytes_show_it(hayfork, written, declared):
+    for kind, text in {"csv": "a,b\n1,2\n", "json": '{"a": 1}'}.items():
+        hayfork.write(f"t.{kind}", text.encode(written))
+        message = hayfork.error(f"FROM read_{kind}('t.{kind}', encoding = '{declared}')")
+        assert f'"t.{kind}"' in message
+        assert f"is not valid {declared}; name the file's encoding" in message
 
 
 def test_only_true_and_false_make_a_column_of_booleans(hayfork):

@@ -5,7 +5,6 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "core/text/time_format.h"
 
 namespace hayfork {
 namespace {
@@ -16,21 +15,19 @@ constexpr std::array kDateOrders = {DateOrder::kYearFirst, DateOrder::kDayFirst,
 /// A DOUBLE keeps every whole number of this many digits.
 constexpr size_t kExactDigits = 15;
 
-bool IsDecimalDigit(char c) { return c >= '0' && c <= '9'; }
-
 bool IsShortInteger(std::string_view value) {
   return value.size() <= kExactDigits && (value.size() == 1 || value.front() != '0') &&
          std::ranges::all_of(value, IsDecimalDigit);
 }
 
-/// Such as 12.5, without a sign, an exponent or a needless zero.
+/// Whether the value is like 12.5, without a sign, an exponent or a needless zero.
 bool IsShortFraction(std::string_view value) {
   const size_t point = value.find('.');
   return point > 0 && point < value.size() - 1 && IsShortInteger(value.substr(0, point)) &&
          std::ranges::all_of(value.substr(point + 1), IsDecimalDigit);
 }
 
-/// The place of the one that is set.
+/// Returns the position of the flag that is set, if exactly one is.
 template <size_t N>
 std::optional<size_t> OnlyOne(const std::array<bool, N>& flags) {
   if (std::ranges::count(flags, true) != 1) return std::nullopt;

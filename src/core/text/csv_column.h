@@ -13,9 +13,7 @@
 #include <arrow/status.h>
 
 #include "core/text/csv_options.h"
-#include "core/text/number_digits.h"
-#include "core/text/spelling.h"
-#include "core/text/time_kinds.h"
+#include "core/text/exact_type.h"
 
 namespace hayfork {
 

@@ -7,15 +7,22 @@
 #include "core/base/limits.h"
 
 namespace hayfork {
+namespace {
+
+/// Whether a line that starts with `#` reads as a remark, rather than as a damaged row whose first
+/// value is like `#1001` or `#ff0000`.
+bool IsRemark(std::span<const CsvCell> cells) {
+  const std::string_view text = cells[0].text.substr(1);
+  if (!text.empty() && IsDecimalDigit(text.front())) return false;
+  return cells.size() == 1 || text.starts_with('#') || text.find(' ') != text.npos;
+}
+
+}  // namespace
 
 arrow::Status CsvFile::Open() {
   constexpr int64_t kSampleBytes = 128 << 10;
   constexpr int64_t kSampleLines = 8;
-  null_ = options_.nullstr.value_or("");
-  ARROW_ASSIGN_OR_RAISE(TextDecoder decoder, options_.Decoder());
-  ARROW_ASSIGN_OR_RAISE(
-      auto input, TextInput::Open(LocalFileSystem(), info_, std::move(decoder), context_.counters));
-  input_ = std::make_unique<TextInput>(std::move(input));
+  ARROW_ASSIGN_OR_RAISE(input_, options_.Open(info_, "read_csv", context_.counters));
 
   // The sample must reach past what is skipped and what is empty.
   bool more = true;
@@ -37,7 +44,7 @@ arrow::Status CsvFile::Open() {
     return Invalid("its first rows are all empty; {}", options_.HowToSet("skip"));
   }
 
-  rows_ = std::make_unique<CsvRows>(std::bind_front(&CsvFile::ReadText, this), layout_.dialect);
+  rows_.emplace(std::bind_front(&CsvFile::ReadText, this), layout_.dialect);
   more = true;
   for (int64_t line = 0; more && line < layout_.skipped_lines; ++line) {
     ARROW_ASSIGN_OR_RAISE(more, rows_->SkipLine());
@@ -98,7 +105,8 @@ arrow::Result<bool> CsvFile::Next() {
         first_spaced_line_ = line();
       }
       return true;
-    } else if (IsCommentRow(cells_, width) && !has_hashed_values_ && !options_.null_padding) {
+    } else if (StartsWithHash(cells_) && IsRemark(cells_) && !has_hashed_values_ &&
+               !options_.null_padding) {
       strict_ = false;
       if (comments_++ == 0) first_comment_line_ = line();
     } else if (options_.null_padding && cells_.size() < width) {
@@ -110,20 +118,17 @@ arrow::Result<bool> CsvFile::Next() {
     } else if (options_.ignore_errors) {
       strict_ = false;
     } else {
-      return Invalid(
-          "line {}: expected {} values, as in the {}, but found {}; if the delimiter is "
-          "not {}, {}",
-          line(), width, layout_.has_header ? "header" : "first row", cells_.size(),
-          layout_.dialect.delimiter == '\t' ? "a tab"
-                                            : fmt::format("\"{}\"", layout_.dialect.delimiter),
-          options_.HowToSet("delimiter"));
+      const char delimiter = layout_.dialect.delimiter;
+      const std::string remedy =
+          StartsWithHash(cells_)
+              ? fmt::format("if it is a comment, {} to '#'", options_.HowToSet("comment"))
+              : fmt::format("if the delimiter is not {}, {}",
+                            delimiter == '\t' ? "a tab" : fmt::format("\"{}\"", delimiter),
+                            options_.HowToSet("delimiter"));
+      return Invalid("line {}: expected {} values, as in the {}, but found {}; {}", line(), width,
+                     layout_.has_header ? "header" : "first row", cells_.size(), remedy);
     }
   }
-}
-
-bool CsvFile::is_strict() const {
-  const TextDecoder& decoder = input_->decoder();
-  return strict_ && rows_->regular() && decoder.is_utf8();
 }
 
 std::vector<std::string> CsvFile::Warnings() const {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,7 +12,6 @@
 
 #include "core/storage/read_context.h"
 #include "core/text/csv_layout.h"
-#include "core/text/text_input.h"
 
 namespace hayfork {
 
@@ -36,22 +35,15 @@ class CsvFile {
   std::span<const CsvCell> cells() const { return cells_; }
   int64_t line() const { return rows_->line(); }
 
-  /// Whether a quoted value can be NULL. COPY TO writes quotes to tell text from NULL, but DuckDB's
-  /// read_csv ignores them.
-  bool has_quoted_nulls() const {
-    return options_.allow_quoted_nulls.value_or(
-        options_.place == CsvOptions::kQuery ||
-        (options_.place == CsvOptions::kPod && !null_.empty()));
-  }
   bool IsNull(const CsvCell& cell) const {
     return (cell.text == null_ || std::ranges::count(options_.more_nulls, cell.text) > 0) &&
-           (!cell.quoted || has_quoted_nulls());
+           (!cell.quoted || has_quoted_nulls_);
   }
 
   // The following are valid after the last row.
 
   /// Whether any reader of CSV would have given the same rows.
-  bool is_strict() const;
+  bool is_strict() const { return strict_ && rows_->regular() && input_->decoder().is_utf8(); }
   bool has_returns() const { return rows_->has_returns(); }
   int64_t longest_row_bytes() const { return rows_->longest_row_bytes(); }
   std::vector<std::string> Warnings() const;
@@ -64,12 +56,13 @@ class CsvFile {
   const FileInfo& info_;
   const CsvOptions& options_;
   const ReadContext& context_;
-  std::string null_;
-  std::unique_ptr<TextInput> input_;
+  const std::string null_ = options_.nullstr.value_or("");
+  const bool has_quoted_nulls_ = options_.has_quoted_nulls();
+  std::optional<TextInput> input_;
   /// The start of the file, which was read to find the layout.
   std::string head_;
   CsvLayout layout_;
-  std::unique_ptr<CsvRows> rows_;
+  std::optional<CsvRows> rows_;
   std::span<const CsvCell> cells_;
   /// The cells of a short row, padded with NULLs.
   std::vector<CsvCell> padded_;

@@ -14,15 +14,20 @@ namespace {
 
 constexpr size_t kSampledRows = 200;
 
-/// A number, a date, a time or a boolean, as opposed to what may be a column's name.
-bool IsTypedValue(std::string_view text) {
+bool IsDateText(std::string_view text) {
   std::string plain;
-  return IsBooleanWord(text) || ReadNumber(text, '.', plain) || ReadNumber(text, ',', plain) ||
-         ReadTime(text, DateOrder::kDayFirst, plain) ||
+  return ReadTime(text, DateOrder::kDayFirst, plain) ||
          ReadTime(text, DateOrder::kMonthFirst, plain);
 }
 
-/// Such a word may stand among numbers, and is not a name.
+/// Whether the text is a number, a date, a time or a boolean, and so is unlikely to be a name.
+bool IsTypedValue(std::string_view text) {
+  std::string plain;
+  return IsBooleanWord(text) || ReadNumber(text, '.', plain) || ReadNumber(text, ',', plain) ||
+         IsDateText(text);
+}
+
+/// Whether the text is a word for NULL, which may stand among numbers and is not a name.
 bool MeansMissingValue(std::string_view text) {
   constexpr std::string_view kWords[] = {"NA",   "N/A",  "n/a", "#N/A", "NULL",
                                          "null", "None", "\\N", "-",    "?"};
@@ -31,21 +36,21 @@ bool MeansMissingValue(std::string_view text) {
 
 struct SampledRow {
   int64_t line = 0;
-  /// Trimmed. None if its quotes are at fault.
+  /// The trimmed values. There are none if the row's quotes are broken.
   std::vector<std::string> cells;
   std::vector<bool> typed;
   size_t filled = 0;
   bool follows_empty = false;
   bool commented = false;
   size_t quoted = 0;
-  /// A space follows each delimiter.
+  /// Whether a space follows each delimiter.
   bool padded = false;
 
   size_t width() const { return cells.size(); }
   bool has_text(size_t column) const { return !cells[column].empty() && !typed[column]; }
 };
 
-/// Those that are not empty.
+/// Returns the first rows of `sample` that are not empty.
 arrow::Result<std::vector<SampledRow>> SampleRows(std::string_view sample, CsvDialect dialect,
                                                   int64_t skip) {
   constexpr size_t kPieceBytes = 16 << 10;
@@ -68,7 +73,7 @@ arrow::Result<std::vector<SampledRow>> SampleRows(std::string_view sample, CsvDi
     if (empty) continue;
     SampledRow& row = sampled.emplace_back(SampledRow{.line = rows.line(),
                                                       .follows_empty = follows_empty,
-                                                      .commented = IsCommentRow(cells, 0),
+                                                      .commented = StartsWithHash(cells),
                                                       .padded = cells.size() > 1});
     for (const CsvCell& cell : cells) {
       const std::string_view text = TrimSpaces(cell.text);
@@ -85,7 +90,7 @@ arrow::Result<std::vector<SampledRow>> SampleRows(std::string_view sample, CsvDi
   return sampled;
 }
 
-/// The sample, as one dialect reads it.
+/// Holds the sample as one dialect reads it, and judges how well that dialect fits.
 class DialectTrial {
  public:
   DialectTrial(CsvDialect dialect, std::vector<SampledRow> rows, const CsvOptions& options)
@@ -148,14 +153,14 @@ class DialectTrial {
 
   std::span<const SampledRow> Below(size_t row) const { return std::span(rows_).subspan(row + 1); }
 
-  /// That of the rows which hold the most cells between them.
+  /// Returns the width of the rows that hold the most cells between them.
   size_t UsualWidth() const {
     std::map<size_t, size_t> cells = {{0, 0}};
     for (const SampledRow& row : rows_) cells[row.width()] += row.commented ? 0 : row.width();
     return std::ranges::max_element(cells, {}, [](auto& entry) { return entry.second; })->first;
   }
 
-  /// The row at which the table starts.
+  /// Returns the row at which the table starts.
   size_t PassTitles(const CsvOptions& options) const {
     size_t row = 0;
     const size_t last = rows_.size() - 1;
@@ -170,7 +175,7 @@ class DialectTrial {
         is_slight(header)) {
       return comments;
     }
-    // Such as the header that pandas writes, whose index has no name.
+    // The top row may be a header as pandas writes it, whose index has no name.
     const SampledRow& top = rows_[comments];
     if (top.width() == width_ && top.cells[0].empty() && !header.follows_empty) return comments;
     const auto titles = std::span(rows_).subspan(comments, row - comments);
@@ -203,8 +208,8 @@ class DialectTrial {
   size_t first_ = 0;
 };
 
-/// The same for two ids of one kind, and empty for what may be a name. With `loosely`, `user7` is
-/// of a kind with `user12`.
+/// Returns a text that is equal for two ids of one kind, or "" for what may be a name. With
+/// `loosely`, `user7` and `user12` are of one kind.
 std::string IdShape(std::string_view text, bool loosely) {
   constexpr size_t kShortestHexId = 8;
   if (text.find('@', 1) != std::string_view::npos) return "@";
@@ -213,11 +218,11 @@ std::string IdShape(std::string_view text, bool loosely) {
     return "0";
   }
   std::string letters(text);
-  const size_t digits = std::erase_if(letters, [](char c) { return c >= '0' && c <= '9'; });
+  const size_t digits = std::erase_if(letters, IsDecimalDigit);
   return loosely && digits > 0 ? letters + "0" : "";
 }
 
-/// The same for `First Name` and `first_name`.
+/// Normalises a name, so that `First Name` equals `first_name`.
 std::string BareName(std::string_view name) {
   std::string bare = AsciiLower(name);
   std::erase_if(bare, [](char c) { return c == ' ' || c == '_' || c == '-'; });
@@ -227,12 +232,6 @@ std::string BareName(std::string_view name) {
 bool IsYear(std::string_view text) {
   return text.size() == 4 && (text.starts_with("19") || text.starts_with("20")) &&
          text.find_first_not_of("0123456789") == std::string_view::npos;
-}
-
-bool IsDateText(std::string_view text) {
-  std::string plain;
-  return ReadTime(text, DateOrder::kDayFirst, plain) ||
-         ReadTime(text, DateOrder::kMonthFirst, plain);
 }
 
 /// Whether the first row names columns by years or dates, as a pivot table's does, or by their
@@ -274,7 +273,7 @@ std::optional<bool> HeadsTargets(const SampledRow& first, const CsvOptions& opti
   return same_names == width || (same_names > 0 && !heads) ? true : heads;
 }
 
-/// Nothing if the first row is text like that below it, and so could be either.
+/// Returns nothing if the first row is text like the rows below it, and so may be either.
 std::optional<bool> LooksLikeHeader(const DialectTrial& trial, const CsvOptions& options) {
   const SampledRow& first = trial.first();
   if (!options.targets.empty()) {
@@ -316,7 +315,7 @@ arrow::Result<bool> StartsWithHeader(const DialectTrial& trial, const CsvOptions
       trial.first().line, cells.empty() ? "" : cells.front(), options.HowToSet("header"));
 }
 
-/// RFC 4180's first.
+/// Lists the ways of quoting that the sample may use, starting with RFC 4180's.
 std::vector<CsvDialect> QuotingsToTry(std::string_view sample, char delimiter,
                                       const CsvOptions& options) {
   const char quote = options.quote.value_or('"');
@@ -390,7 +389,7 @@ arrow::Result<DialectTrial> ChooseDelimiter(std::string_view sample, int64_t ski
   return std::move(*best);
 }
 
-/// That of a first line such as `sep=;`, which is there for Excel.
+/// Returns the delimiter of a first line such as `sep=;`, which is there for Excel.
 std::optional<char> DeclaredDelimiter(std::string_view sample) {
   std::string_view line = sample.substr(0, sample.find_first_of("\r\n"));
   if (line.size() > 2 && line.starts_with('"')) line = line.substr(1, line.size() - 2);
@@ -399,11 +398,6 @@ std::optional<char> DeclaredDelimiter(std::string_view sample) {
 }
 
 }  // namespace
-
-bool IsCommentRow(std::span<const CsvCell> cells, size_t width) {
-  return cells.size() != width && !cells.empty() && !cells[0].quoted &&
-         cells[0].text.starts_with('#');
-}
 
 arrow::Result<CsvLayout> FindCsvLayout(std::string_view sample, const CsvOptions& options) {
   CsvLayout layout;

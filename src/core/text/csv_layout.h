@@ -29,7 +29,4 @@ struct CsvLayout {
 /// Infers the layout from `sample`, which is the file's first lines.
 arrow::Result<CsvLayout> FindCsvLayout(std::string_view sample, const CsvOptions& options);
 
-/// Whether a row is a comment: it starts with `#` and does not have the table's width.
-bool IsCommentRow(std::span<const CsvCell> cells, size_t width);
-
 }  // namespace hayfork

@@ -7,10 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include <arrow/status.h>
-
-#include "core/text/decoder.h"
 #include "core/text/spelling.h"
+#include "core/text/text_input.h"
 
 namespace hayfork {
 
@@ -70,17 +68,19 @@ struct CsvOptions {
   std::vector<std::string> names;
   /// The types of some columns. Those without a name go by position.
   std::vector<CsvTarget> types;
-  /// Records everything that Set was given, so that different options can be told apart.
+  /// Records the options as they were written, so that different options can be told apart.
   std::string given;
 
-  /// Whether Set knows the name.
-  static bool Has(std::string_view name);
-  /// Sets one of the single-valued options of DuckDB's read_csv, by its name in lower case.
-  arrow::Status Set(std::string_view name, const std::string& value);
+  /// Whether a value in quotes can be NULL. By default `""` is the empty string, as COPY TO writes
+  /// it. A query or a pod that names another text for NULL finds that inside quotes too.
+  bool has_quoted_nulls() const {
+    return allow_quoted_nulls.value_or(place != kCopy && !nullstr.value_or("").empty());
+  }
 
-  /// Makes a decoder for `encoding`. Its errors show how to declare another encoding, using
+  /// Opens a local file in `encoding`. Errors show how to declare another encoding, using
   /// `function` if the options came from a query.
-  arrow::Result<TextDecoder> Decoder(std::string_view function = "read_csv") const;
+  arrow::Result<TextInput> Open(const FileInfo& file, std::string_view function,
+                                IoCounters& counters) const;
 
   /// Returns advice on where to write an option, such as "set csv_skip in params".
   std::string HowToSet(std::string_view name) const;

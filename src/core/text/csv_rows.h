@@ -94,4 +94,9 @@ class CsvRows {
 /// Whether a row holds nothing but delimiters and spaces.
 bool IsEmptyRow(std::span<const CsvCell> cells);
 
+/// Whether a row may be a comment, because it starts with a `#` outside quotes.
+inline bool StartsWithHash(std::span<const CsvCell> cells) {
+  return !cells.empty() && !cells[0].quoted && cells[0].text.starts_with('#');
+}
+
 }  // namespace hayfork

@@ -6,8 +6,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include <fmt/ranges.h>
-
 #include "core/base/csv_value.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
@@ -19,7 +17,7 @@
 namespace hayfork {
 namespace {
 
-/// One that is missing is numbered, and one that repeats gets a suffix, as in DuckDB.
+/// Numbers the columns that have no name, and adds a suffix to repeated names, as DuckDB does.
 std::vector<std::string> DistinctHeader(std::vector<std::string> names) {
   const size_t digits = std::to_string(names.size() - 1).size();
   std::unordered_map<std::string, int> repeats;
@@ -74,11 +72,11 @@ class CsvSurvey {
     described.dialect = layout.dialect;
     described.crlf = file.has_returns();
     described.has_header = layout.has_header;
-    described.nullstr = options_.nullstr.value_or("");
-    described.has_quoted_nulls = file.has_quoted_nulls();
     if (layout.names.size() > 1) delimiters_.insert(layout.dialect.delimiter);
     table_.longest_row_bytes = std::max(table_.longest_row_bytes, file.longest_row_bytes());
-    for (const std::string& warning : file.Warnings()) Warn(info, warning);
+    for (const std::string& warning : file.Warnings()) {
+      table_.warnings.push_back(fmt::format("{}: {}", info.path, warning));
+    }
     files_.push_back(std::move(surveyed));
     return arrow::Status::OK();
   }
@@ -126,10 +124,6 @@ class CsvSurvey {
     std::vector<size_t> respelled;
     bool needs_copy = false;
   };
-
-  void Warn(const FileInfo& info, const std::string& warning) {
-    table_.warnings.push_back(fmt::format("{}: {}", info.path, warning));
-  }
 
   arrow::Result<std::vector<size_t>> PlaceColumns(const CsvLayout& layout) {
     std::vector<std::string> given = layout.names;
@@ -196,7 +190,7 @@ class CsvSurvey {
            std::ranges::any_of(file.respelled, typed);
   }
 
-  /// A copy has all of the table's columns, and no header.
+  /// Writes a clean copy, which has all of the table's columns, and no header.
   arrow::Result<CsvTable::File> Copy(const Surveyed& surveyed, CleanCopies& copies) {
     CsvFile file(*surveyed.info, options_, context_);
     ARROW_RETURN_NOT_OK(file.Open());
@@ -235,7 +229,7 @@ class CsvSurvey {
   std::vector<CsvColumn> columns_;
   /// For each column, whether it is one even without values.
   std::vector<bool> named_;
-  /// By the name in lower case.
+  /// The position of each column, by its name in lower case.
   std::unordered_map<std::string, size_t> places_;
   std::set<char> delimiters_;
   std::vector<Surveyed> files_;
@@ -247,9 +241,9 @@ class CsvSurvey {
 bool AreAlike(const CsvTable::File& a, const CsvTable::File& b) {
   const auto traits = [](const CsvTable::File& file) {
     return std::tie(file.compression, file.dialect.delimiter, file.dialect.quote, file.crlf,
-                    file.has_header, file.nullstr, file.has_quoted_nulls, file.columns);
+                    file.has_header, file.columns);
   };
-  return traits(a) == traits(b);
+  return a.is_copy() == b.is_copy() && traits(a) == traits(b);
 }
 
 arrow::Result<CsvTable> SurveyCsv(std::span<const FileInfo> files, const CsvOptions& options,

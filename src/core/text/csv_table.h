@@ -20,11 +20,6 @@ namespace hayfork {
 /// Describes files that DuckDB can read without guessing: strict CSV in UTF-8, with each value
 /// written as SQL writes its type.
 struct CsvTable {
-  struct Column {
-    std::string name;
-    std::string sql_type;
-  };
-
   struct File {
     std::string original;
     /// The file to read, which is the original or a clean copy of it.
@@ -33,14 +28,15 @@ struct CsvTable {
     CsvDialect dialect;
     bool crlf = false;
     bool has_header = false;
-    std::string nullstr;
-    bool has_quoted_nulls = false;
     /// For each value of a row, its position in the table's `columns`.
     std::vector<size_t> columns;
+
+    /// A copy writes NULL as an empty value without quotes, whatever the options say.
+    bool is_copy() const { return path != original; }
   };
 
   /// The columns of all files, matched by name.
-  std::vector<Column> columns;
+  std::vector<CsvTarget> columns;
   /// The files, except those that have no line.
   std::vector<File> files;
   int64_t longest_row_bytes = 0;

@@ -10,6 +10,27 @@
 #include "core/base/names.h"
 
 namespace hayfork {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Whether `text`, which the first `bytes` of a file gave, shows that they have another encoding.
+/// Many encodings accept almost any bytes, so iconv alone cannot tell.
+bool IsMisread(std::string_view bytes, std::string_view text) {
+  constexpr std::string_view kSeparators = "\n\r\t,;\"";
+  constexpr std::string_view kSwappedMark = "\xEF\xBF\xBE";
+  constexpr size_t kMarkAndLetterBytes = 12;
+  if (bytes.starts_with(kByteOrderMark)) return !text.starts_with(kByteOrderMark);
+  // UTF-16 that is read a byte at a time has a NUL beside each letter.
+  const bool is_marked = bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+  if (text.substr(0, is_marked ? kMarkAndLetterBytes : 2).find('\0') != text.npos) return true;
+  if (is_marked) return text.starts_with(kSwappedMark);
+  // With the wrong width or byte order, each separator becomes part of another character.
+  return bytes.find_first_of(kSeparators) != bytes.npos &&
+         text.find_first_of(kSeparators) == text.npos;
+}
+
+}  // namespace
 
 arrow::Result<TextDecoder> TextDecoder::Make(const std::string& encoding, std::string remedy) {
   TextDecoder decoder;
@@ -33,7 +54,6 @@ bool TextDecoder::is_utf8() const {
 
 arrow::Status TextDecoder::Feed(std::string_view bytes, bool last, std::string& text) {
   constexpr size_t kLongestCharacter = 4;
-  constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   held_ += bytes;
   const size_t before = text.size();
   // A converter may hold a letter back, to see whether an accent follows.
@@ -46,17 +66,18 @@ arrow::Status TextDecoder::Feed(std::string_view bytes, bool last, std::string& 
   bool failed = stopped && (errno != EINVAL || last);
   if (last) iconv(converter_.get(), nullptr, nullptr, &out, &room);
   text.resize(text.size() - room);
-  held_.erase(0, held_.size() - left);
 
   if (text.size() > before && !std::exchange(started_, true)) {
-    had_mark_ = std::string_view(text).substr(before).starts_with(kByteOrderMark);
-    if (had_mark_) text.erase(before, kByteOrderMark.size());
-    // Unmarked UTF-16 can be valid UTF-8, with a NUL beside each letter.
-    if (std::string_view(text).substr(before, 2).find('\0') != std::string_view::npos) {
+    const std::string_view start = std::string_view(text).substr(before);
+    had_mark_ = start.starts_with(kByteOrderMark);
+    if (IsMisread({held_.data(), in}, start)) {
       text.resize(before);
       failed = true;
+    } else if (had_mark_) {
+      text.erase(before, kByteOrderMark.size());
     }
   }
+  held_.erase(0, held_.size() - left);
   line_ += std::ranges::count(std::string_view(text).substr(before), '\n');
   return failed ? Invalid("line {} is not valid {}; {}", line_, encoding_, remedy_)
                 : arrow::Status::OK();

@@ -24,7 +24,7 @@ std::string WithoutEscapes(const std::string& key) {
   return parsed.is_string() ? parsed.get<std::string>() : key;
 }
 
-/// Notes a date whose order is open.
+/// Records a date that does not start with a full year, so that its order is ambiguous.
 void NoteLooseDate(std::string_view text, JsonShape& shape, std::string& plain) {
   text = text.substr(0, text.find_first_of(" T"));
   for (const auto order : {DateOrder::kYearFirst, DateOrder::kDayFirst, DateOrder::kMonthFirst}) {
@@ -92,7 +92,7 @@ void JsonScanner::TakeMark(char mark, int64_t offset) {
     if (broken_lines_ && starts_line_ && !open_.empty() && open_.front().is_object) open_.clear();
     if (at_record()) record_start_ = offset;
     StartValue();
-    shape_->objects += mark == '{' ? 1 : 0;
+    ++(mark == '{' ? shape_->objects : shape_->arrays);
     open_.push_back({shape_, mark == '{'});
   } else if (mark == ',' && !open_.empty()) {
     open_.back().member = nullptr;
@@ -146,6 +146,7 @@ void JsonScanner::EndKey() {
     found = members.try_emplace(std::ssize(members) > kMostColumns ? "\"" : text_).first;
     if (!found->second) found->second = std::make_unique<JsonShape>();
     found->second->name = WithoutEscapes(found->first);
+    found->second->position = members.size() - 1;
   }
   object.member = found->second.get();
   if (object.member->new_name.empty()) return Write(text_);
@@ -156,9 +157,10 @@ void JsonScanner::EndKey() {
 void JsonScanner::EndWord() {
   token_ = kNone;
   starts_line_ = false;
-  const bool is_null = text_ == "null";
-  if (is_null) ++shape_->nulls;
-  if (is_null || text_ == "true" || text_ == "false") return Write(text_);
+  if (text_ == "null") return Write(text_);
+  if (copy_ == nullptr) ++shape_->numbers_and_booleans;
+  if (shape_->mend == JsonShape::kQuoteNumbersAndBooleans) return Write('"' + text_ + '"');
+  if (text_ == "true" || text_ == "false") return Write(text_);
   if (copy_ == nullptr) return shape_->numbers.Add(text_);
   NumberDigits alone;
   if (shape_->mend == JsonShape::kQuoteLongNumbers) alone.Add(text_);
@@ -171,7 +173,7 @@ void JsonScanner::EndWord() {
 void JsonScanner::NoteString() {
   constexpr size_t kDateBytes = 10;
   ++shape_->strings;
-  if (text_.size() < 5 || text_[0] < '0' || text_[0] > '9') return;
+  if (text_.size() < 5 || !IsDecimalDigit(text_[0])) return;
   if (text_[1] < '0' || text_[2] < '0') return NoteLooseDate(text_, *shape_, plain_);
   if (text_[4] != '-' && text_[2] != ':') return;
   const std::optional<SpelledTime> time = ReadTime(text_, DateOrder::kYearFirst, plain_);

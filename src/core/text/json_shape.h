@@ -8,8 +8,7 @@
 #include <memory>
 #include <string>
 
-#include "core/text/number_digits.h"
-#include "core/text/time_kinds.h"
+#include "core/text/exact_type.h"
 
 namespace hayfork {
 
@@ -19,6 +18,7 @@ struct JsonShape {
   enum Mend : uint8_t {
     kNone,
     kQuoteNumbers,
+    kQuoteNumbersAndBooleans,
     /// Quotes only the numbers that a DOUBLE would change.
     kQuoteLongNumbers,
     /// Puts a date before a time of day, which would otherwise be cut to microseconds.
@@ -31,10 +31,13 @@ struct JsonShape {
   std::unique_ptr<JsonShape> elements;
   /// The key that leads here, without its escapes.
   std::string name;
+  /// How many other keys had been seen in the same objects before this one.
+  size_t position = 0;
 
   int64_t values = 0;
-  int64_t nulls = 0;
   int64_t objects = 0;
+  int64_t arrays = 0;
+  int64_t numbers_and_booleans = 0;
   int64_t strings = 0;
   /// How many of the strings are ISO 8601 dates or times.
   int64_t iso_strings = 0;

@@ -4,8 +4,10 @@
 #include <array>
 #include <charconv>
 #include <chrono>
+#include <ctime>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/base/names.h"
 
 namespace hayfork {
@@ -15,7 +17,7 @@ constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr std::string_view kNarrowSpace = "\xE2\x80\xAF";
 constexpr std::string_view kMinusSign = "\xE2\x88\x92";
 
-/// What is left of a value.
+/// Consumes the text of a value from left to right.
 struct ValueText {
   std::string_view rest;
 
@@ -62,7 +64,7 @@ bool FitsDouble(std::string_view number) {
   return std::from_chars(number.data(), number.data() + number.size(), ignored).ec == std::errc();
 }
 
-/// -1 unless it has from `fewest` to `most` digits.
+/// Parses a number, or returns -1 unless it has from `fewest` to `most` digits.
 int SmallNumber(std::string_view digits, size_t fewest, size_t most) {
   int value = -1;
   if (digits.size() >= fewest && digits.size() <= most) {
@@ -76,7 +78,7 @@ void AppendTwoDigits(int value, std::string& text) {
   text += static_cast<char>('0' + value % 10);
 }
 
-/// From 1; -1 for any other word.
+/// Returns the number of a month, counting from 1, or -1 for any other word.
 int MonthNamed(std::string_view word) {
   constexpr std::array<std::string_view, 12> kMonths = {
       "January", "February", "March",     "April",   "May",      "June",
@@ -93,7 +95,7 @@ struct DateParts {
   int day = -1;
 };
 
-/// Such as `Jan 31, 2024`.
+/// Takes a date such as `Jan 31, 2024`.
 DateParts TakeNameFirstDate(ValueText& text) {
   DateParts date{.month = MonthNamed(text.TakeRun('a', 'z'))};
   text.Take('.');
@@ -114,7 +116,7 @@ DateParts TakeDateParts(ValueText& text, DateOrder order, SpelledTime& spelled) 
   const std::string_view second = name.empty() ? text.TakeDigits() : "";
   if (!text.Take(separator) || (separator == ' ' && name.empty())) return {};
   const std::string_view third = text.TakeDigits();
-  // Such as 2024.1.2 and 1.2.10 are more likely versions.
+  // Values such as 2024.1.2 and 1.2.10 are more likely versions.
   if (separator == '.' && third.size() != 4 &&
       (first.size() < 2 || second.size() < 2 || third.size() < 2)) {
     return {};
@@ -173,7 +175,7 @@ bool TakeTimeOfDay(ValueText& text, SpelledTime& spelled, std::string& plain) {
   return true;
 }
 
-/// Such as `Europe/Berlin`.
+/// Whether the text names a time zone, as `Europe/Berlin` does.
 bool IsZoneName(std::string_view text) {
   constexpr std::string_view kAreas[] = {"Africa/",    "America/", "Asia/",   "Atlantic/",
                                          "Australia/", "Etc/",     "Europe/", "Indian/",
@@ -198,6 +200,15 @@ bool TakeZone(ValueText& text, std::string& plain) {
   if (digits.size() == 2 && text.Take(':')) minutes = text.TakeDigits();
   plain += zone;
   return digits.size() >= 2 && digits < "16" && minutes.size() == 2 && minutes < "60";
+}
+
+/// Returns the position of the first `%` that one of `letters` follows, perhaps after a `-`.
+size_t FindDirective(std::string_view format, std::string_view letters) {
+  for (size_t at = format.find('%'); at < format.size(); at = format.find('%', at + 2)) {
+    const std::string_view letter = format.substr(at + (format.substr(at, 2) == "%-" ? 2 : 1), 1);
+    if (letter.find_first_of(letters) == 0) return at;
+  }
+  return std::string_view::npos;
 }
 
 }  // namespace
@@ -227,9 +238,9 @@ std::optional<SpelledNumber> ReadNumber(std::string_view text, char mark, std::s
   const std::string_view whole = value.TakeDigits();
   if (whole.empty() && !value.rest.starts_with(mark)) {
     plain += value.rest;
-    number.scientific = SameName(value.rest, "nan") || SameName(value.rest, "inf") ||
-                        SameName(value.rest, "infinity");
-    return number.scientific ? std::optional(number) : std::nullopt;
+    const bool is_named = SameName(value.rest, "nan") || SameName(value.rest, "inf") ||
+                          SameName(value.rest, "infinity");
+    return is_named ? std::optional(number) : std::nullopt;
   }
   plain += whole;
   number.like_id |= whole.size() > 1 && whole.front() == '0';
@@ -243,14 +254,14 @@ std::optional<SpelledNumber> ReadNumber(std::string_view text, char mark, std::s
     plain.append(".").append(digits);
   }
   const std::string_view exponent = value.rest;
-  number.scientific = value.Take("e");
-  if (number.scientific) {
+  const bool has_exponent = value.Take("e");
+  if (has_exponent) {
     if (!value.Take('-')) value.Take('+');
     if (value.TakeDigits().empty()) return std::nullopt;
     plain += exponent;
   }
   if (!value.rest.empty()) return std::nullopt;
-  if ((number.scientific || plain.size() > kSafeDigits) && !FitsDouble(plain)) return std::nullopt;
+  if ((has_exponent || plain.size() > kSafeDigits) && !FitsDouble(plain)) return std::nullopt;
   return number;
 }
 
@@ -271,6 +282,45 @@ std::optional<SpelledTime> ReadTime(std::string_view text, DateOrder order, std:
   spelled.kind = value.rest.empty() ? SpelledTime::kTimestamp : SpelledTime::kZoned;
   if (value.rest.empty() || (TakeZone(value, plain) && value.rest.empty())) return spelled;
   return std::nullopt;
+}
+
+arrow::Status CheckTimeFormat(std::string_view format) {
+  const size_t unknown = FindDirective(format, "cCEGOsuUVwWxXZ");
+  if (unknown != std::string_view::npos) {
+    return Invalid("{} is not supported; read the column as text, and apply strptime()",
+                   format.substr(unknown, 2));
+  }
+  if (FindDirective(format, "YyDF") != std::string_view::npos) return arrow::Status::OK();
+  return Invalid("expected a format with a year, such as %d/%m/%Y or %Y%m%d");
+}
+
+std::optional<SpelledTime> ReadFormattedTime(std::string_view text, const std::string& format,
+                                             std::string& plain) {
+  constexpr int kBaseYear = 1900;
+  const std::string value(text);
+  const size_t fraction_at = FindDirective(format, "fgn");
+  std::tm time{.tm_mday = 1};
+  const char* rest = strptime(value.c_str(), format.substr(0, fraction_at).c_str(), &time);
+  std::string_view fraction;
+  if (rest != nullptr && fraction_at != std::string::npos) {
+    fraction = rest;
+    fraction = fraction.substr(0, fraction.find_first_not_of("0123456789"));
+    rest = strptime(rest + fraction.size(), format.substr(fraction_at + 2).c_str(), &time);
+  }
+  if (rest != value.data() + value.size()) return std::nullopt;
+
+  std::string iso =
+      fmt::format("{:04}-{:02}-{:02}", time.tm_year + kBaseYear, time.tm_mon + 1, time.tm_mday);
+  if (FindDirective(format, "HIRTr") != std::string::npos) {
+    iso += fmt::format(" {:02}:{:02}:{:02}", time.tm_hour, time.tm_min, time.tm_sec);
+    if (!fraction.empty()) iso.append(".").append(fraction);
+    if (FindDirective(format, "z") != std::string::npos) {
+      const auto minutes = std::abs(time.tm_gmtoff) / 60;
+      iso +=
+          fmt::format("{}{:02}:{:02}", time.tm_gmtoff < 0 ? '-' : '+', minutes / 60, minutes % 60);
+    }
+  }
+  return ReadTime(iso, DateOrder::kYearFirst, plain);
 }
 
 }  // namespace hayfork

@@ -7,11 +7,14 @@
 #include <string>
 #include <string_view>
 
+#include <arrow/status.h>
+
 namespace hayfork {
 
 /// Returns `text` without the spaces, tabs and no-break spaces around it.
 std::string_view TrimSpaces(std::string_view text);
 
+constexpr bool IsDecimalDigit(char c) { return c >= '0' && c <= '9'; }
 bool IsBooleanWord(std::string_view text);
 
 struct SpelledNumber {
@@ -19,8 +22,6 @@ struct SpelledNumber {
   bool fraction = false;
   /// Whether it has thousands separators.
   bool grouped = false;
-  /// Whether it has an exponent, or is NaN or an infinity.
-  bool scientific = false;
   /// Whether it starts with a plus or a needless zero, which a numeric type would lose.
   bool like_id = false;
 };
@@ -47,5 +48,13 @@ struct SpelledTime {
 /// Reads a date or time, and sets `plain` to its ISO 8601 form. `order` applies only where the
 /// spelling is ambiguous.
 std::optional<SpelledTime> ReadTime(std::string_view text, DateOrder order, std::string& plain);
+
+/// Fails unless ReadFormattedTime knows each of the format's directives, and they give a year.
+arrow::Status CheckTimeFormat(std::string_view format);
+
+/// Reads `text` with strptime, and sets `plain` to how ISO 8601 writes it. Beside strptime's
+/// directives, `%f`, `%g` and `%n` stand for the digits of a fraction of a second, as in SQL.
+std::optional<SpelledTime> ReadFormattedTime(std::string_view text, const std::string& format,
+                                             std::string& plain);
 
 }  // namespace hayfork

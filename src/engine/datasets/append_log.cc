@@ -106,14 +106,6 @@ std::string AppendLog::KeyOf(const FileInfo& file) const {
   return VersionKey(file);
 }
 
-std::vector<size_t> AppendLog::NewFiles(const DatasetFiles& source) const {
-  std::vector<size_t> places;
-  for (size_t i = 0; i < source.files.size(); ++i) {
-    if (!batch_ids_.contains(KeyOf(source.files[i]))) places.push_back(i);
-  }
-  return places;
-}
-
 arrow::Result<AppendLog::NewRows> AppendLog::Advance(SourceReader& reader,
                                                      const DatasetFiles& source, bool read_all) {
   const DatasetSpec& dataset = reader.dataset();
@@ -123,7 +115,10 @@ arrow::Result<AppendLog::NewRows> AppendLog::Advance(SourceReader& reader,
     batch_ids_.clear();
     read_all = true;
   }
-  const std::vector<size_t> fresh = NewFiles(source);
+  std::vector<size_t> fresh;
+  for (size_t i = 0; i < source.files.size(); ++i) {
+    if (!batch_ids_.contains(KeyOf(source.files[i]))) fresh.push_back(i);
+  }
   if (fresh.empty() && (by_file_ || !read_all)) return found;
 
   std::map<std::string, int64_t> batch_ids;

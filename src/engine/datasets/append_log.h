@@ -52,8 +52,6 @@ class AppendLog {
 
  private:
   std::string KeyOf(const FileInfo& file) const;
-  /// Returns the positions in the listing of the files that are in no batch.
-  std::vector<size_t> NewFiles(const DatasetFiles& source) const;
   /// Counts NewRows::too_early for the `fresh` files, of whose rows `early` are not recent.
   arrow::Result<int64_t> CountTooEarly(SourceReader& reader, const DatasetFiles& source,
                                        std::vector<size_t> fresh, int64_t early) const;

@@ -12,7 +12,7 @@
 #include "engine/datasets/parquet_files.h"
 #include "engine/datasets/refresh_sql.h"
 #include "engine/datasets/selection.h"
-#include "engine/datasets/text_view.h"
+#include "engine/datasets/text_source.h"
 #include "engine/datasets/time_column.h"
 #include "engine/internals.h"
 #include "sql/engine.h"

@@ -16,11 +16,11 @@
 namespace hayfork {
 namespace {
 
-/// Most of them wait for storage.
+/// A remote load has more threads than cores, since most of them wait for storage.
 constexpr int kRemoteLoadThreads = 16;
 
-/// A copy in buffers of the exact size. The decoder's buffers lie among its scratch memory, which
-/// their pool could never give back if they were kept.
+/// Copies an array into buffers of the exact size. The decoder's buffers lie among its scratch
+/// memory, which their pool could never give back if they were kept.
 arrow::Result<std::shared_ptr<arrow::ArrayData>> Compact(const arrow::ArrayData& data) {
   std::shared_ptr<arrow::ArrayData> copy = data.Copy();
   if (!copy->buffers.empty() && copy->GetNullCount() == 0) copy->buffers.front() = nullptr;

@@ -21,17 +21,6 @@ std::string LabelOf(const Dataset& dataset) {
   return fmt::format("{}: dataset \"{}\"", dataset.spec().place, dataset.spec().name.ToString());
 }
 
-arrow::Status LoadOnce(Pod& pod) {
-  // Every path is checked before the first long load.
-  for (const auto& dataset : pod.datasets()) {
-    ARROW_RETURN_NOT_OK(At(LabelOf(*dataset), dataset->CheckSource()));
-  }
-  for (const auto& dataset : pod.datasets()) {
-    ARROW_RETURN_NOT_OK(At(LabelOf(*dataset), dataset->Refresh({})));
-  }
-  return pod.CreateViews();
-}
-
 }  // namespace
 
 arrow::Result<std::unique_ptr<Pod>> Pod::Open(const Database& database, const std::string& path) {
@@ -67,7 +56,7 @@ arrow::Status Pod::CreateViews() {
   return pending_views_.empty() ? arrow::Status::OK() : FirstCause();
 }
 
-/// The error of a view that does not fail merely because another did.
+/// Returns the error of a view that does not fail merely because another did.
 arrow::Status Pod::FirstCause() const {
   const auto label = [](const ViewSpec& view) {
     return fmt::format("{}: view \"{}\"", view.place, view.name.ToString());
@@ -96,7 +85,14 @@ arrow::Status LoadPod(const Database& database, const std::string& path) {
     WarnOfPod(database,
               first->place + ": datasets are loaded once here; hayfork serve refreshes them");
   }
-  return pod->Redact(LoadOnce(*pod));
+  // Every path is checked before the first long load.
+  for (const auto& dataset : pod->datasets()) {
+    ARROW_RETURN_NOT_OK(pod->Redact(At(LabelOf(*dataset), dataset->CheckSource())));
+  }
+  for (const auto& dataset : pod->datasets()) {
+    ARROW_RETURN_NOT_OK(pod->Redact(At(LabelOf(*dataset), dataset->Refresh({}).status())));
+  }
+  return pod->Redact(pod->CreateViews());
 }
 
 }  // namespace hayfork

@@ -5,7 +5,6 @@
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "sql/execution.h"
-#include "sql/lexer.h"
 #include "sql/parse/parse.h"
 #include "sql/rewrite/table_references.h"
 
@@ -24,25 +23,17 @@ bool IsVolatileCall(const QueryText& text, int i) {
 
 arrow::Result<std::string> RefreshQuery(const PodName& name, std::string_view sql,
                                         std::string_view source_query) {
-  const auto names = [](const Token& token, std::string_view part) {
-    return token.is_name() && SameName(token.Unquoted(), part);
-  };
   // The name becomes that of a common table expression, which can have no schema.
-  const std::vector<Token> tokens = Tokenize(sql);
-  std::string unqualified;
-  auto copied = sql.begin();
-  for (size_t i = 0; i + 2 < tokens.size(); ++i) {
-    if (names(tokens[i], name.schema) && tokens[i + 1].Is(".") &&
-        names(tokens[i + 2], name.table)) {
-      unqualified.append(copied, tokens[i].text.begin());
-      copied = tokens[i + 2].text.begin();
+  QueryText text(sql);
+  for (int i = 0; i < text.size(); ++i) {
+    if (text.Names(i, name.schema) && text[i + 1].Is(".") && text.Names(i + 2, name.table)) {
+      text.Replace({i, i + 2}, "");
     }
   }
-  unqualified.append(copied, tokens.back().text.begin());
   ARROW_ASSIGN_OR_RAISE(
       const ParsedStatement parsed,
       ParseStatement(fmt::format("WITH {} AS ({})\nSELECT * FROM (\n{}\n)", Quote(name.table, '"'),
-                                 source_query, unqualified)));
+                                 source_query, std::move(text).Edited())));
   const auto* select = std::get_if<ast::Query>(&parsed.statement);
   if (select == nullptr || !parsed.parameters.empty()) {
     return Invalid("a table is loaded from one query, without parameters");

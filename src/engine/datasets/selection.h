@@ -42,4 +42,12 @@ struct Selection {
 arrow::Result<bool> ApplyDeclaredTypes(Duck& duck, std::span<const ColumnSpec> declared,
                                        bool from_text, Selection& selection);
 
+/// Applies json_pointer and flatten_json to `documents`, which has a row for each top-level object
+/// of the files. The result's `from` keeps every column of the given one.
+arrow::Result<Selection> ShapeJson(const JsonSpec& json, Selection documents);
+
+/// Fails if Spice would take documents with these columns for a response of Socrata's API, whose
+/// rows are arrays that a header describes.
+arrow::Status RefuseSocrata(const JsonSpec& json, const arrow::Schema& documents);
+
 }  // namespace hayfork

@@ -4,16 +4,19 @@
 #include <thread>
 #include <utility>
 
+#include <arrow/buffer.h>
+#include <arrow/io/file.h>
 #include <arrow/record_batch.h>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "core/base/error.h"
-#include "engine/datasets/json_shape.h"
+#include "core/base/parallel.h"
+#include "core/storage/temporary_folder.h"
 #include "engine/datasets/parquet_files.h"
 #include "engine/datasets/refresh_sql.h"
 #include "engine/datasets/selection.h"
 #include "engine/datasets/text_source.h"
 #include "engine/datasets/time_column.h"
-#include "pod/download.h"
 #include "sql/guest/guest_policy.h"
 #include "stores/memory/memory_table.h"
 
@@ -21,6 +24,24 @@ namespace hayfork {
 namespace {
 
 std::string WholeInput() { return fmt::format("SELECT * FROM {}", kInputTable); }
+
+/// Copies one of a remote source's files to `path`, because DuckDB's readers take only local files.
+arrow::Result<FileInfo> Download(const DatasetFiles& remote, const FileInfo& file,
+                                 const std::string& path) {
+  constexpr int64_t kBlockBytes = 16 << 20;
+  const std::string place = fmt::format("cannot keep a copy of \"{}\" in TMPDIR", file.path);
+  ARROW_ASSIGN_OR_RAISE(const auto output, At(place, arrow::io::FileOutputStream::Open(path)));
+  ARROW_ASSIGN_OR_RAISE(const auto input, remote.file_system.Open(file, remote.counters));
+  for (int64_t done = 0; done < file.size; done += kBlockBytes) {
+    ARROW_ASSIGN_OR_RAISE(
+        const auto block,
+        input->Read({done, std::min(kBlockBytes, file.size - done)}, remote.counters));
+    ARROW_RETURN_NOT_OK(At(place, output->Write(block)));
+  }
+  ARROW_RETURN_NOT_OK(input->CheckUnchanged(remote.counters));
+  ARROW_RETURN_NOT_OK(At(place, output->Close()));
+  return LocalFileSystem().Stat(path, remote.counters);
+}
 
 }  // namespace
 
@@ -82,11 +103,26 @@ arrow::Result<SourceRows> SourceReader::ReadFiles(const DatasetFiles& source,
   Report(0, 0);
   if (source.format == FileFormat::kParquet) return ReadParquet(source, chosen);
   if (!source.file_system.is_remote()) return ReadText(source, source.files, chosen, warn_);
-  ARROW_ASSIGN_OR_RAISE(const auto download, Download::Fetch(source));
-  const auto warn = [&](const std::string& warning) { warn_(download->WithRemotePaths(warning)); };
-  arrow::Result<SourceRows> rows = ReadText(source, download->copies(), chosen, warn);
+
+  // With the size of a block, this bounds the memory used.
+  constexpr int kFilesAtOnce = 16;
+  ARROW_ASSIGN_OR_RAISE(const auto folder, At(source.root, MakeTemporaryFolder("download")));
+  std::vector<FileInfo> copies(source.files.size());
+  ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(copies), kFilesAtOnce, [&](int64_t i) {
+    // A key may hold `..`, or a name too long for a disk, so none of it is kept.
+    const std::string path =
+        fmt::format("{}/{}.copy{}", *folder, i, CompressionEnding(source.files[i].path));
+    return Download(source, source.files[i], path).Value(&copies[i]);
+  }));
+  const auto with_remote_paths = [&](std::string message) {
+    for (size_t i = 0; i < copies.size(); ++i)
+      boost::replace_all(message, copies[i].path, source.files[i].path);
+    return boost::replace_all_copy(message, *folder, source.root);
+  };
+  const auto warn = [&](const std::string& warning) { warn_(with_remote_paths(warning)); };
+  arrow::Result<SourceRows> rows = ReadText(source, copies, chosen, warn);
   if (rows.ok()) return rows;
-  return rows.status().WithMessage(download->WithRemotePaths(rows.status().message()));
+  return rows.status().WithMessage(with_remote_paths(rows.status().message()));
 }
 
 arrow::Result<SourceRows> SourceReader::ReadParquet(const DatasetFiles& source,

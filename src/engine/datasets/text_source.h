@@ -10,8 +10,7 @@
 #include <arrow/result.h>
 
 #include "pod/source.h"
-#include "sql/duck.h"
-#include "sql/execution.h"
+#include "sql/engine.h"
 #include "sql/text/text_table.h"
 
 namespace hayfork {
@@ -39,5 +38,14 @@ struct TextQuery {
 /// Opens the files through `execution`, which keeps them open. Fails if they are all empty.
 arrow::Result<TextQuery> OpenDatasetText(Duck& duck, Execution& execution,
                                          const TextRequest& request);
+
+/// Makes the view through which a dataset's local CSV or JSON files are read in place, and lets a
+/// server's clients read them. Each statement lists the source again. `files` is a fresh listing,
+/// from which the view's recorded columns come. The result belongs in the catalog of `engine`.
+arrow::Result<CatalogEntry> MakeTextView(Engine& engine,
+                                         const std::shared_ptr<Execution>& execution,
+                                         TableName name, const DatasetFiles& files,
+                                         const std::shared_ptr<const std::string>& copies_folder,
+                                         const FileStore::Warner& warn);
 
 }  // namespace hayfork

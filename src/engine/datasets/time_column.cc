@@ -1,7 +1,5 @@
 #include "engine/datasets/time_column.h"
 
-#include <utility>
-
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 
@@ -12,9 +10,6 @@
 #include "core/table/definition.h"
 
 namespace hayfork {
-
-TimeColumn::TimeColumn(const RefreshSpec& refresh, std::string name, std::string value, Kind kind)
-    : refresh_(&refresh), name_(std::move(name)), value_(std::move(value)), kind_(kind) {}
 
 arrow::Result<TimeColumn> TimeColumn::Find(const RefreshSpec& refresh,
                                            const arrow::Schema& schema) {

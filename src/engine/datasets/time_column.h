@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
@@ -35,7 +36,8 @@ class TimeColumn {
  private:
   enum Kind : uint8_t { kNumber, kDate, kTimestamp };
 
-  TimeColumn(const RefreshSpec& refresh, std::string name, std::string value, Kind kind);
+  TimeColumn(const RefreshSpec& refresh, std::string name, std::string value, Kind kind)
+      : refresh_(&refresh), name_(std::move(name)), value_(std::move(value)), kind_(kind) {}
 
   /// Converts milliseconds to an SQL number in the column's unit.
   std::string Ticks(int64_t milliseconds) const;

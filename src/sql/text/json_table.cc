@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/text/json_file.h"
+#include "core/text/json_scanner.h"
 #include "sql/text/json_types.h"
 #include "sql/text/reader_sql.h"
 
@@ -22,38 +22,24 @@ std::string_view CompressionOfName(std::string_view path) {
 
 class JsonTableMaker {
  public:
-  JsonTableMaker(const TextSource& source, CleanCopies& copies, TextTable& table)
-      : source_(source), copies_(copies), table_(table), reader_finds_dates_(source.json_dates) {}
+  JsonTableMaker(const TextSource& source, CleanCopies& copies, const ReadContext& context,
+                 const AskDuck& ask, TextTable& table)
+      : source_(source), copies_(copies), context_(context), ask_(ask), table_(table) {}
 
-  arrow::Status Survey(std::span<const FileInfo> files, const ReadContext& context) {
+  arrow::Status Make(std::span<const FileInfo> files) {
+    constexpr int64_t kMostObjectBytes = int64_t{256} << 20;
     for (const FileInfo& info : files) {
       if (info.size == 0) continue;
-      JsonFile& file = files_.emplace_back(info, source_.csv, root_, context);
-      ARROW_RETURN_NOT_OK(At(fmt::format("cannot read \"{}\" as JSON", info.path), file.Survey()));
-      if (!Sets("maximum_object_size") && file.longest_record_bytes() > kMostJsonObjectBytes) {
+      ARROW_RETURN_NOT_OK(At(fmt::format("cannot read \"{}\" as JSON", info.path), Survey(info)));
+      if (!Sets("maximum_object_size") && longest_record_bytes_ > kMostObjectBytes) {
         return Invalid("\"{}\" has an object that is longer than the limit of {} MiB", info.path,
-                       kMostJsonObjectBytes >> 20);
+                       kMostObjectBytes >> 20);
       }
     }
     table_.is_empty = files_.empty();
-    return source_.is_dataset ? CheckKeyCount() : arrow::Status::OK();
-  }
-
-  arrow::Status Finish(const AskDuck& ask) {
-    if (source_.csv.targets.empty()) {
-      WarnOfMixedKey();
-      ARROW_RETURN_NOT_OK(FindCasts(ask));
-    } else {
-      ARROW_RETURN_NOT_OK(At(Name(), MendForDeclaredTypes(root_, source_.csv, !SetsDates())));
-    }
-    bool mends = false;
-    root_.ForEach([&](const JsonShape& shape) {
-      mends |= shape.mend != JsonShape::kNone || !shape.new_name.empty();
-    });
-    ARROW_RETURN_NOT_OK(CopyFiles(/*all=*/mends));
-    for (const JsonFile& file : files_) {
-      if (file.path() != file.original()) table_.copies.emplace_back(file.path(), file.original());
-    }
+    if (table_.is_empty) return arrow::Status::OK();
+    if (source_.is_dataset) ARROW_RETURN_NOT_OK(CheckKeyCount());
+    ARROW_RETURN_NOT_OK(source_.csv.targets.empty() ? InferColumns() : FitDeclaredColumns());
 
     const std::string& column = source_.filename_column;
     table_.from = WithCasts(Call(""));
@@ -61,22 +47,27 @@ class JsonTableMaker {
       return record->members.contains(column);
     });
     if (has_own) return arrow::Status::OK();
-    table_.offers_filename = table_.copies.empty() && casts_.empty();
-    const std::string named = WithCasts(Call(", filename = " + TextLiteral(column)));
-    table_.from_with_filename =
-        table_.copies.empty() ? named : "(" + NamingOriginals(named, column, table_.copies) + ")";
+    table_.from_with_filename = WithCasts(Call(", filename = " + TextLiteral(column)));
     return arrow::Status::OK();
   }
 
  private:
+  struct File {
+    const FileInfo* original;
+    /// The file to read, which is the original or its latest copy. The fields below describe it.
+    std::string path;
+    std::string_view compression;
+    bool is_plain_utf8;
+  };
+
   bool Sets(std::string_view option) const {
     return source_.reader_options.find(fmt::format(", {} = ", option)) != std::string::npos;
   }
   bool SetsDates() const { return Sets("dateformat") || Sets("timestampformat"); }
 
-  /// For messages.
+  /// Names the files in a message.
   std::string Name() const {
-    const std::string& first = files_.front().original();
+    const std::string& first = files_.front().original->path;
     return files_.size() == 1 ? first : fmt::format("{} and {} more", first, files_.size() - 1);
   }
   void Warn(std::string_view warning) const {
@@ -95,20 +86,71 @@ class JsonTableMaker {
         Name(), kMostColumns);
   }
 
-  void WarnOfMixedKey() {
-    for (const JsonShape* record : RecordShapes(root_)) {
-      for (const auto& [key, member] : record->members) {
-        if (member->strings == 0 || member->strings + member->nulls == member->values) continue;
-        return Warn(
-            fmt::format("\"{}\" has both strings and other values, so its type is JSON and its "
-                        "strings keep their quotes; ->> '$' gives their text",
-                        member->name));
-      }
+  /// Reads all of a file, and records its values in the shapes.
+  arrow::Status Survey(const FileInfo& info) {
+    ARROW_ASSIGN_OR_RAISE(TextInput input, source_.csv.Open(info, "read_json", context_.counters));
+    JsonScanner scanner(root_, source_.csv.ignore_errors);
+    for (bool more = true; more;) {
+      ARROW_ASSIGN_OR_RAISE(more, ScanBlock(input, scanner, nullptr));
     }
+    files_.push_back({&info, info.path, input.compression(),
+                      input.decoder().is_utf8() && !input.decoder().had_mark()});
+    longest_record_bytes_ = std::max(longest_record_bytes_, scanner.longest_record_bytes());
+    return arrow::Status::OK();
   }
 
-  /// Asks for the reader's own types only if the survey has met a value that they may not keep.
-  arrow::Status FindCasts(const AskDuck& ask) {
+  arrow::Result<bool> ScanBlock(TextInput& input, JsonScanner& scanner, std::string* copy) {
+    ARROW_RETURN_NOT_OK(context_.CheckCancelled());
+    block_.clear();
+    ARROW_ASSIGN_OR_RAISE(const bool more, input.Read(block_));
+    scanner.Feed(block_, copy);
+    return more;
+  }
+
+  /// Copies the files that the reader cannot take as they are, or all of them if the shapes ask for
+  /// other changes than at the last call. A copy is plain UTF-8 without compression.
+  arrow::Status CopyFiles() {
+    std::string mends;
+    root_.ForEach([&](const JsonShape& shape) {
+      if (shape.mend == JsonShape::kNone && shape.new_name.empty()) return;
+      mends += fmt::format("{} {} {}\n", fmt::ptr(&shape), int{shape.mend}, shape.new_name);
+    });
+    const bool all = std::exchange(copied_mends_, mends) != mends;
+    table_.copies.clear();
+    for (File& file : files_) {
+      const FileInfo& info = *file.original;
+      // Among several files, the reader tells each one's compression by its name.
+      if (all || !file.is_plain_utf8 ||
+          (files_.size() > 1 && file.compression != CompressionOfName(file.path))) {
+        ARROW_ASSIGN_OR_RAISE(
+            TextInput input, At(info.path, source_.csv.Open(info, "read_json", context_.counters)));
+        JsonScanner scanner(root_, source_.csv.ignore_errors);
+        const auto next = [&](std::string& copy) { return ScanBlock(input, scanner, &copy); };
+        ARROW_ASSIGN_OR_RAISE(std::string path, At(info.path, copies_.Add(info.path, next)));
+        file = {&info, std::move(path), "uncompressed", true};
+      }
+      if (file.path != info.path) table_.copies.emplace_back(file.path, info.path);
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Has the reader parse the files now, while an error can still be made to name the originals.
+  arrow::Result<arrow::RecordBatchVector> AskReader(std::string_view verb) const {
+    auto rows = ask_(fmt::format("{} FROM {}", verb, Call("")));
+    ARROW_RETURN_NOT_OK(table_.WithOriginalPaths(rows.status()));
+    return rows;
+  }
+
+  arrow::Status FitDeclaredColumns() {
+    ARROW_RETURN_NOT_OK(At(Name(), MendForDeclaredTypes(root_, source_.csv, !SetsDates())));
+    ARROW_RETURN_NOT_OK(CopyFiles());
+    // COPY puts the originals' names into its errors by itself.
+    if (table_.copies.empty() || source_.csv.place == CsvOptions::kCopy) return arrow::Status::OK();
+    return AskReader("SELECT count(*)").status();
+  }
+
+  /// Asks for the reader's own types only if it reads copies, or may not keep some value.
+  arrow::Status InferColumns() {
     bool long_values = false;
     bool odd_times = false;
     std::string dashed_date;
@@ -120,7 +162,6 @@ class JsonTableMaker {
     });
     const bool casts_dates =
         source_.json_dates && !SetsDates() && (odd_times || !dashed_date.empty());
-    if (!long_values && !casts_dates) return arrow::Status::OK();
     if (casts_dates) reader_finds_dates_ = false;
     if (casts_dates && !dashed_date.empty()) {
       Warn(
@@ -128,9 +169,16 @@ class JsonTableMaker {
                       "set dateformat in read_json(), or use strptime()",
                       dashed_date));
     }
+    MendClashes(RecordShapes(root_));
+    ARROW_RETURN_NOT_OK(CopyFiles());
+    if (long_values || casts_dates || !table_.copies.empty())
+      ARROW_RETURN_NOT_OK(FindCasts(casts_dates));
+    WarnOfMixedKey();
+    return arrow::Status::OK();
+  }
 
-    ARROW_RETURN_NOT_OK(CopyFiles(/*all=*/false));
-    ARROW_ASSIGN_OR_RAISE(const auto described, ask("DESCRIBE FROM " + Call("")));
+  arrow::Status FindCasts(bool dates) {
+    ARROW_ASSIGN_OR_RAISE(const auto described, AskReader("DESCRIBE"));
     std::vector<CsvTarget> columns;
     for (const auto& batch : described) {
       const arrow::StringArray names(batch->column_data(0));
@@ -140,40 +188,39 @@ class JsonTableMaker {
       }
     }
     std::vector<std::string> warnings;
-    casts_ = MendInferredTypes(root_, columns, casts_dates, warnings);
+    casts_ = MendInferredTypes(root_, columns, dates, Sets("maximum_depth"), warnings);
     for (const std::string& warning : warnings) Warn(warning);
-    return arrow::Status::OK();
+    return CopyFiles();
   }
 
-  /// Among several files, the reader tells each one's compression by its name.
-  arrow::Status CopyFiles(bool all) {
-    for (JsonFile& file : files_) {
-      if (all || !file.is_plain_utf8() ||
-          (files_.size() > 1 && file.compression() != CompressionOfName(file.path()))) {
-        ARROW_RETURN_NOT_OK(At(file.original(), file.Copy(copies_)));
+  void WarnOfMixedKey() {
+    for (const JsonShape* record : RecordShapes(root_)) {
+      for (const auto& [key, member] : record->members) {
+        if (member->strings == 0 ||
+            member->numbers_and_booleans + member->objects + member->arrays == 0)
+          continue;
+        return Warn(fmt::format(
+            "\"{}\" has both strings and other values, so {}", member->name,
+            member->mend == JsonShape::kQuoteNumbersAndBooleans
+                ? "it is read as text"
+                : "its type is JSON and its strings keep their quotes; ->> '$' gives their text"));
       }
     }
-    return arrow::Status::OK();
   }
 
   std::string Call(std::string_view more) const {
     constexpr int64_t kUsualRecordBytes = 16 << 20;
     std::vector<std::string> patterns;
-    int64_t record_bytes = kUsualRecordBytes;
-    for (const JsonFile& file : files_) {
-      patterns.push_back(FilePattern(file.path()));
-      record_bytes = std::max(record_bytes, file.longest_record_bytes() + kLineEndBytes);
-    }
+    for (const File& file : files_) patterns.push_back(FilePattern(file.path));
     std::string options = source_.reader_options;
     if (!Sets("maximum_object_size")) {
-      options += fmt::format(", maximum_object_size = {}", record_bytes);
+      // In a copy, at the worst, each digit is a number and has gained two quotes.
+      const int64_t longest = (table_.copies.empty() ? 1 : 2) * longest_record_bytes_;
+      options += fmt::format(", maximum_object_size = {}",
+                             std::max(kUsualRecordBytes, longest + kLineEndBytes));
     }
-    std::vector<std::string> columns;
-    for (const CsvTarget& target : source_.csv.targets) {
-      columns.push_back(TextLiteral(target.name) + ": " + TextLiteral(target.sql_type));
-    }
-    if (!columns.empty()) {
-      options += fmt::format(", columns = {{{}}}", fmt::join(columns, ", "));
+    if (!source_.csv.targets.empty()) {
+      options += ", " + ColumnsOption(source_.csv.targets);
     } else {
       // The types come from every row. Dates are left as text by formats that nothing matches.
       options += fmt::format(", union_by_name = {}, sample_size = -1, maximum_sample_files = -1",
@@ -184,7 +231,7 @@ class JsonTableMaker {
     }
     return fmt::format("{}read_json([{}], compression = '{}'{}{})", kDuckReaders,
                        fmt::join(patterns, ", "),
-                       files_.size() > 1 ? "auto" : files_.front().compression(), options, more);
+                       files_.size() > 1 ? "auto" : files_.front().compression, options, more);
   }
 
   std::string WithCasts(const std::string& call) const {
@@ -199,10 +246,16 @@ class JsonTableMaker {
 
   const TextSource& source_;
   CleanCopies& copies_;
+  const ReadContext& context_;
+  const AskDuck& ask_;
   TextTable& table_;
-  bool reader_finds_dates_;
+  bool reader_finds_dates_ = source_.json_dates;
   JsonShape root_;
-  std::vector<JsonFile> files_;
+  std::string block_;
+  std::vector<File> files_;
+  int64_t longest_record_bytes_ = 0;
+  /// Describes the changes that the present copies have.
+  std::string copied_mends_;
   /// The columns that the reader gives as text, wholly or in part, with their exact types.
   std::vector<CsvTarget> casts_;
 };
@@ -212,9 +265,7 @@ class JsonTableMaker {
 arrow::Status DescribeJson(std::span<const FileInfo> files, const TextSource& source,
                            CleanCopies& copies, const ReadContext& context, const AskDuck& ask,
                            TextTable& table) {
-  JsonTableMaker maker(source, copies, table);
-  ARROW_RETURN_NOT_OK(maker.Survey(files, context));
-  return table.is_empty ? arrow::Status::OK() : maker.Finish(ask);
+  return JsonTableMaker(source, copies, context, ask, table).Make(files);
 }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// JSON files as a table.
+// Surveys JSON files, and writes the SQL that reads them as a table.
 
 #pragma once
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <functional>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/error.h"
@@ -14,15 +15,35 @@ namespace {
 
 using Shapes = std::vector<JsonShape*>;
 
-/// The members of some objects, by their names in any case.
+int64_t Sum(const Shapes& shapes, int64_t JsonShape::* count) {
+  int64_t sum = 0;
+  for (const JsonShape* shape : shapes) sum += shape->*count;
+  return sum;
+}
+
+Shapes ElementsOf(const Shapes& arrays) {
+  Shapes elements;
+  for (const JsonShape* array : arrays) {
+    if (array->elements) elements.push_back(array->elements.get());
+  }
+  return elements;
+}
+
+Shapes MembersOf(const Shapes& objects) {
+  Shapes members;
+  for (const JsonShape* object : objects) {
+    for (const auto& [key, member] : object->members) members.push_back(member.get());
+  }
+  return members;
+}
+
+/// Finds the members of some objects by the names that the reader sees, in any case.
 class JsonMembers {
  public:
-  explicit JsonMembers(const Shapes& objects) {
-    for (const JsonShape* object : objects) {
-      objects_ += object->objects;
-      for (const auto& [key, member] : object->members) {
-        by_name_[AsciiLower(member->name)].push_back(member.get());
-      }
+  explicit JsonMembers(const Shapes& objects) : objects_(Sum(objects, &JsonShape::objects)) {
+    for (JsonShape* member : MembersOf(objects)) {
+      by_name_[AsciiLower(member->new_name.empty() ? member->name : member->new_name)].push_back(
+          member);
     }
   }
 
@@ -31,13 +52,13 @@ class JsonMembers {
     return found == by_name_.end() ? Shapes() : found->second;
   }
 
-  /// Has a copy spell the key as `name`. Spellings that stand together in an object are different
-  /// keys, and stay.
+  /// Makes a clean copy spell the key as `name`. Spellings that occur together in one object are
+  /// different keys, and are left alone.
   void Respell(const std::string& name) const {
     const Shapes members = Named(name);
-    int64_t values = 0;
-    for (const JsonShape* member : members) values += member->values;
-    if (values > objects_ && std::ranges::count(members, name, &JsonShape::name) > 0) return;
+    if (Sum(members, &JsonShape::values) > objects_ &&
+        std::ranges::count(members, name, &JsonShape::name) > 0)
+      return;
     for (JsonShape* member : members) {
       if (member->name != name) member->new_name = name;
     }
@@ -45,13 +66,13 @@ class JsonMembers {
 
  private:
   std::unordered_map<std::string, Shapes> by_name_;
-  int64_t objects_ = 0;
+  int64_t objects_;
 };
 
 /// Walks over a SQL type beside the shapes of its values.
 class JsonTypeWalk {
  public:
-  /// Is given a type that has no members, and returns another for it, or "".
+  /// Receives a type that has no members, and returns its replacement, or "" to keep it.
   using Leaf = std::function<std::string(const std::string& type, const Shapes& shapes)>;
 
   JsonTypeWalk(std::string_view type, bool respells, Leaf leaf)
@@ -67,17 +88,13 @@ class JsonTypeWalk {
   void Visit(QueryText::Span span, const Shapes& shapes) {
     if (span.begin >= span.end || shapes.empty()) return;
     const bool has_brackets = type_[span.begin + 1].Is("(") && type_[span.end - 1].Is(")");
-    Shapes inner;
     if (type_[span.end - 1].Is("]")) {
-      for (const JsonShape* shape : shapes) {
-        if (shape->elements) inner.push_back(shape->elements.get());
-      }
-      Visit({span.begin, type_.Before(span.end - 1) + 1}, inner);
+      Visit({span.begin, type_.Before(span.end - 1) + 1}, ElementsOf(shapes));
     } else if (has_brackets && type_[span.begin].Is("MAP")) {
-      for (const JsonShape* shape : shapes) {
-        for (const auto& [key, member] : shape->members) inner.push_back(member.get());
-      }
-      Visit({EndOfItem(span.begin + 2, span.end - 1) + 1, span.end - 1}, inner);
+      const Shapes members = MembersOf(shapes);
+      // The keys of a map are data, so they keep their spelling.
+      for (JsonShape* member : members) member->new_name.clear();
+      Visit({EndOfItem(span.begin + 2, span.end - 1) + 1, span.end - 1}, members);
     } else if (has_brackets && type_[span.begin].Is("STRUCT")) {
       const JsonMembers members(shapes);
       for (int at = span.begin + 2; at < span.end - 1;) {
@@ -112,35 +129,33 @@ void SetMend(const Shapes& shapes, JsonShape::Mend mend) {
   for (JsonShape* shape : shapes) shape->mend = mend;
 }
 
-/// For values that stay JSON text, which the reader prints anew.
-void QuoteLongFractions(const Shapes& shapes) {
+/// Prepares values that stay JSON text, which the reader prints anew. Only their long fractions
+/// change, into strings.
+void KeepAsJson(const Shapes& shapes) {
   for (JsonShape* shape : shapes) {
     shape->ForEach([](JsonShape& each) {
-      const std::string type = each.numbers.SqlType();
-      if (each.numbers.has_fraction() && type != "DOUBLE") each.mend = JsonShape::kQuoteLongNumbers;
+      const bool is_long = each.numbers.has_fraction() && each.numbers.SqlType() != "DOUBLE";
+      each.mend = is_long ? JsonShape::kQuoteLongNumbers : JsonShape::kNone;
+      for (const auto& [key, member] : each.members) member->new_name.clear();
     });
   }
 }
 
-/// Whether quoting the long fractions may leave only strings, which the reader would take for text.
-bool MayBecomeStrings(const Shapes& shapes) {
-  const auto is_nested = [](const JsonShape* shape) {
-    return shape->objects > 0 || shape->elements;
-  };
-  return std::ranges::count(shapes, JsonShape::kQuoteLongNumbers, &JsonShape::mend) > 0 &&
-         std::ranges::none_of(shapes, is_nested);
+/// Whether the values are strings beside numbers or booleans, without any array or object.
+bool AreMixedScalars(const Shapes& shapes) {
+  return Sum(shapes, &JsonShape::strings) > 0 &&
+         Sum(shapes, &JsonShape::numbers_and_booleans) > 0 &&
+         Sum(shapes, &JsonShape::objects) + Sum(shapes, &JsonShape::arrays) == 0;
 }
 
-/// The type for strings that are all ISO dates or times; otherwise VARCHAR.
+/// Returns the type for strings that are all ISO dates or times, and otherwise VARCHAR.
 std::string TimeTypeOf(const Shapes& shapes) {
+  const int64_t strings = Sum(shapes, &JsonShape::strings);
+  if (strings == 0 || Sum(shapes, &JsonShape::iso_strings) < strings || AreMixedScalars(shapes))
+    return "VARCHAR";
   TimeKinds times;
-  int64_t strings = 0;
-  for (const JsonShape* shape : shapes) {
-    if (shape->iso_strings != shape->strings) return "VARCHAR";
-    times.Add(shape->times);
-    strings += shape->strings;
-  }
-  return std::string(strings > 0 ? times.SqlType() : "VARCHAR");
+  for (const JsonShape* shape : shapes) times.Add(shape->times);
+  return std::string(times.SqlType());
 }
 
 }  // namespace
@@ -148,6 +163,30 @@ std::string TimeTypeOf(const Shapes& shapes) {
 std::vector<JsonShape*> RecordShapes(JsonShape& root) {
   if (!root.elements) return {&root};
   return {&root, root.elements.get()};
+}
+
+void MendClashes(const std::vector<JsonShape*>& shapes) {
+  if (shapes.empty()) return;
+  if (AreMixedScalars(shapes)) SetMend(shapes, JsonShape::kQuoteNumbersAndBooleans);
+  MendClashes(ElementsOf(shapes));
+
+  Shapes members = MembersOf(shapes);
+  std::ranges::stable_sort(members, {}, &JsonShape::position);
+  std::unordered_set<std::string> taken;
+  for (const JsonShape* member : members) taken.insert(AsciiLower(member->name));
+  std::unordered_set<std::string> seen;
+  std::unordered_map<std::string, Shapes> by_name;
+  for (JsonShape* member : members) {
+    Shapes& same = by_name[member->name];
+    member->new_name = same.empty() ? "" : same.front()->new_name;
+    if (same.empty() && !seen.insert(AsciiLower(member->name)).second) {
+      int suffix = 1;
+      while (!taken.insert(fmt::format("{}_{}", AsciiLower(member->name), suffix)).second) ++suffix;
+      member->new_name = fmt::format("{}_{}", member->name, suffix);
+    }
+    same.push_back(member);
+  }
+  for (const auto& [name, same] : by_name) MendClashes(same);
 }
 
 arrow::Status MendForDeclaredTypes(JsonShape& root, const CsvOptions& options, bool check_dates) {
@@ -158,7 +197,7 @@ arrow::Status MendForDeclaredTypes(JsonShape& root, const CsvOptions& options, b
     const bool is_float = type.starts_with("DOUBLE") || type.starts_with("FLOAT") || type == "REAL";
     const bool keeps_digits =
         kind == CsvTarget::kText || type.starts_with("DEC") || type.starts_with("NUMERIC");
-    if (kind == CsvTarget::kText || type == "JSON") QuoteLongFractions(shapes);
+    if (kind == CsvTarget::kText || type == "JSON") KeepAsJson(shapes);
     if (numbers.has_fraction() &&
         (keeps_digits || (kind == CsvTarget::kNumber && !is_float && !numbers.fits_double()))) {
       SetMend(shapes, JsonShape::kQuoteNumbers);
@@ -183,14 +222,16 @@ arrow::Status MendForDeclaredTypes(JsonShape& root, const CsvOptions& options, b
 }
 
 std::vector<CsvTarget> MendInferredTypes(JsonShape& root, std::span<const CsvTarget> columns,
-                                         bool dates, std::vector<std::string>& warnings) {
+                                         bool dates, bool limits_depth,
+                                         std::vector<std::string>& warnings) {
   bool stays_text = false;
   const auto leaf = [&](const std::string& type, const Shapes& shapes) -> std::string {
-    if (type == "JSON") QuoteLongFractions(shapes);
-    if (type == "JSON" && MayBecomeStrings(shapes)) {
-      SetMend(shapes, JsonShape::kQuoteNumbers);
+    // The keys of a map may each have one type, and still differ from each other.
+    if (type == "JSON" && !limits_depth && AreMixedScalars(shapes)) {
+      SetMend(shapes, JsonShape::kQuoteNumbersAndBooleans);
       return "VARCHAR";
     }
+    if (type == "JSON") KeepAsJson(shapes);
     if (type == "DOUBLE") {
       std::string exact = NumbersOf(shapes).SqlType();
       if (exact == "DOUBLE" || exact == "BIGINT") return "";

@@ -16,15 +16,12 @@ std::string FilePattern(const std::string& path) {
   return TextLiteral(pattern);
 }
 
-std::string NamingOriginals(const std::string& call, const std::string& column,
-                            std::span<const std::pair<std::string, std::string>> copies) {
-  if (copies.empty()) return "FROM " + call;
+std::string ColumnsOption(std::span<const CsvTarget> columns) {
   std::vector<std::string> entries;
-  for (const auto& [copy, original] : copies) {
-    entries.push_back(TextLiteral(copy) + ": " + TextLiteral(original));
+  for (const CsvTarget& column : columns) {
+    entries.push_back(TextLiteral(column.name) + ": " + TextLiteral(column.sql_type));
   }
-  return fmt::format("SELECT * REPLACE (coalesce(MAP {{{0}}}[{1}], {1}) AS {1}) FROM {2}",
-                     fmt::join(entries, ", "), Quote(column, '"'), call);
+  return fmt::format("columns = {{{}}}", fmt::join(entries, ", "));
 }
 
 }  // namespace hayfork

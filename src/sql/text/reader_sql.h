@@ -1,4 +1,4 @@
-// Pieces of the SQL that calls DuckDB's readers of CSV and JSON.
+// Writes parts of the SQL that calls DuckDB's readers of CSV and JSON.
 
 #pragma once
 
@@ -6,25 +6,24 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <utility>
 
 #include "core/base/names.h"
+#include "core/text/csv_options.h"
 
 namespace hayfork {
 
-/// Goes before a reader's name. A call without it would be rewritten by Hayfork's rules again.
+/// The schema to put before a reader's name. Without it, Hayfork would rewrite the call again.
 inline constexpr std::string_view kDuckReaders = "system.main.";
 
-/// Room for what DuckDB's readers count beside a row.
+/// The bytes to add to a row's length, since the readers' limits also count its line end.
 inline constexpr int64_t kLineEndBytes = 16;
 
 inline std::string TextLiteral(std::string_view text) { return Quote(text, '\''); }
 
-/// A literal of a pattern that matches only this file.
+/// Returns a string literal for a glob that matches only this file.
 std::string FilePattern(const std::string& path);
 
-/// A query of `call`, which has files' paths in `column`, with each copy's original in its place.
-std::string NamingOriginals(const std::string& call, const std::string& column,
-                            std::span<const std::pair<std::string, std::string>> copies);
+/// Returns the option `columns`, which tells a reader the names and types of all columns.
+std::string ColumnsOption(std::span<const CsvTarget> columns);
 
 }  // namespace hayfork

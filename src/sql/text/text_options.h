@@ -1,9 +1,9 @@
-// The options of read_csv, read_json and COPY FROM. Each is honoured or refused, and none brings in
-// another reader.
+// Reads the options of read_csv, read_json, COPY FROM and a pod's CSV files. Each option is
+// honoured or refused, and none switches to another reader.
 
 #pragma once
 
-#include <string>
+#include <string_view>
 
 #include <arrow/status.h>
 
@@ -12,8 +12,8 @@
 
 namespace hayfork {
 
-/// Applies one option, whose name is in lower case, to a source whose `is_json` is set.
-arrow::Status ApplyTextOption(const std::string& name, const ReaderArgument& value,
+/// Applies one option, whose name is in lower case, to `source`. Set its `is_json` first.
+arrow::Status ApplyTextOption(std::string_view name, const ReaderArgument& value,
                               TextSource& source);
 
 }  // namespace hayfork

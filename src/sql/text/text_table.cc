@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <fmt/ranges.h>
 
 #include "core/base/error.h"
@@ -19,15 +21,15 @@ namespace {
 
 std::string CharacterLiteral(char c) { return TextLiteral({&c, c == '\0' ? 0U : 1U}); }
 
-/// The ending of a name in lower case, such as `.csv`, before any that tells its compression.
+/// Returns the ending of a name, such as `.csv`, in lower case and without `.gz` or `.zst`.
 std::string TextEnding(std::string_view path) {
   std::string name = AsciiLower(path);
   if (name.ends_with(".gz") || name.ends_with(".zst")) name.resize(name.rfind('.'));
   return name.substr(std::min(name.rfind('.'), name.size()));
 }
 
-/// The files that match `pattern`, whose first `start` bytes name a folder. They are sorted, and
-/// spelled as the pattern is.
+/// Lists the files that match `pattern`, whose first `start` bytes name a folder. The paths are
+/// sorted, and spell that folder as the pattern does.
 arrow::Result<std::vector<FileInfo>> MatchFiles(const std::string& pattern, size_t start,
                                                 bool bookkeeping, IoCounters& counters) {
   ARROW_ASSIGN_OR_RAISE(const auto folder,
@@ -43,8 +45,8 @@ arrow::Result<std::vector<FileInfo>> MatchFiles(const std::string& pattern, size
   return files;
 }
 
-/// The files under a folder that are named as CSV or as JSON. Where there are none, as in a folder
-/// that Hive wrote, it is those named as plain text or without an ending.
+/// Lists the files under a folder that are named as CSV or as JSON. If there are none, as in a
+/// folder that Hive wrote, it lists those that end in `.txt` or have no ending.
 arrow::Result<std::vector<FileInfo>> ListTextFolder(std::string folder, bool is_json,
                                                     IoCounters& counters) {
   if (!folder.ends_with('/')) folder += '/';
@@ -96,40 +98,30 @@ std::string CsvCall(const CsvTable& csv, std::span<const CsvTable::File> files,
   std::vector<std::string> patterns;
   for (const CsvTable::File& file : files) patterns.push_back(FilePattern(file.path));
   const CsvTable::File& file = files.front();
-  std::vector<std::string> columns;
-  for (const size_t place : file.columns) {
-    const auto& [name, type] = csv.columns[place];
-    columns.push_back(fmt::format("{}: {}", TextLiteral(name), TextLiteral(type)));
-  }
+  std::vector<CsvTarget> columns;
+  for (const size_t place : file.columns) columns.push_back(csv.columns[place]);
   return fmt::format(
-      "{12}read_csv([{0}], auto_detect = false, columns = {{{1}}}, header = {2}, delim = {3}, "
+      "{12}read_csv([{0}], auto_detect = false, {1}, header = {2}, delim = {3}, "
       "quote = {4}, escape = {4}, new_line = '{5}', nullstr = {6}, allow_quoted_nulls = {11}, "
       "compression = '{7}', max_line_size = {8}{9}{10})",
-      fmt::join(patterns, ", "), fmt::join(columns, ", "), file.has_header,
+      fmt::join(patterns, ", "), ColumnsOption(columns), file.has_header,
       CharacterLiteral(file.dialect.delimiter), CharacterLiteral(file.dialect.quote),
-      file.crlf ? "\\r\\n" : "\\n", TextLiteral(file.nullstr), file.compression,
+      file.crlf ? "\\r\\n" : "\\n",
+      TextLiteral(file.is_copy() ? "" : source.csv.nullstr.value_or("")), file.compression,
       std::max(kUsualRowBytes, csv.longest_row_bytes + kLineEndBytes), source.reader_options, more,
-      file.has_quoted_nulls, kDuckReaders);
+      !file.is_copy() && source.csv.has_quoted_nulls(), kDuckReaders);
 }
 
-/// With `filename`, the paths are the originals'.
-std::string CsvFrom(const CsvTable& csv, const TextSource& source, bool filename) {
-  std::vector<std::string> selects;
-  for (std::span rest(csv.files); !rest.empty();) {
-    const auto run = std::span(rest.begin(), std::ranges::find_if_not(rest, [&](const auto& file) {
-                                 return AreAlike(file, rest.front());
-                               }));
-    rest = rest.subspan(run.size());
-    const std::string call = CsvCall(
-        csv, run, source, filename ? ", filename = " + TextLiteral(source.filename_column) : "");
-    std::vector<std::pair<std::string, std::string>> renamed;
-    for (const CsvTable::File& file : run) {
-      if (filename && file.path != file.original) renamed.emplace_back(file.path, file.original);
-    }
-    if (renamed.empty() && run.size() == csv.files.size()) return call;
-    selects.push_back(NamingOriginals(call, source.filename_column, renamed));
+/// Calls the reader once for each sequence of alike files, with `more` options.
+std::string CsvFrom(const CsvTable& csv, const TextSource& source, std::string_view more) {
+  std::vector<std::string> calls;
+  for (auto first = csv.files.begin(); first != csv.files.end();) {
+    const auto end = std::find_if_not(first, csv.files.end(), std::bind_front(AreAlike, *first));
+    calls.push_back(CsvCall(csv, {first, end}, source, more));
+    first = end;
   }
-  return fmt::format("({})", fmt::join(selects, " UNION ALL BY NAME "));
+  if (calls.size() == 1) return calls.front();
+  return fmt::format("(FROM {})", fmt::join(calls, " UNION ALL BY NAME FROM "));
 }
 
 arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& source,
@@ -139,20 +131,33 @@ arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& sou
   table.is_empty = csv.files.empty();
   if (table.is_empty) return arrow::Status::OK();
   for (const CsvTable::File& file : csv.files) {
-    if (file.path != file.original) table.copies.emplace_back(file.path, file.original);
+    if (file.is_copy()) table.copies.emplace_back(file.path, file.original);
   }
-  table.from = CsvFrom(csv, source, false);
-  table.offers_filename = table.copies.empty() && !table.from.starts_with('(');
+  table.copy_remark = " (its lines counted from the first row of values)";
+  table.from = CsvFrom(csv, source, "");
   const auto is_filename = [&](const auto& column) {
     return SameName(column.name, source.filename_column);
   };
   if (std::ranges::none_of(csv.columns, is_filename)) {
-    table.from_with_filename = CsvFrom(csv, source, true);
+    table.from_with_filename =
+        CsvFrom(csv, source, ", filename = " + TextLiteral(source.filename_column));
   }
   return arrow::Status::OK();
 }
 
-/// Something that can follow FROM, for files without a line.
+/// Makes the table's `column` of file names give the originals in place of their copies.
+void NameOriginals(const std::string& column, TextTable& table) {
+  if (table.copies.empty() || table.from_with_filename.empty()) return;
+  std::vector<std::string> entries;
+  for (const auto& [copy, original] : table.copies) {
+    entries.push_back(TextLiteral(copy) + ": " + TextLiteral(original));
+  }
+  table.from_with_filename =
+      fmt::format("(SELECT * REPLACE (coalesce(MAP {{{0}}}[{1}], {1}) AS {1}) FROM {2})",
+                  fmt::join(entries, ", "), Quote(column, '"'), table.from_with_filename);
+}
+
+/// Returns a subquery without rows, which stands for files that have no line.
 std::string NoRowsOf(std::span<const CsvTarget> targets) {
   std::vector<std::string> columns;
   for (const CsvTarget& target : targets) {
@@ -163,7 +168,7 @@ std::string NoRowsOf(std::span<const CsvTarget> targets) {
   return fmt::format("(SELECT {} WHERE false)", fmt::join(columns, ", "));
 }
 
-/// So long ago that a file which changes again will show it in its times.
+/// Whether the file was modified so long ago that another change would alter its times.
 bool IsSettled(const FileInfo& file) {
   const auto now = std::chrono::system_clock::now().time_since_epoch();
   return std::chrono::nanoseconds(file.modified_ns) < now - std::chrono::seconds(2);
@@ -205,12 +210,8 @@ arrow::Status TextTable::WithOriginalPaths(const arrow::Status& status) const {
     message = fmt::format("{}: {}", message.substr(start, message.find('\n', start) - start),
                           message.substr(0, advice));
   }
-  for (const auto& [copy, original] : copies) {
-    const size_t at = message.find(copy);
-    if (at == std::string::npos) continue;
-    message.replace(at, copy.size(),
-                    original + " (its lines counted from the first row of values)");
-  }
+  for (const auto& [copy, original] : copies)
+    boost::replace_all(message, copy, original + copy_remark);
   return status.ok() ? status : status.WithMessage(message);
 }
 
@@ -238,6 +239,8 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& 
   table->copies_owner = copies;
   ARROW_RETURN_NOT_OK(source.is_json ? DescribeJson(files, source, *copies, context, ask, *table)
                                      : DescribeCsv(files, source, *copies, context, *table));
+  table->offers_filename = table->copies.empty() && !table->from.starts_with('(');
+  NameOriginals(source.filename_column, *table);
   if (table->is_empty) {
     table->from = table->from_with_filename = NoRowsOf(source.csv.targets);
   }

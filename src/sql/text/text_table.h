@@ -1,4 +1,4 @@
-// CSV and JSON files as tables, for a path in a query, for COPY and for a pod's dataset alike.
+// Opens CSV and JSON files as a table, for a query, for COPY and for a pod's dataset alike.
 
 #pragma once
 
@@ -19,61 +19,65 @@
 
 namespace hayfork {
 
+/// Says which text files to read, and how.
 struct TextSource {
   /// Local files, folders or globs.
   std::vector<std::string> paths;
   bool is_json = false;
   CsvOptions csv;
-  /// Passed on to DuckDB's reader, each after a comma.
+  /// The options to pass on to DuckDB's reader, as SQL with a comma before each.
   std::string reader_options;
   /// The name of the column that TextTable::from_with_filename adds.
   std::string filename_column = "filename";
-  /// Dates in JSON become DATE and TIMESTAMP, if none of them is in doubt.
+  /// Whether unambiguous dates in JSON become DATE and TIMESTAMP.
   bool json_dates = true;
-  /// The paths are those of files, and never globs.
+  /// Whether this is a pod's dataset, whose paths name files and are never globs.
   bool is_dataset = false;
-  /// Nothing is kept for a later statement.
+  /// Whether to bypass the cache, because no later statement will read the files.
   bool is_read_once = false;
-  /// Where clean copies go; TMPDIR if it is null.
+  /// The folder for clean copies, or null for TMPDIR.
   std::shared_ptr<const std::string> copies_folder;
 
-  /// Equal for sources that give the same table.
+  /// Returns a cache key, which is equal for sources that give the same table.
   std::string Key() const;
 };
 
-/// Nothing unless its name is that of a text file, such as `a.csv` or `*.jsonl.gz`.
+/// Returns a source if the path is named as text, as `a.csv` and `*.jsonl.gz` are.
 std::optional<TextSource> TextSourceNamed(std::string_view path);
 
-/// The source for `paths` that are read as JSON or as CSV, whatever their names.
+/// Returns a source that reads `paths` as JSON or as CSV, whatever their names.
 TextSource TextSourceFor(std::vector<std::string> paths, bool is_json);
 
-/// The files as they were when it was opened. Its SQL is good for as long as it lasts.
+/// Holds the SQL that reads some text files as they were when they were opened. The SQL is valid
+/// for as long as this object lives, because the object owns the clean copies.
 struct TextTable {
-  /// Something that can follow FROM.
+  /// A call or a subquery that can follow FROM.
   std::string from;
-  /// The same, with the column `filename`; empty if the files have their own.
+  /// The same with the column `filename`, or empty if the files have such a column themselves.
   std::string from_with_filename;
-  /// `from` gives `filename` to a query that asks for it.
+  /// Whether `from` itself gives the right `filename` to a query that names that column.
   bool offers_filename = true;
-  /// No file has a line, so the columns are made up.
+  /// Whether no file has a line, so that the columns are made up.
   bool is_empty = false;
   std::vector<std::string> warnings;
 
-  /// An error of DuckDB's reader, made to name the original rather than its copy.
+  /// Rewrites an error of DuckDB's reader so that it names the original file instead of its copy.
   arrow::Status WithOriginalPaths(const arrow::Status& status) const;
 
-  /// Each copy's path, and its original's.
+  /// The path of each clean copy, paired with the path of its original.
   std::vector<std::pair<std::string, std::string>> copies;
+  /// Follows an original's name in an error, if its copy numbers the lines differently.
+  std::string copy_remark;
   std::shared_ptr<const void> copies_owner;
-  /// Of all the files.
+  /// Identifies the options and the version of every file.
   std::string identity;
 };
 
-/// Gives the rows of a query.
+/// Runs a query in DuckDB, and returns its rows.
 using AskDuck = std::function<arrow::Result<arrow::RecordBatchVector>(const std::string& sql)>;
 
-/// Reads all of the files, unless it has lately and they have not changed. A path that matches no
-/// file is an error of which IsNotFound is true.
+/// Reads all of the files to find their layout and types, unless the cache has the result and the
+/// files are unchanged. A path that matches no file gives an error for which IsNotFound is true.
 arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& source,
                                                               const ReadContext& context,
                                                               const AskDuck& ask);

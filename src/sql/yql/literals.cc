@@ -66,7 +66,7 @@ constexpr IntegerSuffix kIntegerSuffixes[] = {
     {"t", "TINYINT", INT8_MAX},    {"s", "SMALLINT", INT16_MAX},
     {"l", "BIGINT", INT64_MAX},    {"", "", UINT64_MAX}};
 
-/// ISO 8601's weeks, days, hours, minutes and seconds, in microseconds.
+/// Parses ISO 8601's weeks, days, hours, minutes and seconds into microseconds.
 std::optional<Int128> ParseDuration(std::string_view text) {
   struct Unit {
     char letter;
@@ -106,6 +106,16 @@ std::optional<Int128> ParseDuration(std::string_view text) {
   return text.empty() ? std::optional(sign * micros) : std::nullopt;
 }
 
+/// Returns a string literal, or an expression if the text has a NUL, which no literal can hold.
+std::string TextExpression(std::string_view text) {
+  if (text.find('\0') == std::string_view::npos) return Quote(text, '\'');
+  std::vector<std::string> pieces;
+  for (const std::string_view piece : arrow::internal::SplitString(text, '\0')) {
+    pieces.push_back(Quote(piece, '\''));
+  }
+  return fmt::format("({})", fmt::join(pieces, " || chr(0) || "));
+}
+
 }  // namespace
 
 arrow::Result<std::string> UnescapeYql(std::string_view quoted) {
@@ -129,15 +139,6 @@ std::string EscapeYql(std::string_view text, char quote) {
     quoted += c;
   }
   return quoted + quote;
-}
-
-std::string TextLiteral(std::string_view text) {
-  if (text.find('\0') == std::string_view::npos) return Quote(text, '\'');
-  std::vector<std::string> pieces;
-  for (const std::string_view piece : arrow::internal::SplitString(text, '\0')) {
-    pieces.push_back(Quote(piece, '\''));
-  }
-  return fmt::format("({})", fmt::join(pieces, " || chr(0) || "));
 }
 
 arrow::Result<std::string> NumberLiteral(std::string_view written, bool type_matters,
@@ -191,11 +192,11 @@ arrow::Result<std::string> TypedLiteral(std::string_view type, std::string text)
     if (text.ends_with('Z')) text.pop_back();
   }
   // The lookup lane knows these forms.
-  if (type == "VARCHAR") return TextLiteral(text);
+  if (type == "VARCHAR") return TextExpression(text);
   if (type == "DATE" || type == "TIMESTAMP" || type == "UUID") {
-    return fmt::format("{} {}", type, TextLiteral(text));
+    return fmt::format("{} {}", type, TextExpression(text));
   }
-  return fmt::format("CAST({} AS {})", TextLiteral(text), type);
+  return fmt::format("CAST({} AS {})", TextExpression(text), type);
 }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// YQL's literals, as DuckDB's.
+// Translates YQL's literals into DuckDB's.
 
 #pragma once
 
@@ -9,20 +9,17 @@
 
 namespace hayfork {
 
-/// What stands between the quotes of a string or a name, with its escapes resolved.
+/// Returns the text of a quoted string or name, with its escapes resolved.
 arrow::Result<std::string> UnescapeYql(std::string_view quoted);
-/// The other way.
+/// Puts `text` between quotes, with the escapes that YQL needs.
 std::string EscapeYql(std::string_view text, char quote);
 
-/// An expression, since a literal cannot hold a NUL.
-std::string TextLiteral(std::string_view text);
-
-/// For a number with a suffix or a base, such as `7ul` or `0x1F`. `type_matters` is false where
-/// only its value can count. `is_negated` if it follows a minus sign.
+/// Translates a number with a suffix or a base, such as `7ul` or `0x1F`. It gets a cast only if
+/// `type_matters`. `is_negated` says that it follows a minus sign, which widens its range by one.
 arrow::Result<std::string> NumberLiteral(std::string_view written, bool type_matters,
                                          bool is_negated);
 
-/// For such as `Timestamp("text")`. `type` is DuckDB's name.
+/// Translates a string, or a literal such as `Timestamp("text")`. `type` is DuckDB's name.
 arrow::Result<std::string> TypedLiteral(std::string_view type, std::string text);
 
 }  // namespace hayfork

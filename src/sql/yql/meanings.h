@@ -1,6 +1,6 @@
-// The operators, casts and functions that DuckDB spells as YQL does but gives another meaning. Each
-// function here takes the text of the operands, and returns an expression with YDB's meaning. Both
-// are in the yql dialect's spelling.
+// Rewrites the operators, casts and functions that DuckDB spells as YQL does but gives another
+// meaning. Each function takes the text of the operands, and returns an expression with YDB's
+// meaning. The operands and the result are both spelled in the yql dialect.
 //
 // The operands' types are not known here. So an expression tests them with typeof(), which DuckDB
 // folds away, and calls error() for a type whose meaning it cannot give.
@@ -20,10 +20,10 @@ namespace hayfork {
 std::optional<std::string> YqlOperator(std::string_view left, std::string_view symbol,
                                        std::string_view right);
 
-/// `container[index]`, where a list counts from 0.
+/// Rewrites `container[index]`, where a list counts from 0.
 std::string YqlSubscript(std::string_view container, std::string_view index);
 
-/// `CAST(value AS type)`, which gives NULL for a value that does not fit. `type` is as written.
+/// Rewrites `CAST(value AS type)`, which in YQL gives NULL for a value that does not fit.
 std::string YqlCast(std::string_view value, std::string_view type);
 
 /// Returns nothing if DuckDB's function of that name means the same, or if YQL has none. `window`

@@ -293,7 +293,7 @@ class QueryRewriter {
     }
   }
 
-  /// `signs` is how many tokens before it are its sign.
+  /// Takes an operand without its signs. `signs` says how many tokens before it are signs.
   std::string Atom(ptrdiff_t signs) {
     const Token& token = Peek();
     if (BracketStep(token) > 0) return Group();

@@ -1,5 +1,5 @@
-// The first step in translating YQL. It finds the clauses and expressions that DuckDB would accept
-// with another meaning, and rewrites or refuses them.
+// Rewrites or refuses the clauses and expressions of YQL that DuckDB would accept with another
+// meaning. This is the first step of FromYql.
 
 #pragma once
 
@@ -10,7 +10,8 @@
 
 namespace hayfork {
 
-/// Returns a statement without comments that DuckDB, once it is respelled, runs as YDB runs `yql`.
+/// Returns the statement without comments, and still with YQL's quotes, literals and type names.
+/// Once those are translated, DuckDB runs it as YDB runs `yql`.
 arrow::Result<std::string> WithYqlMeanings(std::string_view yql);
 
 }  // namespace hayfork

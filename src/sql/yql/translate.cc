@@ -25,7 +25,7 @@ class Respeller {
       : tokens_(Tokenize(text, dialect)), is_type_(FindTypeNames(tokens_)), rest_(text) {}
 
   bool AtEnd() const { return Peek().kind == Token::kEnd; }
-  /// A kEnd before the first and after the last.
+  /// Returns a token, or a kEnd for a position before the first or after the last.
   const Token& Peek(ptrdiff_t ahead = 0) const {
     const size_t place = at_ + ahead;
     return place < tokens_.size() ? tokens_[place] : tokens_.back();
@@ -104,8 +104,8 @@ class YqlReader {
     lists_values_.push_back(text_.IsAny(-1, {"IN"}) || (in_rows_ && lists_values_.empty()));
   }
 
-  /// It does not for a number that is only compared or stored. Without a cast, that can take the
-  /// short ways of lookups and inserts.
+  /// Whether the next number needs a cast to its type. One that is only compared or stored does
+  /// not, which keeps the fast paths of lookups and inserts open.
   bool TypeMatters() const {
     if (!lists_values_.empty() && lists_values_.back() && text_.IsAny(-1, {"(", ","})) {
       return !text_.IsAny(1, {",", ")"});

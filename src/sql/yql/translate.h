@@ -11,7 +11,7 @@ namespace hayfork {
 
 arrow::Result<std::string> FromYql(std::string_view yql);
 
-/// Respells a definition, so that FromYql turns it into a statement of the same meaning.
+/// Spells a CREATE statement in YQL, so that FromYql turns it back into one of the same meaning.
 std::string ToYql(std::string_view sql);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// YQL's names of types, and where in a statement a type's name stands.
+// Translates the names of types between YQL and DuckDB, and finds them in a statement.
 
 #pragma once
 
@@ -10,14 +10,14 @@
 
 namespace hayfork {
 
-/// For each token, whether it begins a type: in a cast, or in a column's definition.
+/// Returns for each token whether it begins a type, in a cast or in a column's definition.
 std::vector<bool> FindTypeNames(std::span<const Token> tokens);
 
-/// DuckDB's name for a type of YQL; "" for any other word. In DuckDB's dialect, the names that it
-/// knows keep their meanings, and give "" too.
+/// Returns DuckDB's name for a type of YQL, or "" for any other word. In DuckDB's dialect, a name
+/// that DuckDB knows keeps its own meaning, and gives "" too.
 std::string_view DuckTypeName(std::string_view word, Dialect dialect);
 
-/// The other way; "" if YQL has no such type.
+/// Returns YQL's name for a type of DuckDB, or "" if YQL has no such type.
 std::string_view YqlTypeName(std::string_view word);
 
 }  // namespace hayfork

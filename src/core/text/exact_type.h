@@ -1,10 +1,12 @@
-// Chooses the SQL type that keeps every digit of some numbers that were written as text.
+// Chooses the SQL type that keeps every digit of numbers or times that were written as text.
 
 #pragma once
 
 #include <cstdint>
 #include <string>
 #include <string_view>
+
+#include "core/text/spelling.h"
 
 namespace hayfork {
 
@@ -42,6 +44,27 @@ class NumberDigits {
   bool all_finite_ = true;
   bool fits_bigint_ = true;
   Loss loss_ = Loss::kNone;
+};
+
+/// Collects the range and precision that a type needs for the dates or times of one column.
+class TimeKinds {
+ public:
+  void Add(const SpelledTime& time);
+  void Add(const TimeKinds& other);
+
+  /// Returns false if times of day are mixed with dates, since no type holds both.
+  bool are_alike() const;
+  /// Whether a second has digits beyond its microseconds.
+  bool needs_nanoseconds() const;
+  /// Returns the SQL type, which is VARCHAR if no temporal type keeps every digit.
+  std::string_view SqlType() const;
+
+ private:
+  /// A bit for each SpelledTime::Kind.
+  unsigned kinds_ = 0;
+  int second_digits_ = 0;
+  /// Whether a year lies outside 1677 to 2262, the range of a timestamp in nanoseconds.
+  bool has_far_year_ = false;
 };
 
 }  // namespace hayfork
