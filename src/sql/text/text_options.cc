@@ -52,7 +52,7 @@ arrow::Status SetDelimiter(const ReaderArgument& value, CsvOptions& options) {
   ARROW_ASSIGN_OR_RAISE(std::string text, value.One());
   if (text == "\\t") text = "\t";
   if (text.empty() || text.find_first_of("\r\n") != std::string::npos) {
-    return Invalid("expected one or more characters, without a line break");
+    return Invalid("expected one ASCII character or several, without a line break");
   }
   options.delimiter = text.front();
   options.delimiter_rest = text.substr(1);
