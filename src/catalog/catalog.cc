@@ -31,7 +31,7 @@ arrow::Status Catalog::OpenFolder(DatabaseDisk database, const std::string& path
 arrow::Result<std::shared_ptr<TableHome>> Catalog::NewHome() {
   const std::scoped_lock lock(folder_mutex_);
   if (!folder_) {
-    ARROW_ASSIGN_OR_RAISE(folder_, DatabaseFolder::OpenTemporary({}));
+    ARROW_ASSIGN_OR_RAISE(folder_, DatabaseFolder::OpenTemporary());
   }
   return folder_->NewHome();
 }
@@ -41,36 +41,21 @@ std::shared_ptr<const CatalogSnapshot> Catalog::Pin() const {
   return current_;
 }
 
-class Catalog::WriteLock {
- public:
-  WriteLock(Catalog& catalog, const std::string& key, const std::function<bool()>& cancelled)
-      : catalog_(catalog), key_(key) {
-    constexpr std::chrono::milliseconds kCancelCheck(20);
-    std::unique_lock lock(catalog_.commit_mutex_);
-    while (catalog_.writing_.contains(key_)) {
-      if (cancelled()) return;
-      catalog_.write_lock_released_.wait_for(lock, kCancelCheck);
-    }
-    catalog_.writing_.insert(key_);
-    taken_ = true;
+void Catalog::Unlocker::operator()(const std::string* key) const {
+  const std::scoped_lock lock(catalog->commit_mutex_);
+  catalog->writing_.erase(*key);
+  catalog->write_lock_released_.notify_all();
+}
+
+Catalog::WriteLock Catalog::Lock(const std::string& key, const std::function<bool()>& cancelled) {
+  constexpr std::chrono::milliseconds kCancelCheck(20);
+  std::unique_lock lock(commit_mutex_);
+  while (!writing_.insert(key).second) {
+    if (cancelled()) return nullptr;
+    write_lock_released_.wait_for(lock, kCancelCheck);
   }
-  WriteLock(const WriteLock&) = delete;
-  WriteLock& operator=(const WriteLock&) = delete;
-
-  ~WriteLock() {
-    if (!taken_) return;
-    const std::scoped_lock lock(catalog_.commit_mutex_);
-    catalog_.writing_.erase(key_);
-    catalog_.write_lock_released_.notify_all();
-  }
-
-  bool taken() const { return taken_; }
-
- private:
-  Catalog& catalog_;
-  const std::string& key_;
-  bool taken_ = false;
-};
+  return {&key, Unlocker{this}};
+}
 
 arrow::Status Catalog::Write(const TableName& name, const std::function<bool()>& cancelled,
                              const Writer& write) {
@@ -104,8 +89,8 @@ arrow::Status Catalog::TryToWrite(const TableName& name, const std::function<boo
   std::shared_ptr<const CatalogSnapshot> read;
   EntryPtr entry;
   {
-    const WriteLock write_lock(*this, key, cancelled);
-    if (!write_lock.taken()) return Cancelled();
+    const WriteLock write_lock = Lock(key, cancelled);
+    if (!write_lock) return Cancelled();
     read = PinForWriter(key);
     const CatalogEntry* before = read->Find(name);
     const DurableTable* was = before != nullptr ? before->durable() : nullptr;

@@ -56,8 +56,14 @@ class Catalog {
                       const Writer& write);
 
  private:
-  class WriteLock;
+  struct Unlocker {
+    void operator()(const std::string* key) const;
+    Catalog* catalog;
+  };
+  using WriteLock = std::unique_ptr<const std::string, Unlocker>;
 
+  /// Waits for a name's write lock, which `key` must outlive. Returns null if it is cancelled.
+  WriteLock Lock(const std::string& key, const std::function<bool()>& cancelled);
   arrow::Status TryToWrite(const TableName& name, const std::function<bool()>& cancelled,
                            const Writer& write);
   /// Removes from a table's folder whatever a write that failed has left there.

@@ -46,7 +46,7 @@ arrow::Result<CatalogEntry> DecodeView(const Json& json) {
   return CatalogEntry{NameIn(json), std::move(view)};
 }
 
-/// What lies between the heading and the checksum.
+/// Checks the heading and the checksum, and returns the text between them.
 arrow::Result<std::string_view> BodyOf(std::string_view bytes) {
   int version = 0;
   if (bytes.starts_with(kCatalogHeading)) {

@@ -1,7 +1,6 @@
 #include "catalog/database_folder.h"
 
 #include <algorithm>
-#include <charconv>
 #include <chrono>
 #include <set>
 #include <thread>
@@ -25,20 +24,6 @@ std::string CatalogPath(const std::string& root) { return root + "/catalog"; }
 std::string TablesPath(const std::string& root) { return root + "/tables"; }
 std::string HomePath(const std::string& root, int64_t number) {
   return fmt::format("{}/{}", TablesPath(root), number);
-}
-
-/// Nothing for a name that no home has.
-std::optional<int64_t> HomeNumber(std::string_view name) {
-  int64_t number = 0;
-  std::from_chars(name.data(), name.data() + name.size(), number);
-  return number > 0 && std::to_string(number) == name ? std::optional(number) : std::nullopt;
-}
-
-arrow::Result<bool> IsEmptyOrMissing(Disk& disk, const std::string& folder) {
-  const auto entries = disk.List(folder);
-  if (IsNotFound(entries.status())) return true;
-  ARROW_RETURN_NOT_OK(entries);
-  return entries->empty();
 }
 
 /// Takes a reader's lock, which the writer holds only for an instant. Null if `path` is missing.
@@ -91,14 +76,12 @@ arrow::Result<std::unique_ptr<DatabaseFolder>> DatabaseFolder::Open(DatabaseDisk
   return folder;
 }
 
-arrow::Result<std::unique_ptr<DatabaseFolder>> DatabaseFolder::OpenTemporary(
-    DatabaseDisk database) {
+arrow::Result<std::unique_ptr<DatabaseFolder>> DatabaseFolder::OpenTemporary() {
   ARROW_ASSIGN_OR_RAISE(const auto path, MakeTemporaryFolder("tables"));
-  // Each home has the disk, and the disk has the folder.
+  // Each home owns the disk, and the disk owns the folder, which thus goes with the last home.
   const auto both = std::make_shared<std::pair<std::shared_ptr<const void>, std::shared_ptr<Disk>>>(
       path, LocalDatabaseDisk(/*syncs=*/false));
-  database.disk = std::shared_ptr<Disk>(both, both->second.get());
-  return Open(std::move(database), *path);
+  return Open({.disk = std::shared_ptr<Disk>(both, both->second.get())}, *path);
 }
 
 arrow::Result<std::optional<CatalogFile>> DatabaseFolder::ReadCatalog() const {
@@ -174,11 +157,11 @@ arrow::Status DatabaseFolder::Sweep() {
   for (const auto& [key, table] : file_.tables) named.insert(table.number);
   ARROW_ASSIGN_OR_RAISE(const auto entries, database_.disk->List(TablesPath(path_)));
   for (const Disk::Entry& entry : entries) {
-    const std::optional<int64_t> number = HomeNumber(entry.name);
-    if (!entry.is_folder || !number || named.contains(*number)) continue;
-    file_.next_number = std::max(file_.next_number, *number + 1);
+    const int64_t number = FolderNumber(entry.name);
+    if (!entry.is_folder || number == 0 || named.contains(number)) continue;
+    file_.next_number = std::max(file_.next_number, number + 1);
     if (!database_.may_remove()) continue;
-    std::ignore = RemoveDiskFolder(*database_.disk, HomePath(path_, *number));
+    std::ignore = RemoveDiskFolder(*database_.disk, HomePath(path_, number));
   }
   return arrow::Status::OK();
 }
@@ -203,8 +186,7 @@ CatalogSnapshot DatabaseFolder::Load(const ReadContext& context) {
 
 arrow::Status DatabaseFolder::AwaitOpeners(const std::function<bool()>& cancelled) const {
   while (!database_.read_only) {
-    // The lock is taken through a new descriptor each time, so two writers would hold each other
-    // up.
+    // Each attempt uses a new descriptor, so without the mutex two writers would block each other.
     std::unique_lock one_at_a_time(opening_mutex_);
     const auto lock = database_.disk->TryLock(OpeningPath(path_), Disk::LockMode::kExclusive);
     if (IsNotFound(lock.status())) break;
@@ -259,9 +241,8 @@ arrow::Status DatabaseFolder::Record(const TableName& name,
   next.views.erase(key);
   if (is_view) next.views[key] = entry;
   if (table != nullptr) {
-    const std::string& folder = table->home()->folder();
     next.tables[key] = {entry->name, table->definition()->store,
-                        HomeNumber(folder.substr(folder.rfind('/') + 1)).value_or(0)};
+                        FolderNumber(BaseName(table->home()->folder()))};
     table->home()->SetDiscarded(false);
   }
   if (const arrow::Status status = Save(next); !status.ok()) {
@@ -277,8 +258,10 @@ arrow::Status DatabaseFolder::CopyTo(const std::string& target, const CatalogSna
   if (!catalog.unreadable.empty()) return catalog.unreadable.begin()->second;
   Disk& disk = *database_.disk;
   ARROW_ASSIGN_OR_RAISE(const std::string root, LocalFolderPath(target));
-  ARROW_ASSIGN_OR_RAISE(const bool is_new, IsEmptyOrMissing(disk, root));
-  if (!is_new) return Invalid("\"{}\" is not empty; name a new folder", target);
+  if (const auto entries = disk.List(root); !IsNotFound(entries.status())) {
+    ARROW_RETURN_NOT_OK(entries);
+    if (!entries->empty()) return Invalid("\"{}\" is not empty; name a new folder", target);
+  }
   if (root.starts_with(TablesPath(path_) + "/")) {
     return Invalid("\"{}\" lies among the database's own tables", target);
   }

@@ -22,7 +22,7 @@ class DatabaseFolder {
                                                              const std::string& path);
 
   /// Makes a temporary folder, which is removed along with the last of its tables.
-  static arrow::Result<std::unique_ptr<DatabaseFolder>> OpenTemporary(DatabaseDisk database);
+  static arrow::Result<std::unique_ptr<DatabaseFolder>> OpenTemporary();
 
   bool read_only() const { return database_.read_only; }
 

@@ -3,6 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/names.h"
+
 namespace hayfork {
 
 inline constexpr std::string_view kDefaultSchema = "main";
@@ -16,10 +18,14 @@ struct TableName {
   bool is_text = false;
 
   /// Returns a string that is equal for names that SQL treats as the same.
-  std::string Key() const;
+  std::string Key() const { return AsciiLower(schema) + '\0' + AsciiLower(name); }
   /// Formats the name for people: `orders` or `sales.orders`.
-  std::string ToString() const;
-  std::string ToSql() const;
+  std::string ToString() const {
+    return SameName(schema, kDefaultSchema) ? name : schema + "." + name;
+  }
+  std::string ToSql() const {
+    return (SameName(schema, kDefaultSchema) ? "" : Quote(schema, '"') + ".") + Quote(name, '"');
+  }
 };
 
 }  // namespace hayfork

@@ -6,13 +6,12 @@
 #include <arrow/type.h>
 
 #include "core/base/error.h"
-#include "core/base/names.h"
 #include "core/index/bloom/bloom_kind.h"
 
 namespace hayfork {
 namespace {
 
-/// `change` is such as "dropped".
+/// Finds an index that may be changed. `change` is a verb for the error, such as "dropped".
 arrow::Result<ptrdiff_t> IndexToChange(const TableDefinition& table, std::string_view name,
                                        std::string_view change) {
   const std::optional<size_t> place = table.FindIndex(name);
@@ -23,27 +22,15 @@ arrow::Result<ptrdiff_t> IndexToChange(const TableDefinition& table, std::string
   return static_cast<ptrdiff_t>(*place);
 }
 
-/// Defines the index at `place` anew, so that it is checked as a new one is.
-arrow::Status DefineAgain(TableDefinition& table, ptrdiff_t place, const std::string& name,
-                          const IndexParameters& parameters) {
-  const std::shared_ptr<const IndexDefinition> old = table.indexes[place];
-  IndexOptions options{.kind = std::string(old->kind->name),
-                       .unique = old->unique,
-                       .name = name,
-                       .parameters = parameters};
-  options.parameters.insert(old->parameters.begin(), old->parameters.end());
-  for (const FieldRef& field : old->fields) {
-    options.columns.push_back(
-        field.is_nested() ? FieldText(*table.schema, field, [](std::string_view) { return true; })
-                          : table.schema->field(field.column)->name());
-  }
+/// Replaces the index at `place` with one of these options, which are checked as a new one's are.
+arrow::Status DefineAgain(TableDefinition& table, ptrdiff_t place, const IndexOptions& options) {
   table.indexes.erase(table.indexes.begin() + place);
   ARROW_RETURN_NOT_OK(table.AddIndex(options));
   std::rotate(table.indexes.begin() + place, table.indexes.end() - 1, table.indexes.end());
   return arrow::Status::OK();
 }
 
-/// Why the column has to stay, or "".
+/// Returns the reason why the column cannot be dropped, or "".
 std::string UseOfColumn(const TableDefinition& table, int column) {
   if (table.schema->num_fields() == 1) return "a table needs a column";
   if (std::ranges::count(table.primary_key, column) > 0) return "it is in the primary key";
@@ -98,14 +85,17 @@ arrow::Status DropIndex(TableDefinition& table, std::string_view name) {
 arrow::Status RenameIndex(TableDefinition& table, std::string_view name,
                           const std::string& new_name) {
   ARROW_ASSIGN_OR_RAISE(const ptrdiff_t place, IndexToChange(table, name, "renamed"));
-  return DefineAgain(table, place, new_name, {});
+  IndexOptions options = table.OptionsOf(*table.indexes[place]);
+  options.name = new_name;
+  return DefineAgain(table, place, options);
 }
 
 arrow::Status SetIndexParameters(TableDefinition& table, std::string_view name,
                                  const IndexParameters& parameters) {
   ARROW_ASSIGN_OR_RAISE(const ptrdiff_t place, IndexToChange(table, name, "altered"));
-  const std::string spelled = table.indexes[place]->name;
-  return DefineAgain(table, place, spelled, parameters);
+  IndexOptions options = table.OptionsOf(*table.indexes[place]);
+  for (const auto& [key, value] : parameters) options.parameters[key] = value;
+  return DefineAgain(table, place, options);
 }
 
 arrow::Status SetKeyFilter(TableDefinition& table, bool enabled) {

@@ -3,9 +3,6 @@
 
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include <arrow/result.h>
 
 #include "stores/table_writer.h"

@@ -11,15 +11,14 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
-#include "core/index/kind.h"
-#include "stores/stored_batch.h"
+#include "core/predicate/valid_values.h"
 
 namespace hayfork {
 namespace {
 
 using Json = nlohmann::json;
 
-/// Well within what Parquet's and Arrow's readers take back.
+/// How deeply a stored column may nest. Parquet's and Arrow's readers accept far more.
 constexpr int kMostStoredDepth = 32;
 
 int DepthOf(const arrow::DataType& type) {
@@ -59,18 +58,10 @@ arrow::Result<std::shared_ptr<arrow::Array>> DecodeValue(
   return batch->column(0);
 }
 
-Json EncodeIndex(const TableDefinition& table, const IndexDefinition& index) {
-  std::vector<std::string> fields;
-  fields.reserve(index.fields.size());
-  for (const FieldRef& field : index.fields) {
-    // In quotes, so that no column of the name `a.b` is taken for a member.
-    fields.push_back(field.is_nested()
-                         ? FieldText(*table.schema, field, [](std::string_view) { return true; })
-                         : table.schema->field(field.column)->name());
-  }
+Json EncodeIndex(const IndexOptions& index) {
   return {{"name", index.name},
-          {"kind", std::string(index.kind->name)},
-          {"fields", fields},
+          {"kind", index.kind},
+          {"fields", index.columns},
           {"unique", index.unique},
           {"parameters", index.parameters}};
 }
@@ -132,7 +123,8 @@ arrow::Result<std::string> EncodeTableDefinition(const TableDefinition& definiti
                {"next_column_id", definition.next_column_id},
                {"indexes", Json::array()}};
   for (const auto& index : definition.indexes) {
-    if (index->name != kPrimaryKeyIndex) json["indexes"].push_back(EncodeIndex(definition, *index));
+    if (index->name == kPrimaryKeyIndex) continue;
+    json["indexes"].push_back(EncodeIndex(definition.OptionsOf(*index)));
   }
   for (const ColumnOrigin& origin : definition.origins) {
     Json& encoded = json["origins"].emplace_back(Json{{"id", origin.id}});
@@ -148,6 +140,19 @@ arrow::Result<TableDefinition> DecodeTableDefinition(std::string_view text) try 
   return DecodeDefinition(Json::parse(text));
 } catch (const Json::exception& error) {
   return MalformedDefinition(error.what());
+}
+
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadStoredBatch(
+    const std::shared_ptr<arrow::Schema>& schema, std::string_view bytes) {
+  // A copy is aligned, and does not keep a whole log in memory.
+  ARROW_ASSIGN_OR_RAISE(const auto copy, arrow::Buffer(bytes).CopySlice(0, std::ssize(bytes)));
+  arrow::io::BufferReader reader(copy);
+  ARROW_ASSIGN_OR_RAISE(auto batch, arrow::ipc::ReadRecordBatch(schema, nullptr, {}, &reader));
+  ARROW_RETURN_NOT_OK(batch->Validate());
+  for (const auto& column : batch->column_data()) {
+    ARROW_RETURN_NOT_OK(CheckArrowLayout(*column));
+  }
+  return batch;
 }
 
 }  // namespace hayfork

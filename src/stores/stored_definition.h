@@ -1,5 +1,5 @@
-// Encodes a table's definition for the durable stores. docs/database-format.md describes the
-// format.
+// Encodes definitions, schemas and batches for the durable stores. docs/database-format.md
+// describes the formats.
 
 #pragma once
 
@@ -20,5 +20,9 @@ arrow::Result<TableDefinition> DecodeTableDefinition(std::string_view text);
 /// Encodes a schema in Arrow's IPC format, and that in base 64.
 arrow::Result<std::string> EncodeSchema(const arrow::Schema& schema);
 arrow::Result<std::shared_ptr<arrow::Schema>> DecodeSchema(std::string_view text);
+
+/// Reads a record batch of Arrow IPC into memory of its own, and checks every offset and count.
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadStoredBatch(
+    const std::shared_ptr<arrow::Schema>& schema, std::string_view bytes);
 
 }  // namespace hayfork

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <atomic>
+#include <charconv>
 #include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 #include "core/storage/disk.h"
 
@@ -28,7 +30,10 @@ class TableHome {
  public:
   TableHome(DatabaseDisk database, std::string folder)
       : database_(std::move(database)), folder_(std::move(folder)) {}
-  ~TableHome();
+  ~TableHome() {
+    // Whatever stays behind is removed when the database is next opened.
+    if (discarded_ && database_.may_remove()) std::ignore = RemoveDiskFolder(disk(), folder_);
+  }
   TableHome(const TableHome&) = delete;
   TableHome& operator=(const TableHome&) = delete;
 
@@ -46,5 +51,12 @@ class TableHome {
   const std::string folder_;
   std::atomic<bool> discarded_ = false;
 };
+
+/// Returns the number that names the folder of a table or of a generation, or 0 for any other name.
+inline int64_t FolderNumber(std::string_view name) {
+  int64_t number = 0;
+  std::from_chars(name.data(), name.data() + name.size(), number);
+  return number > 0 && std::to_string(number) == name ? number : 0;
+}
 
 }  // namespace hayfork

@@ -15,15 +15,16 @@ namespace hayfork {
 namespace {
 
 constexpr std::string_view kLogMagic = "HAYFLOG1";
-/// The magic, and the salt.
+/// A log's header holds the magic and the salt.
 constexpr int64_t kLogHeaderBytes = 16;
-/// The payload's size, how far the log was synced, the payload's checksum, and theirs.
+/// A record's header holds four words: the payload's size, how far the log was synced, the
+/// payload's checksum, and the checksum of those three.
 constexpr int64_t kRecordHeaderBytes = 32;
 constexpr int64_t kRecordAlignment = 8;
-/// The mark is an empty record right after the log's header. It is rewritten after each sync to say
-/// how long the log is, which the end of a file that was cut short could not tell.
-constexpr int64_t kMarkOffset = kLogHeaderBytes;
-constexpr int64_t kMarkEnd = kMarkOffset + kRecordHeaderBytes;
+/// The synced-length record is an empty record right after the log's header. It is rewritten after
+/// each sync to say how long the log is, so that a reader can tell when the file was cut short.
+constexpr int64_t kSyncedLengthOffset = kLogHeaderBytes;
+constexpr int64_t kSyncedLengthEnd = kSyncedLengthOffset + kRecordHeaderBytes;
 constexpr int64_t kLeastZerosAhead = 16 << 10;
 constexpr int64_t kMostZerosAhead = 1 << 20;
 
@@ -47,8 +48,8 @@ std::string FrameRecord(std::string_view payload, int64_t synced, uint64_t salt,
   return record;
 }
 
-/// A page at a time. One long write would get large pages of the system's cache, and each later
-/// sync would have to walk through all the blocks of one.
+/// Writes zeros a page at a time. One long write would get large pages of the system's cache, and
+/// each later sync would have to walk through all the blocks of one.
 arrow::Status WriteZeros(DiskFile& file, int64_t offset, int64_t end) {
   constexpr int64_t kPage = 4096;
   static constexpr char kZeros[kPage] = {};
@@ -85,9 +86,9 @@ bool WasSynced(std::string_view log, int64_t offset, uint64_t salt) {
   return false;
 }
 
-/// Whether a log without a mark stops inside a record, at a size that no crash leaves. A crash
-/// leaves whole sectors, or a size that the writer gave the file. `ends` are those of the valid
-/// records.
+/// Whether a log without a synced-length record stops inside a record, at a size that no crash
+/// leaves. A crash leaves whole sectors, or a size that the writer gave the file. `ends` are those
+/// of the valid records.
 bool StopsInsideRecord(std::string_view log, std::span<const int64_t> ends, uint64_t salt) {
   constexpr int64_t kSectorBytes = 512;
   const int64_t size = std::ssize(log);
@@ -110,19 +111,19 @@ arrow::Result<TableLog::Contents> ReadLogOnce(Disk& disk, const std::string& pat
   const auto damaged = [&](std::string_view how) {
     return Invalid("\"{}\" is damaged: {}; restore it from a backup", path, how);
   };
-  if (count < kMarkEnd) return damaged(fmt::format("it was cut short, to {} bytes", count));
+  if (count < kSyncedLengthEnd) return damaged(fmt::format("it was cut short, to {} bytes", count));
   if (!log.starts_with(kLogMagic)) return damaged("it does not begin as a log does");
   const auto salt = LoadLittle<uint64_t>(log.data() + kLogMagic.size());
-  const bool has_mark = LoadLittle<uint64_t>(log.data() + kMarkOffset) == 0;
-  // A mark whose rewriting failed says nothing.
-  const int64_t marked = RecordAt(log, kMarkOffset, salt).value_or(LogRecord()).synced;
-  if (count < marked) {
-    return damaged(fmt::format("it was cut short, from {} bytes to {}", marked, count));
+  const bool has_synced_length = LoadLittle<uint64_t>(log.data() + kSyncedLengthOffset) == 0;
+  // A synced-length record that fails its checksum is ignored, since its rewriting may have failed.
+  const int64_t synced = RecordAt(log, kSyncedLengthOffset, salt).value_or(LogRecord()).synced;
+  if (count < synced) {
+    return damaged(fmt::format("it was cut short, from {} bytes to {}", synced, count));
   }
 
   TableLog::Contents contents;
   std::vector<int64_t> ends;
-  int64_t end = has_mark ? kMarkEnd : kLogHeaderBytes;
+  int64_t end = has_synced_length ? kSyncedLengthEnd : kLogHeaderBytes;
   while (const std::optional<LogRecord> record = RecordAt(log, end, salt)) {
     if (record->size > 0) {
       contents.records.push_back(arrow::SliceBuffer(bytes, end + kRecordHeaderBytes, record->size));
@@ -130,17 +131,17 @@ arrow::Result<TableLog::Contents> ReadLogOnce(Disk& disk, const std::string& pat
     end += kRecordHeaderBytes + Aligned(record->size);
     ends.push_back(end);
   }
-  if (contents.records.empty() || end < marked || WasSynced(log, end, salt)) {
+  if (contents.records.empty() || end < synced || WasSynced(log, end, salt)) {
     return damaged(fmt::format("the record at byte {} fails its checksum", end));
   }
-  if (!has_mark && StopsInsideRecord(log, ends, salt)) {
+  if (!has_synced_length && StopsInsideRecord(log, ends, salt)) {
     return damaged(fmt::format("it was cut short inside a record, to {} bytes", count));
   }
   // A reader must not show a write that a loss of power could still take back. It has to work on
   // a disk that takes no writes, too.
-  if (read_only && end > marked) std::ignore = file->Sync();
+  if (read_only && end > synced) std::ignore = file->Sync();
   contents.log = std::make_shared<TableLog>(std::move(file), path, salt, end);
-  if (end != marked || end != count) contents.log->Retire();
+  if (end != synced || end != count) contents.log->Retire();
   return contents;
 }
 
@@ -170,8 +171,8 @@ arrow::Result<std::shared_ptr<TableLog>> TableLog::Draft(Disk& disk, const std::
   ByteWriter out;
   out.Raw(kLogMagic);
   out.Fixed(salt);
-  const std::string first = FrameRecord(first_record, 0, salt, kMarkEnd);
-  out.Raw(FrameRecord({}, kMarkEnd + std::ssize(first), salt, kMarkOffset));
+  const std::string first = FrameRecord(first_record, 0, salt, kSyncedLengthEnd);
+  out.Raw(FrameRecord({}, kSyncedLengthEnd + std::ssize(first), salt, kSyncedLengthOffset));
   out.Raw(first);
   const std::string draft = path + std::string(kUnfinishedSuffix);
   ARROW_ASSIGN_OR_RAISE(auto file, disk.Open(draft, Disk::Mode::kCreate));
@@ -194,7 +195,7 @@ int64_t TableLog::end() const {
   return end_;
 }
 
-bool TableLog::Continues(int64_t end) const {
+bool TableLog::CanAppendAt(int64_t end) const {
   const std::scoped_lock lock(mutex_);
   return !retired_ && end_ == end;
 }
@@ -219,7 +220,8 @@ arrow::Result<int64_t> TableLog::Append(std::string_view record) {
     return status;
   }
   if (end > allocated_) {
-    // A process that writes once gains nothing by them, and a full disk may do without.
+    // Zeros make later syncs cheaper, so they start with the second record, in case there is only
+    // one. They are optional, so an error such as a full disk is ignored.
     const int64_t zeros = has_appended_ ? ZerosAhead(end) : 0;
     std::ignore = WriteZeros(*file_, end, end + zeros);
     allocated_ = end + zeros;
@@ -242,9 +244,10 @@ arrow::Status TableLog::SyncTo(int64_t end) {
     const int64_t written = end_;
     lock.unlock();
     const arrow::Status status = file_->Sync();
-    // The mark reaches the disk with the next sync. Until then the older one is still true.
+    // The new length reaches the disk with the next sync. Until then the old one is still true.
     if (status.ok()) {
-      std::ignore = file_->WriteAt(kMarkOffset, FrameRecord({}, written, salt_, kMarkOffset));
+      std::ignore =
+          file_->WriteAt(kSyncedLengthOffset, FrameRecord({}, written, salt_, kSyncedLengthOffset));
     }
     lock.lock();
     syncing_ = false;

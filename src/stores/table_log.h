@@ -46,7 +46,7 @@ class TableLog {
   int64_t end() const;
 
   /// Whether a record may be appended right after the one that ends at `end`.
-  bool Continues(int64_t end) const;
+  bool CanAppendAt(int64_t end) const;
 
   /// Appends a record, and returns the new end. After a failure, the log either ends where it did
   /// or accepts no more records.

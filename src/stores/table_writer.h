@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -59,6 +60,8 @@ struct Change {
 /// Add. That holds for a table in key order too, whose writer numbers the rows as it meets them.
 class TableWriter {
  public:
+  /// `io` is for the reads of the default methods, which serve tables that number their rows.
+  explicit TableWriter(const ReadContext* io = nullptr) : io_(io) {}
   virtual ~TableWriter() = default;
 
   /// Returns the table in which the statement looks for the rows to change.
@@ -67,7 +70,12 @@ class TableWriter {
   /// Returns, in order, each of the rows of `added` whose key under the unique `index` is that of a
   /// live row. `added` has all of the table's columns.
   virtual arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
-                                                               const FragmentList& added) = 0;
+                                                               const FragmentList& added) {
+    const TablePtr now = table();
+    const auto current =
+        std::ranges::find(now->indexes(), index.definition, &TableIndex::definition);
+    return FindCollisionsByKey(*now, *current, added, io_);
+  }
   /// Returns the rows of `added` whose key under the unique `index` is that of an earlier one.
   virtual arrow::Result<std::vector<Repeat>> FindRepeats(const TableIndex& index,
                                                          const FragmentList& added) const {
@@ -75,13 +83,18 @@ class TableWriter {
   }
   /// Fetches the rows that a change will replace, as NumberedRows::Fetch does.
   virtual arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
-                                           std::span<const int> columns) = 0;
+                                           std::span<const int> columns) {
+    return table()->numbered()->Fetch(rows, columns, io_);
+  }
 
   /// Adds a change. Fails if the table would then break NOT NULL or a unique index.
   virtual arrow::Status Add(const Change& change) = 0;
 
   /// Returns the table's next version.
   virtual arrow::Result<WritableTablePtr> Commit() = 0;
+
+ private:
+  const ReadContext* const io_;
 };
 
 }  // namespace hayfork

@@ -7,7 +7,7 @@
 #include <fmt/format.h>
 
 #include "core/predicate/field_values.h"
-#include "core/scan/first_batch.h"
+#include "core/table/key_order.h"
 #include "core/table/numbered_rows.h"
 
 namespace hayfork {
@@ -20,13 +20,13 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadStart(const Table& table,
   const RowMatcher everything(Predicate::True());
   const ScanRequest request{{column}, everything, context};
   if (const KeyOrder* order = table.key_order()) {
-    return ReadFirstBatch(*order->Seek(Predicate::True()), request);
+    return order->Seek(Predicate::True())->FirstBatch(request);
   }
   const NumberedRows& rows = *table.numbered();
   const std::vector<RowSet> parts =
       rows.Split(RowSet({0, std::min(rows.row_limit(), kRowsToLookAt)}));
   if (parts.empty()) return nullptr;
-  return ReadFirstBatch(*rows.Scan(parts.front(), request));
+  return rows.Scan(parts.front(), request)->FirstBatch();
 }
 
 arrow::Result<bool> StartsWithValuesOfSize(const Table& table, const FieldRef& field, size_t size,

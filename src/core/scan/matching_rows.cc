@@ -1,7 +1,6 @@
 #include "core/scan/matching_rows.h"
 
 #include <algorithm>
-#include <atomic>
 #include <map>
 #include <mutex>
 #include <numeric>

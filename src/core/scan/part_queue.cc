@@ -6,8 +6,6 @@
 
 #include "core/base/parallel.h"
 #include "core/index/kind.h"
-#include "core/scan/best_first.h"
-#include "core/scan/first_batch.h"
 
 namespace hayfork {
 namespace {
@@ -133,7 +131,7 @@ class KeyRangeParts final : public PartQueue {
       const Predicate nulls =
           Predicate::And({plan.key_filter.predicate, Predicate::IsNull(order.field)});
       ARROW_ASSIGN_OR_RAISE(const auto with_null,
-                            ReadFirstBatch(*table.key_order()->Seek(nulls), request));
+                            table.key_order()->Seek(nulls)->FirstBatch(request));
       if (with_null) return arrow::Status::OK();
     }
     if (order.descending) ranges_.Reverse();

@@ -73,33 +73,21 @@ arrow::Result<ArrayPtr> Rebuild(const arrow::Array& source, const TypePtr& type,
   return arrow::MakeArray(data);
 }
 
-/// A NULL list keeps no elements.
+/// Converts any kind of list to one with 32-bit offsets, in which a NULL has no elements.
 template <typename ListArray>
 arrow::Result<ArrayPtr> ConformList(const arrow::Array& array, const TypePtr& type) {
   const auto& lists = static_cast<const ListArray&>(array);
   arrow::TypedBufferBuilder<int32_t> offsets;
   ARROW_RETURN_NOT_OK(offsets.Append(0));
-  std::vector<std::pair<int64_t, int64_t>> runs = {{0, 0}};
   int64_t end = 0;
   for (int64_t i = 0; i < lists.length(); ++i) {
-    const int64_t length = lists.IsValid(i) ? lists.value_length(i) : 0;
-    if (length > 0) {
-      const int64_t offset = lists.value_offset(i);
-      if (runs.back().second == 0) runs.back().first = offset;
-      if (runs.back().first + runs.back().second != offset) runs.emplace_back(offset, 0);
-      runs.back().second += length;
-    }
-    end += length;
+    if (lists.IsValid(i)) end += lists.value_length(i);
     if (end > INT32_MAX) return Invalid("its lists hold over 2^31 elements; use smaller batches");
     ARROW_RETURN_NOT_OK(offsets.Append(static_cast<int32_t>(end)));
   }
-  arrow::ArrayVector pieces;
-  pieces.reserve(runs.size());
-  for (const auto& [offset, length] : runs) pieces.push_back(lists.values()->Slice(offset, length));
-  ArrayPtr values = pieces[0];
-  if (pieces.size() > 1) {
-    ARROW_ASSIGN_OR_RAISE(values, arrow::Concatenate(pieces));
-  }
+  // Flatten would read the offsets of an empty array, which need not have any.
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr values,
+                        end == 0 ? lists.values()->Slice(0, 0) : lists.Flatten());
   ARROW_ASSIGN_OR_RAISE(auto buffer, offsets.Finish());
   return Rebuild(lists, type, std::move(buffer), {values});
 }
@@ -149,7 +137,7 @@ arrow::Result<Interval> IntervalAt(const arrow::Array& array, int64_t i) {
   return Interval{0, static_cast<int32_t>(days), static_cast<int64_t>(nanos - days * kDay)};
 }
 
-/// SQL's intervals count microseconds, so a finer one is an error.
+/// Converts durations and intervals. SQL counts microseconds, so a finer value is an error.
 arrow::Result<ArrayPtr> ConformIntervals(const arrow::Array& array) {
   arrow::MonthDayNanoIntervalBuilder builder;
   for (int64_t i = 0; i < array.length(); ++i) {

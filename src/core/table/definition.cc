@@ -17,7 +17,7 @@
 namespace hayfork {
 namespace {
 
-/// The only index that a row table has, beside its primary key's.
+/// Defines a Bloom filter on a prefix of the key, the only kind of index that a row table can add.
 arrow::Result<IndexDefinition> DefinePrefixFilter(const TableDefinition& table, std::string name,
                                                   const IndexKind& kind,
                                                   const std::vector<FieldRef>& fields,
@@ -63,7 +63,7 @@ arrow::Result<IndexDefinition> Define(const TableDefinition& table, std::string 
                      options.parameters);
 }
 
-/// What a field lends to an index's name: `attrs['user.id']` gives attrs_user_id.
+/// Returns a field's part in an index's default name: `attrs['user.id']` gives attrs_user_id.
 std::string NameStem(const arrow::Schema& schema, const std::string& written) {
   const arrow::Result<FieldRef> field = FindField(schema, written);
   if (!field.ok()) return written;
@@ -138,6 +138,12 @@ std::vector<std::string> TableDefinition::NamesOf(const std::vector<int>& column
   return names;
 }
 
+std::vector<int> TableDefinition::FieldIds() const {
+  std::vector<int> ids(origins.size());
+  std::ranges::transform(origins, ids.begin(), &ColumnOrigin::id);
+  return ids;
+}
+
 std::optional<size_t> TableDefinition::FindIndex(std::string_view name) const {
   for (size_t i = 0; i < indexes.size(); ++i) {
     if (SameName(indexes[i]->name, name)) return i;
@@ -161,6 +167,18 @@ arrow::Status TableDefinition::AddIndex(const IndexOptions& options) {
   ARROW_ASSIGN_OR_RAISE(IndexDefinition index, At(place, Define(*this, name, options)));
   indexes.push_back(std::make_shared<const IndexDefinition>(std::move(index)));
   return arrow::Status::OK();
+}
+
+IndexOptions TableDefinition::OptionsOf(const IndexDefinition& index) const {
+  IndexOptions options{
+      {}, std::string(index.kind->name), index.unique, index.name, index.parameters};
+  for (const FieldRef& field : index.fields) {
+    // Every name in a path is quoted, so that a column named `a.b` is not taken for a member.
+    options.columns.push_back(field.is_nested()
+                                  ? FieldText(*schema, field, [](std::string_view) { return true; })
+                                  : schema->field(field.column)->name());
+  }
+  return options;
 }
 
 arrow::Result<TableDefinition> DefineTable(const arrow::FieldVector& columns,

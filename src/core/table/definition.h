@@ -68,10 +68,14 @@ struct TableDefinition {
   arrow::Result<int> Column(std::string_view name) const;
   arrow::Result<std::vector<int>> Columns(const std::vector<std::string>& names) const;
   std::vector<std::string> NamesOf(const std::vector<int>& columns) const;
+  /// Returns the field id of each column.
+  std::vector<int> FieldIds() const;
 
   std::optional<size_t> FindIndex(std::string_view name) const;
   /// Checks the index against the columns and the other indexes, and adds it last.
   arrow::Status AddIndex(const IndexOptions& options);
+  /// Returns the options from which AddIndex would make `index` again.
+  IndexOptions OptionsOf(const IndexDefinition& index) const;
 };
 
 /// Makes a definition, after checking its columns, keys and indexes against each other. `defaults`

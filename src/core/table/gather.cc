@@ -3,7 +3,6 @@
 #include <cstring>
 
 #include <arrow/api.h>
-#include <arrow/extension_type.h>
 
 #include "core/table/conform.h"
 
@@ -18,17 +17,14 @@ class FlatGather {
   FlatGather(std::span<const RowRef> rows, int column) : rows_(rows), column_(column) {}
 
   arrow::Result<std::shared_ptr<arrow::Array>> Run(const std::shared_ptr<arrow::DataType>& type) {
-    const arrow::DataType& storage =
-        type->id() == arrow::Type::EXTENSION
-            ? *static_cast<const arrow::ExtensionType&>(*type).storage_type()
-            : *type;
+    const arrow::Type::type storage = type->storage_id();
     ARROW_RETURN_NOT_OK(FindNulls());
-    if (storage.id() == arrow::Type::BOOL) {
+    if (storage == arrow::Type::BOOL) {
       ARROW_RETURN_NOT_OK(CopyBits());
-    } else if (arrow::is_base_binary_like(storage.id())) {
+    } else if (arrow::is_base_binary_like(storage)) {
       ARROW_RETURN_NOT_OK(CopyStrings());
     } else {
-      ARROW_RETURN_NOT_OK(CopyFixed(storage.byte_width()));
+      ARROW_RETURN_NOT_OK(CopyFixed(type->byte_width()));
     }
     return arrow::MakeArray(arrow::ArrayData::Make(type, size(), std::move(buffers_), null_count_));
   }
@@ -40,7 +36,7 @@ class FlatGather {
     return null_count_ == 0 || arrow::bit_util::GetBit(buffers_[0]->data(), i);
   }
 
-  /// Also starts fetching the values, which the next pass reads.
+  /// Builds the validity bitmap, and prefetches the values for the next pass.
   arrow::Status FindNulls() {
     buffers_.resize(1);
     for (int64_t i = 0; i < size(); ++i) {
@@ -147,6 +143,14 @@ arrow::Result<std::shared_ptr<arrow::Array>> GatherColumn(
     std::span<const RowRef> rows, int column, const std::shared_ptr<arrow::DataType>& type) {
   if (arrow::is_nested(type->id())) return GatherNested(rows, column, type);
   return FlatGather(rows, column).Run(type);
+}
+
+arrow::Result<std::shared_ptr<arrow::Array>> RepeatValue(const std::shared_ptr<arrow::Array>& value,
+                                                         const std::shared_ptr<arrow::Field>& field,
+                                                         int64_t count) {
+  if (!value) return arrow::MakeArrayOfNull(field->type(), count);
+  const Fragment one(arrow::RecordBatch::Make(arrow::schema({field}), 1, {value}));
+  return GatherColumn(std::vector(count, RowRef{&one}), 0, field->type());
 }
 
 arrow::Status GatherBatches(std::span<const GatherSource> sources,

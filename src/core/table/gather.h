@@ -17,6 +17,11 @@ namespace hayfork {
 arrow::Result<std::shared_ptr<arrow::Array>> GatherColumn(
     std::span<const RowRef> rows, int column, const std::shared_ptr<arrow::DataType>& type);
 
+/// Returns `count` copies of `value`, which is an array of one value of `field`, or null for NULL.
+arrow::Result<std::shared_ptr<arrow::Array>> RepeatValue(const std::shared_ptr<arrow::Array>& value,
+                                                         const std::shared_ptr<arrow::Field>& field,
+                                                         int64_t count);
+
 /// Where one column of new batches comes from.
 struct GatherSource {
   std::span<const RowRef> rows;

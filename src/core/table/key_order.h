@@ -25,6 +25,14 @@ class KeyScan {
   virtual size_t part_count() const = 0;
   /// Returns a reader for one part, as NumberedRows::Scan does.
   virtual std::unique_ptr<PartReader> Read(size_t part, const ScanRequest& request) = 0;
+  /// Returns the first batch of the first part that has rows, or null if none has.
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> FirstBatch(const ScanRequest& request) {
+    for (size_t part = 0; part < part_count(); ++part) {
+      ARROW_ASSIGN_OR_RAISE(auto batch, Read(part, request)->FirstBatch());
+      if (batch) return batch;
+    }
+    return nullptr;
+  }
 
   /// Returns about how many rows all the parts hold.
   virtual int64_t EstimateRows() const = 0;

@@ -87,6 +87,15 @@ class PartReader {
 
   /// Returns the next step's rows, of which there may be none. Returns nothing at the end.
   virtual arrow::Result<std::optional<ScannedRows>> Next() = 0;
+
+  /// Reads up to the first batch and returns it, or null if there are no rows.
+  arrow::Result<std::shared_ptr<arrow::RecordBatch>> FirstBatch() {
+    while (true) {
+      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> scanned, Next());
+      if (!scanned) return nullptr;
+      if (!scanned->batches.empty()) return scanned->batches.front();
+    }
+  }
 };
 
 /// Rows that were fetched one by one. They are references into fragments, not copies.

@@ -12,24 +12,6 @@
 #include "engine/erase/object_lease.h"
 
 namespace hayfork {
-namespace {
-
-/// Writes a Replacement's content, which the Replacement itself commits.
-class ReplacementOutput final : public OutputFile {
- public:
-  explicit ReplacementOutput(std::shared_ptr<DiskFile> file) : file_(std::move(file)) {}
-
-  arrow::Status Write(std::string_view bytes) override {
-    return file_->WriteAt(std::exchange(size_, size_ + std::ssize(bytes)), bytes);
-  }
-  arrow::Status Commit() override { return arrow::Status::OK(); }
-
- private:
-  const std::shared_ptr<DiskFile> file_;
-  int64_t size_ = 0;
-};
-
-}  // namespace
 
 arrow::Status FileEditor::TidyUp(std::span<const FileInfo> table) {
   if (IsRemotePath(root_)) return arrow::Status::OK();
@@ -75,15 +57,17 @@ arrow::Status FileEditor::PrepareChange(const FileEdit& edit, InputFile& old) {
 
 arrow::Status FileEditor::RewriteLocal(const FileEdit& edit, InputFile& old) {
   ARROW_ASSIGN_OR_RAISE(const Replacement replacement, Replacement::BeginUnseen(edit.real_path));
-  ARROW_ASSIGN_OR_RAISE(auto file, LocalDisk()->Open(replacement.path(), Disk::Mode::kUpdate));
-  ReplacementOutput out(std::move(file));
-  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, out, context_));
+  ARROW_ASSIGN_OR_RAISE(const auto file,
+                        LocalDisk()->Open(replacement.path(), Disk::Mode::kUpdate));
+  const auto write = [&](int64_t at, std::string_view bytes) { return file->WriteAt(at, bytes); };
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, write, context_));
   return replacement.Commit([&] { return PrepareChange(edit, old); });
 }
 
 arrow::Status FileEditor::RewriteObject(const FileEdit& edit, InputFile& old) {
   ARROW_ASSIGN_OR_RAISE(const auto out, files_.Create(edit.real_path, context_.counters));
-  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, *out, context_));
+  const auto write = [&](int64_t, std::string_view bytes) { return out->Write(bytes); };
+  ARROW_RETURN_NOT_OK(CopyParquetWithout(old, edit.dropped, erased_, write, context_));
   ARROW_ASSIGN_OR_RAISE(const auto lease, LeaseObject(files_, edit.real_path, context_));
   ARROW_RETURN_NOT_OK(PrepareChange(edit, old));
   return out->Commit();

@@ -40,7 +40,9 @@ class EditPlanner {
       const std::vector<std::string> others = links.OtherPaths(file.path);
       real_paths_.push_back(others.empty() ? file.path : others.back());
     }
-    for (const auto& [file, dropped] : found_.by_file) EditOf(file).dropped.Add(dropped);
+    for (const auto& [file, dropped] : found_.by_file) {
+      EditOf(file).dropped.AddFrom(dropped, {0, layout_.file_rows()[file].size()}, 0);
+    }
     ARROW_RETURN_NOT_OK(CheckNamesAgree());
     FindEmptiedPartitions();
     ARROW_RETURN_NOT_OK(FindStaleCategories(*erased));
@@ -66,7 +68,8 @@ class EditPlanner {
     return edit == edits_.end() ? 0 : edit->second.dropped.count();
   }
 
-  /// A link in another partition, or a test of `filename`, can give one row two answers.
+  /// Fails if the condition picks a row under only one of its file's names, as it can with a link
+  /// in another partition or a test of `filename`.
   arrow::Status CheckNamesAgree() const {
     for (size_t file = 0; file < real_paths_.size(); ++file) {
       const auto own = found_.by_file.find(file);

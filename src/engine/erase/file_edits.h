@@ -17,7 +17,7 @@ struct FileEdit {
   /// The file as it was searched. Its path may lead through links.
   FileInfo listed;
   std::string real_path;
-  DroppedRows dropped;
+  DeadRows dropped;
   /// The outermost partition folder that holds the file and is left without rows, or "". The
   /// folder's name is a value of the erased rows, so it has to go.
   std::string emptied_partition;

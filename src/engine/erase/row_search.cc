@@ -162,7 +162,7 @@ arrow::Status RowSearch::Collect(FoundRows* found) {
     const RowId* rows = batch->column_data(0)->GetValues<RowId>(1);
     for (const RowId row : std::span(rows, batch->num_rows())) {
       const auto file = std::ranges::upper_bound(files, row, {}, &RowRange::end);
-      found->by_file[file - files.begin()].Add(row - file->begin);
+      found->by_file[file - files.begin()].AddMarks(row - file->begin, 1);
     }
   }
   for (const ScanStats& scan : execution_->stats().scans) {

@@ -9,7 +9,7 @@
 
 #include <arrow/result.h>
 
-#include "core/parquet/rewrite/dropped_rows.h"
+#include "core/index/dead_rows.h"
 #include "sql/engine.h"
 
 namespace hayfork {
@@ -22,7 +22,7 @@ struct FoundRows {
   /// The listing that was searched. The numbers of rows hold only for these versions of the files.
   std::shared_ptr<const FolderTable> table;
   /// The rows to erase, by their file's position in the table's layout.
-  std::map<size_t, DroppedRows> by_file;
+  std::map<size_t, DeadRows> by_file;
   int64_t rows_read = 0;
 };
 

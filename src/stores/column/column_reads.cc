@@ -1,56 +1,41 @@
-#include "stores/column/column_reads.h"
+// Reads one version of a column table. The scanner reads the rows in its portions, and the rows in
+// its log are read as those of a memory table are.
 
 #include <algorithm>
 #include <utility>
 
+#include "stores/column/column_table.h"
 #include "stores/memory/memory_scan.h"
 
 namespace hayfork {
-namespace {
 
-/// Reads a part that lies in the log.
-class LoggedPartReader final : public PartReader {
- public:
-  LoggedPartReader(const ColumnState& state, const RowSet& part, const ScanRequest& request)
-      : first_row_(state.layout->rows) {
-    for (const RowRange range : part.ranges()) state.dead.AddLive(range, &rows_);
-    rows_ = rows_.Shifted(-first_row_);
-    reader_ = ScanRows(state.logged, *state.definition().schema, rows_, request.columns);
-  }
+arrow::Result<int64_t> ColumnTable::EstimateBytes(const RowSet& rows, std::span<const int> columns,
+                                                  int64_t enough,
+                                                  const ReadContext* context) const {
+  return portions_.EstimateBytes(rows.Intersect(RowSet({0, portions_.row_limit()})), columns,
+                                 enough, context);
+}
 
-  arrow::Result<std::optional<ScannedRows>> Next() override {
-    ARROW_ASSIGN_OR_RAISE(std::optional<ScannedRows> scanned, reader_->Next());
-    if (scanned) scanned->rows = scanned->rows.Shifted(first_row_);
-    return scanned;
-  }
-
- private:
-  const RowId first_row_;
-  RowSet rows_;
-  std::unique_ptr<PartReader> reader_;
-};
-
-}  // namespace
-
-std::vector<RowSet> ColumnReads::Split(const RowSet& rows) const {
-  std::vector<RowSet> parts = portions_.Split(InPortions(rows));
+std::vector<RowSet> ColumnTable::Split(const RowSet& rows) const {
   const RowRange log = state_.logged_rows();
-  const RowSet logged = rows.Intersect(RowSet(log)).Shifted(-log.begin);
-  for (const RowSet& part : SplitRows(state_.logged.fragments(), logged)) {
-    parts.push_back(part.Shifted(log.begin));
-  }
+  std::vector<RowSet> parts = portions_.Split(rows.Intersect(RowSet({0, log.begin})));
+  std::ranges::move(
+      SplitRows({state_.logged.fragments(), state_.dead, log.begin}, rows.Intersect(RowSet(log))),
+      std::back_inserter(parts));
   return parts;
 }
 
-std::unique_ptr<PartReader> ColumnReads::Scan(const RowSet& part,
+std::unique_ptr<PartReader> ColumnTable::Scan(const RowSet& part,
                                               const ScanRequest& request) const {
-  if (part.empty() || part.ranges().front().begin >= portions_.row_limit()) {
-    return std::make_unique<LoggedPartReader>(state_, part, request);
+  const RowId first_logged = portions_.row_limit();
+  if (!part.empty() && part.ranges().front().begin < first_logged) {
+    return portions_.Scan(part, request);
   }
-  return portions_.Scan(part, request);
+  return ScanRows({state_.logged.fragments(), state_.dead, first_logged}, *definition()->schema,
+                  part, request.columns);
 }
 
-arrow::Result<FetchedRows> ColumnReads::Fetch(std::span<const RowId> rows,
+arrow::Result<FetchedRows> ColumnTable::Fetch(std::span<const RowId> rows,
                                               std::span<const int> columns,
                                               const ReadContext* context) const {
   const RowId first_logged = portions_.row_limit();

@@ -1,11 +1,68 @@
 #include "stores/column/column_state.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "core/index/kind.h"
 
 namespace hayfork {
+namespace {
+
+/// One index of a table: its packs for the portions, and an index in memory for the log.
+class ColumnIndex final : public Index {
+ public:
+  ColumnIndex(std::shared_ptr<const Index> stored, std::shared_ptr<const Index> logged,
+              RowRange logged_rows)
+      : stored_(std::move(stored)), logged_(std::move(logged)), logged_rows_(logged_rows) {}
+
+  arrow::Result<ProbeResult> Probe(Conjunction conditions,
+                                   const ProbeLimits& limits) const override {
+    if (logged_rows_.begin == 0) return logged_->Probe(conditions, limits);
+    ARROW_ASSIGN_OR_RAISE(ProbeResult probed, stored_->Probe(conditions, limits));
+    if (!probed.rows || logged_rows_.size() == 0) return probed;
+    ARROW_ASSIGN_OR_RAISE(const ProbeResult logged, logged_->Probe(conditions, limits));
+    probed.rows->AddShifted(logged.rows.value_or(RowSet({0, logged_rows_.size()})),
+                            logged_rows_.begin);
+    return probed;
+  }
+
+  arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
+                               KeyHits* hits) const override {
+    if (logged_rows_.begin == 0) return logged_->FindKeys(parts, limits, hits);
+    ARROW_ASSIGN_OR_RAISE(bool complete, stored_->FindKeys(parts, limits, hits));
+    if (!complete || logged_rows_.size() == 0) return complete;
+    KeyHits logged;
+    ARROW_ASSIGN_OR_RAISE(complete, logged_->FindKeys(parts, limits, &logged));
+    // A pack holds only hashes, so all matches come from the log.
+    hits->matches = std::move(logged.matches);
+    for (KeyMatch& match : hits->matches) match.row += logged_rows_.begin;
+    hits->unchecked.AddShifted(logged.unchecked, logged_rows_.begin);
+    return complete;
+  }
+
+  arrow::Status VisitBounds(const RowSet& wanted, const ReadContext* context,
+                            const BoundsVisitor& visit) const override {
+    const RowId first = logged_rows_.begin;
+    ARROW_RETURN_NOT_OK(stored_->VisitBounds(wanted.Intersect(RowSet({0, first})), context, visit));
+    return logged_->VisitBounds(RowSet({0, logged_rows_.size()}), context,
+                                [&](RowRange rows, const Bounds& bounds) {
+                                  visit({first + rows.begin, first + rows.end}, bounds);
+                                });
+  }
+
+  IndexParameters parameters() const override {
+    return (logged_rows_.begin == 0 ? logged_ : stored_)->parameters();
+  }
+  int64_t size_bytes() const override {
+    return stored_->size_bytes() + (logged_rows_.size() > 0 ? logged_->size_bytes() : 0);
+  }
+
+ private:
+  const std::shared_ptr<const Index> stored_;
+  const std::shared_ptr<const Index> logged_;
+  const RowRange logged_rows_;
+};
+
+}  // namespace
 
 ColumnLayout::ColumnLayout(std::shared_ptr<const TableDefinition> table,
                            std::vector<PortionPtr> all_portions, std::vector<IndexPacks> all_packs)
@@ -30,6 +87,15 @@ arrow::Result<ColumnState> ColumnState::Of(std::shared_ptr<const ColumnLayout> l
                           index->kind->build({*index, state.logged.fragments()}));
   }
   return state;
+}
+
+std::vector<TableIndex> ColumnState::Indexes() const {
+  std::vector<TableIndex> indexes = layout->indexes;
+  for (size_t i = 0; i < indexes.size(); ++i) {
+    indexes[i].index =
+        std::make_shared<const ColumnIndex>(indexes[i].index, logged_indexes[i], logged_rows());
+  }
+  return indexes;
 }
 
 RowSet ColumnState::Live(RowRange range) const {

@@ -7,7 +7,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <span>
 #include <vector>
 
 #include <arrow/result.h>
@@ -48,6 +47,8 @@ struct ColumnState {
   const TableDefinition& definition() const { return *layout->definition; }
   RowId row_limit() const { return layout->rows + logged.fragments().num_rows(); }
   RowRange logged_rows() const { return {layout->rows, row_limit()}; }
+  /// Returns the indexes, each of which covers both the portions and the log.
+  std::vector<TableIndex> Indexes() const;
   RowSet Live(RowRange range) const;
   int64_t CountLive(RowRange range) const { return range.size() - dead.CountIn(range); }
 

@@ -4,7 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "stores/column/column_index.h"
 #include "stores/column/log_records.h"
 
 namespace hayfork {
@@ -12,7 +11,7 @@ namespace {
 
 /// Opening a table replays each record, so a checkpoint folds this many into one.
 constexpr int64_t kMostLogRecords = 4096;
-/// But a large first record is not written again before it has cost each write only this much.
+/// A large first record raises that limit, so that a checkpoint writes at most this much a record.
 constexpr int64_t kCheckpointBytesPerRecord = 1024;
 
 std::vector<const OwnedFile*> FilesOf(const ColumnLayout& layout) {
@@ -25,7 +24,7 @@ std::vector<const OwnedFile*> FilesOf(const ColumnLayout& layout) {
   return files;
 }
 
-/// `old_log` is null for a new table.
+/// Starts a new log whose first record holds `state`. `old_log` is null for a new table.
 arrow::Result<WritableTablePtr> Checkpoint(const std::shared_ptr<TableFiles>& files,
                                            ColumnState state, TableLog* old_log) {
   const TableHome& home = *files->home();
@@ -54,13 +53,7 @@ ColumnTable::ColumnTable(std::shared_ptr<TableFiles> files, ColumnState state, L
     : files_(std::move(files)),
       state_(std::move(state)),
       place_(std::move(place)),
-      wants_compaction_(wants_compaction) {
-  const auto& definitions = state_.definition().indexes;
-  indexes_.reserve(definitions.size());
-  for (size_t i = 0; i < definitions.size(); ++i) {
-    indexes_.push_back({definitions[i], MakeColumnIndex(state_, i)});
-  }
-}
+      wants_compaction_(wants_compaction) {}
 
 arrow::Result<WritableTablePtr> ColumnTable::Create(TableDefinition definition,
                                                     std::shared_ptr<TableHome> home) {
@@ -94,7 +87,7 @@ arrow::Result<WritableTablePtr> ColumnTable::Open(std::shared_ptr<TableHome> hom
 arrow::Result<WritableTablePtr> ColumnTable::CommitToLog(ColumnState next, std::string_view record,
                                                          bool sync) const {
   const int64_t bytes = place_.end + std::ssize(record) - place_.first_bytes;
-  if (!place_.log->Continues(place_.end) ||
+  if (!place_.log->CanAppendAt(place_.end) ||
       place_.records >= std::max(kMostLogRecords, place_.first_bytes / kCheckpointBytesPerRecord) ||
       bytes > std::max(ColumnSizes::kLogBytes, place_.first_bytes)) {
     return CommitCheckpoint(std::move(next));
@@ -116,7 +109,7 @@ arrow::Result<WritableTablePtr> ColumnTable::CommitCheckpoint(ColumnState next) 
 }
 
 arrow::Result<WritableTablePtr> ColumnTable::DiscardFailedWrites() const {
-  if (place_.log->Continues(place_.end)) return Shared();
+  if (place_.log->CanAppendAt(place_.end)) return Shared();
   return CommitCheckpoint(state_);
 }
 
@@ -124,7 +117,7 @@ void ColumnTable::Close() const {
   const DatabaseDisk& database = home()->database();
   if (!database.read_only) {
     arrow::Status status;
-    if (!place_.log->Continues(place_.end) || !place_.log->Close().ok()) {
+    if (!place_.log->CanAppendAt(place_.end) || !place_.log->Close().ok()) {
       status = Checkpoint(files_, state_, place_.log.get()).status();
     }
     if (!status.ok()) database.warn("a table was not closed cleanly: " + status.message());
@@ -144,7 +137,7 @@ arrow::Status ColumnTable::CopyTo(const std::string& folder, const WriteContext&
     context.Report("copying", static_cast<int64_t>(i), std::ssize(files));
     const arrow::Status status =
         CopyDiskFile(disk, files[i]->info().path, folder + "/" + files[i]->name());
-    // The portions are there. A pack that is not has been warned of, and will be in the copy too.
+    // A missing pack was warned of when the table was opened, and is missing from the copy too.
     if (!IsNotFound(status) || i < state_.layout->portions.size()) ARROW_RETURN_NOT_OK(status);
   }
   ARROW_ASSIGN_OR_RAISE(const std::string record, EncodeState(state_));

@@ -10,7 +10,7 @@
 
 #include <arrow/result.h>
 
-#include "stores/column/column_reads.h"
+#include "stores/column/portion_snapshot.h"
 #include "stores/durable_table.h"
 #include "stores/table_log.h"
 
@@ -64,18 +64,13 @@ class ColumnTable final : public DurableTable, public NumberedRows {
     return state_.dead.count() > 0 ? &state_.dead : nullptr;
   }
 
+  // In column_reads.cc.
   arrow::Result<int64_t> EstimateBytes(const RowSet& rows, std::span<const int> columns,
-                                       int64_t enough, const ReadContext* context) const override {
-    return reads_.EstimateBytes(rows, columns, enough, context);
-  }
-  std::vector<RowSet> Split(const RowSet& rows) const override { return reads_.Split(rows); }
-  std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override {
-    return reads_.Scan(part, request);
-  }
+                                       int64_t enough, const ReadContext* context) const override;
+  std::vector<RowSet> Split(const RowSet& rows) const override;
+  std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override;
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> columns,
-                                   const ReadContext* context) const override {
-    return reads_.Fetch(rows, columns, context);
-  }
+                                   const ReadContext* context) const override;
 
   // In column_writes.cc.
   std::unique_ptr<TableWriter> BeginWrite(const WriteContext& context) const override;
@@ -100,10 +95,10 @@ class ColumnTable final : public DurableTable, public NumberedRows {
  private:
   const std::shared_ptr<TableFiles> files_;
   const ColumnState state_;
-  const ColumnReads reads_{state_};
+  const PortionSnapshot portions_{state_};
+  const std::vector<TableIndex> indexes_ = state_.Indexes();
   const LogPlace place_;
   const bool wants_compaction_;
-  std::vector<TableIndex> indexes_;
 };
 
 }  // namespace hayfork

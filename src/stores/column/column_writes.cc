@@ -7,12 +7,11 @@
 #include <arrow/api.h>
 
 #include "core/table/conform.h"
-#include "core/table/gather.h"
-#include "stores/column/column_index.h"
 #include "stores/column/column_table.h"
 #include "stores/column/compaction.h"
 #include "stores/column/log_records.h"
 #include "stores/constraints.h"
+#include "stores/describe_row.h"
 
 namespace hayfork {
 namespace {
@@ -24,7 +23,8 @@ constexpr size_t kPacksMergedByWriter = 16;
 class ColumnWriter final : public TableWriter {
  public:
   ColumnWriter(const ColumnTable& base, const WriteContext& context)
-      : base_(std::static_pointer_cast<const ColumnTable>(base.shared_from_this())),
+      : TableWriter(context.io.get()),
+        base_(std::static_pointer_cast<const ColumnTable>(base.shared_from_this())),
         context_(context),
         state_(base.state()),
         table_(base_) {}
@@ -35,19 +35,6 @@ class ColumnWriter final : public TableWriter {
                                                    false);
     }
     return table_;
-  }
-
-  arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
-                                                       const FragmentList& added) override {
-    const TablePtr now = table();
-    const auto current =
-        std::ranges::find(now->indexes(), index.definition, &TableIndex::definition);
-    return FindCollisionsByKey(*now, *current, added, context_.io.get());
-  }
-
-  arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
-                                   std::span<const int> columns) override {
-    return ColumnReads(state_).Fetch(rows, columns, context_.io.get());
   }
 
   arrow::Status Add(const Change& change) override {
@@ -97,6 +84,37 @@ class ColumnWriter final : public TableWriter {
   std::string record_;
   size_t flushes_ = 0;
 };
+
+/// Fails if two live rows of the portions have the same key in the index at position `index`. It
+/// holds only a batch of rows in memory at a time.
+arrow::Status CheckUnique(const ColumnState& state, size_t index, const WriteContext& context) {
+  const IndexDefinition& definition = *state.definition().indexes[index];
+  const std::vector<int> columns = ColumnsOf(definition);
+  const auto repeated = [&](RowRef row) {
+    return Violation("duplicate key in unique index \"{}\": {} is in more than one row",
+                     definition.name, DescribeKey(row, columns));
+  };
+  const PortionSnapshot portions(state);
+  const auto check = [&](std::span<const RowId> numbers, const FetchedRows& fetched) {
+    FragmentList rows;
+    for (const auto& fragment : fetched.decoded) ARROW_RETURN_NOT_OK(rows.Append(fragment));
+    // Repeats within the batch are found first. Otherwise a key that most rows have would make a
+    // quadratic number of collisions.
+    ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(rows, columns));
+    if (!repeats.empty()) return repeated(rows.Locate(repeats[0].row));
+
+    ARROW_ASSIGN_OR_RAISE(
+        const std::vector<Collision> collisions,
+        FindCollisionsByKey(portions, portions.indexes()[index], rows, context.io.get()));
+    for (const auto& [place, held] : collisions) {
+      if (held != numbers[place]) return repeated(rows.Locate(place));
+    }
+    context.Report("checking the keys of", numbers.back(), portions.row_limit());
+    return arrow::Status::OK();
+  };
+  return FetchInBatches(portions, RowSet({0, portions.row_limit()}), columns, context.io.get(),
+                        check);
+}
 
 }  // namespace
 

@@ -1,7 +1,6 @@
 #include "stores/column/compaction.h"
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
 #include "core/index/pack/merge_policy.h"
@@ -39,8 +38,7 @@ std::vector<PortionRun> UntidyRuns(const ColumnState& state) {
   const TableDefinition& table = state.definition();
   const std::vector<PortionUse> uses = UseOfPortions(state);
   const auto has_waste = [&](size_t i) {
-    return uses[i].live_share < 1 || !std::ranges::equal(state.layout->portions[i]->column_ids,
-                                                         table.origins, {}, {}, &ColumnOrigin::id);
+    return uses[i].live_share < 1 || state.layout->portions[i]->column_ids != table.FieldIds();
   };
   const auto joins = [&](size_t i) {
     return has_waste(i) || uses[i].fullness < 0.5 || !table.order_by.empty();

@@ -13,12 +13,6 @@
 namespace hayfork {
 namespace {
 
-std::vector<int> ColumnIdsOf(const TableDefinition& table) {
-  std::vector<int> ids(table.origins.size());
-  std::ranges::transform(table.origins, ids.begin(), &ColumnOrigin::id);
-  return ids;
-}
-
 /// A job that writes to a table's folder.
 class FolderJob {
  public:
@@ -133,7 +127,7 @@ PackWork::PackWork(const TableDefinition& table, const IndexDefinition& index,
     : table_(table),
       index_(index),
       stored_(StoredIndex::Of(index, *table.schema, ColumnSizes(table).fragment_rows,
-                              ColumnIdsOf(table))) {
+                              table.FieldIds())) {
   stored_.id = index_id;
   label_ = packs::SectionLabel::For(stored_, index);
   RowId row = 0;
@@ -170,16 +164,16 @@ double PackWork::LiveShare(const PortionPack& pack) const {
 
 std::shared_ptr<const Index> PackWork::MakeIndex(std::span<const PackPtr> packs) const {
   std::map<std::string, Place> uncovered = places_;
-  std::vector<packs::PackShare> batches;
+  std::vector<packs::PackShare> shares;
   for (const PackPtr& held : packs) {
     const packs::SectionEntry* section = held->pack ? held->pack->FindSection(label_) : nullptr;
     if (section == nullptr) continue;
-    packs::PackShare& batch_files = batches.emplace_back(packs::PackShare{
+    packs::PackShare& share = shares.emplace_back(packs::PackShare{
         *held->pack, section, held->layout, {*held->layout, stored_.fragment_rows}});
     for (size_t i = 0; i < held->portions.size(); ++i) {
       const auto place = uncovered.find(held->portions[i]);
       if (place == uncovered.end()) continue;
-      batch_files.Add(held->layout->RowsOf(i), place->second.first_row);
+      share.Add(held->layout->RowsOf(i), place->second.first_row);
       uncovered.erase(place);
     }
   }
@@ -188,7 +182,7 @@ std::shared_ptr<const Index> PackWork::MakeIndex(std::span<const PackPtr> packs)
   for (const auto& [id, place] : uncovered) {
     rest.push_back({place.first_row, place.first_row + place.portion->rows()});
   }
-  return packs::MakePackedIndex(index_, std::move(batches), RowSet::Union(std::move(rest)));
+  return packs::MakePackedIndex(index_, std::move(shares), RowSet::Union(std::move(rest)));
 }
 
 arrow::Result<PackPtr> PackWork::Build(std::span<const PortionPtr> portions,

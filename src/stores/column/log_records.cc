@@ -6,7 +6,6 @@
 #include <arrow/api.h>
 #include <arrow/ipc/api.h>
 
-#include "stores/stored_batch.h"
 #include "stores/stored_definition.h"
 
 namespace hayfork {
@@ -32,8 +31,8 @@ void PutFile(const OwnedFile& file, ByteWriter& out) {
   out.Number(file.info().size);
 }
 
-/// The rows that die, as words of 64 marks, each after the gap from the last. A word with one mark
-/// is its place alone.
+/// Encodes deleted rows as words of 64 bits, each after its distance from the last. For a word with
+/// a single bit, only that row's distance is written.
 class DeadRowsWriter {
  public:
   void Add(RowId first, uint64_t marks) {
@@ -116,7 +115,7 @@ class LogReplay {
   }
 
  private:
-  /// The log names it, whatever becomes of this replay.
+  /// Reads a file's name and size. The file counts as named by the log even if this replay fails.
   arrow::Result<std::shared_ptr<const OwnedFile>> TakeFile(ByteReader& in) {
     std::string name(in.String());
     const int64_t size = in.Number();

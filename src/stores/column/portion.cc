@@ -29,7 +29,8 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> BatchInPortionForm(
                                   std::move(columns));
 }
 
-/// Arrow's own count builds arrays of ranges, which costs a small write more than all else.
+/// Counts common types directly, because Arrow's count builds arrays of ranges, which would be the
+/// largest cost of a small write.
 int64_t ArrayBytes(const arrow::ArrayData& data) {
   const arrow::Type::type id = data.type->id();
   if (data.length == 0) return 0;
@@ -73,7 +74,7 @@ arrow::Result<PortionPtr> Portion::Write(const arrow::RecordBatchVector& rows,
   const int64_t most = ColumnSizes(table).group_rows;
   auto portion = std::make_shared<Portion>();
   portion->memory_bytes = MemoryBytes(rows);
-  for (const ColumnOrigin& origin : table.origins) portion->column_ids.push_back(origin.id);
+  portion->column_ids = table.FieldIds();
   std::vector<arrow::RecordBatchVector> groups;
   for (const auto& given : rows) {
     ARROW_ASSIGN_OR_RAISE(const auto batch, BatchInPortionForm(*given, table));

@@ -68,11 +68,8 @@ int PortionFile::PlaceOf(int column) const {
 
 arrow::Result<std::shared_ptr<arrow::Array>> PortionFile::Fill(int column,
                                                                const RowSet& rows) const {
-  const std::shared_ptr<arrow::Field>& field = table_.schema->field(column);
-  const std::shared_ptr<arrow::Array>& value = table_.origins[column].earlier_value;
-  if (!value) return arrow::MakeArrayOfNull(field->type(), rows.CountRows());
-  const Fragment one(arrow::RecordBatch::Make(arrow::schema({field}), 1, {value}));
-  return GatherColumn(std::vector(rows.CountRows(), RowRef{&one}), 0, field->type());
+  return RepeatValue(table_.origins[column].earlier_value, table_.schema->field(column),
+                     rows.CountRows());
 }
 
 arrow::Result<std::shared_ptr<arrow::Array>> PortionFile::Convert(

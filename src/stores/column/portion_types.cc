@@ -3,7 +3,6 @@
 #include <limits>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include <arrow/api.h>
 #include <arrow/array/concatenate.h>
@@ -11,6 +10,7 @@
 #include <arrow/util/bitmap_ops.h>
 
 #include "core/base/error.h"
+#include "core/base/nested_type.h"
 
 namespace hayfork {
 namespace {
@@ -27,7 +27,7 @@ DataPtr Retyped(const arrow::ArrayData& data, TypePtr type) {
   return copy;
 }
 
-/// A buffer of `value(i)` for each row, which leaves room for the array's offset.
+/// Returns a buffer of `value(i)` for each row and `more`, after room for the array's offset.
 template <typename T, typename Value>
 arrow::Result<std::shared_ptr<arrow::Buffer>> Tabulate(const arrow::ArrayData& data, Value value,
                                                        int64_t more = 0) {
@@ -39,6 +39,7 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> Tabulate(const arrow::ArrayData& d
   return buffer;
 }
 
+/// Returns an array with the length, offset and NULLs of `data`, and other values.
 DataPtr Like(const arrow::ArrayData& data, TypePtr type, arrow::BufferVector values,
              arrow::ArrayDataVector children = {}) {
   values.insert(values.begin(), data.buffers[0]);
@@ -46,7 +47,7 @@ DataPtr Like(const arrow::ArrayData& data, TypePtr type, arrow::BufferVector val
                                 std::move(children), arrow::kUnknownNullCount, data.offset);
 }
 
-/// The two infinities stay what they are. Every other second has its millisecond.
+/// Converts timestamps between seconds and milliseconds. The two infinities stay as they are.
 DataResult Rescale(const arrow::ArrayData& data, TypePtr type, bool to_milliseconds) {
   const auto* counts = data.GetValues<int64_t>(1);
   const auto rescale = [&](int64_t i) {
@@ -87,7 +88,7 @@ DataResult JoinIntervals(const arrow::ArrayData& data, const TypePtr& stored) {
   return Like(data, stored, {std::move(values)});
 }
 
-/// Parquet's writer refuses elements that lie under a NULL, the list's own or a parent's.
+/// Drops the elements that lie under a NULL list or parent, which Parquet's writer refuses.
 DataResult WithoutHiddenElements(const std::shared_ptr<arrow::Array>& array) {
   const DataPtr& data = array->data();
   if (!arrow::is_nested(array->type_id())) return data;
@@ -122,7 +123,7 @@ int32_t ListSize(const arrow::DataType& type) {
   return static_cast<const arrow::FixedSizeListType&>(type).list_size();
 }
 
-/// A list of fixed size has its elements even where it is NULL.
+/// Converts lists to lists of a fixed size, which need their elements even where they are NULL.
 DataResult ToFixedLists(const DataPtr& data, int32_t size) {
   const arrow::ListArray lists(data);
   ARROW_ASSIGN_OR_RAISE(const auto nulls, arrow::MakeArrayOfNull(lists.value_type(), size));
@@ -148,10 +149,6 @@ DataResult NestedToPortionForm(const arrow::ArrayData& data) {
     fields[i] = fields[i]->WithType(out->child_data[i]->type);
   }
   switch (data.type->id()) {
-    case Type::STRUCT:
-      return Retyped(*out, arrow::struct_(fields));
-    case Type::MAP:
-      return Retyped(*out, std::make_shared<arrow::MapType>(fields[0]));
     case Type::FIXED_SIZE_LIST: {
       const auto start = [&](int64_t i) {
         return static_cast<int32_t>((data.offset + i) * ListSize(*data.type));
@@ -167,7 +164,7 @@ DataResult NestedToPortionForm(const arrow::ArrayData& data) {
       return arrow::ArrayData::Make(arrow::struct_(fields), data.length, {nullptr}, out->child_data,
                                     0, data.offset);
     default:
-      return Retyped(*out, arrow::list(fields[0]));
+      return Retyped(*out, WithChildren(data.type, fields));
   }
 }
 
@@ -192,17 +189,13 @@ bool CountsSeconds(const arrow::DataType& type) {
          static_cast<const arrow::TimestampType&>(type).unit() == arrow::TimeUnit::SECOND;
 }
 
-TypePtr StorageOf(const TypePtr& type) {
-  if (type->id() != Type::EXTENSION) return type;
-  return static_cast<const arrow::ExtensionType&>(*type).storage_type();
-}
-
 DataResult InPortionTypes(const DataPtr& data) {
   const arrow::DataType& type = *data->type;
   if (type.id() == Type::EXTENSION) {
-    const std::string name = static_cast<const arrow::ExtensionType&>(type).extension_name();
+    const auto& extension = static_cast<const arrow::ExtensionType&>(type);
+    const std::string name = extension.extension_name();
     if (name == "arrow.uuid" || name == "arrow.json") return data;
-    return InPortionTypes(Retyped(*data, StorageOf(data->type)));
+    return InPortionTypes(Retyped(*data, extension.storage_type()));
   }
   if (CountsSeconds(type)) return Rescale(*data, arrow::timestamp(arrow::TimeUnit::MILLI), true);
   if (type.id() == Type::INTERVAL_MONTH_DAY_NANO) return SplitIntervals(*data);
@@ -219,7 +212,8 @@ DataResult ToPortionForm(const DataPtr& data) {
 DataResult FromPortionForm(const DataPtr& data, const TypePtr& stored) {
   if (data->type == stored || data->type->id() == Type::DICTIONARY) return data;
   if (stored->id() == Type::EXTENSION) {
-    ARROW_ASSIGN_OR_RAISE(const DataPtr storage, FromPortionForm(data, StorageOf(stored)));
+    const auto& extension = static_cast<const arrow::ExtensionType&>(*stored);
+    ARROW_ASSIGN_OR_RAISE(const DataPtr storage, FromPortionForm(data, extension.storage_type()));
     return Retyped(*storage, stored);
   }
   if (CountsSeconds(*stored)) return Rescale(*data, stored, false);
@@ -229,8 +223,7 @@ DataResult FromPortionForm(const DataPtr& data, const TypePtr& stored) {
   if (stored->id() == Type::FIXED_SIZE_LIST) {
     ARROW_ASSIGN_OR_RAISE(out, ToFixedLists(data, ListSize(*stored)));
   }
-  if (StorageOf(out->type)->id() != stored->id() ||
-      out->type->num_fields() != stored->num_fields()) {
+  if (out->type->storage_id() != stored->id() || out->type->num_fields() != stored->num_fields()) {
     return Invalid("it holds {}, where the table has {}", data->type->ToString(),
                    stored->ToString());
   }

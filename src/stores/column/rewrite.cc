@@ -24,7 +24,7 @@ constexpr size_t kMostMergedRuns = 32;
 /// Takes rows in order, and writes a portion whenever it has enough.
 class PortionSink {
  public:
-  /// So that the last portion is not a sliver, it is told about how many rows will come.
+  /// `rows` is about how many will come. They are spread evenly, so that no portion is tiny.
   PortionSink(const TableDefinition& table, int64_t rows, TableFiles& files,
               const WriteContext& context)
       : table_(table), files_(files), context_(context) {
@@ -79,7 +79,7 @@ class PortionSink {
   std::vector<PortionPtr> portions_;
 };
 
-/// About a mebibyte's worth.
+/// Returns how many of the portion's rows take about a mebibyte.
 int64_t BatchRowsOf(const Portion& portion) {
   return std::clamp<int64_t>((portion.rows() << 20) / std::max<int64_t>(portion.memory_bytes, 1), 1,
                              kCopiedRows);
@@ -92,15 +92,15 @@ class RunReader {
       : state_(state), context_(context), columns_(state.definition().origins.size()) {
     std::iota(columns_.begin(), columns_.end(), 0);
     const std::span<const RowRange> rows = state.layout->numbering.file_rows();
-    pieces_ =
+    groups_ =
         state.layout->numbering.ByGroup(RowSet({rows[run.begin].begin, rows[run.end - 1].end}));
   }
 
-  /// With the table's row numbers. Nothing at the end.
+  /// Returns the next batch, with the table's row numbers, or nothing at the end.
   arrow::Result<std::optional<GroupBatch>> Next() {
     while (!reader_ || reader_->done()) {
-      if (next_ == pieces_.size()) return std::nullopt;
-      const RowNumbering::Group& group = state_.layout->numbering.groups()[pieces_[next_++].group];
+      if (next_ == groups_.size()) return std::nullopt;
+      const RowNumbering::Group& group = state_.layout->numbering.groups()[groups_[next_++].group];
       const Portion& portion = *state_.layout->portions[group.file];
       first_row_ = group.rows.begin;
       reader_.reset();
@@ -112,16 +112,14 @@ class RunReader {
                       state_.Live(group.rows).Shifted(-first_row_), columns_);
     }
     ARROW_ASSIGN_OR_RAISE(const GroupBatch batch, reader_->Next());
-    GroupBatch numbered{.values = batch.values};
-    numbered.rows.AddShifted(batch.rows, first_row_);
-    return numbered;
+    return GroupBatch{batch.rows.Shifted(first_row_), batch.values};
   }
 
  private:
   const ColumnState& state_;
   const ReadContext& context_;
   std::vector<int> columns_;
-  std::vector<GroupRows> pieces_;
+  std::vector<GroupRows> groups_;
   size_t next_ = 0;
   RowId first_row_ = 0;
   std::optional<OpenGroup> group_;
@@ -136,7 +134,7 @@ void AppendNumbers(const RowSet& rows, std::vector<RowId>* numbers) {
 
 /// One run's place in a merge.
 struct RunCursor {
-  /// False at the end.
+  /// Moves to the next row. Returns false at the end.
   arrow::Result<bool> Advance() {
     if (fragment && ++offset < fragment->num_rows()) return true;
     ARROW_ASSIGN_OR_RAISE(const std::optional<GroupBatch> batch, reader->Next());
@@ -155,7 +153,7 @@ struct RunCursor {
   int32_t offset = 0;
 };
 
-/// Each of `runs` is in the table's order.
+/// Merges the rows of `runs`, each of which is sorted by the table's ORDER_BY, into `sink`.
 arrow::Status MergeRuns(const ColumnState& state, std::span<const PortionRun> runs,
                         const ReadContext& context, PortionSink& sink,
                         std::vector<RowId>* origins) {
@@ -178,7 +176,7 @@ arrow::Status MergeRuns(const ColumnState& state, std::span<const PortionRun> ru
     RunCursor& cursor = cursors[i];
     rows.push_back(cursor.row());
     if (origins != nullptr) origins->push_back(cursor.numbers[cursor.offset]);
-    // The rows are copied before a fragment that they lie in goes.
+    // The rows must be copied before the cursor frees the fragment that holds some of them.
     if (cursor.offset + 1 == cursor.fragment->num_rows()) {
       ARROW_RETURN_NOT_OK(sink.Add(rows));
       rows.clear();
@@ -189,7 +187,7 @@ arrow::Status MergeRuns(const ColumnState& state, std::span<const PortionRun> ru
   return arrow::Status::OK();
 }
 
-/// The live rows of `runs`, which are neighbours, as new portions.
+/// Writes the live rows of `runs`, which are neighbours, as new portions.
 arrow::Result<std::vector<PortionPtr>> CopyRuns(const ColumnState& state,
                                                 std::span<const PortionRun> runs,
                                                 const WriteContext& context,
@@ -214,7 +212,7 @@ arrow::Result<std::vector<PortionPtr>> CopyRuns(const ColumnState& state,
   }
 }
 
-/// Merges in as many passes as it takes. Each portion is in the table's order already.
+/// Merge-sorts portions that are each sorted already, in as many passes as it takes.
 arrow::Result<std::vector<PortionPtr>> Cluster(const ColumnState& state, PortionRun run,
                                                const WriteContext& context,
                                                std::vector<RowId>* origins) {

@@ -1,7 +1,6 @@
 #include "stores/column/row_order.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace hayfork {
 

@@ -9,7 +9,6 @@
 #include <arrow/buffer.h>
 
 #include "core/index/pack/format/envelope.h"
-#include "core/storage/path.h"
 
 namespace hayfork {
 namespace {
@@ -75,7 +74,7 @@ class TableOutput final : public OutputFile {
   bool committed_ = false;
 };
 
-/// An id and an ending, or a log that was never put in place.
+/// Whether the store made this name: an id with an extension, or a log that was never installed.
 bool IsTableFileName(std::string_view name) {
   constexpr size_t kIdDigits = 32;
   return name.find_first_not_of("0123456789abcdef") == kIdDigits
@@ -144,30 +143,6 @@ void TableFiles::Close() {
   open_.clear();
 }
 
-arrow::Result<std::vector<FileInfo>> TableFiles::ListChildren(const std::string& folder,
-                                                              IoCounters& counters) {
-  ++counters.requests;
-  ARROW_ASSIGN_OR_RAISE(const auto entries, home_->disk().List(folder));
-  std::vector<FileInfo> files;
-  files.reserve(entries.size());
-  for (const auto& [name, is_folder, size] : entries) {
-    files.push_back(
-        {JoinPath(folder, name), is_folder ? FileInfo::kFolder : FileInfo::kFile, size});
-  }
-  return files;
-}
-
-arrow::Result<std::vector<FileInfo>> TableFiles::List(const std::string& folder,
-                                                      const ListFilter& skip,
-                                                      IoCounters& counters) {
-  ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> files, ListChildren(folder, counters));
-  std::erase_if(files, [&](const FileInfo& file) {
-    return file.type != FileInfo::kFile ||
-           (skip && skip(std::string_view(file.path).substr(folder.size() + 1), file.type));
-  });
-  return files;
-}
-
 arrow::Result<FileInfo> TableFiles::Stat(const std::string& path, IoCounters& counters) {
   ++counters.requests;
   const auto file = home_->disk().Open(path, Disk::Mode::kRead);
@@ -181,11 +156,6 @@ arrow::Result<std::shared_ptr<InputFile>> TableFiles::Open(const std::string& pa
                                                            IoCounters& counters) {
   ARROW_ASSIGN_OR_RAISE(const FileInfo info, Stat(path, counters));
   return OpenImmutable(info, counters);
-}
-
-arrow::Result<std::shared_ptr<InputFile>> TableFiles::Open(const FileInfo& listed,
-                                                           IoCounters& counters) {
-  return OpenImmutable(listed, counters);
 }
 
 arrow::Result<std::shared_ptr<InputFile>> TableFiles::OpenImmutable(const FileInfo& listed,

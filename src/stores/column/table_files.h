@@ -6,7 +6,6 @@
 #include <memory>
 #include <mutex>
 #include <set>
-#include <span>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -66,18 +65,23 @@ class TableFiles final : public FileSystem, public std::enable_shared_from_this<
 
   /// Stops all further removals, because another process may take over the folder.
   void Close();
-  bool closed() const { return closed_; }
 
   bool is_remote() const override { return false; }
   arrow::Result<FileInfo> Stat(const std::string& path, IoCounters& counters) override;
-  arrow::Result<std::vector<FileInfo>> List(const std::string& folder, const ListFilter& skip,
-                                            IoCounters& counters) override;
+  arrow::Result<std::vector<FileInfo>> List(const std::string& folder, const ListFilter&,
+                                            IoCounters& counters) override {
+    return ListChildren(folder, counters);
+  }
   arrow::Result<std::vector<FileInfo>> ListChildren(const std::string& folder,
-                                                    IoCounters& counters) override;
+                                                    IoCounters&) override {
+    return arrow::Status::Invalid("only the log says which files in \"", folder, "\" count");
+  }
   arrow::Result<std::shared_ptr<InputFile>> Open(const std::string& path,
                                                  IoCounters& counters) override;
   arrow::Result<std::shared_ptr<InputFile>> Open(const FileInfo& listed,
-                                                 IoCounters& counters) override;
+                                                 IoCounters& counters) override {
+    return OpenImmutable(listed, counters);
+  }
   arrow::Result<std::shared_ptr<InputFile>> OpenImmutable(const FileInfo& listed,
                                                           IoCounters& counters) override;
   arrow::Result<std::unique_ptr<OutputFile>> Create(const std::string& path,

@@ -94,11 +94,7 @@ arrow::Result<MemoryRows> MemoryRows::Reshape(const TableDefinition& from,
       }
       std::shared_ptr<arrow::Array>& filling = fillings[columns.size()];
       if (!filling || filling->length() < batch.num_rows()) {
-        ARROW_ASSIGN_OR_RAISE(
-            filling,
-            origin.earlier_value
-                ? arrow::Concatenate(arrow::ArrayVector(batch.num_rows(), origin.earlier_value))
-                : arrow::MakeArrayOfNull(field->type(), batch.num_rows()));
+        ARROW_ASSIGN_OR_RAISE(filling, RepeatValue(origin.earlier_value, field, batch.num_rows()));
       }
       columns.push_back(filling->Slice(0, batch.num_rows()));
     }
@@ -116,23 +112,13 @@ bool MemoryRows::NeedsCompaction() const {
 arrow::Result<MemoryRows> MemoryRows::Compact(const TableDefinition& table) const {
   RowSet live;
   dead_.AddLive({0, fragments_.num_rows()}, &live);
-  std::vector<std::vector<RowRange>> parts;
-  int64_t room = 0;
-  for (RowRange range : live.ranges()) {
-    while (range.size() > 0) {
-      if (room == 0) {
-        parts.emplace_back();
-        room = table.fragment_rows;
-      }
-      const int64_t taken = std::min(room, range.size());
-      parts.back().push_back({range.begin, range.begin + taken});
-      range.begin += taken;
-      room -= taken;
-    }
+  std::vector<RowSet> parts;
+  for (RowTaker taker(std::move(live)); taker.left() > 0;) {
+    parts.push_back(taker.Take(std::min(table.fragment_rows, taker.left())));
   }
   std::vector<arrow::RecordBatchVector> copies(parts.size());
   ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(parts), ThreadsFor(live_rows()), [&](int64_t i) {
-    return Copy(fragments_, parts[i], table, &copies[i]);
+    return Copy(fragments_, parts[i].ranges(), table, &copies[i]);
   }));
   MemoryRows compacted;
   for (const arrow::RecordBatchVector& batches : copies) {

@@ -11,13 +11,15 @@ constexpr int64_t kPartRows = 8192;
 /// Handing on a batch costs as much as copying about this many rows.
 constexpr int64_t kShortestSlice = 512;
 
-/// Calls `visit(first row's place, range)` for each piece of `rows` that lies in one fragment.
+/// Cuts the ranges of `rows` at the ends of fragments, and calls `visit(first row, range)` for
+/// each.
 template <typename Visit>
-arrow::Status ForEachPiece(const FragmentList& fragments, const RowSet& rows, Visit visit) {
+arrow::Status ForEachRange(RowsInMemory source, const RowSet& rows, Visit visit) {
   for (RowRange range : rows.ranges()) {
     while (range.size() > 0) {
-      const RowRef at = fragments.Locate(range.begin);
-      const RowId end = std::min(range.end, fragments.rows(at.ordinal).end);
+      const RowRef at = source.fragments.Locate(range.begin - source.first_row);
+      const RowId end =
+          std::min(range.end, source.first_row + source.fragments.rows(at.ordinal).end);
       ARROW_RETURN_NOT_OK(visit(at, RowRange{range.begin, end}));
       range.begin = end;
     }
@@ -38,10 +40,10 @@ std::shared_ptr<arrow::RecordBatch> Slice(RowRef first, int64_t length,
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), length, std::move(arrays));
 }
 
-arrow::Result<ScannedRows> ReadLiveRows(const MemoryRows& source, const arrow::Schema& schema,
+arrow::Result<ScannedRows> ReadLiveRows(RowsInMemory source, const arrow::Schema& schema,
                                         const RowSet& part, std::span<const int> columns) {
   ScannedRows scanned;
-  for (RowRange range : part.ranges()) source.dead().AddLive(range, &scanned.rows);
+  for (RowRange range : part.ranges()) source.dead.AddLive(range, &scanned.rows);
   scanned.rows_read = scanned.rows.CountRows();
 
   std::vector<RowRef> scattered;
@@ -53,17 +55,16 @@ arrow::Result<ScannedRows> ReadLiveRows(const MemoryRows& source, const arrow::S
                          &scanned.batches);
   };
   int32_t last = -1;
-  ARROW_RETURN_NOT_OK(
-      ForEachPiece(source.fragments(), scanned.rows, [&](RowRef at, RowRange piece) {
-        if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
-        if (piece.size() < kShortestSlice) {
-          LocateRange(source.fragments(), piece, &scattered);
-          return arrow::Status::OK();
-        }
-        ARROW_RETURN_NOT_OK(flush());
-        scanned.batches.push_back(Slice(at, piece.size(), columns));
-        return arrow::Status::OK();
-      }));
+  ARROW_RETURN_NOT_OK(ForEachRange(source, scanned.rows, [&](RowRef at, RowRange range) {
+    if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
+    if (range.size() < kShortestSlice) {
+      for (int64_t i = 0; i < range.size(); ++i, ++at.offset) scattered.push_back(at);
+      return arrow::Status::OK();
+    }
+    ARROW_RETURN_NOT_OK(flush());
+    scanned.batches.push_back(Slice(at, range.size(), columns));
+    return arrow::Status::OK();
+  }));
   ARROW_RETURN_NOT_OK(flush());
   return scanned;
 }
@@ -71,7 +72,7 @@ arrow::Result<ScannedRows> ReadLiveRows(const MemoryRows& source, const arrow::S
 /// A part is small and needs no decoding, so it comes in one step.
 class MemoryPartReader final : public PartReader {
  public:
-  MemoryPartReader(const MemoryRows& source, const arrow::Schema& schema, const RowSet& part,
+  MemoryPartReader(RowsInMemory source, const arrow::Schema& schema, const RowSet& part,
                    std::span<const int> columns)
       : source_(source), schema_(schema), part_(part), columns_(columns) {}
 
@@ -81,7 +82,7 @@ class MemoryPartReader final : public PartReader {
   }
 
  private:
-  const MemoryRows& source_;
+  const RowsInMemory source_;
   const arrow::Schema& schema_;
   const RowSet& part_;
   std::span<const int> columns_;
@@ -90,24 +91,24 @@ class MemoryPartReader final : public PartReader {
 
 }  // namespace
 
-std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows) {
+std::vector<RowSet> SplitRows(RowsInMemory source, const RowSet& rows) {
   std::vector<RowSet> parts;
   int64_t part_rows = kPartRows;
   int32_t last = -1;
-  std::ignore = ForEachPiece(fragments, rows, [&](RowRef at, RowRange piece) {
+  std::ignore = ForEachRange(source, rows, [&](RowRef at, RowRange range) {
     if (part_rows >= kPartRows && at.ordinal != last) {
       parts.emplace_back();
       part_rows = 0;
     }
-    parts.back().Add(piece);
-    part_rows += piece.size();
+    parts.back().Add(range);
+    part_rows += range.size();
     last = at.ordinal;
     return arrow::Status::OK();
   });
   return parts;
 }
 
-std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+std::unique_ptr<PartReader> ScanRows(RowsInMemory source, const arrow::Schema& schema,
                                      const RowSet& part, std::span<const int> columns) {
   return std::make_unique<MemoryPartReader>(source, schema, part, columns);
 }

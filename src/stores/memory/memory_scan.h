@@ -5,18 +5,23 @@
 #include <span>
 #include <vector>
 
-#include <arrow/result.h>
-
+#include "core/index/dead_rows.h"
 #include "core/table/table.h"
-#include "stores/memory/memory_rows.h"
 
 namespace hayfork {
 
-std::vector<RowSet> SplitRows(const FragmentList& fragments, const RowSet& rows);
+/// Fragments whose rows have the table's numbers from `first_row` on, and the table's deleted rows.
+struct RowsInMemory {
+  const FragmentList& fragments;
+  const DeadRows& dead;
+  RowId first_row = 0;
+};
+
+std::vector<RowSet> SplitRows(RowsInMemory source, const RowSet& rows);
 
 /// Returns a reader that gives long ranges of live rows as slices of their fragments, and copies
 /// the scattered rows between them into new batches.
-std::unique_ptr<PartReader> ScanRows(const MemoryRows& source, const arrow::Schema& schema,
+std::unique_ptr<PartReader> ScanRows(RowsInMemory source, const arrow::Schema& schema,
                                      const RowSet& part, std::span<const int> columns);
 
 }  // namespace hayfork

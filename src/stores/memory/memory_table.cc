@@ -5,7 +5,6 @@
 
 #include <arrow/util/byte_size.h>
 
-#include "core/base/error.h"
 #include "core/index/kind.h"
 #include "core/table/conform.h"
 #include "stores/constraints.h"
@@ -37,11 +36,11 @@ class MemoryTable final : public WritableTable, public NumberedRows {
   }
 
   std::vector<RowSet> Split(const RowSet& rows) const override {
-    return SplitRows(rows_.fragments(), rows);
+    return SplitRows({rows_.fragments(), rows_.dead()}, rows);
   }
 
   std::unique_ptr<PartReader> Scan(const RowSet& part, const ScanRequest& request) const override {
-    return ScanRows(rows_, *definition_->schema, part, request.columns);
+    return ScanRows({rows_.fragments(), rows_.dead()}, *definition_->schema, part, request.columns);
   }
 
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> /*columns*/,
@@ -98,7 +97,8 @@ class MemoryTable final : public WritableTable, public NumberedRows {
                SameIndex(definition, *wanted, *definition_, *held.definition);
       });
     };
-    // A unique index takes a key's newest row for the live one, which dead rows may belie.
+    // A new unique index assumes that a key's newest row is the live one, so dead rows must go
+    // first.
     const bool compact =
         rows_.dead().count() > 0 && std::ranges::any_of(definition.indexes, [&](const auto& index) {
           return index->unique && find(index) == indexes_.end();
@@ -138,16 +138,6 @@ class MemoryTable final : public WritableTable, public NumberedRows {
 
     TablePtr table() const override { return table_; }
 
-    arrow::Result<std::vector<Collision>> FindCollisions(const TableIndex& index,
-                                                         const FragmentList& added) override {
-      return FindCollisionsByKey(*table_, index, added, nullptr);
-    }
-
-    arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
-                                     std::span<const int> columns) override {
-      return table_->Fetch(rows, columns, nullptr);
-    }
-
     arrow::Status Add(const Change& change) override {
       const TableDefinition& definition = *table_->definition();
       ARROW_ASSIGN_OR_RAISE(const FragmentList added, CutIntoFragments(change.append, definition));
@@ -164,7 +154,8 @@ class MemoryTable final : public WritableTable, public NumberedRows {
     std::shared_ptr<const MemoryTable> table_;
   };
 
-  /// Without `previous`, a unique index needs a table without dead rows, and checks its keys.
+  /// Builds the next index. Without `previous`, a unique one checks its keys, and no row may be
+  /// dead.
   arrow::Status BuildIndex(const std::shared_ptr<const IndexDefinition>& definition,
                            const Index* previous = nullptr, size_t unchanged_fragments = 0) {
     ARROW_ASSIGN_OR_RAISE(

@@ -3,8 +3,9 @@
 #include <utility>
 
 #include <arrow/buffer.h>
-#include <arrow/extension_type.h>
 #include <arrow/type.h>
+
+#include "core/base/bytes.h"
 
 namespace hayfork::rowstore {
 namespace {
@@ -17,20 +18,14 @@ void AppendBit(int64_t place, bool bit, std::string* bits) {
 }  // namespace
 
 void AppendCell(Cell cell, std::string* out) {
-  uint64_t head = cell ? cell->size() + 1 : 0;
-  for (; head >= 0x80; head >>= 7) out->push_back(static_cast<char>(head | 0x80));
-  out->push_back(static_cast<char>(head));
+  PutVarint(cell ? cell->size() + 1 : 0, out);
   if (cell) out->append(*cell);
 }
 
 CellShape::CellShape(const arrow::DataType& stored) {
   using arrow::Type;
-  const arrow::DataType& type =
-      stored.id() == Type::EXTENSION
-          ? *static_cast<const arrow::ExtensionType&>(stored).storage_type()
-          : stored;
   // clang-format off
-  switch (type.id()) {
+  switch (stored.storage_id()) {
     case Type::BOOL: kind = kBool; size = 1; break;
     case Type::STRING: case Type::BINARY: kind = kBytes; break;
     case Type::LIST: case Type::MAP: kind = kList; break;
@@ -38,9 +33,9 @@ CellShape::CellShape(const arrow::DataType& stored) {
     case Type::SPARSE_UNION: kind = kUnion; break;
     case Type::FIXED_SIZE_LIST:
       kind = kFixedList;
-      size = static_cast<const arrow::FixedSizeListType&>(type).list_size();
+      size = static_cast<const arrow::FixedSizeListType&>(stored).list_size();
       break;
-    default: size = type.byte_width();
+    default: size = stored.byte_width();
   }
   // clang-format on
 }

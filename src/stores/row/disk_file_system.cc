@@ -21,24 +21,24 @@ IOStatus ToRocks(const arrow::Status& status) {
                             : IOStatus::IOError(status.message());
 }
 
-arrow::Status ReadInto(DiskFile& file, uint64_t offset, std::span<char> room,
-                       rocksdb::Slice* result) {
-  const arrow::Result<int64_t> count = file.ReadAt(static_cast<int64_t>(offset), room);
-  *result = {room.data(), static_cast<size_t>(count.ValueOr(0))};
-  if (thread_counters != nullptr) {
-    thread_counters->bytes_read += count.ValueOr(0);
-    ++thread_counters->requests;
-  }
-  return count.status();
-}
-
-class FileInOrder final : public rocksdb::FSSequentialFile {
+/// A file that RocksDB reads, in either of its two ways.
+class ReadableFile final : public rocksdb::FSSequentialFile, public rocksdb::FSRandomAccessFile {
  public:
-  FileInOrder(DiskFileSystem& system, std::shared_ptr<DiskFile> file)
+  ReadableFile(DiskFileSystem& system, std::shared_ptr<DiskFile> file)
       : system_(system), file_(std::move(file)) {}
 
-  IOStatus Read(size_t size, Io, rocksdb::Slice* result, char* room, Debug) override {
-    IOStatus status = system_.AfterRead(ReadInto(*file_, offset_, {room, size}, result));
+  IOStatus Read(uint64_t offset, size_t size, Io, rocksdb::Slice* result, char* room,
+                Debug) const override {
+    const arrow::Result<int64_t> count = file_->ReadAt(static_cast<int64_t>(offset), {room, size});
+    *result = {room, static_cast<size_t>(count.ValueOr(0))};
+    if (thread_counters != nullptr) {
+      thread_counters->bytes_read += count.ValueOr(0);
+      ++thread_counters->requests;
+    }
+    return system_.AfterRead(count.status());
+  }
+  IOStatus Read(size_t size, Io io, rocksdb::Slice* result, char* room, Debug debug) override {
+    IOStatus status = Read(offset_, size, io, result, room, debug);
     offset_ += result->size();
     return status;
   }
@@ -53,21 +53,6 @@ class FileInOrder final : public rocksdb::FSSequentialFile {
   uint64_t offset_ = 0;
 };
 
-class FileAtRandom final : public rocksdb::FSRandomAccessFile {
- public:
-  FileAtRandom(DiskFileSystem& system, std::shared_ptr<DiskFile> file)
-      : system_(system), file_(std::move(file)) {}
-
-  IOStatus Read(uint64_t offset, size_t size, Io, rocksdb::Slice* result, char* room,
-                Debug) const override {
-    return system_.AfterRead(ReadInto(*file_, offset, {room, size}, result));
-  }
-
- private:
-  DiskFileSystem& system_;
-  const std::shared_ptr<DiskFile> file_;
-};
-
 }  // namespace
 
 CountedReads::CountedReads(const ReadContext* context)
@@ -75,7 +60,7 @@ CountedReads::CountedReads(const ReadContext* context)
 
 CountedReads::~CountedReads() { thread_counters = outer_; }
 
-/// As it stands, keeps nothing.
+/// A file that drops whatever RocksDB writes to it. Its subclasses keep the bytes.
 class DiskFileSystem::WrittenFile : public rocksdb::FSWritableFile {
  public:
   using FSWritableFile::Append;
@@ -177,7 +162,7 @@ IOStatus DiskFileSystem::NewSequentialFile(Path path, Options,
                                            std::unique_ptr<rocksdb::FSSequentialFile>* file,
                                            Debug) {
   const auto opened = disk().Open(path, Disk::Mode::kRead);
-  if (opened.ok()) *file = std::make_unique<FileInOrder>(*this, *opened);
+  if (opened.ok()) *file = std::make_unique<ReadableFile>(*this, *opened);
   return AfterRead(opened.status());
 }
 
@@ -185,7 +170,7 @@ IOStatus DiskFileSystem::NewRandomAccessFile(Path path, Options,
                                              std::unique_ptr<rocksdb::FSRandomAccessFile>* file,
                                              Debug) {
   const auto opened = disk().Open(path, Disk::Mode::kRead);
-  if (opened.ok()) *file = std::make_unique<FileAtRandom>(*this, *opened);
+  if (opened.ok()) *file = std::make_unique<ReadableFile>(*this, *opened);
   return AfterRead(opened.status());
 }
 

@@ -8,14 +8,14 @@
 namespace hayfork::rowstore {
 namespace {
 
-/// Past these, a condition is left to the check of each row.
+/// A condition that would exceed these limits makes no ranges, and is tested on each row instead.
 constexpr size_t kMostCombinations = 65536;
 constexpr size_t kMostPoints = size_t{1} << 22;
 
 /// Conditions that all hold.
 using Term = std::vector<const Condition*>;
 
-/// Terms of which one holds wherever `relaxed` does.
+/// Returns terms of which at least one holds wherever `relaxed` does.
 std::vector<Term> TermsOf(const Predicate& relaxed, const KeyCodec& keys) {
   if (relaxed.kind == Predicate::kCondition) {
     const FieldRef& field = relaxed.condition.field;
@@ -46,7 +46,7 @@ std::string After(std::string_view prefix) {
   return KeyAfterPrefix(prefix).value_or(std::string(kPastParts));
 }
 
-/// What a term leaves of one column, as parts of keys.
+/// The values that a term allows in one column of the key, encoded as parts of keys.
 struct Parts {
   Parts(const Term& term, const KeyCodec& keys, size_t place) {
     const auto part = [&](std::string_view value) {
@@ -88,11 +88,11 @@ struct Parts {
 
   std::string begin{kFirstPart};
   std::string end{kPastParts};
-  /// Ascending. If there is a list, no others.
+  /// If the term lists values, these are the only ones allowed, in ascending order.
   std::optional<std::vector<std::string>> points;
 };
 
-/// Returns how many points it looked at.
+/// Appends the key ranges of one term, and returns how many points it looked at.
 size_t AddRanges(const Term& term, const KeyCodec& keys, std::vector<KeyRange>* ranges) {
   size_t work = 0;
   std::vector<std::string> prefixes = {""};

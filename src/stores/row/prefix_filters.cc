@@ -1,7 +1,5 @@
 #include "stores/row/prefix_filters.h"
 
-#include <rocksdb/listener.h>
-
 #include <algorithm>
 #include <random>
 #include <set>
@@ -20,13 +18,13 @@ constexpr std::string_view kFilterSuffix = ".filter";
 constexpr std::string_view kFilterMagic = "HAYFFLT1";
 constexpr const char* kFilterProperty = "hayfork.filters";
 
-/// "" if there is none.
+/// Returns the name of an SST file's filter file, or "" if it has none.
 std::string_view FilterFileOf(const rocksdb::TableProperties& file) {
   const auto found = file.user_collected_properties.find(kFilterProperty);
   return found == file.user_collected_properties.end() ? "" : std::string_view(found->second);
 }
 
-/// With its name in its checksum, a file cannot pass for another.
+/// Encodes a filter file. Its name goes into its checksum, so that it cannot pass for another.
 std::string EncodeFilters(const FileFilters& file, std::string_view name) {
   ByteWriter out;
   out.Raw(kFilterMagic);
@@ -100,7 +98,7 @@ class FilterShelf::Collector final : public rocksdb::TablePropertiesCollector {
     return rocksdb::Status::OK();
   }
 
-  /// RocksDB calls it more than once.
+  /// Writes the filter file. RocksDB calls this more than once for one SST file.
   rocksdb::Status Finish(rocksdb::UserCollectedProperties* properties) override {
     FileFilters file;
     for (const auto& [columns, hashes] : std::exchange(hashes_, {})) {
@@ -125,40 +123,6 @@ class FilterShelf::Collector final : public rocksdb::TablePropertiesCollector {
   std::string name_;
 };
 
-class FilterShelf::Hooks final {
- public:
-  struct Factory final : rocksdb::TablePropertiesCollectorFactory {
-    explicit Factory(std::shared_ptr<FilterShelf> served) : shelf(std::move(served)) {}
-
-    const char* Name() const override { return kFilterProperty; }
-    rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context) override {
-      return std::make_unique<Collector>(*shelf).release();
-    }
-
-    const std::shared_ptr<FilterShelf> shelf;
-  };
-
-  struct Listener final : rocksdb::EventListener {
-    explicit Listener(std::shared_ptr<FilterShelf> served) : shelf(std::move(served)) {}
-
-    void OnTableFileCreated(const rocksdb::TableFileCreationInfo& file) override {
-      shelf->Tie(file.file_path, file.table_properties);
-    }
-    void OnExternalFileIngested(rocksdb::DB*,
-                                const rocksdb::ExternalFileIngestionInfo& file) override {
-      shelf->Tie(file.internal_file_path, file.table_properties);
-    }
-    void OnTableFileDeleted(const rocksdb::TableFileDeletionInfo& file) override {
-      std::unique_lock lock(shelf->mutex_);
-      const auto tie = shelf->names_.extract(std::string(BaseName(file.file_path)));
-      lock.unlock();
-      if (tie) shelf->Remove(tie.mapped());
-    }
-
-    const std::shared_ptr<FilterShelf> shelf;
-  };
-};
-
 FilterShelf::FilterShelf(std::shared_ptr<DiskFileSystem> files, std::string folder,
                          const TableDefinition& table)
     : files_(std::move(files)), folder_(std::move(folder)), keys_(table) {
@@ -168,10 +132,21 @@ FilterShelf::FilterShelf(std::shared_ptr<DiskFileSystem> files, std::string fold
 }
 
 void FilterShelf::Attach(rocksdb::Options* options) {
-  options->listeners.push_back(std::make_shared<Hooks::Listener>(shared_from_this()));
-  if (rates_.empty()) return;
-  options->table_properties_collector_factories.push_back(
-      std::make_shared<Hooks::Factory>(shared_from_this()));
+  options->listeners.push_back(shared_from_this());
+  if (!rates_.empty()) options->table_properties_collector_factories.push_back(shared_from_this());
+}
+
+const char* FilterShelf::Name() const { return kFilterProperty; }
+
+rocksdb::TablePropertiesCollector* FilterShelf::CreateTablePropertiesCollector(Context) {
+  return std::make_unique<Collector>(*this).release();
+}
+
+void FilterShelf::OnTableFileDeleted(const rocksdb::TableFileDeletionInfo& file) {
+  std::unique_lock lock(mutex_);
+  const auto tie = names_.extract(std::string(BaseName(file.file_path)));
+  lock.unlock();
+  if (tie) Remove(tie.mapped());
 }
 
 std::vector<size_t> FilterShelf::prefixes() const {

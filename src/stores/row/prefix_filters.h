@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <rocksdb/listener.h>
 #include <rocksdb/options.h>
 #include <rocksdb/table_properties.h>
 
@@ -14,7 +15,6 @@
 #include <memory>
 #include <mutex>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <arrow/result.h>
@@ -48,7 +48,9 @@ struct FileFilters {
 };
 
 /// Holds the prefix filters of all SST files of one RocksDB. Any thread may use it.
-class FilterShelf : public std::enable_shared_from_this<FilterShelf> {
+class FilterShelf final : public rocksdb::EventListener,
+                          public rocksdb::TablePropertiesCollectorFactory,
+                          public std::enable_shared_from_this<FilterShelf> {
  public:
   FilterShelf(std::shared_ptr<DiskFileSystem> files, std::string folder,
               const TableDefinition& table);
@@ -73,11 +75,23 @@ class FilterShelf : public std::enable_shared_from_this<FilterShelf> {
 
  private:
   class Collector;
-  class Hooks;
+
+  // RocksDB calls these, once Attach has run.
+  const char* Name() const override;
+  rocksdb::TablePropertiesCollector* CreateTablePropertiesCollector(Context) override;
+  void OnTableFileCreated(const rocksdb::TableFileCreationInfo& file) override {
+    Tie(file.file_path, file.table_properties);
+  }
+  void OnExternalFileIngested(rocksdb::DB*,
+                              const rocksdb::ExternalFileIngestionInfo& file) override {
+    Tie(file.internal_file_path, file.table_properties);
+  }
+  void OnTableFileDeleted(const rocksdb::TableFileDeletionInfo& file) override;
 
   arrow::Result<FileFilters> ReadFile(const std::string& name) const;
   /// Writes a filter file, and returns its name.
   std::string Add(FileFilters filters);
+  /// Remembers which filter file goes with the SST file at `path`.
   void Tie(const std::string& path, const rocksdb::TableProperties& file);
   void Remove(const std::string& name);
 

@@ -21,7 +21,7 @@ constexpr uint64_t kFileBytes = uint64_t{64} << 20;
 /// Each insert asks whether its key is taken, so even a table with no filter has one of this rate.
 constexpr double kLoosestKeyRate = 0.01;
 
-/// It would write keys to a file that nothing erases.
+/// Replaces RocksDB's logger, which would write keys to a file that nothing erases.
 struct NoLogger final : rocksdb::Logger {
   NoLogger() : Logger(rocksdb::InfoLogLevel::HEADER_LEVEL) {}
   void Logv(const char*, va_list) override {}
@@ -135,7 +135,7 @@ arrow::Status Rocks::OpenToRead() {
 }
 
 arrow::Status Rocks::OpenToWrite() {
-  // Before RocksDB can begin a compaction, and so write files of its own.
+  // The folder is tidied before RocksDB can begin a compaction, and so write files of its own.
   ARROW_ASSIGN_OR_RAISE(const auto entries, files_->disk().List(folder_));
   filters_->Load(entries);
   for (const Disk::Entry& entry : entries) {

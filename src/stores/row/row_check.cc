@@ -1,4 +1,4 @@
-// Holds a row table's files against their checksums, and its keys and filters against its rows.
+// Checks a row table's files against their checksums, and its keys and filters against its rows.
 
 #include <rocksdb/sst_file_reader.h>
 #include <rocksdb/table.h>
@@ -28,7 +28,7 @@ arrow::Result<bool> PassesFilters(rocksdb::SstFileReader& file, const FileFilter
   return passes;
 }
 
-/// An error is damage to the rows.
+/// Checks one SST file. Damage to its rows is an error, and damage to its filters goes to `damage`.
 arrow::Status CheckFile(const RowLayout& layout, const std::string& path, Damage* damage) {
   rocksdb::BlockBasedTableOptions uncached;
   uncached.no_block_cache = true;

@@ -1,7 +1,6 @@
 #include "stores/row/row_folder.h"
 
 #include <algorithm>
-#include <charconv>
 #include <tuple>
 #include <utility>
 
@@ -21,13 +20,6 @@ std::string GenerationPath(const std::string& folder, int64_t generation) {
   return fmt::format("{}/{}", folder, generation);
 }
 
-/// 0 for any other name.
-int64_t GenerationNamed(const std::string& name) {
-  int64_t number = 0;
-  std::from_chars(name.data(), name.data() + name.size(), number);
-  return std::to_string(number) == name ? number : 0;
-}
-
 arrow::Status NoteProgress(const WriteContext& context, std::string_view verb, int64_t done,
                            int64_t total) {
   if (done % kRowsBetweenReports != 0) return arrow::Status::OK();
@@ -35,7 +27,7 @@ arrow::Status NoteProgress(const WriteContext& context, std::string_view verb, i
   return context.io ? context.io->CheckCancelled() : arrow::Status::OK();
 }
 
-/// The rows of `version`, as `definition` writes them.
+/// Returns the rows of `version`, encoded for `definition`.
 EditSource RowsOf(const RowVersion& version, const TableDefinition& definition,
                   std::string_view verb, const WriteContext& context) {
   return [&, verb](const EditVisitor& visit) {
@@ -142,7 +134,7 @@ arrow::Result<RowVersion> RowFolder::Open(const ReadContext& context) {
     } else {
       Sweep(/*all=*/true);
       // Closing then writes a log that knows its own length.
-      has_written_ = !log.contents.log->Continues(log.contents.log->end());
+      has_written_ = !log.contents.log->CanAppendAt(log.contents.log->end());
     }
     ARROW_ASSIGN_OR_RAISE(const RowCounts counts, ReadCounts(rocks));
     return RowVersion{std::make_shared<const RowLayout>(log.head.definition, rocks),
@@ -150,9 +142,9 @@ arrow::Result<RowVersion> RowFolder::Open(const ReadContext& context) {
   }
 }
 
-bool RowFolder::Continues(const RowVersion& base) const {
+bool RowFolder::CanWriteAfter(const RowVersion& base) const {
   return layout_ && counts_.statements == base.counts.statements &&
-         layout_->rocks->stopped().ok() && log_->Continues(log_->end());
+         layout_->rocks->stopped().ok() && log_->CanAppendAt(log_->end());
 }
 
 RowVersion RowFolder::Newest() const {
@@ -183,7 +175,7 @@ arrow::Status RowFolder::Resume(const RowVersion& base, const DefinitionPtr& def
   }
   log_ = log.contents.log;
   const bool keeps_log =
-      !has_written_ && definition == base.layout->definition && log_->Continues(log_->end());
+      !has_written_ && definition == base.layout->definition && log_->CanAppendAt(log_->end());
   // The process that put the log in place may have died before it synced the name.
   if (keeps_log) ARROW_RETURN_NOT_OK(home_->disk().SyncFolder(home_->folder()));
   has_written_ = true;
@@ -210,11 +202,11 @@ arrow::Result<RowVersion> RowFolder::Commit(const RowVersion& base, StagedEdits&
   const Edits* few = edits.in_memory();
   const bool is_large =
       few == nullptr || std::ssize(*few) >= most_rows || edits.bytes() >= kLogBytes;
-  // Into the present generation, RocksDB would take the files only to write them once more.
+  // An empty table gets a new generation, since the present one would compact the files again.
   if (is_large && base.counts.rows == 0) {
     return Replace(base, definition, counts, EditsOf(edits, counts, context));
   }
-  if (!Continues(base)) ARROW_RETURN_NOT_OK(Resume(base, definition, context));
+  if (!CanWriteAfter(base)) ARROW_RETURN_NOT_OK(Resume(base, definition, context));
   if (is_large || logged_rows_ >= most_rows || log_->end() >= kLogBytes) {
     // No SST file may get a statement whose sync can still fail.
     ARROW_RETURN_NOT_OK(base.AwaitDurable());
@@ -261,7 +253,7 @@ arrow::Result<RowVersion> RowFolder::Replace(const RowVersion& base,
   ARROW_ASSIGN_OR_RAISE(const auto entries, home_->disk().List(home_->folder()));
   int64_t generation = generation_ + 1;
   for (const Disk::Entry& entry : entries) {
-    generation = std::max(generation, GenerationNamed(entry.name) + 1);
+    generation = std::max(generation, FolderNumber(entry.name) + 1);
   }
   ARROW_ASSIGN_OR_RAISE(
       auto rocks, MakeGeneration(home_, home_->database(),
@@ -281,7 +273,7 @@ arrow::Result<RowVersion> RowFolder::Replace(const RowVersion& base,
 void RowFolder::Sweep(bool all) const {
   Disk& disk = home_->disk();
   for (const Disk::Entry& entry : disk.List(home_->folder()).ValueOr(std::vector<Disk::Entry>())) {
-    const int64_t generation = GenerationNamed(entry.name);
+    const int64_t generation = FolderNumber(entry.name);
     if (!entry.is_folder || generation == generation_ || (generation == 0 && !all)) continue;
     // The log that names this generation must not give way to an older one.
     if (!disk.SyncFolder(home_->folder()).ok() || !home_->database().may_remove()) return;
@@ -290,7 +282,7 @@ void RowFolder::Sweep(bool all) const {
 }
 
 arrow::Result<RowVersion> RowFolder::DiscardFailedWrites(const RowVersion& base) {
-  if (!has_written_ || Continues(base)) return base;
+  if (!has_written_ || CanWriteAfter(base)) return base;
   return Redefine(base, base.layout->definition, {});
 }
 
@@ -305,7 +297,7 @@ arrow::Status RowFolder::CopyTo(const RowVersion& base, const std::string& folde
 
 void RowFolder::Close(const RowVersion& base) {
   const auto close = [&] {
-    if (!Continues(base)) ARROW_RETURN_NOT_OK(Resume(base, base.layout->definition, {}));
+    if (!CanWriteAfter(base)) ARROW_RETURN_NOT_OK(Resume(base, base.layout->definition, {}));
     if (log_->end() >= kClosedLogBytes) ARROW_RETURN_NOT_OK(Checkpoint());
     layout_->rocks->Pause();
     return log_->Close();

@@ -57,7 +57,8 @@ class RowFolder {
   void Close(const RowVersion& base);
 
  private:
-  bool Continues(const RowVersion& base) const;
+  /// Whether the open RocksDB and log hold exactly `base`, so that a write need not resume first.
+  bool CanWriteAfter(const RowVersion& base) const;
   arrow::Status Resume(const RowVersion& base, const DefinitionPtr& definition,
                        const WriteContext& context);
   arrow::Status Checkpoint();

@@ -1,8 +1,10 @@
-#include "stores/row/row_reads.h"
+// Fetches the rows of a row table by key.
 
 #include <algorithm>
 #include <atomic>
 #include <utility>
+
+#include "stores/row/row_table.h"
 
 namespace hayfork::rowstore {
 namespace {
@@ -24,7 +26,7 @@ void EncodeKey(const KeyCodec& keys, std::span<const std::string_view> parts, st
 arrow::Result<FetchedRows> FetchOne(const RowVersion& version, const KeyFetch& fetch) {
   const RowLayout& layout = *version.layout;
   std::shared_ptr<FetchScratch>& kept = *fetch.scratch;
-  // Otherwise the last result is still open, and has the row.
+  // The scratch can be reused only if the last result, which holds its row, is gone.
   if (kept.use_count() == 1) {
     std::atomic_thread_fence(std::memory_order_acquire);
   } else {
@@ -91,33 +93,15 @@ void RowNumbers::Clear() {
   ends_.resize(1);
 }
 
-arrow::Result<FetchedRows> FetchRows(const RowVersion& version, const KeyFetch& fetch) {
+arrow::Result<FetchedRows> RowTable::FetchKeys(const KeyFetch& fetch) const {
   const CountedReads counted(fetch.context);
   const int64_t searched = FilesSearchedByGets();
-  const bool is_one = fetch.parts.size() == version.layout->keys.size() &&
+  const bool is_one = fetch.parts.size() == version_.layout->keys.size() &&
                       fetch.scratch != nullptr && fetch.places == nullptr;
   arrow::Result<FetchedRows> fetched =
-      is_one ? FetchOne(version, fetch) : FetchMany(version, fetch);
+      is_one ? FetchOne(version_, fetch) : FetchMany(version_, fetch);
   if (fetched.ok()) fetched->fragments_read = FilesSearchedByGets() - searched;
   return fetched;
-}
-
-arrow::Status RowCollector::Add(std::string_view value) {
-  if (decoder_.is_full()) EndFragment();
-  return decoder_.Append(value);
-}
-
-void RowCollector::EndFragment() {
-  const auto ordinal = static_cast<int32_t>(fetched_.decoded.size());
-  const Fragment& fragment = *fetched_.decoded.emplace_back(decoder_.FinishInPlace());
-  for (int32_t row = 0; row < fragment.num_rows(); ++row) {
-    fetched_.rows.push_back({&fragment, row, ordinal});
-  }
-}
-
-FetchedRows RowCollector::Finish() && {
-  if (decoder_.rows() > 0) EndFragment();
-  return std::move(fetched_);
 }
 
 }  // namespace hayfork::rowstore

@@ -3,10 +3,9 @@
 #include <utility>
 
 #include "core/scan/matching_rows.h"
-#include "core/scan/table_scan.h"
 #include "core/table/gather.h"
 #include "stores/row/key_ranges.h"
-#include "stores/row/row_reads.h"
+#include "stores/row/row_table.h"
 
 namespace hayfork::rowstore {
 namespace {
@@ -25,7 +24,7 @@ class OpenedFiles {
     files_.insert(&file);
   }
 
-  /// How many more there are than at the last call. A Get does not say which it searched.
+  /// Returns how many files are new since the last call. A Get tells only how many it searched.
   int64_t TakeCount(int64_t searched_by_gets) {
     const std::scoped_lock lock(mutex_);
     searched_ += searched_by_gets;
@@ -111,7 +110,7 @@ class RangeReader final : public PartReader {
     return decoder_.Append(value);
   }
 
-  /// Each number costs memory until the statement ends, so the filter is tested first.
+  /// Numbers the rows that pass the filter. Each number costs memory until the statement ends.
   arrow::Status Number(ScannedRows* scanned) {
     std::vector<std::string> keys = std::exchange(keys_, {});
     const auto is_read = [&](int column) {
@@ -249,9 +248,8 @@ class RangeScan final : public KeyScan {
 
 }  // namespace
 
-std::unique_ptr<KeyScan> SeekRows(const RowVersion& version, const Predicate& predicate,
-                                  RowNumbers* numbers) {
-  return std::make_unique<RangeScan>(version, predicate, numbers);
+std::unique_ptr<KeyScan> RowTable::Seek(const Predicate& predicate) const {
+  return std::make_unique<RangeScan>(version_, predicate, numbers_.get());
 }
 
 }  // namespace hayfork::rowstore

@@ -2,11 +2,7 @@
 
 #include <algorithm>
 
-#include "stores/row/row_reads.h"
-#include "stores/row/row_store.h"
-
-namespace hayfork {
-namespace rowstore {
+namespace hayfork::rowstore {
 
 arrow::Result<WritableTablePtr> TableOf(std::shared_ptr<RowFolder> folder,
                                         arrow::Result<RowVersion> version) {
@@ -23,14 +19,6 @@ arrow::Result<int64_t> RowTable::EstimateBytes(const RowSet& rows, std::span<con
   for (const auto& file : version_.layout->rocks->ListFiles()) bytes += file.size;
   return static_cast<int64_t>(bytes * std::min(rows.CountRows(), live_rows()) /
                               std::max<int64_t>(live_rows(), 1));
-}
-
-std::unique_ptr<KeyScan> RowTable::Seek(const Predicate& predicate) const {
-  return SeekRows(version_, predicate, nullptr);
-}
-
-arrow::Result<FetchedRows> RowTable::FetchKeys(const KeyFetch& fetch) const {
-  return FetchRows(version_, fetch);
 }
 
 arrow::Result<WritableTablePtr> RowTable::Redefine(TableDefinition definition,
@@ -58,19 +46,4 @@ arrow::Result<WritableTablePtr> RowTable::RebuildIndexes(const WriteContext& con
   return TableOf(folder_, folder_->Rewrite(version_, definition(), "indexing", context));
 }
 
-}  // namespace rowstore
-
-arrow::Result<WritableTablePtr> CreateRowTable(TableDefinition definition,
-                                               std::shared_ptr<TableHome> home) {
-  const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
-  return rowstore::TableOf(
-      folder, folder->Create(std::make_shared<const TableDefinition>(std::move(definition))));
-}
-
-arrow::Result<WritableTablePtr> OpenRowTable(std::shared_ptr<TableHome> home,
-                                             const ReadContext& context) {
-  const auto folder = std::make_shared<rowstore::RowFolder>(std::move(home));
-  return rowstore::TableOf(folder, folder->Open(context));
-}
-
-}  // namespace hayfork
+}  // namespace hayfork::rowstore

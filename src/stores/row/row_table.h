@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <utility>
 
 #include "core/table/key_order.h"
@@ -9,11 +10,29 @@
 
 namespace hayfork::rowstore {
 
-/// One version of a row table. In its statistics, each SST file counts as a fragment.
-class RowTable : public DurableTable, public KeyOrder {
+/// Gives numbers to the rows that a statement meets, and remembers the key of each. Any thread may
+/// call Add.
+class RowNumbers {
  public:
-  RowTable(std::shared_ptr<RowFolder> folder, RowVersion version)
-      : folder_(std::move(folder)), version_(std::move(version)) {}
+  /// Gives the keys consecutive numbers, and returns those.
+  RowRange Add(std::span<const std::string> keys);
+  std::string_view KeyOf(RowId row) const;
+  void Clear();
+
+ private:
+  std::mutex mutex_;
+  std::string bytes_;
+  std::vector<size_t> ends_ = {0};
+};
+
+/// One version of a row table. In its statistics, each SST file counts as a fragment.
+class RowTable final : public DurableTable, public KeyOrder {
+ public:
+  /// With `numbers`, scans number their rows there for a writer. They do not see the statement's
+  /// edits, so they must come before its first change.
+  RowTable(std::shared_ptr<RowFolder> folder, RowVersion version,
+           std::shared_ptr<RowNumbers> numbers = nullptr)
+      : folder_(std::move(folder)), version_(std::move(version)), numbers_(std::move(numbers)) {}
 
   const std::shared_ptr<RowFolder>& folder() const { return folder_; }
   const RowVersion& version() const { return version_; }
@@ -28,6 +47,7 @@ class RowTable : public DurableTable, public KeyOrder {
                                        int64_t enough, const ReadContext* context) const override;
 
   const KeyOrder* key_order() const override { return this; }
+  // In row_scan.cc and row_reads.cc.
   std::unique_ptr<KeyScan> Seek(const Predicate& predicate) const override;
   arrow::Result<FetchedRows> FetchKeys(const KeyFetch& fetch) const override;
   const IndexDefinition* key_filter() const override { return StrictestFilter(*definition()); }
@@ -52,6 +72,7 @@ class RowTable : public DurableTable, public KeyOrder {
  private:
   const std::shared_ptr<RowFolder> folder_;
   const RowVersion version_;
+  const std::shared_ptr<RowNumbers> numbers_;
 };
 
 arrow::Result<WritableTablePtr> TableOf(std::shared_ptr<RowFolder> folder,

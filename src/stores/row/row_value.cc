@@ -18,7 +18,7 @@ arrow::Status MalformedRow() {
   return Invalid("a stored row is damaged: it does not fit the table's columns");
 }
 
-/// For the columns that nobody reads.
+/// Returns an array of NULLs for each column, to stand in for those that nobody reads.
 arrow::ArrayDataVector Placeholders(const arrow::Schema& schema, int64_t rows) {
   arrow::ArrayDataVector columns(schema.num_fields(),
                                  arrow::ArrayData::Make(arrow::null(), rows, {nullptr}, rows));
@@ -165,6 +165,24 @@ bool SingleRow::Fill(std::span<const Cell> cells) {
     used += cell->copy(bytes_.data() + used, cell->size());
   }
   return true;
+}
+
+arrow::Status RowCollector::Add(std::string_view value) {
+  if (decoder_.is_full()) EndFragment();
+  return decoder_.Append(value);
+}
+
+void RowCollector::EndFragment() {
+  const auto ordinal = static_cast<int32_t>(fetched_.decoded.size());
+  const Fragment& fragment = *fetched_.decoded.emplace_back(decoder_.FinishInPlace());
+  for (int32_t row = 0; row < fragment.num_rows(); ++row) {
+    fetched_.rows.push_back({&fragment, row, ordinal});
+  }
+}
+
+FetchedRows RowCollector::Finish() && {
+  if (decoder_.rows() > 0) EndFragment();
+  return std::move(fetched_);
 }
 
 }  // namespace hayfork::rowstore

@@ -12,8 +12,7 @@
 
 #include <arrow/status.h>
 
-#include "core/index/fragment.h"
-#include "core/table/definition.h"
+#include "core/table/table.h"
 #include "stores/row/cells.h"
 
 namespace hayfork::rowstore {
@@ -91,6 +90,21 @@ class SingleRow {
   std::vector<Slot> slots_;
   std::string bytes_;
   std::optional<Fragment> fragment_;
+};
+
+/// Decodes stored rows into FetchedRows, with each column at its position in the table.
+class RowCollector {
+ public:
+  RowCollector(const ValueCodec& codec, std::span<const int> columns) : decoder_(codec, columns) {}
+
+  arrow::Status Add(std::string_view value);
+  FetchedRows Finish() &&;
+
+ private:
+  void EndFragment();
+
+  RowDecoder decoder_;
+  FetchedRows fetched_;
 };
 
 }  // namespace hayfork::rowstore

@@ -7,27 +7,10 @@
 #include "core/base/error.h"
 #include "stores/constraints.h"
 #include "stores/describe_row.h"
-#include "stores/row/row_reads.h"
 #include "stores/row/row_table.h"
 
 namespace hayfork::rowstore {
 namespace {
-
-/// A version whose scans number the rows that they meet, for a writer. They do not see the
-/// statement's edits, so they must come before its first change.
-class NumberingTable final : public RowTable {
- public:
-  explicit NumberingTable(const RowTable& base) : RowTable(base.folder(), base.version()) {}
-
-  RowNumbers& numbers() const { return numbers_; }
-
-  std::unique_ptr<KeyScan> Seek(const Predicate& predicate) const override {
-    return SeekRows(version(), predicate, &numbers_);
-  }
-
- private:
-  mutable RowNumbers numbers_;
-};
 
 class RowTableWriter final : public TableWriter {
  public:
@@ -37,7 +20,7 @@ class RowTableWriter final : public TableWriter {
         context_(context),
         rows_(base.live_rows()),
         edits_(base.home(), base.version(), context),
-        table_(std::make_shared<const NumberingTable>(base)) {}
+        table_(std::make_shared<const RowTable>(base.folder(), base.version(), numbers_)) {}
 
   TablePtr table() const override { return table_; }
 
@@ -50,7 +33,7 @@ class RowTableWriter final : public TableWriter {
     for (RowId row = 0; row < added.num_rows(); ++row) {
       layout_.keys.Encode(added.Locate(row), &key);
       ARROW_ASSIGN_OR_RAISE(const auto held, edits_.Find(key));
-      if (held) collisions.push_back({row, table_->numbers().Add({&key, 1}).begin});
+      if (held) collisions.push_back({row, numbers_->Add({&key, 1}).begin});
     }
     return collisions;
   }
@@ -73,7 +56,7 @@ class RowTableWriter final : public TableWriter {
     const CountedReads counted(context_.io.get());
     RowCollector collector(layout_.values, columns);
     for (const RowId row : rows) {
-      ARROW_ASSIGN_OR_RAISE(const auto value, edits_.Find(table_->numbers().KeyOf(row)));
+      ARROW_ASSIGN_OR_RAISE(const auto value, edits_.Find(numbers_->KeyOf(row)));
       if (!value) return Invalid("a row that a scan has met is not found by its key");
       ARROW_RETURN_NOT_OK(collector.Add(*value));
     }
@@ -86,9 +69,9 @@ class RowTableWriter final : public TableWriter {
     for (const auto& batch : change.append) ARROW_RETURN_NOT_OK(added.Append(batch));
     ARROW_RETURN_NOT_OK(CheckNotNull(*layout_.definition, added, change.rows_before));
     for (const RowId row : change.erase) {
-      ARROW_RETURN_NOT_OK(edits_.Put(table_->numbers().KeyOf(row), ""));
+      ARROW_RETURN_NOT_OK(edits_.Put(numbers_->KeyOf(row), ""));
     }
-    table_->numbers().Clear();
+    numbers_->Clear();
     for (size_t i = 0; i < added.size(); ++i) {
       ARROW_RETURN_NOT_OK(Append(added, i, change.rows_before));
     }
@@ -139,7 +122,8 @@ class RowTableWriter final : public TableWriter {
   const WriteContext& context_;
   int64_t rows_;
   StagedEdits edits_;
-  const std::shared_ptr<const NumberingTable> table_;
+  const std::shared_ptr<RowNumbers> numbers_ = std::make_shared<RowNumbers>();
+  const TablePtr table_;
 };
 
 }  // namespace

@@ -6,7 +6,7 @@ namespace hayfork::rowstore {
 namespace {
 
 constexpr std::string_view kScratchFolder = "load";
-/// What a map spends on an entry.
+/// The memory that std::map needs for an entry, beside the bytes of its key and value.
 constexpr int64_t kEntryBytes = 128;
 
 }  // namespace

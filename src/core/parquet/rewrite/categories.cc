@@ -1,7 +1,6 @@
 #include "core/parquet/rewrite/categories.h"
 
 #include <charconv>
-#include <utility>
 
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
@@ -55,7 +54,7 @@ std::string ReadDictionaryPage(const OldChunk& chunk, const ReadContext& context
 }
 
 /// Takes out of `values` those that some kept, or some dropped, row has.
-arrow::Status RemoveUsed(std::span<const OldChunk> chunks, const DroppedRows& dropped,
+arrow::Status RemoveUsed(std::span<const OldChunk> chunks, const DeadRows& dropped,
                          ChunkValues::Which which, Categories* values, const ReadContext& context) {
   for (const OldChunk& chunk : chunks) {
     for (ChunkValues reader(chunk, dropped, which, context); !values->empty();) {
@@ -170,7 +169,7 @@ std::vector<size_t> FindCategoricalLeaves(const OldFile& file) {
 }
 
 arrow::Result<std::shared_ptr<arrow::Array>> KeptCategories(std::span<const OldChunk> chunks,
-                                                            const DroppedRows& dropped,
+                                                            const DeadRows& dropped,
                                                             const ReadContext& context) {
   const std::string dictionary = ReadDictionaryPage(chunks[0], context);
   const std::vector<std::string_view> entries = SplitByteArrays(dictionary);
@@ -207,7 +206,7 @@ arrow::Result<Categories> ListCategories(InputFile& file, const ReadContext& con
   return listed;
 }
 
-arrow::Status RemoveValuesOfRows(InputFile& file, const DroppedRows& dropped,
+arrow::Status RemoveValuesOfRows(InputFile& file, const DeadRows& dropped,
                                  pq::ChunkValues::Which which, Categories* values,
                                  const ReadContext& context) {
   return pq::VisitOldFile(file, context, [&](const pq::OldFile& old) {

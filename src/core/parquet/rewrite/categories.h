@@ -13,7 +13,7 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "core/parquet/rewrite/chunk_values.h"
+#include "core/parquet/rewrite/old_file.h"
 
 namespace hayfork {
 
@@ -23,7 +23,7 @@ using Categories = std::set<std::string, std::less<>>;
 arrow::Result<Categories> ListCategories(InputFile& file, const ReadContext& context);
 
 /// Takes out of `values` those that a kept, or a dropped, row of the file has in any text column.
-arrow::Status RemoveValuesOfRows(InputFile& file, const DroppedRows& dropped,
+arrow::Status RemoveValuesOfRows(InputFile& file, const DeadRows& dropped,
                                  pq::ChunkValues::Which which, Categories* values,
                                  const ReadContext& context);
 
@@ -39,7 +39,7 @@ std::vector<size_t> FindCategoricalLeaves(const OldFile& file);
 /// Returns the entries of the first chunk's dictionary that a kept row of any chunk has, in their
 /// order. `chunks` are all the chunks of one categorical column. It may throw.
 arrow::Result<std::shared_ptr<arrow::Array>> KeptCategories(std::span<const OldChunk> chunks,
-                                                            const DroppedRows& dropped,
+                                                            const DeadRows& dropped,
                                                             const ReadContext& context);
 
 }  // namespace pq

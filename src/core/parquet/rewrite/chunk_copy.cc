@@ -1,6 +1,5 @@
 #include "core/parquet/rewrite/chunk_copy.h"
 
-#include <algorithm>
 #include <array>
 
 #include <arrow/api.h>
@@ -160,7 +159,7 @@ void ChunkCopy::PrepareIndexes(const OldChunk& chunk) {
   }
 }
 
-arrow::Result<int64_t> ChunkCopy::WritePages(const OldChunk& chunk, const DroppedRows& dropped,
+arrow::Result<int64_t> ChunkCopy::WritePages(const OldChunk& chunk, const DeadRows& dropped,
                                              const std::shared_ptr<arrow::Array>& categories,
                                              const std::shared_ptr<arrow::io::OutputStream>& out,
                                              const ReadContext& context) {

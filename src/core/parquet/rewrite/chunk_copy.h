@@ -7,8 +7,7 @@
 #include <parquet/bloom_filter.h>
 #include <parquet/page_index.h>
 
-#include "core/parquet/rewrite/chunk_values.h"
-#include "core/parquet/rewrite/thrift_struct.h"
+#include "core/parquet/rewrite/old_file.h"
 
 namespace hayfork::pq {
 
@@ -22,7 +21,7 @@ class ChunkCopy {
 
   /// Writes the pages, and returns how many rows they have. `categories` is null unless the column
   /// is categorical, and then leads the dictionary.
-  arrow::Result<int64_t> WritePages(const OldChunk& chunk, const DroppedRows& dropped,
+  arrow::Result<int64_t> WritePages(const OldChunk& chunk, const DeadRows& dropped,
                                     const std::shared_ptr<arrow::Array>& categories,
                                     const std::shared_ptr<arrow::io::OutputStream>& out,
                                     const ReadContext& context);

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include <parquet/properties.h>
@@ -16,15 +17,15 @@ namespace {
 
 constexpr std::string_view kFileMagic = "PAR1";
 
-/// Lets Arrow's writers write to an OutputFile.
+/// Lets Arrow's writers write to a CopySink.
 class CopyStream final : public arrow::io::OutputStream {
  public:
-  explicit CopyStream(OutputFile& file) : file_(file) {}
+  explicit CopyStream(const CopySink& sink) : sink_(sink) {}
 
   using OutputStream::Write;
   arrow::Status Write(const void* data, int64_t bytes) override {
-    position_ += bytes;
-    return file_.Write({static_cast<const char*>(data), static_cast<size_t>(bytes)});
+    return sink_(std::exchange(position_, position_ + bytes),
+                 {static_cast<const char*>(data), static_cast<size_t>(bytes)});
   }
   arrow::Result<int64_t> Tell() const override { return position_; }
   arrow::Status Close() override { return arrow::Status::OK(); }
@@ -33,13 +34,13 @@ class CopyStream final : public arrow::io::OutputStream {
   int64_t position() const { return position_; }
 
  private:
-  OutputFile& file_;
+  const CopySink& sink_;
   int64_t position_ = 0;
 };
 
 class FileCopy {
  public:
-  FileCopy(const OldFile& old, const DroppedRows& dropped, OutputFile& out,
+  FileCopy(const OldFile& old, const DeadRows& dropped, const CopySink& out,
            const ReadContext& context)
       : old_(old),
         dropped_(dropped),
@@ -56,7 +57,8 @@ class FileCopy {
     std::vector<ThriftStruct> groups;
     int64_t rows = 0;
     for (size_t place = 0; place < old_.groups.size(); ++place) {
-      const int64_t kept = CountKept(old_.columns.at(0)[place].rows);
+      const RowRange group = old_.columns.at(0)[place].rows;
+      const int64_t kept = group.size() - dropped_.CountIn(group);
       if (kept == 0) continue;
       ARROW_ASSIGN_OR_RAISE(groups.emplace_back(), CopyGroup(place, kept));
       rows += kept;
@@ -79,16 +81,6 @@ class FileCopy {
     std::string tail = footer.Serialize();
     PutFixed(static_cast<uint32_t>(tail.size()), &tail);
     return out_->Write(tail.append(kFileMagic));
-  }
-
-  int64_t CountKept(RowRange rows) const {
-    int64_t count = 0;
-    while (rows.size() > 0) {
-      const RowRange run = dropped_.FirstKept(rows);
-      count += run.size();
-      rows.begin = run.end;
-    }
-    return count;
   }
 
   /// Returns the new RowGroup.
@@ -124,7 +116,7 @@ class FileCopy {
   }
 
   const OldFile& old_;
-  const DroppedRows& dropped_;
+  const DeadRows& dropped_;
   const std::shared_ptr<CopyStream> out_;
   const ReadContext& context_;
   /// For each leaf column; null unless it is categorical.
@@ -136,9 +128,8 @@ class FileCopy {
 
 namespace hayfork {
 
-arrow::Status CopyParquetWithout(InputFile& file, const DroppedRows& dropped,
-                                 const Categories& erased, OutputFile& out,
-                                 const ReadContext& context) {
+arrow::Status CopyParquetWithout(InputFile& file, const DeadRows& dropped, const Categories& erased,
+                                 const CopySink& out, const ReadContext& context) {
   const auto copy = [&]() -> arrow::Status {
     ARROW_ASSIGN_OR_RAISE(pq::OldFile old, pq::OldFile::Open(file, context));
     pq::RemoveEnumValues(erased, &old.empty_footer);
