@@ -6,15 +6,55 @@
 #include <arrow/c/bridge.h>
 #include <arrow/c/helpers.h>
 
+#include "core/base/nested_type.h"
 #include "core/table/few_strings.h"
 #include "core/table/gather.h"
 #include "core/table/stored_type.h"
-#include "duckdb/maps_as_lists.h"
 
 namespace hayfork {
 namespace {
 
 constexpr int64_t kChunkRows = 2048;
+
+/// Retypes each map, also in structs and lists, as a list of its entries, which has the same
+/// layout. DuckDB's importer refuses a map that repeats a key, although Parquet files have such
+/// maps and DuckDB's own reader takes them.
+std::shared_ptr<arrow::ArrayData> MapsAsLists(const std::shared_ptr<arrow::ArrayData>& data) {
+  // ReferenceWithMaps does not look inside arrays and unions, which Parquet does not have.
+  const arrow::Type::type id = data->type->id();
+  if (id != arrow::Type::STRUCT && id != arrow::Type::LIST && id != arrow::Type::MAP) return data;
+  std::shared_ptr<arrow::ArrayData> copy = data->Copy();
+  arrow::FieldVector fields = data->type->fields();
+  for (size_t i = 0; i < fields.size(); ++i) {
+    copy->child_data[i] = MapsAsLists(data->child_data[i]);
+    fields[i] = fields[i]->WithType(copy->child_data[i]->type);
+  }
+  copy->type = id == arrow::Type::MAP ? arrow::list(fields[0]) : WithChildren(data->type, fields);
+  return copy;
+}
+
+/// Makes `output` hold the rows of `source`, whose type differs at most by MapsAsLists. Only the
+/// offsets and NULLs of the maps and their parents are copied.
+void ReferenceWithMaps(const duck::Vector& source, duck::Vector output) {
+  const duck::LogicalType type = output.GetLogicalType();
+  if (source.GetLogicalType() == type) {
+    output.Reference(source);
+    return;
+  }
+  source.Flatten();
+  const duck::VectorView rows = source.GetView();
+  output.SetSize(rows.count);
+  if (rows.validity != nullptr) {
+    std::copy_n(rows.validity, (rows.count + 63) / 64, output.GetValidityMutable().words);
+  }
+  if (type.GetTypeId() != duck::LogicalTypeId::STRUCT) {
+    std::copy_n(rows.Data<duck::list_entry_t>(), rows.count,
+                output.GetDataMutable<duck::list_entry_t>());
+  }
+  for (duck::idx_t i = 0; i < source.GetChildCount(); ++i) {
+    ReferenceWithMaps(source.GetChild(i), output.GetChild(i));
+  }
+}
 
 /// DuckDB decodes a whole dictionary for each chunk, and reads nested arrays reliably only from
 /// their first row. Such columns are copied a chunk at a time.
@@ -71,13 +111,10 @@ void ChunkReader::Reset(arrow::RecordBatchVector batches) {
   next_batch_ = 0;
 }
 
-const duck::DataChunk* ChunkReader::Next(duck::Context& context) {
-  while (true) {
-    if (importer_) {
-      chunk_.emplace(importer_->NextChunk());
-      if (*chunk_) return &*chunk_;
-    }
-    if (next_batch_ == batches_.size()) return nullptr;
+bool ChunkReader::Next(duck::Context& context, std::span<const int> columns,
+                       const duck::DataChunk& output) {
+  while (!importer_ || !chunk_.emplace(importer_->NextChunk())) {
+    if (next_batch_ == batches_.size()) return false;
     const std::shared_ptr<arrow::RecordBatch>& batch = batches_[next_batch_];
     if (std::ranges::any_of(batch->column_data(),
                             [](auto& column) { return NeedsCopy(*column); })) {
@@ -90,6 +127,10 @@ const duck::DataChunk* ChunkReader::Next(duck::Context& context) {
     ++next_batch_;
     next_row_ = 0;
   }
+  for (size_t i = 0; i < columns.size(); ++i) {
+    ReferenceWithMaps(chunk_->GetVector(columns[i]), output.GetVector(i));
+  }
+  return true;
 }
 
 void ChunkReader::Import(duck::Context& context, const arrow::RecordBatch& batch) {

@@ -2,7 +2,7 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
+#include <span>
 
 #include <arrow/type_fwd.h>
 
@@ -13,14 +13,15 @@ namespace hayfork {
 duck::ArrowImporter MakeImporter(duck::Context& context, const arrow::Schema& schema);
 
 /// Hands Arrow batches to DuckDB a chunk at a time, without a copy where their layouts agree.
-/// For one thread; throws.
+/// It is for one thread, and its methods throw.
 class ChunkReader {
  public:
-  /// Call it once the batches before have been read.
+  /// Sets the batches to read. Call this only once the earlier ones have been read.
   void Reset(arrow::RecordBatchVector batches);
 
-  /// Valid until the next call; null after the last. Its maps are lists; see ReferenceWithMaps.
-  const duck::DataChunk* Next(duck::Context& context);
+  /// Makes `output` refer to the given columns of the next chunk, which is valid until the next
+  /// call. Returns false after the last chunk.
+  bool Next(duck::Context& context, std::span<const int> columns, const duck::DataChunk& output);
 
  private:
   void Import(duck::Context& context, const arrow::RecordBatch& batch);

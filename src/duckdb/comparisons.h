@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "core/predicate/predicate.h"
 #include "duckdb/constant.h"
 #include "duckdb/time_functions.h"
@@ -21,7 +19,7 @@ struct Operand {
   bool is_plain_text() const { return wrapper == kNone && type.family == KeyType::kText; }
 };
 
-/// `operand comparison value`. Casts of times go by `factory`'s time zone.
+/// Returns the predicate for `operand comparison value`. Casts of times use `factory`'s time zone.
 Predicate TranslateComparison(const Operand& operand, Comparison comparison,
                               const duck::Value& value, duck::Factory& factory);
 

@@ -7,20 +7,20 @@
 
 namespace hayfork {
 
-/// A DuckDB value that is not NULL, in the indexes' terms.
+/// A DuckDB value other than NULL, encoded as the indexes encode their keys.
 struct Constant {
   KeyType type;
   Key key;
-  /// For a number, a date or a timestamp that is finite and fits.
+  /// The value in its type's units, for an exact number, date or timestamp that is finite and fits.
   std::optional<Int128> count;
-  /// For a float.
+  /// The value, if it is a float.
   double real = 0;
 };
 
-/// The key type of a column that DuckDB sees as `type`; nothing for one that is not indexed.
+/// Returns the key type of a column that DuckDB sees as `type`, or nothing if it cannot be indexed.
 std::optional<KeyType> KeyTypeOf(const duck::LogicalType& type);
 
-/// Nothing for a value of such a type.
+/// Encodes a value that is not NULL. Returns nothing if its type has no keys.
 std::optional<Constant> ReadConstant(const duck::Value& value);
 
 }  // namespace hayfork

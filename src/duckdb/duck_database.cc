@@ -71,7 +71,7 @@ class StreamedRows final : public DuckRows {
   }
 
  private:
-  /// False after the last batch.
+  /// Fetches the next batch into `array`. Returns false after the last.
   bool Step(ArrowArray& array) {
     while (true) {
       // DuckDB forgets an interrupt that came before its query began.

@@ -61,8 +61,8 @@ class DuckRows {
   virtual bool has_ended() const = 0;
 };
 
-/// One database's DuckDB. It starts on first use, which a program that only looks up keys never
-/// makes. Any thread may call it.
+/// One database's DuckDB. It starts on first use, so a program that only looks up keys never pays
+/// for it. Any thread may call it.
 class DuckDatabase {
  public:
   /// Starts a query, and runs it as far as its first batch.
@@ -84,8 +84,8 @@ class DuckDatabase {
   /// Stops the queries whose hosts have been cancelled.
   void InterruptCancelled();
 
-  /// Guests have a DuckDB of their own. Its settings are locked, so a change starts another for
-  /// the queries to come.
+  /// Changes the limits of the guests' own DuckDB. Its settings are locked, so later queries get a
+  /// new one.
   void EditGuestLimits(const std::function<void(GuestLimits&)>& edit);
   arrow::Result<std::shared_ptr<const ClosedNames>> NamesClosedToGuests();
 
@@ -95,7 +95,7 @@ class DuckDatabase {
   std::mutex mutex_;
   std::shared_ptr<DuckInstance> instance_;
   std::shared_ptr<DuckInstance> guest_instance_;
-  /// Those two, and earlier ones that still run a query.
+  /// The two instances above, and earlier ones that still run a query.
   std::vector<std::weak_ptr<DuckInstance>> started_;
   GuestLimits guest_limits_;
   std::shared_ptr<const ClosedNames> closed_names_;

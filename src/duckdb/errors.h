@@ -18,7 +18,7 @@ namespace duck = duckdb::cxx;
 /// Returns an exception as an error. Its code and detail follow DuckDB's error code.
 arrow::Status StatusOfException(const std::exception& error);
 
-/// Returns what `call` does, a Status or a Result, or else the error that it throws.
+/// Returns the Status or Result of `call`. If it throws, returns the exception as an error.
 template <typename Call>
 auto Guarded(Call call) -> decltype(call()) {
   try {

@@ -20,7 +20,7 @@ std::string ExtensionNameOf(const arrow::Field& field) {
   return field.metadata() ? field.metadata()->Get("ARROW:extension:name").ValueOr("") : "";
 }
 
-/// What is lost, and a type to use instead; or "".
+/// Returns the type that the field would lose, with advice on what to use instead, or "".
 std::string_view LostType(const arrow::Field& field) {
   if (field.type()->id() == arrow::Type::DICTIONARY) return "ENUM; cast it to VARCHAR";
   const std::string extension = ExtensionNameOf(field);

@@ -1,4 +1,4 @@
-// Finds the SQL types that would not come back from Arrow as they went.
+// Refuses the SQL types that a round trip through Arrow would change.
 
 #pragma once
 

@@ -6,15 +6,15 @@
 
 namespace hayfork {
 
-/// Recognises a table's fields in the filters on its scan. What it is given must outlive it.
+/// Recognises a table's fields in the filters on its scan. Its arguments must outlive it.
 class FieldFinder {
  public:
   FieldFinder(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema)
       : input_(input), schema_(schema) {}
 
-  /// A column, a struct's member or a map's entry, if its type has keys.
+  /// Returns the column, struct member or map entry that `expression` reads, if its type has keys.
   std::optional<Operand> ValueOf(const duck::Expression& expression) const;
-  /// Likewise the elements of such a list, perhaps under one cast.
+  /// Returns the elements of such a field if it is a list, which may be under one cast.
   std::optional<Operand> ElementsOf(const duck::Expression& list) const;
 
  private:

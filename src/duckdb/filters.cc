@@ -41,7 +41,7 @@ bool IsCall(const Expression& expression, std::initializer_list<std::string_view
          std::ranges::find(names, expression.GetFunctionName()) != names.end();
 }
 
-/// The arguments after the first, if all are constant text.
+/// Returns the arguments after the first, if all are constant text.
 std::optional<std::vector<std::string>> TextArguments(const Expression& call) {
   std::vector<std::string> texts;
   for (duck::idx_t i = 1; i < call.GetChildCount(); ++i) {
@@ -130,8 +130,8 @@ class Translator {
     return fields_.ValueOf(expression);
   }
 
-  /// `contains(list, x)` and its kin. Nothing follows from their being false, as an index on
-  /// elements does not know that a row has no other.
+  /// Translates `contains(list, x)` and similar calls. Nothing follows from their being false, as
+  /// an index on elements does not know that a row has no other.
   Predicate ListTest(const Expression& call, const Operand& elements) {
     if (!IsConstant(call.GetChild(1))) return Predicate::Unknown();
     const duck::Value value = call.GetChild(1).GetConstantValue();
@@ -218,8 +218,8 @@ class Translator {
     });
   }
 
-  /// The OR of `count` equalities. Those on one field become one list, but they need not share a
-  /// field: `'a7' IN (src, dst)` tests two.
+  /// Returns the OR of `count` equalities. Those on one field become one list, but they need not
+  /// share a field: `'a7' IN (src, dst)` tests two.
   static Predicate AnyOf(duck::idx_t count, const std::function<Predicate(duck::idx_t)>& equality) {
     std::vector<Predicate> alternatives;
     alternatives.reserve(count);
@@ -265,7 +265,7 @@ class Translator {
     if (!column || !IsConstant(call.GetChild(1))) return Predicate::Unknown();
     const auto keys = host_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
     if (!keys) return Predicate::Unknown();
-    // Only a list's strings come so. As literals do, they take the column's type.
+    // Only a literal list's strings are LARGE_STRING. They take the column's type, as literals do.
     if (keys->size() != 1 || keys->front()->column(0)->type_id() != arrow::Type::LARGE_STRING ||
         column->type.family == KeyType::kText) {
       return IsAmongKeys(column->field, column->type, *keys);
@@ -317,30 +317,22 @@ class Translator {
   const FieldFinder fields_;
   const QueryHost& host_;
   const bool for_listing_;
-  /// Reading n children takes DuckDB n² steps. Beside a call of kKeysFunction there is no need.
+  /// The longest list that is translated. Reading n children takes DuckDB n² steps, and a long list
+  /// need not be read if a call of kKeysFunction gives the same keys.
   duck::idx_t most_children_ = 32768;
 };
 
 }  // namespace
 
 ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema, const QueryHost& host) {
-  Translator translator(input, schema, host, /*for_listing=*/false);
+                            const arrow::Schema& schema, const QueryHost& host, bool for_listing) {
+  Translator translator(input, schema, host, for_listing);
   ScanFilter filter;
   for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
     filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));
     translator.CollectFields(input.GetFilter(i), &filter.fields);
   }
   return filter;
-}
-
-Predicate TranslateForListing(duck::TableFunction::FilterPushdownInput& input,
-                              const arrow::Schema& schema, const QueryHost& host) {
-  Translator translator(input, schema, host, /*for_listing=*/true);
-  Predicate all = Predicate::True();
-  for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i)
-    all.children.push_back(translator.Translate(input.GetFilter(i)));
-  return all;
 }
 
 }  // namespace hayfork

@@ -8,12 +8,9 @@
 namespace hayfork {
 
 /// Returns the filters that DuckDB offers a scan of a table with this schema, as a Predicate.
-/// What it does not recognise becomes Predicate::Unknown.
+/// What it does not recognise becomes Predicate::Unknown. With `for_listing`, the result is for a
+/// PartitionMatcher, which also understands casts of text.
 ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema, const QueryHost& host);
-
-/// Returns the same filters for a PartitionMatcher, which also understands casts of text.
-Predicate TranslateForListing(duck::TableFunction::FilterPushdownInput& input,
-                              const arrow::Schema& schema, const QueryHost& host);
+                            const arrow::Schema& schema, const QueryHost& host, bool for_listing);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Makes a DuckDB fit for a server's clients. Both functions throw.
+// Restricts a DuckDB so that a server's clients may use it. Both functions throw.
 
 #pragma once
 
@@ -7,11 +7,11 @@
 
 namespace hayfork {
 
-/// Turns off its access to files and extensions, and locks its settings, for good.
+/// Turns off the DuckDB's access to files and extensions, and locks its settings permanently.
 void LockForGuests(duck::Connection& connection, const GuestLimits& limits);
 
-/// Everything in its catalog that is not known to be harmless, so that what a later DuckDB adds is
-/// closed too.
+/// Returns every name in DuckDB's catalog that is not known to be harmless. Whatever a later
+/// release adds is therefore closed too.
 ClosedNames FindClosedNames(duck::Connection& connection);
 
 }  // namespace hayfork

@@ -21,6 +21,7 @@ struct DuckConnection {
   /// The table of which the present query wants only the first rows, if any.
   Source limited;
   std::string time_zone = "UTC";
+  /// The connection's present value of DuckDB's setting enable_caching_operators.
   bool holds_rows_back = true;
   duck::Connection connection;
 };
@@ -29,7 +30,7 @@ struct DuckConnection {
 /// Its methods throw.
 class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
  public:
-  /// Gives its connection back when the last copy goes.
+  /// A borrowed connection, which returns to the pool when the last copy is destroyed.
   using Lease = std::shared_ptr<DuckConnection>;
 
   /// What a call of the scan function reads.
@@ -44,13 +45,13 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
   /// can have several.
   Lease Connect(std::shared_ptr<QueryHost> host = std::make_shared<QueryHost>());
 
-  /// Sets DuckConnection::limited, which may be empty.
+  /// Tells the connection which table, if any, its query wants only the first rows of.
   static void Limit(DuckConnection& connection, Source limited);
 
   void InterruptCancelled();
 
-  /// A table function's arguments are SQL values, so a table is passed as a number, good until
-  /// the connection's lease ends. It is random, as anyone can write a call of the function.
+  /// Returns a number that stands for `source` until the lease ends, since a table function takes
+  /// only SQL values. The number is hard to guess, because anyone can write a call of the function.
   int64_t AddHandle(DuckConnection& connection, Source source);
   ScanHandle FindHandle(int64_t number);
 

@@ -40,7 +40,7 @@ struct Source {
   std::shared_ptr<const Table> table;
   std::string view_query;
   bool with_row_numbers = false;
-  /// Set if the query wants only its first rows.
+  /// How many rows the query needs and in which order, if it wants only this table's first rows.
   std::shared_ptr<FirstRows> first_rows;
   /// When not null, only these rows of `table` are read.
   std::shared_ptr<const RowSet> rows;
@@ -48,7 +48,7 @@ struct Source {
   std::shared_ptr<const Snapshot> snapshot;
 
   bool is_view() const { return !table && !snapshot; }
-  /// Not for a view.
+  /// Must not be called for a view.
   const TableDefinition& definition() const {
     return *(table ? table->definition() : snapshot->definition());
   }
@@ -89,7 +89,7 @@ class QueryHost {
     return std::nullopt;
   }
 
-  /// Hears of a scan when DuckDB binds it. Its filters are set later.
+  /// Is called when DuckDB binds a scan. The scan's filters are set later.
   virtual void AddScan(const std::shared_ptr<const BoundScan>& /*scan*/) {}
   virtual arrow::Result<std::shared_ptr<TableScan>> StartScan(const BoundScan& bound,
                                                               std::vector<int> columns) {

@@ -4,7 +4,6 @@
 
 #include "duckdb/chunk_reader.h"
 #include "duckdb/filters.h"
-#include "duckdb/maps_as_lists.h"
 
 namespace hayfork {
 namespace {
@@ -66,8 +65,11 @@ void PushFilters(TableFunction::FilterPushdownInput& input) {
   BoundScan& bound = *data.bound;
   const arrow::Schema& schema = *bound.source.definition().schema;
   // None is accepted, so each call brings all of those that still apply.
-  bound.filter = TranslateFilters(input, schema, *data.host);
-  if (bound.source.snapshot) bound.listing_filter = TranslateForListing(input, schema, *data.host);
+  bound.filter = TranslateFilters(input, schema, *data.host, /*for_listing=*/false);
+  if (bound.source.snapshot) {
+    bound.listing_filter =
+        TranslateFilters(input, schema, *data.host, /*for_listing=*/true).predicate;
+  }
 }
 
 void InitGlobal(TableFunction::InitGlobalInput& input) {
@@ -114,18 +116,12 @@ arrow::Status AppendRowNumbers(ScannedRows* scanned) {
 void Execute(TableFunction::ExecInput& input) {
   auto& global = input.GetGlobalState<GlobalState>();
   auto& local = input.GetLocalState<LocalState>();
-  const duck::DataChunk* chunk = local.reader.Next(input.GetContext());
-  while (chunk == nullptr) {
+  while (!local.reader.Next(input.GetContext(), global.places, input.GetOutputChunk())) {
     local.scan = global.scan;
     std::optional<ScannedRows> scanned = OrThrow(global.scan->Next(&local.position));
     if (!scanned) return;
     if (global.with_row_numbers) OrThrow(AppendRowNumbers(&*scanned));
     local.reader.Reset(std::move(scanned->batches));
-    chunk = local.reader.Next(input.GetContext());
-  }
-  const duck::DataChunk output = input.GetOutputChunk();
-  for (size_t i = 0; i < global.places.size(); ++i) {
-    ReferenceWithMaps(chunk->GetVector(global.places[i]), output.GetVector(i));
   }
 }
 

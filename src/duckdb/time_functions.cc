@@ -55,7 +55,7 @@ std::optional<TimeFunction> Truncation(const duck::Expression& part) {
   return std::nullopt;
 }
 
-/// Adding an interval `sign` times. Its months have 28 to 31 days.
+/// Describes adding an interval, or subtracting it if `sign` is -1. A month has 28 to 31 days.
 std::optional<TimeFunction> Addition(const duck::Expression& interval, int sign, bool zoned) {
   const std::optional<duck::Value> value = ConstantOfType(interval, duck::LogicalTypeId::INTERVAL);
   if (!value) return std::nullopt;

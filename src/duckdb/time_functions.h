@@ -24,9 +24,9 @@ struct TimeFunction {
   /// and at most.
   Int128 least_shift = 0;
   Int128 most_shift = 0;
-  /// In nanoseconds.
+  /// For kSinceEpoch, the length of the unit in nanoseconds.
   Int128 unit = 1;
-  /// The shifts hold for local time, so a change of the clocks adds to them.
+  /// Whether the shifts hold for local time, so that a change of the clocks adds to them.
   bool is_in_local_time = false;
 };
 
@@ -41,13 +41,13 @@ struct TimeCall {
 /// its other arguments.
 std::optional<TimeCall> ReadTimeCall(const duck::Expression& call);
 
-/// The values of a column of type `column` for which `function` may give `constant`. Below them it
-/// gives less, and above them more.
+/// Returns the values of a column of type `column` for which `function` may give `constant`. Below
+/// them it gives less, and above them more.
 std::optional<CastWindow> FunctionWindow(const TimeFunction& function, const KeyType& column,
                                          const Constant& constant, duck::Factory& factory);
 
-/// The offsets from UTC that the session's time zone has in the days around a moment. Returns
-/// nothing for a moment that is over 10,000 years from 1970.
+/// Returns the offsets from UTC that the session's time zone has in the days around a moment.
+/// Returns nothing for a moment that is over 10,000 years from 1970.
 std::optional<ZoneOffsets> OffsetsAround(Int128 nanos, duck::Factory& factory);
 
 }  // namespace hayfork

@@ -67,7 +67,8 @@ std::string ParameterList(const IndexParameters& parameters) {
   return fmt::format("{}", fmt::join(pairs, ", "));
 }
 
-/// Text that WITH takes. What the index chose, and no one could have asked for, is a comment.
+/// Returns an index's parameters as WITH takes them. Those that only the index itself can choose go
+/// into a comment.
 std::string ParametersInForce(const TableDefinition& table, const TableIndex& index) {
   const IndexDefinition& definition = *index.definition;
   IndexParameters settable;
@@ -153,8 +154,6 @@ Row IndexRow(const std::string& name, const Table& table, const TableIndex& inde
           index.index->size_bytes()};
 }
 
-}  // namespace
-
 RowsResult ListTables(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
@@ -166,16 +165,7 @@ RowsResult ListTables(const CatalogSnapshot& catalog) {
   return MakeRows({Text("name"), Text("store")}, rows);
 }
 
-RowsResult ListIndexes(std::span<const CatalogEntry> tables) {
-  std::vector<Row> rows;
-  for (const CatalogEntry& entry : tables) {
-    for (const TableIndex& index : entry.table()->indexes()) {
-      rows.push_back(IndexRow(entry.name.ToString(), *entry.table(), index));
-    }
-  }
-  return MakeRows(IndexFields(), rows);
-}
-
+/// Lists the indexes of files, with further columns that say how much of the table each covers.
 RowsResult ListFileIndexes(const std::string& name, const FolderTable& table) {
   std::vector<Row> rows;
   for (size_t i = 0; i < table.indexes().size(); ++i) {
@@ -191,6 +181,29 @@ RowsResult ListFileIndexes(const std::string& name, const FolderTable& table) {
   return MakeRows(fields, rows);
 }
 
+RowsResult ListIndexes(Execution& execution, const std::optional<TableName>& name) {
+  if (const auto files = name ? execution.sources().FindFiles(*name) : std::nullopt) {
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution.sources().OpenFiles(*files));
+    return ListFileIndexes(name->ToString(), *table);
+  }
+  const CatalogEntry* only = nullptr;
+  if (name) {
+    ARROW_ASSIGN_OR_RAISE(only, execution.catalog().GetTable(*name));
+  }
+  std::vector<Row> rows;
+  for (const auto& [key, entry] : execution.catalog().entries) {
+    TablePtr table = entry->shared_table();
+    if (!table || (only != nullptr && entry.get() != only)) continue;
+    if (entry->files()) {
+      ARROW_ASSIGN_OR_RAISE(table, execution.sources().OpenFiles(*entry->files()));
+    }
+    for (const TableIndex& index : table->indexes()) {
+      rows.push_back(IndexRow(entry->name.ToString(), *table, index));
+    }
+  }
+  return MakeRows(IndexFields(), rows);
+}
+
 RowsResult DescribeTable(const TableDefinition& table) {
   std::vector<Row> rows;
   for (int i = 0; i < table.schema->num_fields(); ++i) {
@@ -203,10 +216,27 @@ RowsResult DescribeTable(const TableDefinition& table) {
                   rows);
 }
 
-RowsResult CreateStatementOf(const CatalogEntry& entry, Dialect dialect) {
-  std::string sql = CreateStatement(entry);
-  if (dialect == Dialect::kYql) sql = ToYql(sql);
-  return TextRows("sql", {&sql, 1});
+}  // namespace
+
+RowsResult RunShow(Execution& execution, const ast::Statement& statement) {
+  if (std::holds_alternative<ast::ShowTables>(statement)) return ListTables(execution.catalog());
+  if (const auto* show = std::get_if<ast::ShowIndexes>(&statement)) {
+    return ListIndexes(execution, show->table);
+  }
+  if (const auto* show = std::get_if<ast::ShowCreate>(&statement)) {
+    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution.catalog().Get(show->name));
+    std::string sql = CreateStatement(*entry);
+    if (execution.settings().dialect == Dialect::kYql) sql = ToYql(sql);
+    return TextRows("sql", {&sql, 1});
+  }
+  const auto* describe = std::get_if<ast::Describe>(&statement);
+  if (describe == nullptr) return nullptr;
+  if (const auto files = execution.sources().FindFiles(describe->name)) {
+    ARROW_ASSIGN_OR_RAISE(const auto table, execution.sources().OpenFiles(*files));
+    return DescribeTable(*table->definition());
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto source, execution.sources().Bind(describe->name));
+  return source && source->table ? DescribeTable(source->definition()) : nullptr;
 }
 
 RowsResult InformationSchemaTables(const CatalogSnapshot& catalog) {
@@ -224,6 +254,7 @@ RowsResult InformationSchemaTables(const CatalogSnapshot& catalog) {
 RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog) {
   std::vector<Row> rows;
   for (const auto& [key, entry] : catalog.entries) {
+    if (!entry->table() && !entry->view()) continue;  // files that have never been listed
     const TableDefinition* table = entry->table() ? entry->table()->definition().get() : nullptr;
     const arrow::Schema& schema = *entry->columns();
     for (int i = 0; i < schema.num_fields(); ++i) {

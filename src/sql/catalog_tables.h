@@ -1,4 +1,4 @@
-// The catalog as rows, for the SHOW statements and information_schema.
+// Presents the catalog as rows, for the SHOW statements and information_schema.
 
 #pragma once
 
@@ -11,30 +11,24 @@
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
-#include "catalog/catalog.h"
-#include "core/snapshot/folder/folder_table.h"
-#include "sql/dialect.h"
+#include "sql/execution.h"
+#include "sql/parse/ast.h"
 
 namespace hayfork {
 
 using RowsResult = arrow::Result<std::shared_ptr<arrow::RecordBatch>>;
 
-RowsResult ListTables(const CatalogSnapshot& catalog);
-/// `tables` have their names.
-RowsResult ListIndexes(std::span<const CatalogEntry> tables);
-/// With further columns, for how much of the table each covers.
-RowsResult ListFileIndexes(const std::string& name, const FolderTable& table);
-RowsResult DescribeTable(const TableDefinition& table);
-/// A statement that makes the table, without its rows, or the view.
-RowsResult CreateStatementOf(const CatalogEntry& entry, Dialect dialect);
+/// Runs a SHOW, or the DESCRIBE of a table. Returns null for any other statement, and for a
+/// DESCRIBE that DuckDB should answer.
+RowsResult RunShow(Execution& execution, const ast::Statement& statement);
 
 RowsResult InformationSchemaTables(const CatalogSnapshot& catalog);
 RowsResult InformationSchemaColumns(const CatalogSnapshot& catalog);
 
-/// One row of numbers, with their columns' names.
+/// Returns one row, with a named column for each count.
 RowsResult CountsRow(const std::vector<std::pair<std::string, int64_t>>& counts);
 
-/// One column of text.
+/// Returns one column of text, with a row for each line.
 RowsResult TextRows(const std::string& column, std::span<const std::string> lines);
 
 }  // namespace hayfork

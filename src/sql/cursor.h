@@ -1,4 +1,4 @@
-// What lies behind a QueryResult.
+// Cursors, which give a QueryResult its rows.
 
 #pragma once
 
@@ -32,24 +32,24 @@ class Cursor {
  public:
   virtual ~Cursor() = default;
 
-  /// Of result types (core/table/stored_type.h).
+  /// Returns the columns, in result types (core/table/stored_type.h).
   virtual const std::shared_ptr<arrow::Schema>& schema() const = 0;
   virtual Stats stats() const = 0;
   virtual int64_t rows_changed() const { return 0; }
 
-  /// As QueryResult's.
+  /// These two behave as QueryResult's methods of the same names.
   virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() = 0;
   virtual arrow::Result<bool> NextRow() = 0;
 
-  /// Every row, read or not, if all lie in fragments for as long as the cursor lives.
+  /// Returns every row, read or not, if all stay in their fragments while the cursor lives.
   virtual std::optional<std::span<const RowRef>> located_rows() const { return std::nullopt; }
 
-  /// For a short scan in the lookup lane, what each index did.
+  /// Returns what each index did, for a short scan in the lookup lane.
   virtual std::span<const IndexUse> index_uses() const { return {}; }
 
-  /// The row that NextRow moved to. Its fragment is null when there is none.
+  /// Returns the row that NextRow moved to. Its fragment is null when there is none.
   RowRef row() const { return row_; }
-  /// Where a column of the result lies in that fragment.
+  /// Returns where a column of the result lies in that fragment.
   int FragmentColumn(int column) const { return columns_.empty() ? column : columns_[column]; }
 
  protected:
@@ -64,7 +64,7 @@ class BatchCursor : public Cursor {
   arrow::Result<bool> NextRow() final;
 
  protected:
-  /// Null after the last.
+  /// Returns the next batch, or null after the last.
   virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> Produce() = 0;
 
  private:
@@ -72,7 +72,7 @@ class BatchCursor : public Cursor {
   int32_t next_ = 0;
 };
 
-/// The result of a statement that has ended. `rows` is null if it is not one that returns any.
+/// Returns the result of a statement that has ended. `rows` is null unless it returns rows.
 std::unique_ptr<Cursor> FinishedCursor(std::shared_ptr<arrow::RecordBatch> rows, Stats stats,
                                        int64_t rows_changed = 0);
 

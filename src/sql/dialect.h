@@ -6,12 +6,13 @@
 
 namespace hayfork {
 
-/// YQL is translated as a statement arrives (yql/translate.h), so all that follows reads DuckDB's.
+/// A dialect of SQL. YQL is translated on arrival (yql/translate.h), so later steps see only
+/// DuckDB's.
 enum class Dialect : uint8_t { kDuckDb, kYql };
 
 std::optional<Dialect> FindDialect(std::string_view name);
 
-/// The dialect of the statements after this one.
+/// Returns the dialect that holds after `statement`, which may be a SET or RESET of it.
 Dialect DialectAfter(std::string_view statement, Dialect dialect);
 
 }  // namespace hayfork

@@ -6,8 +6,6 @@
 #include "sql/execution_host.h"
 #include "sql/rewrite/key_subqueries.h"
 #include "sql/rewrite/limits.h"
-#include "sql/rewrite/pipes.h"
-#include "sql/rewrite/query_text.h"
 #include "sql/rewrite_names.h"
 
 namespace hayfork {
@@ -43,8 +41,7 @@ class DuckCursor final : public BatchCursor {
 
 /// Says which kind of statement `query` may turn out to be. Hayfork's parser has judged it only by
 /// its first words, so DuckDB's reading has to agree.
-void LimitStatementKind(bool guest, DuckQuery* query) {
-  const QueryText text(query->sql);
+void LimitStatementKind(const QueryText& text, bool guest, DuckQuery* query) {
   if (text[0].Is("COPY")) {
     query->allowed = guest ? DuckQuery::kNothing : DuckQuery::kAnything;
     return;
@@ -67,38 +64,29 @@ void LimitStatementKind(bool guest, DuckQuery* query) {
 }  // namespace
 
 arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Execution>& execution,
-                                                   const std::string& sql, DuckOptions options) {
-  QueryStarter start_subquery;
-  const auto start = [&](const std::string& query, DuckOptions how,
-                         bool is_subquery) -> arrow::Result<std::unique_ptr<Cursor>> {
-    ARROW_ASSIGN_OR_RAISE(std::string rewritten, RewriteNames(*execution, query));
-    if (execution->settings().scan.use_indexes) {
-      ARROW_ASSIGN_OR_RAISE(rewritten,
-                            RunKeySubqueries(*execution, rewritten, start_subquery, is_subquery));
-    }
-    how.generated |= rewritten != query;
-    ARROW_ASSIGN_OR_RAISE(auto cursor, Start(execution, rewritten, how));
-    // A table's columns must be confirmed even if the query never came to scan it.
-    ARROW_RETURN_NOT_OK(execution->scans().ListFiles());
-    return cursor;
-  };
-  start_subquery = [&](const std::string& query) {
-    return start(query, {.stored_types = true}, true);
-  };
-  return start(sql, options, false);
+                                                   const std::string& sql, DuckOptions options,
+                                                   bool is_subquery) {
+  ARROW_ASSIGN_OR_RAISE(QueryText text, RewriteNames(*execution, sql));
+  if (execution->settings().scan.use_indexes) {
+    const auto start_subquery = [&](const std::string& subquery) {
+      return Query(execution, subquery, {.stored_types = true}, /*is_subquery=*/true);
+    };
+    ARROW_RETURN_NOT_OK(RunKeySubqueries(*execution, text, start_subquery, is_subquery));
+  }
+  options.generated |= text.sql() != sql;
+  ARROW_ASSIGN_OR_RAISE(auto cursor, Start(execution, text, options));
+  // A table's columns must be confirmed even if the query never came to scan it.
+  ARROW_RETURN_NOT_OK(execution->scans().ListFiles());
+  return cursor;
 }
 
 arrow::Result<std::unique_ptr<Cursor>> Duck::Start(const std::shared_ptr<Execution>& execution,
-                                                   const std::string& sql, DuckOptions options) {
-  const LimitedQuery limited = ReadLimit(*execution, sql);
-  DuckQuery query{.sql = sql, .options = options, .limited = limited.source};
-  LimitStatementKind(execution->settings().guest, &query);
-  if (limited.observer_at != 0) {
-    query.options.generated = true;
-    query.with_observer = [&](int64_t handle) { return limited.Rewrite(sql, handle); };
-  }
+                                                   const QueryText& text, DuckOptions options) {
+  DuckQuery query{.sql = std::string(text.sql()), .options = options};
+  PushDownLimit(*execution, text, &query);
+  LimitStatementKind(text, execution->settings().guest, &query);
   // Neither a pipe nor the scan of a query's first rows can start again.
-  query.can_restart = [&] { return limited.observer_at == 0 && !ReadsPipe(*execution, sql); };
+  query.can_restart = [&] { return !query.with_observer && !ReadsPipe(*execution, text); };
   ARROW_ASSIGN_OR_RAISE(auto rows, Execute(MakeQueryHost(execution, *this), query));
   return std::make_unique<DuckCursor>(execution, std::move(rows));
 }
@@ -112,13 +100,13 @@ arrow::Result<arrow::RecordBatchVector> Duck::Fetch(const std::shared_ptr<Execut
 
 arrow::Result<std::shared_ptr<arrow::Schema>> Duck::Columns(
     const std::shared_ptr<Execution>& execution, std::string_view query) {
-  ARROW_ASSIGN_OR_RAISE(const std::string named, RewriteNames(*execution, query));
-  const std::string rows = fmt::format("SELECT * FROM ({})", named);
-  ARROW_ASSIGN_OR_RAISE(const auto cursor, Start(execution, rows + " LIMIT 0",
+  ARROW_ASSIGN_OR_RAISE(const QueryText named, RewriteNames(*execution, query));
+  const std::string rows = fmt::format("SELECT * FROM ({})", named.sql());
+  ARROW_ASSIGN_OR_RAISE(const auto cursor, Start(execution, QueryText(rows + " LIMIT 0"),
                                                  {.stored_types = true, .generated = true}));
   // Under LIMIT 0 the scans hear of no filter. If EXPLAIN fails too, every partition is listed.
   if (execution->sources().has_unlisted_table())
-    std::ignore = Start(execution, "EXPLAIN " + rows, {});
+    std::ignore = Start(execution, QueryText("EXPLAIN " + rows), {});
   ARROW_RETURN_NOT_OK(execution->scans().ListFiles());
   return cursor->schema();
 }
@@ -126,9 +114,9 @@ arrow::Result<std::shared_ptr<arrow::Schema>> Duck::Columns(
 arrow::Result<std::shared_ptr<arrow::Schema>> Duck::ViewColumns(
     const std::shared_ptr<Execution>& execution, const std::string& query) {
   ARROW_ASSIGN_OR_RAISE(auto columns, Columns(execution, query));
-  ARROW_ASSIGN_OR_RAISE(const std::string named, RewriteNames(*execution, query));
-  ARROW_ASSIGN_OR_RAISE(const bool pivots,
-                        IsSeveralStatements(MakeQueryHost(execution, *this), named));
+  ARROW_ASSIGN_OR_RAISE(const QueryText named, RewriteNames(*execution, query));
+  ARROW_ASSIGN_OR_RAISE(const bool pivots, IsSeveralStatements(MakeQueryHost(execution, *this),
+                                                               std::string(named.sql())));
   if (pivots) return Invalid("a view's PIVOT must list its columns, as in ON x IN (1, 2)");
   return columns;
 }

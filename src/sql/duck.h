@@ -9,6 +9,7 @@
 #include "duckdb/duck_database.h"
 #include "sql/cursor.h"
 #include "sql/execution.h"
+#include "sql/rewrite/query_text.h"
 
 namespace hayfork {
 
@@ -16,9 +17,10 @@ namespace hayfork {
 /// result to DuckDB. Any thread may call it.
 class Duck : public DuckDatabase {
  public:
-  /// Starts one query, or one COPY TO. The rows stream.
+  /// Starts one query, or one COPY TO. The rows stream. `is_subquery` is as for RunKeySubqueries.
   arrow::Result<std::unique_ptr<Cursor>> Query(const std::shared_ptr<Execution>& execution,
-                                               const std::string& sql, DuckOptions options = {});
+                                               const std::string& sql, DuckOptions options = {},
+                                               bool is_subquery = false);
 
   /// Returns all the rows of a query that Hayfork wrote, in stored types.
   arrow::Result<arrow::RecordBatchVector> Fetch(const std::shared_ptr<Execution>& execution,
@@ -35,7 +37,7 @@ class Duck : public DuckDatabase {
  private:
   /// Starts a query whose names have been rewritten.
   arrow::Result<std::unique_ptr<Cursor>> Start(const std::shared_ptr<Execution>& execution,
-                                               const std::string& sql, DuckOptions options);
+                                               const QueryText& text, DuckOptions options);
 };
 
 }  // namespace hayfork

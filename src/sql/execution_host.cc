@@ -69,8 +69,8 @@ class ExecutionHost final : public QueryHost {
       return Invalid("the query uses views more than {} times", kMaxViewExpansions);
     }
     ARROW_RETURN_NOT_OK(CheckView(*entry, source->view_query));
-    ARROW_ASSIGN_OR_RAISE(std::string query, RewriteNames(*execution_, source->view_query));
-    return Source{.view_query = std::move(query)};
+    ARROW_ASSIGN_OR_RAISE(const QueryText query, RewriteNames(*execution_, source->view_query));
+    return Source{.view_query = std::string(query.sql())};
   }
 
  private:
@@ -79,9 +79,10 @@ class ExecutionHost final : public QueryHost {
   arrow::Status CheckView(const CatalogEntry& view, const std::string& query) const {
     if (tries_view_ || !InputsChanged(execution_->catalog(), view)) return arrow::Status::OK();
     const std::shared_ptr<Execution> alone = execution_->Fork();
-    ARROW_ASSIGN_OR_RAISE(const std::string sql, RewriteNames(*alone, query));
+    ARROW_ASSIGN_OR_RAISE(const QueryText text, RewriteNames(*alone, query));
     return At(fmt::format("view \"{}\" no longer fits its tables", view.name.ToString()),
-              duck_.CheckBinding(std::make_shared<ExecutionHost>(alone, duck_, true), sql));
+              duck_.CheckBinding(std::make_shared<ExecutionHost>(alone, duck_, true),
+                                 std::string(text.sql())));
   }
 
   const std::shared_ptr<Execution> execution_;

@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "core/base/names.h"
-#include "sql/lexer.h"
-
 namespace hayfork {
 namespace {
 
-// In order. database_test.cc checks the list against DuckDB's.
+// The reserved words, sorted. database_test.cc checks the list against DuckDB's.
 constexpr std::string_view kReserved[] = {"all",
                                           "analyse",
                                           "analyze",
@@ -163,6 +160,11 @@ constexpr std::string_view kUnreserved =
 
 bool IsReservedWord(std::string_view word) {
   return std::ranges::binary_search(kReserved, std::string_view(AsciiLower(word)));
+}
+
+bool IsFreeName(const Token& token) {
+  return token.kind == Token::kQuotedName ||
+         (token.kind == Token::kWord && !IsReservedWord(token.text));
 }
 
 std::string NameAsDuckDbPrints(std::string_view name) {

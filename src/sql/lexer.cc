@@ -1,6 +1,7 @@
 #include "sql/lexer.h"
 
 #include <algorithm>
+#include <charconv>
 
 namespace hayfork {
 namespace {
@@ -49,7 +50,7 @@ Token Lexer::Next() {
   return {kind, sql_.substr(begin, at_ - begin)};
 }
 
-/// False, stopping at its start, on a comment that never closes.
+/// Returns false if a comment never closes, and then stops at its start.
 bool Lexer::SkipBlanks() {
   while (true) {
     const char c = Peek();
@@ -155,6 +156,13 @@ std::vector<Token> Tokenize(std::string_view sql, Dialect dialect) {
     tokens.push_back(lexer.Next());
   } while (tokens.back().kind != Token::kEnd);
   return tokens;
+}
+
+std::optional<int64_t> ParseWholeNumber(std::string_view text) {
+  int64_t number = 0;
+  const char* last = std::to_address(text.end());
+  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, number);
+  return error == std::errc() && end == last ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace hayfork

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -27,7 +28,7 @@ struct Token {
   };
 
   Kind kind = kEnd;
-  /// As written, within the lexer's input.
+  /// The token as it is written. It points into the lexer's input.
   std::string_view text;
 
   /// Whether this is the given keyword, in any case, or the given symbol.
@@ -36,7 +37,7 @@ struct Token {
   }
   bool is_name() const { return kind == kWord || kind == kQuotedName; }
 
-  /// A kString or kQuotedName without its quotes; any other token as written.
+  /// Returns a kString or kQuotedName without its quotes, and any other token as it is written.
   std::string Unquoted() const;
 };
 
@@ -48,7 +49,7 @@ class Lexer {
   explicit Lexer(std::string_view sql, Dialect dialect = Dialect::kDuckDb)
       : sql_(sql), is_yql_(dialect == Dialect::kYql) {}
 
-  /// The next token, past white space and comments. After the last, kEnd for ever.
+  /// Skips white space and comments, and returns the next token. At the end, it keeps giving kEnd.
   Token Next();
 
  private:
@@ -69,7 +70,10 @@ class Lexer {
   size_t at_ = 0;
 };
 
-/// Every token of `sql`, and a final kEnd.
+/// Returns every token of `sql`, followed by a kEnd.
 std::vector<Token> Tokenize(std::string_view sql, Dialect dialect = Dialect::kDuckDb);
+
+/// Parses digits, which may follow a minus sign. Returns nothing for any other text or on overflow.
+std::optional<int64_t> ParseWholeNumber(std::string_view text);
 
 }  // namespace hayfork

@@ -1,7 +1,6 @@
 #include "sql/parameters.h"
 
 #include <algorithm>
-#include <charconv>
 
 namespace hayfork {
 
@@ -17,11 +16,16 @@ std::optional<int> ParameterNumbering::PlaceOf(const Token& parameter) {
     if (place == std::ssize(names_)) names_.emplace_back(label);
     return static_cast<int>(place);
   }
-  size_t number = label.empty() ? names_.size() + 1 : 0;
-  std::from_chars(std::to_address(label.begin()), std::to_address(label.end()), number);
+  const size_t number = label.empty() ? names_.size() + 1 : ParseWholeNumber(label).value_or(0);
   if (number == 0 || number > kMaxParameters) return std::nullopt;
   while (names_.size() < number) names_.push_back(std::to_string(names_.size() + 1));
   return static_cast<int>(number - 1);
+}
+
+const Value* ParameterAt(const Token& token, std::span<const Value> parameters) {
+  if (token.kind != Token::kParameter) return nullptr;
+  const int64_t number = ParseWholeNumber(token.text.substr(1)).value_or(0);
+  return number >= 1 && number <= std::ssize(parameters) ? &parameters[number - 1] : nullptr;
 }
 
 }  // namespace hayfork

@@ -1,5 +1,5 @@
-// Predicates for choosing partitions, from conditions that DuckDB does not bind: those of a lookup,
-// and those of `UPDATE INDEXES WHERE`.
+// Chooses partitions where there is no scan to offer a filter: for a lookup, and for UPDATE
+// INDEXES.
 
 #pragma once
 
@@ -10,7 +10,7 @@
 #include <arrow/result.h>
 
 #include "core/storage/partition_matcher.h"
-#include "hayfork/value.h"
+#include "sql/duck.h"
 #include "sql/lane/lookup_shape.h"
 #include "sql/lane/lookup_text.h"
 
@@ -26,9 +26,12 @@ std::optional<Predicate> PredicateOfLookup(const LookupShape& shape, const Looku
 bool LooksUpOnlyIds(const LookupShape& shape, const LookupText& text,
                     std::span<const Value> parameters);
 
-/// Parses conditions, joined by AND, that compare columns with literals or parameters. The columns'
-/// types are not known, so a folder is ruled out only if it fails under each type that fits.
-arrow::Result<PartitionMatcher> ParsePartitionCondition(std::string_view condition,
-                                                        std::span<const Value> parameters = {});
+/// Has DuckDB bind a condition on partition columns, as it would a query's filter. Each of the
+/// terms that AND joins must test one column. The columns' types are not known without a listing,
+/// so a folder is ruled out only if it fails a term under each type that fits that term.
+arrow::Result<PartitionMatcher> BindPartitionCondition(Duck& duck, const Execution& execution,
+                                                       std::string_view condition);
+/// Does as BindPartitionCondition for a caller without a database. It starts a DuckDB of its own.
+arrow::Result<PartitionMatcher> ParsePartitionCondition(std::string_view condition);
 
 }  // namespace hayfork

@@ -10,11 +10,11 @@
 
 namespace hayfork {
 
-/// What SET changes. docs/sql.md describes each.
+/// A session's settings, which SET changes. docs/sql.md describes each.
 struct Settings {
   ScanSettings scan{.hash_index_min_rows = int64_t{256} * CoreCount()};
   bool lookup_lane = true;
-  /// When absent, each store's own default.
+  /// If this is absent, each store uses its own default.
   std::optional<int64_t> fragment_rows;
   std::string index_dir;
   int64_t index_memory = int64_t{1} << 30;
@@ -22,9 +22,10 @@ struct Settings {
   bool skip_unreadable_files = false;
   bool synchronous = true;
   Dialect dialect = Dialect::kDuckDb;
-  /// As DuckDB spells it.
+  /// The zone's name as DuckDB spells it.
   std::string time_zone = "UTC";
-  /// The SQL is a server's client's (guest/guest_policy.h). No statement changes this.
+  /// Whether the SQL comes from a server's client (guest/guest_policy.h). No statement changes
+  /// this.
   bool guest = false;
 };
 

@@ -8,7 +8,6 @@
 #include "duckdb/duck_database.h"
 #include "sql/catalog_tables.h"
 #include "sql/guest/guest_policy.h"
-#include "sql/parse/ast.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
@@ -36,15 +35,6 @@ bool IsDuckFormat(std::string_view path) {
 Source SourceOfFiles(std::string name, std::shared_ptr<const FolderSnapshot> snapshot) {
   if (auto table = snapshot->listed_at_once()) return {std::move(name), std::move(table)};
   return {.name = std::move(name), .snapshot = std::move(snapshot)};
-}
-
-arrow::Result<std::optional<Source>> SourceResolver::Resolve(const TableName& name) {
-  ARROW_ASSIGN_OR_RAISE(std::optional<Source> source, Bind(name));
-  if (source && source->snapshot) {
-    ARROW_ASSIGN_OR_RAISE(source->table,
-                          ListFiles(*std::exchange(source->snapshot, nullptr), Predicate::True()));
-  }
-  return source;
 }
 
 arrow::Result<std::optional<Source>> SourceResolver::Bind(const TableName& name) {

@@ -42,9 +42,8 @@ class SourceResolver {
 
   // Names.
 
-  /// Returns nothing for a name that is not Hayfork's. A text file is a view.
-  arrow::Result<std::optional<Source>> Resolve(const TableName& name);
-  /// Does as Resolve, but may return a snapshot whose files are not listed yet.
+  /// Returns what a name stands for, or nothing if it is not Hayfork's. A text file is a view, and
+  /// Parquet files may be a snapshot that is not listed yet.
   arrow::Result<std::optional<Source>> Bind(const TableName& name);
   /// Returns the name, as SQL, by which the statement's queries can read `source`.
   std::string AddSource(Source source);

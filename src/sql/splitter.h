@@ -11,19 +11,19 @@
 namespace hayfork {
 
 struct ScriptStatement {
-  /// From its first token up to its `;`.
+  /// The text from the statement's first token up to its `;`.
   std::string sql;
-  /// Where its first token stands, counting from 1.
+  /// The line of its first token, counting from 1.
   int64_t line = 0;
 };
 
 /// Cuts a script into statements as its text arrives, in time linear in its length.
 class StatementSplitter {
  public:
-  /// It follows the script's own SET dialect.
+  /// `dialect` holds until the script sets another.
   explicit StatementSplitter(Dialect dialect = Dialect::kDuckDb) : dialect_(dialect) {}
 
-  /// Takes the next piece, which may end anywhere. Returns the statements that it completes.
+  /// Takes more text, which may end anywhere. Returns the statements that it completes.
   std::vector<ScriptStatement> Feed(std::string_view text);
 
   /// Ends the script, and returns what follows the last `;` if that is a statement.
@@ -32,7 +32,7 @@ class StatementSplitter {
   /// Whether a statement has begun and not ended.
   bool in_statement() const;
 
-  /// What has come since the last statement's end, and the line of that end.
+  /// These return how much text has come since the last statement's end, and the line of that end.
   int64_t pending_bytes() const { return std::ssize(pending_); }
   int64_t line() const { return line_; }
 
@@ -45,7 +45,7 @@ class StatementSplitter {
   Dialect dialect_;
   /// Everything since the last statement's end.
   std::string pending_;
-  /// How much of it has been searched.
+  /// How many bytes of `pending_` have been searched.
   size_t searched_ = 0;
   /// Text that puts a fresh lexer inside the string or comment where that search stopped.
   std::string opener_;

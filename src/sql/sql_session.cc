@@ -9,23 +9,16 @@
 #include "core/storage/path.h"
 #include "sql/catalog_tables.h"
 #include "sql/partition_conditions.h"
-#include "sql/run/alter_table.h"
-#include "sql/run/explain.h"
-#include "sql/run/export.h"
-#include "sql/run/import.h"
 #include "sql/run/index_files.h"
-#include "sql/run/maintenance.h"
 #include "sql/run/set.h"
-#include "sql/run/show.h"
-#include "sql/run/writes.h"
+#include "sql/run/statements.h"
 #include "sql/yql/translate.h"
-#include "stores/memory/memory_table.h"
 
 namespace hayfork {
 
 namespace {
 
-/// The arguments, in the order of the statement's `parameters`.
+/// Returns the arguments in the order of the statement's `parameters`.
 arrow::Result<std::vector<std::string>> InOrder(const ast::Execute& execute,
                                                 const std::vector<std::string>& parameters) {
   if (execute.argument_names.empty()) return execute.arguments;
@@ -55,48 +48,21 @@ class SqlSession::Runner {
 
   CursorResult operator()(const ast::Empty&) { return Done(arrow::Status::OK()); }
   CursorResult operator()(const ast::Query& s) { return engine_.duck.Query(execution_, s.sql); }
-  CursorResult operator()(const ast::Export& s) { return Done(RunExport(engine_, execution_, s)); }
-  CursorResult operator()(const ast::Import& s) { return Done(RunImport(engine_, execution_, s)); }
-  CursorResult operator()(const ast::AlterTable& s) {
-    return Done(RunAlterTable(engine_, execution_, s));
-  }
-  CursorResult operator()(const ast::CreateTable& s) {
-    return Done(RunCreateTable(engine_, execution_, s));
-  }
-  CursorResult operator()(const ast::CreateView& s) {
-    return Done(RunCreateView(engine_, execution_, s));
-  }
-  CursorResult operator()(const ast::Drop& s) { return Done(RunDrop(engine_, *execution_, s)); }
-  CursorResult operator()(const ast::AddIndex& s) {
-    return Done(RunAddIndex(engine_, *execution_, s));
-  }
-  CursorResult operator()(const ast::DropIndex& s) {
-    return Done(RunDropIndex(engine_, *execution_, s));
-  }
   CursorResult operator()(const ast::UpdateIndexes& s) {
     return Rows(RunUpdateIndexes(engine_, *execution_, s));
   }
-  CursorResult operator()(const ast::VerifyIndexes& s) {
-    return Done(RunVerifyIndexes(engine_, *execution_, s));
-  }
-  CursorResult operator()(const ast::Compact& s) {
-    return Done(CompactTable(engine_, *execution_, s.table));
-  }
-  CursorResult operator()(const ast::Insert& s) { return Done(RunInsert(engine_, execution_, s)); }
-  CursorResult operator()(const ast::Update& s) { return Done(RunUpdate(engine_, execution_, s)); }
-  CursorResult operator()(const ast::Delete& s) { return Done(RunDelete(engine_, execution_, s)); }
   CursorResult operator()(const ast::Set& s) {
     return Done(RunSet(s, engine_, &session_.settings_));
   }
-  CursorResult operator()(const ast::ShowTables&) { return Rows(ListTables(catalog())); }
+  CursorResult operator()(const ast::ShowTables& s) { return Rows(RunShow(*execution_, s)); }
+  CursorResult operator()(const ast::ShowIndexes& s) { return Rows(RunShow(*execution_, s)); }
+  CursorResult operator()(const ast::ShowCreate& s) { return Rows(RunShow(*execution_, s)); }
 
-  CursorResult operator()(const ast::ShowIndexes& s) {
-    return Rows(RunShowIndexes(*execution_, s));
-  }
-  CursorResult operator()(const ast::ShowCreate& s) { return Rows(RunShowCreate(*execution_, s)); }
+  /// Runs every statement that has no overload here.
+  CursorResult operator()(const auto& s) { return Done(RunStatement(engine_, execution_, s)); }
 
   CursorResult operator()(const ast::Describe& describe) {
-    ARROW_ASSIGN_OR_RAISE(const auto rows, RunDescribe(*execution_, describe));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, RunShow(*execution_, describe));
     return rows ? Rows(rows) : engine_.duck.Query(execution_, describe.sql);
   }
 
@@ -143,8 +109,6 @@ class SqlSession::Runner {
   }
 
  private:
-  const CatalogSnapshot& catalog() const { return execution_->catalog(); }
-
   arrow::Result<std::shared_ptr<Statement>> Prepared(const std::string& name) const {
     const auto found = session_.prepared_.find(AsciiLower(name));
     if (found == session_.prepared_.end()) return Invalid("no statement \"{}\" is prepared", name);
@@ -278,13 +242,16 @@ CachedLookup* SqlSession::Recognise(std::string_view sql) {
 
 SqlSession::CursorResult SqlSession::LookUpInMemory(CachedLookup* lookup, const LookupText& text,
                                                     std::span<const Value> parameters,
-                                                    const Stopwatch& started) {
+                                                    const Stopwatch& started, bool may_wait) {
   if (lookup == nullptr) return nullptr;
   const auto catalog = engine_->catalog.Pin();
   const auto found = catalog->entries.find(lookup->table_key);
   if (found == catalog->entries.end() || !found->second->writable()) return nullptr;
   LookupSource source{found->second};
-  if (!source.entry->table()->lies_in_memory()) source.context = engine_->files->NewContext({});
+  if (!source.entry->table()->lies_in_memory()) {
+    if (!may_wait) return nullptr;
+    source.context = engine_->files->NewContext({});
+  }
   return lane_.Run(LookupLane::kByKeys, *lookup, text, parameters, std::move(source), settings_,
                    started);
 }

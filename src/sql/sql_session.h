@@ -22,13 +22,14 @@ namespace hayfork {
 struct Statement {
   std::string sql;
   ParsedStatement parsed;
-  /// Points into `sql`.
+  /// The statement's shape and arguments, which point into `sql`.
   LookupText text;
   /// Null unless the statement has the lookup lane's shape.
   std::shared_ptr<CachedLookup> lookup;
 };
 
-/// What lies behind a Session: sends each statement down its lane.
+/// Implements Session. It offers each statement to the lookup lane, and otherwise parses and runs
+/// it.
 class SqlSession {
  public:
   using CursorResult = arrow::Result<std::unique_ptr<Cursor>>;
@@ -43,7 +44,7 @@ class SqlSession {
   /// other statement, and for one that turns out slow or fails in storage.
   CursorResult TryQuickLookup(std::string_view sql, std::span<const Value> parameters);
 
-  /// Any thread may call this one.
+  /// Cancels the running statements. Unlike the other methods, any thread may call it.
   void Cancel();
 
   const std::shared_ptr<Engine>& engine() const { return engine_; }
@@ -53,23 +54,26 @@ class SqlSession {
   friend class GuestSession;
   friend class SessionPool;
 
-  /// In DuckDB's dialect, whatever the session's. It lasts until the next call.
+  /// Returns the statement in DuckDB's dialect. The result is valid until the next call.
   arrow::Result<std::string_view> Translate(std::string_view sql);
   arrow::Result<std::shared_ptr<Statement>> PrepareTranslated(std::string_view sql);
 
-  /// The statement's shape, if the lane may take it. It leaves the statement's arguments in
-  /// `text_`.
+  /// Returns the statement's shape, or null if the lane does not take it. It leaves the statement's
+  /// arguments in `text_`.
   CachedLookup* Recognise(std::string_view sql);
   bool lane_is_open() const { return settings_.lookup_lane && settings_.scan.use_indexes; }
 
-  // Each gives null when the lane does not take the statement, or `lookup` is null.
+  // Each of these returns null if the lane does not take the statement, or `lookup` is null.
+
+  /// Looks up keys in a table of the database. Without `may_wait`, the table must lie in memory.
   CursorResult LookUpInMemory(CachedLookup* lookup, const LookupText& text,
-                              std::span<const Value> parameters, const Stopwatch& started);
+                              std::span<const Value> parameters, const Stopwatch& started,
+                              bool may_wait = true);
   CursorResult LookUpInFiles(CachedLookup* lookup, const LookupText& text, Execution& execution,
                              const Stopwatch& started, LookupLane::Way way = LookupLane::kByKeys);
   CursorResult ScanShortly(CachedLookup* lookup, const LookupText& text, Execution& execution,
                            const Stopwatch& started);
-  /// What is left of the lane once LookUpInMemory has declined.
+  /// Tries LookUpInFiles, and then ScanShortly.
   CursorResult LookUpOrScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
                             const Stopwatch& started);
 
@@ -87,7 +91,7 @@ class SqlSession {
   LookupLane lane_;
   LookupText text_;
   std::string translated_;
-  /// Those of PREPARE, by name in lower case.
+  /// The statements that PREPARE has made, by their names in lower case.
   std::map<std::string, std::shared_ptr<Statement>> prepared_;
   std::mutex running_mutex_;
   std::vector<std::weak_ptr<Execution>> running_;

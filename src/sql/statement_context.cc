@@ -3,14 +3,15 @@
 #include <arrow/scalar.h>
 #include <arrow/type.h>
 
+#include "sql/parameters.h"
+
 namespace hayfork {
 
 std::optional<std::string> StatementContext::TextOf(const Token& token) const {
   if (token.kind == Token::kString) return token.Unquoted();
-  if (token.kind != Token::kParameter) return std::nullopt;
-  const size_t place = std::stoul(std::string(token.text.substr(1))) - 1;
-  if (place >= parameters_.size()) return std::nullopt;
-  const Value::Content& value = parameters_[place].content();
+  const Value* parameter = ParameterAt(token, parameters_);
+  if (parameter == nullptr) return std::nullopt;
+  const Value::Content& value = parameter->content();
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
   const auto* scalar = std::get_if<std::shared_ptr<arrow::Scalar>>(&value);
   if (scalar == nullptr || !(*scalar)->is_valid) return std::nullopt;

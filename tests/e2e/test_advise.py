@@ -105,6 +105,11 @@ def test_a_subquery_of_keys_counts_as_a_lookup(hayfork, logs):
     assert advised(advise(hayfork, logs, "--queries=queries.sql")[0]) == [("trace", "hash")]
 
 
+def test_a_query_may_also_read_the_catalog(hayfork, logs):
+    hayfork.write("queries.sql", "FROM logs, information_schema.columns WHERE trace = 'abc'")
+    assert advised(advise(hayfork, logs, "--queries=queries.sql")[0]) == [("trace", "hash")]
+
+
 def test_odd_columns_survive_the_command(hayfork):
     names = ["a,b", "it's", 'say "hi"', "-x", " padded "]
     hayfork.write("t.parquet", parquet(dict.fromkeys(names, range(60_000))))

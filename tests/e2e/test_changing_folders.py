@@ -240,10 +240,37 @@ def test_an_update_of_some_partitions_leaves_the_others_as_they_are(hayfork, lak
 
     assert 'no partitions by "id"' in hayfork.index("update", "logs", "--where=id = 1", status=1)
     assert "in a folder" in hayfork.index("update", "logs/**", "--where=hour = 5", status=1)
-    for where in ["day > now()", "hour = 5; SELECT 1", "hour = 5 OR hour = 0"]:
+    for where in ["hour <> 5", "hour = 5; SELECT 1", "hour = 5 OR day = 'x'", "hour = ?"]:
         assert "does not name partitions" in hayfork.index(
             "update", "logs", f"--where={where}", status=2
         )
+
+
+@pytest.mark.parametrize(
+    ("where", "files"),
+    [
+        ("((day = '2026-03-02') AND (hour IN (0, 5, 6, 7, 8, 9)))", 2),
+        ("day = '2026-03-02'::DATE", 3),
+        ("day = '2026-3-2'", 3),
+        ("day BETWEEN '2026-3-2' AND '2026-03-03' AND hour > 5", 2),
+        ("day >= DATE '2026-03-05' - 1", 3),
+        ("day < current_date + 100000 AND (hour = 5 OR hour = 0)", 8),
+        ("hour = '05'", 4),
+        ("hour = 0.5 AND day = '2026-03-01'", 3),
+    ],
+)
+def test_an_update_takes_the_conditions_of_a_query(hayfork, lake, where, files):
+    for n in range(12):
+        write_events(hayfork, f"logs/day={day(n // 3)}/hour={n % 3 * 5:02}", [20 + n], rows=10)
+    assert f"indexed {files} files " in hayfork.index("update", "logs", f"--where={where}")
+
+
+def test_an_update_tells_times_of_one_day_apart(hayfork):
+    for n in range(4):
+        write_events(hayfork, f"logs/t=2026-03-01 0{n % 2}:00:00", [n], rows=10)
+        if n == 1:
+            hayfork.index("add", "logs", "--hash=trace")
+    assert "indexed 1 file " in hayfork.index("update", "logs", "--where=t = '2026-03-01 01:00:00'")
 
 
 def test_one_partition_of_many_costs_few_requests(hayfork, minio, bucket, proxy):

@@ -139,6 +139,24 @@ def test_zoned_nanoseconds_answer_through_min_max(events, zone, where):
     assert scan["rows_read"] <= len(expected) + 40
 
 
+@pytest.mark.parametrize("column", ["ts", "ts::TIMESTAMP_NS"])
+@pytest.mark.parametrize(
+    ("test", "count"),
+    [
+        ("{}::TIMESTAMPTZ_NS < TIMESTAMPTZ '9999-12-31'", 1000),
+        ("{} < DATE '9999-12-31'", 1000),
+        ("{} <= '9999-12-31'", 1000),
+        ("{} = TIMESTAMP '9999-12-31'", 0),
+        ("DATE '0001-01-01' >= {}", 0),
+        ("{} BETWEEN TIMESTAMP '2030-12-02' AND DATE '9999-12-31'", 999),
+        ("CASE WHEN {} > DATE '0001-01-01' THEN n < 10 END", 10),
+    ],
+)
+def test_nanoseconds_compare_with_times_beyond_their_range(events, column, test, count):
+    query = f"SELECT count(*) FROM nanos WHERE {test.format(column)}"
+    assert events.sql(query).fetchone() == (count,)
+
+
 def test_zoned_nanoseconds_keep_their_digits(events):
     query = """SELECT (ts + INTERVAL 1 DAY)::TEXT, (ts - INTERVAL 61 YEAR)::TEXT,
                       date_trunc('day', ts)::TEXT, ts > TIMESTAMPTZ '2030-12-01 23:59:59.999999',

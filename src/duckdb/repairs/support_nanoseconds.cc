@@ -8,9 +8,15 @@
 #include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/common/vector_operations/binary_executor.hpp>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
+#include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/function/cast/cast_function_set.hpp>
 #include <duckdb/function/function_binder.hpp>
+#include <duckdb/main/config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/optimizer/optimizer_extension.hpp>
+#include <duckdb/planner/expression/list.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/logical_operator_visitor.hpp>
 
 #include "duckdb/repairs/repairs.h"
 
@@ -21,6 +27,7 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 using duckdb::ScalarFunction;
 using duckdb::Vector;
+using ExpressionPtr = duckdb::unique_ptr<duckdb::Expression>;
 // These serve the types without a zone too, which are stored alike.
 using Micros = duckdb::timestamp_tz_t;
 using Nanos = duckdb::timestamp_tz_ns_t;
@@ -57,20 +64,63 @@ void FloorToMicros(const Vector& nanos, Vector& micros) {
   });
 }
 
+/// Wraps an expression of nanoseconds in a call of kFloorToMicrosFunction.
+ExpressionPtr Floored(duckdb::ClientContext& context, ExpressionPtr nanos) {
+  duckdb::vector<ExpressionPtr> arguments;
+  arguments.push_back(std::move(nanos));
+  return duckdb::FunctionBinder(context).BindScalarFunction(
+      duckdb::Identifier::DefaultSchema(), duckdb::Identifier(std::string(kFloorToMicrosFunction)),
+      std::move(arguments));
+}
+
 /// Binds a call with nanosecond arguments as the same call on their whole microseconds.
-duckdb::unique_ptr<duckdb::Expression> BindOnMicros(duckdb::FunctionBindExpressionInput& input) {
-  duckdb::FunctionBinder binder(input.context);
-  const duckdb::Identifier schema = duckdb::Identifier::DefaultSchema();
+ExpressionPtr BindOnMicros(duckdb::FunctionBindExpressionInput& input) {
   for (auto& argument : input.children) {
     const LogicalTypeId type = argument->GetReturnType().id();
     if (type != kZoned.nanos && type != kLocal.nanos) continue;
-    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>> nanos;
-    nanos.push_back(std::move(argument));
-    argument = binder.BindScalarFunction(
-        schema, duckdb::Identifier(std::string(kFloorToMicrosFunction)), std::move(nanos));
+    argument = Floored(input.context, std::move(argument));
   }
-  return binder.BindScalarFunction(schema, input.bound_function.GetName(),
-                                   std::move(input.children));
+  return duckdb::FunctionBinder(input.context)
+      .BindScalarFunction(duckdb::Identifier::DefaultSchema(), input.bound_function.GetName(),
+                          std::move(input.children));
+}
+
+/// If `side` casts a constant to nanoseconds that cannot hold it, such as the year 9999, returns a
+/// cast of that constant to microseconds. Otherwise it returns null.
+ExpressionPtr FarConstantInMicros(duckdb::ClientContext& context, const duckdb::Expression& side) {
+  using duckdb::BoundCastExpression;
+  const LogicalTypeId type = side.GetReturnType().id();
+  duckdb::Value value;
+  if ((type != kZoned.nanos && type != kLocal.nanos) || !BoundCastExpression::IsCast(side) ||
+      !side.IsFoldable() || duckdb::ExpressionExecutor::TryEvaluateScalar(context, side, value)) {
+    return nullptr;
+  }
+  return BoundCastExpression::AddCastToType(
+      context, BoundCastExpression::Child(side.Cast<duckdb::BoundFunctionExpression>()).Copy(),
+      type == kZoned.nanos ? kZoned.micros : kLocal.micros);
+}
+
+/// Makes each comparison with such a constant in microseconds. The other side's nanoseconds cannot
+/// matter, since the constant lies beyond all of its finite values.
+void CompareFarConstants(duckdb::ClientContext& context, ExpressionPtr& expression) {
+  duckdb::ExpressionIterator::EnumerateChildren(
+      *expression, [&](ExpressionPtr& child) { CompareFarConstants(context, child); });
+  if (!duckdb::BoundComparisonExpression::IsComparison(*expression)) return;
+  auto& sides = expression->Cast<duckdb::BoundFunctionExpression>().GetChildrenMutable();
+  ExpressionPtr left = FarConstantInMicros(context, *sides[0]);
+  ExpressionPtr right = FarConstantInMicros(context, *sides[1]);
+  if (!left && !right) return;
+  expression = duckdb::BoundComparisonExpression::Create(
+      expression->GetExpressionType(),
+      left ? std::move(left) : Floored(context, std::move(sides[0])),
+      right ? std::move(right) : Floored(context, std::move(sides[1])));
+}
+
+void RepairComparisons(duckdb::OptimizerExtensionInput& input,
+                       duckdb::unique_ptr<duckdb::LogicalOperator>& step) {
+  for (auto& child : step->children) RepairComparisons(input, child);
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(
+      *step, [&](ExpressionPtr* each) { CompareFarConstants(input.context, *each); });
 }
 
 /// Returns the signature of `function` with nanoseconds in place of microseconds, or nothing if it
@@ -223,6 +273,9 @@ void SupportNanoseconds(duckdb::DatabaseInstance& database) {
   }
   catalog.RegisterFunction(std::move(floor));
   AddCastsForNanos(database);
+  duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = RepairComparisons;
+  duckdb::OptimizerExtension::Register(duckdb::DBConfig::GetConfig(database), extension);
 }
 
 }  // namespace hayfork

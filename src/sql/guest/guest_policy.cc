@@ -19,7 +19,8 @@ bool IsOneOf(const ast::Statement& statement) {
   return (std::holds_alternative<Kinds>(statement) || ...);
 }
 
-/// The table or view that the statement would make, replace or drop, or whose indexes it changes.
+/// Returns the table or view that the statement would make, replace or drop, or whose indexes it
+/// changes.
 const TableName* DefinedName(const ast::Statement& statement) {
   if (const auto* create = std::get_if<ast::CreateTable>(&statement)) return &create->name;
   if (const auto* create = std::get_if<ast::CreateView>(&statement)) return &create->name;
@@ -38,8 +39,8 @@ bool NamesNewTable(const QueryText& text, int i) {
   return text[i - 1].Is("TABLE") && text.IsAny(i - 2, {"CREATE", "REPLACE"});
 }
 
-/// For each token, whether a table may stand there. In doubt it may: only reserved words end a
-/// FROM.
+/// Returns, for each token, whether a table may stand there. Unlike FindTablePlaces, this errs
+/// towards yes, as an access check must: only reserved words end a FROM clause.
 std::vector<bool> TablePlaces(const QueryText& text) {
   std::vector<bool> places(text.size() + 1);
   std::vector<bool> in_from = {false};  // for each depth of brackets
@@ -47,8 +48,7 @@ std::vector<bool> TablePlaces(const QueryText& text) {
     const int step = BracketStep(text[i]);
     if (step > 0) in_from.push_back(false);
     if (step < 0 && in_from.size() > 1) in_from.pop_back();
-    const bool compares = text[i - 1].Is("DISTINCT") && text.IsAny(i - 2, {"IS", "NOT"});
-    const bool opens = text.IsAny(i, {"JOIN", "USING"}) || (text[i].Is("FROM") && !compares);
+    const bool opens = text.IsAny(i, {"JOIN", "USING"}) || text.IsFrom(i);
     const bool ends = text.IsAny(i, {"SELECT", "WHERE", "HAVING"}) ||
                       (text.IsAny(i, {"GROUP", "ORDER"}) && text[i + 1].Is("BY"));
     if (opens || (ends && !text.IsAny(i - 1, {".", "AS"}))) in_from.back() = opens;
@@ -66,7 +66,7 @@ bool IsAnyString(const Token& token) {
   return token.kind == Token::kString || token.kind == Token::kOtherString;
 }
 
-/// What a name or a string of any form holds, in lower case. Escapes stay as they are.
+/// Returns what a name or a string of any form holds, in lower case. Escapes stay as they are.
 std::string SpelledName(const Token& token) {
   if (token.kind != Token::kOtherString) return AsciiLower(token.Unquoted());
   const bool dollars = token.text.starts_with('$');

@@ -1,6 +1,6 @@
 // What SQL from a server's client may do. docs/server.md states the rules.
 //
-// Three walls stand one behind another: the checks here; a SourceResolver that knows no paths; and
+// There are three independent defences: the checks here; a SourceResolver that knows no paths; and
 // a DuckDB of the guests' own, whose access to files is off and whose settings are locked.
 
 #pragma once
@@ -16,7 +16,7 @@
 
 namespace hayfork {
 
-/// The statement is understood, and not allowed.
+/// Returns the error for a statement that is valid but not allowed.
 arrow::Status Forbidden(std::string message);
 bool IsForbidden(const arrow::Status& status);
 

@@ -18,7 +18,7 @@ const TableName* WrittenName(const ast::Statement& statement) {
   return nullptr;
 }
 
-/// The part of the policy for the `fixed` tables that only the catalog can decide.
+/// Applies those rules for the `fixed` tables that need a look at the catalog.
 arrow::Status CheckAgainstCatalog(const ast::Statement& statement, const CatalogSnapshot& catalog,
                                   const std::set<std::string>& fixed) {
   const TableName* written = WrittenName(statement);
@@ -56,15 +56,8 @@ GuestSession::GuestSession(std::shared_ptr<Engine> engine, const std::set<std::s
 GuestSession::CursorResult GuestSession::LookUpInMemory(std::string_view sql,
                                                         std::span<const Value> parameters) {
   const Stopwatch started;
-  CachedLookup* lookup = session_.Recognise(sql);
-  if (lookup == nullptr) return nullptr;
-  const auto catalog = session_.engine_->catalog.Pin();
-  const auto found = catalog->entries.find(lookup->table_key);
-  if (found == catalog->entries.end()) return nullptr;
-  const auto& entry = found->second;
-  if (!entry->table() || !entry->table()->lies_in_memory()) return nullptr;
-  return session_.lane_.Run(LookupLane::kByKeys, *lookup, session_.text_, parameters, {entry},
-                            session_.settings_, started);
+  return session_.LookUpInMemory(session_.Recognise(sql), session_.text_, parameters, started,
+                                 /*may_wait=*/false);
 }
 
 GuestSession::CursorResult GuestSession::LookUp(std::string_view sql,

@@ -25,9 +25,9 @@ class GuestSession {
   GuestSession(std::shared_ptr<Engine> engine, const std::set<std::string>& fixed,
                Settings settings);
 
-  /// A key lookup in a table that lies in memory, which never waits. Null for anything else.
+  /// Runs a key lookup in a table in memory, which never waits. Returns null for anything else.
   CursorResult LookUpInMemory(std::string_view sql, std::span<const Value> parameters);
-  /// A key lookup in any table, which may wait for storage. Null for anything else.
+  /// Runs a key lookup in any table, which may wait for storage. Returns null for anything else.
   CursorResult LookUp(std::string_view sql, std::span<const Value> parameters);
   CursorResult Run(std::string_view sql, std::span<const Value> parameters, bool may_write);
 
@@ -36,11 +36,11 @@ class GuestSession {
   /// Fails for a statement that the guest may not run.
   arrow::Result<ParsedStatement> Check(std::string_view sql, bool may_write) const;
 
-  /// The columns that a checked query gives when its parameters are NULL. Reads no rows.
+  /// Returns the columns that a checked query gives when its parameters are NULL. Reads no rows.
   arrow::Result<std::shared_ptr<arrow::Schema>> Columns(const ast::Query& query,
                                                         size_t parameter_count);
 
-  /// Any thread may call this one.
+  /// Cancels the running statement. Unlike the other methods, any thread may call it.
   void Cancel() { session_.Cancel(); }
 
  private:

@@ -31,8 +31,7 @@ class ShapeParser {
   bool Name(std::string* name) {
     const Token& token = in_.Take();
     *name = token.Unquoted();
-    if (token.kind == Token::kQuotedName) return !name->empty();
-    return token.kind == Token::kWord && !IsReservedWord(token.text);
+    return IsFreeName(token) && !name->empty();
   }
 
   bool ParseTable(TableName* table) {

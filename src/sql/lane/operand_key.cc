@@ -129,9 +129,7 @@ std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> 
     const auto* given = std::get_if<int64_t>(&parameters[argument.parameter].content());
     if (given != nullptr) limit = *given;
   } else {
-    const std::string_view text = argument.token.text;
-    const char* end = std::to_address(text.end());
-    if (std::from_chars(std::to_address(text.begin()), end, limit).ptr != end) return std::nullopt;
+    limit = ParseWholeNumber(argument.token.text).value_or(-1);
   }
   return limit >= 0 && limit <= kLargest ? std::optional(limit) : std::nullopt;
 }

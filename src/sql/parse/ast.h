@@ -21,7 +21,7 @@ inline constexpr std::string_view kInternalSchema = "hayfork_internal";
 
 namespace ast {
 
-/// Nothing but blanks and comments.
+/// A statement that has only blanks and comments.
 struct Empty {};
 
 struct Query {
@@ -30,11 +30,11 @@ struct Query {
 
 /// COPY ... TO a file.
 struct Export {
-  /// In brackets.
+  /// The query, in brackets.
   std::string query;
-  /// An expression.
+  /// An expression that gives the path.
   std::string path;
-  /// Names in lower case, to values as they are written.
+  /// Each option's value as it is written, by its name in lower case.
   std::map<std::string, std::string> options;
 };
 
@@ -42,7 +42,7 @@ struct Export {
 struct Import {
   TableName table;
   std::vector<std::string> columns;
-  /// These two are as in Export.
+  /// The path and the options have the same form as in Export.
   std::string path;
   std::map<std::string, std::string> options;
 };
@@ -61,13 +61,13 @@ struct Column {
 
 enum class IfExists : uint8_t { kFail, kKeep, kReplace };
 
-/// Those that were given.
+/// The settings of a table that a statement gives.
 struct TableSettings {
   std::optional<Store> store;
   std::optional<int64_t> fragment_rows;
   std::optional<std::vector<std::string>> order_by;
   std::optional<bool> key_bloom_filter;
-  /// They must exist, and have no effect.
+  /// These columns must exist, but have no effect.
   std::vector<std::string> partition_by;
 };
 
@@ -117,7 +117,7 @@ struct Compact {
 };
 
 struct DropIndex {
-  /// When absent, whichever table has the index.
+  /// If this is absent, the statement means whichever table has the index.
   std::optional<TableName> table;
   std::string name;
   bool if_exists = false;
@@ -144,7 +144,7 @@ struct DropColumn {
   bool if_exists = false;
 };
 
-/// One that is no AddIndex or DropIndex, which files take too.
+/// An ALTER TABLE other than a plain AddIndex or DropIndex. Only those two also apply to files.
 struct AlterTable {
   using Action = std::variant<NewIndex, DropIndex, RenameIndex, AlterIndex, AddColumn, DropColumn,
                               TableSettings>;
@@ -169,7 +169,7 @@ struct Cell {
 };
 
 struct Insert {
-  /// The WITH clause before the statement, if any; likewise below.
+  /// The WITH clause before the statement, if any.
   std::string with;
   TableName table;
   OnConflict on_conflict = OnConflict::kFail;
@@ -212,7 +212,7 @@ struct ShowCreate {
   TableName name;
 };
 
-/// DESCRIBE of a bare name. `sql` describes whatever else than a table the name may mean.
+/// DESCRIBE of a bare name. DuckDB runs `sql` if the name is not a table's.
 struct Describe {
   TableName name;
   std::string sql;
@@ -220,7 +220,7 @@ struct Describe {
 
 struct Set {
   std::string name;
-  /// Absent for RESET.
+  /// The new value, or nothing for RESET.
   std::optional<std::string> value;
 };
 
@@ -231,9 +231,9 @@ struct Prepare {
 
 struct Execute {
   std::string name;
-  /// Expressions.
+  /// An expression for each argument.
   std::vector<std::string> arguments;
-  /// One for each argument, or none.
+  /// A name for each argument, or empty if they are given by position.
   std::vector<std::string> argument_names;
 };
 

@@ -5,16 +5,14 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "sql/parameters.h"
-#include "sql/parse/parse_copy.h"
-#include "sql/parse/parse_ddl.h"
-#include "sql/parse/parse_dml.h"
-#include "sql/parse/token_reader.h"
+#include "sql/parse/grammar.h"
 #include "sql/yql/type_names.h"
 
 namespace hayfork {
 namespace {
 
-/// DuckDB refuses such statements too, but only after seconds and gigabytes.
+/// Refuses a statement that nests too deeply. DuckDB would too, but only after seconds and
+/// gigabytes.
 arrow::Status CheckNesting(std::span<const Token> tokens) {
   struct Level {
     int depth = 0;
@@ -43,8 +41,8 @@ arrow::Status CheckNesting(std::span<const Token> tokens) {
   return arrow::Status::OK();
 }
 
-/// The statement's tokens without its semicolons, and a kEnd. Since the brackets balance, no part
-/// of it can reach outside the query that it is later put into.
+/// Returns the statement's tokens without its semicolons, and a kEnd. Since the brackets balance,
+/// no part of it can reach outside the query that it is later put into.
 arrow::Result<std::vector<Token>> StatementTokens(std::string_view sql) {
   std::vector<Token> tokens = Tokenize(sql);
   while (tokens.size() > 1 && tokens[tokens.size() - 2].Is(";")) tokens.erase(tokens.end() - 2);
@@ -105,7 +103,7 @@ bool AtQuery(const TokenReader& in) {
 
 std::string TakeRest(TokenReader& in) { return TextOf(in.TakeUntil({})); }
 
-/// A query, or a write after its common table expressions.
+/// Parses a query, or a write after its common table expressions.
 arrow::Result<ast::Statement> ParseQuery(TokenReader& in) {
   const Token* first = &in.Peek();
   for (TokenReader ahead = in; first->Is("WITH") && !ahead.AtEnd();) {
@@ -174,9 +172,7 @@ arrow::Result<ast::Statement> ParseSet(TokenReader& in, bool reset) {
   if (reset) return set;
   if (!zone && !in.Accept("TO")) ARROW_RETURN_NOT_OK(in.Expect("="));
   if (in.Accept("DEFAULT")) return set;
-  const std::span<const Token> value = in.TakeUntil({});
-  if (value.empty()) return in.Unexpected("a value");
-  set.value = value.size() == 1 ? value[0].Unquoted() : TextOf(value);
+  ARROW_ASSIGN_OR_RAISE(set.value, in.SettingValue({}));
   return set;
 }
 

@@ -12,7 +12,7 @@ namespace hayfork {
 
 struct ParsedStatement {
   ast::Statement statement;
-  /// As ParameterNumbering::names.
+  /// The parameters' names, or their numbers from 1, in the order in which values are given.
   std::vector<std::string> parameters;
 };
 
@@ -20,7 +20,8 @@ struct ParsedStatement {
 /// on DuckDB's own catalog.
 arrow::Result<ParsedStatement> ParseStatement(std::string_view sql);
 
-/// A name that a program gives: as in SQL, or else, such as `my-table`, taken as it stands.
+/// Parses a table's name that a program gives. One that is not SQL, such as `my-table`, is taken as
+/// it stands.
 arrow::Result<TableName> ParseTableName(std::string_view text);
 
 }  // namespace hayfork

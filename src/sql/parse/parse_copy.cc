@@ -1,11 +1,10 @@
-#include "sql/parse/parse_copy.h"
-
 #include <map>
 #include <utility>
 
 #include <fmt/ranges.h>
 
 #include "core/base/error.h"
+#include "sql/parse/grammar.h"
 
 namespace hayfork {
 namespace {
@@ -17,7 +16,8 @@ std::string QuotedNames(std::vector<std::string> names) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-/// `NAME [value]`. Outside brackets, where nothing separates the options, a value is a string.
+/// Parses `NAME [value]`. Outside brackets, where nothing separates the options, a value is a
+/// string.
 arrow::Status ParseCopyOption(TokenReader& in, bool in_brackets, CopyOptions& options) {
   ARROW_ASSIGN_OR_RAISE(const std::string written, in.Name("an option, such as FORMAT"));
   std::string name = AsciiLower(written);
@@ -55,7 +55,7 @@ arrow::Result<CopyOptions> ParseCopyOptions(TokenReader& in) {
   return options;
 }
 
-/// A string, a parameter, or an expression in brackets.
+/// Parses a path, which is a string, a parameter, or an expression in brackets.
 arrow::Result<std::string> ParseCopyPath(TokenReader& in) {
   const Token::Kind kind = in.Peek().kind;
   if (kind == Token::kString || kind == Token::kOtherString || kind == Token::kParameter) {

@@ -1,11 +1,9 @@
-#include "sql/parse/parse_ddl.h"
-
 #include <algorithm>
 #include <utility>
 
 #include "core/base/error.h"
 #include "core/index/index.h"
-#include "sql/parse/parse_options.h"
+#include "sql/parse/grammar.h"
 
 namespace hayfork {
 namespace {
@@ -29,7 +27,7 @@ arrow::Status ParseColumnsAndOptions(TokenReader& in, IndexOptions* index) {
   return Invalid("COVER is not supported: an index leads to the rows, and copies no column");
 }
 
-/// `[name] [LOCAL] [UNIQUE] [USING kind] ON (columns) [WITH (...)]`, after INDEX.
+/// Parses `[name] [LOCAL] [UNIQUE] [USING kind] ON (columns) [WITH (...)]`, after INDEX.
 arrow::Result<IndexOptions> ParseIndexClause(TokenReader& in, bool unique) {
   IndexOptions index;
   const bool unnamed = in.AtAny({"USING", "ON"}) ||

@@ -1,8 +1,7 @@
-#include "sql/parse/parse_dml.h"
-
 #include <utility>
 
 #include "core/base/error.h"
+#include "sql/parse/grammar.h"
 
 namespace hayfork {
 namespace {

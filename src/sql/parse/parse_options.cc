@@ -1,15 +1,14 @@
-#include "sql/parse/parse_options.h"
-
-#include <charconv>
 #include <functional>
 #include <set>
 
 #include "core/base/error.h"
+#include "sql/parse/grammar.h"
 
 namespace hayfork {
 namespace {
 
-/// `read_value` gets each name in lower case, and starts after its `=`.
+/// Parses `(name = value, ...)`. `read_value` gets each name in lower case, and starts after its
+/// `=`.
 arrow::Status ParseOptions(TokenReader& in,
                            const std::function<arrow::Status(const std::string&)>& read_value) {
   ARROW_RETURN_NOT_OK(in.Expect("("));
@@ -29,13 +28,7 @@ arrow::Status ParseOptions(TokenReader& in,
   return in.Expect(")");
 }
 
-arrow::Result<std::string> ParseOptionValue(TokenReader& in) {
-  const std::span<const Token> value = in.TakeUntil({","});
-  if (value.empty()) return in.Unexpected("a value");
-  return value.size() == 1 ? value[0].Unquoted() : TextOf(value);
-}
-
-/// `a, b`, `(a, b)`, `[a, b]` or `'a, b'`. Without brackets, it ends before the next option.
+/// Parses `a, b`, `(a, b)`, `[a, b]` or `'a, b'`. Without brackets, it ends before the next option.
 arrow::Status ParseSortColumns(TokenReader& in, std::vector<std::string>* columns) {
   const std::string_view close = in.Accept("(") ? ")" : in.Accept("[") ? "]" : "";
   if (!close.empty() && in.Accept(close)) return arrow::Status::OK();
@@ -65,14 +58,12 @@ arrow::Status ParseTableSetting(TokenReader& in, const std::string& name,
     if (settings->order_by) return Invalid("ORDER BY is given twice");
     return ParseSortColumns(in, &settings->order_by.emplace());
   }
-  ARROW_ASSIGN_OR_RAISE(const std::string value, ParseOptionValue(in));
+  ARROW_ASSIGN_OR_RAISE(const std::string value, in.SettingValue({","}));
   if (name == "store") {
     ARROW_ASSIGN_OR_RAISE(settings->store, FindStore(value));
   } else if (name == "fragment_rows") {
-    const char* last = value.data() + value.size();
-    const auto [end, error] =
-        std::from_chars(value.data(), last, settings->fragment_rows.emplace());
-    if (error != std::errc() || end != last) {
+    settings->fragment_rows = ParseWholeNumber(value);
+    if (!settings->fragment_rows) {
       return Invalid("FRAGMENT_ROWS must be a whole number, not {}", value);
     }
   } else if (name == "key_bloom_filter") {
@@ -94,8 +85,9 @@ arrow::Status ParseTableSetting(TokenReader& in, const std::string& name,
 
 arrow::Result<IndexParameters> ParseIndexParameters(TokenReader& in) {
   IndexParameters parameters;
-  ARROW_RETURN_NOT_OK(ParseOptions(
-      in, [&](const std::string& name) { return ParseOptionValue(in).Value(&parameters[name]); }));
+  ARROW_RETURN_NOT_OK(ParseOptions(in, [&](const std::string& name) {
+    return in.SettingValue({","}).Value(&parameters[name]);
+  }));
   return parameters;
 }
 

@@ -32,11 +32,11 @@ arrow::Result<std::string> TokenReader::Name(std::string_view what) {
   return Take().Unquoted();
 }
 
-arrow::Result<std::vector<std::string>> TokenReader::ColumnList() {
+arrow::Result<std::vector<std::string>> TokenReader::NameList(bool of_fields) {
   ARROW_RETURN_NOT_OK(Expect("("));
   std::vector<std::string> names;
   do {
-    ARROW_ASSIGN_OR_RAISE(names.emplace_back(), Name("a column's name"));
+    ARROW_ASSIGN_OR_RAISE(names.emplace_back(), of_fields ? Field() : Name("a column's name"));
   } while (Accept(",") && !Peek().Is(")"));
   ARROW_RETURN_NOT_OK(Expect(")"));
   return names;
@@ -59,16 +59,6 @@ arrow::Result<std::string> TokenReader::Field() {
     text += ']';
   }
   return text;
-}
-
-arrow::Result<std::vector<std::string>> TokenReader::FieldList() {
-  ARROW_RETURN_NOT_OK(Expect("("));
-  std::vector<std::string> fields;
-  do {
-    ARROW_ASSIGN_OR_RAISE(fields.emplace_back(), Field());
-  } while (Accept(",") && !Peek().Is(")"));
-  ARROW_RETURN_NOT_OK(Expect(")"));
-  return fields;
 }
 
 arrow::Result<TableName> TokenReader::Table() {
@@ -100,6 +90,12 @@ arrow::Result<std::string> TokenReader::Text(std::string_view what, Words stops)
   const std::span<const Token> tokens = TakeUntil(stops);
   if (tokens.empty()) return Unexpected(what);
   return TextOf(tokens);
+}
+
+arrow::Result<std::string> TokenReader::SettingValue(Words stops) {
+  const std::span<const Token> value = TakeUntil(stops);
+  if (value.empty()) return Unexpected("a value");
+  return value.size() == 1 ? value[0].Unquoted() : TextOf(value);
 }
 
 arrow::Status TokenReader::Unexpected(std::string_view expected) const {

@@ -35,34 +35,37 @@ class TokenReader {
   arrow::Status Expect(std::string_view word);
   arrow::Status ExpectEnd() const;
 
-  /// `what` is for the error, as in "expected a column's name".
+  /// Takes a name. `what` is for the error, as in "expected a column's name".
   arrow::Result<std::string> Name(std::string_view what);
-  /// `(a, b)`.
-  arrow::Result<std::vector<std::string>> ColumnList();
-  /// `(a, b.c, d['key'], e[])`, each as FindField takes it.
-  arrow::Result<std::vector<std::string>> FieldList();
+  /// Takes a list such as `(a, b)`.
+  arrow::Result<std::vector<std::string>> ColumnList() { return NameList(/*of_fields=*/false); }
+  /// Takes a list such as `(a, b.c, d['key'], e[])`, and spells each field as FindField needs it.
+  arrow::Result<std::vector<std::string>> FieldList() { return NameList(/*of_fields=*/true); }
   arrow::Result<TableName> Table();
 
   /// Takes tokens up to the first of `stops` outside brackets, or else to the bracket that closes
   /// the present level, or to the end. The FROM of IS DISTINCT FROM is never a stop.
   std::span<const Token> TakeUntil(Words stops);
-  /// The same, as text, which must not be empty.
+  /// Does as TakeUntil, but returns the text, and fails if there is none.
   arrow::Result<std::string> Text(std::string_view what, Words stops = {});
+  /// Does as Text, but removes the quotes from a single string or name.
+  arrow::Result<std::string> SettingValue(Words stops);
 
-  /// A syntax error at the next token.
+  /// Returns a syntax error at the next token.
   arrow::Status Unexpected(std::string_view expected) const;
 
  private:
+  arrow::Result<std::vector<std::string>> NameList(bool of_fields);
   arrow::Result<std::string> Field();
 
   std::span<const Token> tokens_;
   size_t at_ = 0;
 };
 
-/// The text from the first of `tokens` to the last.
+/// Returns the text from the first of `tokens` to the last.
 std::string TextOf(std::span<const Token> tokens);
 
-/// 1 for an opening bracket, -1 for a closing one, and otherwise 0.
+/// Returns 1 for an opening bracket, -1 for a closing one, and otherwise 0.
 int BracketStep(const Token& token);
 
 }  // namespace hayfork

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <unordered_map>
 #include <utility>
 
 #include <arrow/scalar.h>
@@ -13,8 +12,8 @@
 #include "core/storage/path.h"
 #include "sql/keywords.h"
 #include "sql/rewrite/parquet_options.h"
-#include "sql/rewrite/query_text.h"
 #include "sql/rewrite/reader_call.h"
+#include "sql/rewrite/table_references.h"
 #include "sql/text/text_options.h"
 #include "sql/text/text_table.h"
 
@@ -25,7 +24,7 @@ namespace {
 struct FileReference {
   FileSource source;
   QueryText::Span span;
-  /// DuckDB can ask for it as it is written.
+  /// Whether it is a single path, which DuckDB can ask for as it is written.
   bool is_path = false;
   ParquetCasts casts;
 };
@@ -35,6 +34,7 @@ class FileTableNamer {
   FileTableNamer(Execution& execution, QueryText& text) : execution_(execution), text_(text) {}
 
   arrow::Status Run() {
+    const std::vector<bool> at_table = FindTablePlaces(text_);
     for (int i = 1; i < text_.size(); ++i) {
       const Token& token = text_[i];
       if (CallsParquet(i) || CallsText(i)) {
@@ -43,7 +43,7 @@ class FileTableNamer {
         i = call.end - 1;
         continue;
       }
-      if ((token.kind != Token::kString && !token.Is("[")) || !StartsTable(i)) continue;
+      if ((token.kind != Token::kString && !token.Is("[")) || !at_table[i]) continue;
       if (token.kind == Token::kString) execution_.sources().NotePath(token.Unquoted());
       if (token.kind == Token::kString && execution_.settings().guest) {
         // Refused here, the error keeps its kind, which one that passes through DuckDB loses.
@@ -56,6 +56,7 @@ class FileTableNamer {
       }
     }
     for (const auto& [star, columns] : left_out_) Exclude(star, columns);
+    text_.ApplyEdits();
     return arrow::Status::OK();
   }
 
@@ -76,42 +77,7 @@ class FileTableNamer {
     return text_.IsAny(i - 1, {"DESCRIBE", "SUMMARIZE", "PIVOT", "UNPIVOT"});
   }
 
-  bool StartsTable(int i) {
-    if (FollowsVerb(i)) return true;
-    if (text_[i - 1].Is("(") && !HoldsJoin(i - 1)) return false;
-    while (text_[i - 1].Is("(")) --i;
-    if (text_[i - 1].Is("JOIN")) return true;
-    if (text_[i - 1].Is(",")) {
-      const int at = StartOfList(i - 1);
-      return text_[at].Is("FROM") && text_.ClauseOf(i) == at && OpensFromClause(at);
-    }
-    return text_[i - 1].Is("FROM") && text_.ClauseOf(i) == i - 1 && OpensFromClause(i - 1);
-  }
-
-  /// The FROM or the bracket that comes before the comma and its like; -1 if there is none.
-  int StartOfList(int comma) {
-    int at = comma;
-    while (at >= 0 && BracketStep(text_[at]) <= 0 && !text_[at].Is("FROM")) {
-      const auto known = text_[at].Is(",") ? list_starts_.find(at) : list_starts_.end();
-      at = known != list_starts_.end() ? known->second : text_.Before(at);
-    }
-    return list_starts_[comma] = at;
-  }
-
-  bool HoldsJoin(int open) const {
-    for (int i = open + 1; i < text_.After(open) - 1; i = text_.After(i)) {
-      if (text_[i].Is("JOIN")) return true;
-    }
-    return false;
-  }
-
-  /// As the FROM of `trim('a' FROM 'b')` does not.
-  bool OpensFromClause(int from) const {
-    return !text_.IsAny(text_.SelectAround(from).begin - 2,
-                        {"trim", "extract", "substring", "overlay"});
-  }
-
-  /// One path, or a list of them.
+  /// Reads one path, or a list of them.
   bool ReadPaths(int at, std::vector<std::string>* paths) const {
     const bool list = text_[at].Is("[");
     for (int i = at + (list ? 1 : 0); i < text_.After(at) - (list ? 1 : 0); i += 2) {
@@ -188,9 +154,7 @@ class FileTableNamer {
 
   std::optional<std::string> AliasAt(int at) const {
     if (text_[at].Is("AS")) return text_[at + 1].Unquoted();
-    const bool bare = text_[at].kind == Token::kWord && !IsReservedWord(text_[at].text);
-    if (bare || text_[at].kind == Token::kQuotedName) return text_[at].Unquoted();
-    return std::nullopt;
+    return IsFreeName(text_[at]) ? std::optional(text_[at].Unquoted()) : std::nullopt;
   }
 
   bool AsksForFilename(QueryText::Span select, const std::string& alias) const {
@@ -231,7 +195,7 @@ class FileTableNamer {
     }
   }
 
-  /// `at` is a star, or a FROM that implies one.
+  /// Makes the star at `at`, or the FROM there that implies one, leave out `columns`.
   void Exclude(int at, const std::vector<std::string>& columns) {
     const std::string list = fmt::format("{}", fmt::join(columns, ", "));
     if (text_[at].Is("FROM"))
@@ -285,7 +249,8 @@ class FileTableNamer {
     Replace(span, with_filename ? table.from_with_filename : table.from, alias);
   }
 
-  /// From the clause's keyword, since a join may stand in brackets.
+  /// Returns a table's SELECT. It starts from the clause's keyword, since a join may be in
+  /// brackets.
   QueryText::Span SelectOf(int table) const {
     const int clause = text_.ClauseOf(table);
     return text_.SelectAround(FollowsVerb(table) || clause < 0 ? table : clause);
@@ -308,9 +273,7 @@ class FileTableNamer {
 
   Execution& execution_;
   QueryText& text_;
-  /// By the comma, so that a long list is not walked again for each of its strings.
-  std::unordered_map<int, int> list_starts_;
-  /// What each star must leave out.
+  /// The columns that each star must leave out, by the star's position.
   std::map<int, std::vector<std::string>> left_out_;
 };
 
@@ -344,11 +307,9 @@ std::string FileTableName(std::string_view path) {
   return std::string(stem.empty() ? "files" : stem);
 }
 
-arrow::Result<std::string> NameFileTables(Execution& execution, std::string_view sql) {
-  QueryText text(sql);
+arrow::Status NameFileTables(Execution& execution, QueryText& text) {
   if (MayFilterPartitions(execution, text)) execution.sources().ExpectFilter();
-  ARROW_RETURN_NOT_OK(FileTableNamer(execution, text).Run());
-  return std::move(text).Edited();
+  return FileTableNamer(execution, text).Run();
 }
 
 }  // namespace hayfork

@@ -1,7 +1,6 @@
 #include "sql/rewrite/key_subqueries.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <utility>
 
@@ -9,7 +8,7 @@
 #include <arrow/util/byte_size.h>
 
 #include "core/base/error.h"
-#include "sql/rewrite/query_text.h"
+#include "sql/parameters.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
@@ -17,18 +16,18 @@ namespace {
 
 using Span = QueryText::Span;
 
-/// Past this, a scan is as good as an index would be.
+/// With more keys than this, a scan is as fast as an index.
 constexpr int64_t kMostKeys = 4'000'000;
 constexpr int64_t kMostKeyBytes = 256 << 20;
 
 struct KeySubquery {
   Span column;
-  /// Inside its brackets.
+  /// The subquery or list, without its brackets.
   Span query;
 };
 
-/// What Arrow cannot carry, and so the rows of a subquery would lose; and SQL within text, which
-/// may name a common table unseen.
+/// Whether the query has a collation or an ENUM, which a subquery's rows would lose in Arrow, or
+/// SQL within a string, which may name a common table unseen.
 bool DefiesRewriting(const QueryText& text) {
   for (int i = 0; i < text.size(); ++i) {
     if (text.IsAny(i, {"COLLATE", "ENUM"})) return true;
@@ -42,8 +41,8 @@ bool OpensQuery(const QueryText& text, int open) {
   return text.IsAny(open + 1, {"SELECT", "FROM", "WITH", "VALUES"});
 }
 
-/// `column IN (query)`, `column = ANY (query)` or `column IN (long list)` around the bracket at
-/// `open`, if it is the whole of a term of a WHERE clause.
+/// Finds `column IN (query)`, `column = ANY (query)` or `column IN (long list)` around the bracket
+/// at `open`, if it is the whole of a term of a WHERE clause.
 std::optional<KeySubquery> KeySubqueryAt(const QueryText& text, int open) {
   if (!text[open].Is("(")) return std::nullopt;
   const bool is_long_list = text[open - 1].Is("IN") && text.After(open) - open > 2 * kLongKeyList;
@@ -83,7 +82,7 @@ std::optional<KeySubquery> KeySubqueryAt(const QueryText& text, int open) {
   return KeySubquery{column, {open + 1, close}};
 }
 
-/// The WITH clause that opens the query, if one does.
+/// Returns the WITH clause that opens the query, if one does.
 Span LeadingWith(const QueryText& text) {
   int begin = 0;
   while (text.IsAny(begin, {"EXPLAIN", "ANALYZE"})) ++begin;
@@ -94,8 +93,8 @@ Span LeadingWith(const QueryText& text) {
   return {begin, std::min(end, text.size())};
 }
 
-/// The subquery with the common tables that it needs. Nothing if it shares one with the rest of the
-/// query, which would then see other rows if they are drawn at random.
+/// Returns the subquery with the common tables that it needs. Returns nothing if it shares one with
+/// the rest of the query, which would then see other rows if they are drawn at random.
 std::optional<std::string> StandingAlone(const QueryText& text, Span query) {
   const Span with = LeadingWith(text);
   bool needs_with = false;
@@ -120,7 +119,7 @@ bool IsPlainKey(const arrow::DataType& type) {
   return key && key->family != KeyType::kUnordered && key->family != KeyType::kInterval;
 }
 
-/// Nothing where the rows cannot stand in for the query.
+/// Reads a subquery's rows. Returns nothing if they cannot take the subquery's place.
 std::optional<arrow::RecordBatchVector> ReadKeys(Cursor& cursor) {
   const arrow::Schema& schema = *cursor.schema();
   if (schema.num_fields() != 1 || !IsPlainKey(*schema.field(0)->type())) return std::nullopt;
@@ -142,23 +141,21 @@ std::optional<arrow::RecordBatchVector> ReadKeys(Cursor& cursor) {
   return std::nullopt;
 }
 
-/// A whole number or a string, as a literal or a parameter; NULL for anything else.
+/// Reads a whole number or a string, as a literal or a parameter. Returns NULL for anything else.
 Value ListedKey(const Execution& execution, const QueryText& text, int& at) {
   const bool negative = text[at].Is("-");
   const Token& token = text[negative ? ++at : at];
   if (token.kind == Token::kNumber) {
-    int64_t number = 0;
-    const char* const end = token.text.data() + token.text.size();
-    const auto read = std::from_chars(token.text.data(), end, number);
-    return read.ec == std::errc() && read.ptr == end ? Value(negative ? -number : number) : Value();
+    const std::optional<int64_t> number = ParseWholeNumber(token.text);
+    return number ? Value(negative ? -*number : *number) : Value();
   }
   if (negative) return {};
   if (token.kind == Token::kString) return token.Unquoted();
-  if (token.kind != Token::kParameter) return {};
-  return execution.parameters().at(std::stoul(std::string(token.text.substr(1))) - 1);
+  const Value* parameter = ParameterAt(token, execution.parameters());
+  return parameter != nullptr ? *parameter : Value();
 }
 
-/// Null unless all are whole numbers, or all are strings.
+/// Returns a list's values, or null unless all are whole numbers or all are strings.
 arrow::Result<std::shared_ptr<arrow::RecordBatch>> ListedKeys(const Execution& execution,
                                                               const QueryText& text, Span list) {
   arrow::Int64Builder numbers;
@@ -189,9 +186,8 @@ arrow::Result<std::shared_ptr<const Table>> KeyTable(const arrow::Schema& schema
 
 }  // namespace
 
-arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
-                                            const QueryStarter& start, bool is_subquery) {
-  QueryText text(sql);
+arrow::Status RunKeySubqueries(Execution& execution, QueryText& text, const QueryStarter& start,
+                               bool is_subquery) {
   const auto odd_view = [](const auto& entry) {
     return entry.second->view() && DefiesRewriting(QueryText(entry.second->view()->query));
   };
@@ -225,7 +221,8 @@ arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_vi
                              execution.sources().AddSource({.table = std::move(table)}),
                              kKeysFunction, execution.scans().AddKeys(*std::move(keys))));
   }
-  return std::move(text).Edited();
+  text.ApplyEdits();
+  return arrow::Status::OK();
 }
 
 }  // namespace hayfork

@@ -3,8 +3,8 @@
 //
 //   (column IN (FROM keys) AND hayfork_keys(column, n))
 //
-// The function is true of every value. It is there for the scan, which reads it as "is one of those
-// keys", as the conjunction allows.
+// The function returns true for every value. The scan reads it as "the column is one of those
+// keys", which is safe because of the AND.
 //
 // A long list of values gets the same call beside it, because DuckDB hands a scan each of a list's
 // items in time that grows with the list.
@@ -14,21 +14,21 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <string_view>
 
 #include <arrow/result.h>
 
-#include "sql/cursor.h"
 #include "sql/execution.h"
+#include "sql/rewrite/query_text.h"
 
 namespace hayfork {
 
 /// Starts a query, whose rows have stored types.
 using QueryStarter = std::function<arrow::Result<std::unique_ptr<Cursor>>(const std::string&)>;
 
-/// On any doubt or error a subquery stays as it is. Those within it are then tried, unless `sql` is
-/// itself being tried, which would take exponential time.
-arrow::Result<std::string> RunKeySubqueries(Execution& execution, std::string_view sql,
-                                            const QueryStarter& start, bool is_subquery);
+/// Runs the subqueries of keys in `text`, and rewrites it to use their rows. On any doubt or error,
+/// a subquery stays as it is, and those inside it are tried instead. With `is_subquery` they are
+/// not, since that would take exponential time.
+arrow::Status RunKeySubqueries(Execution& execution, QueryText& text, const QueryStarter& start,
+                               bool is_subquery);
 
 }  // namespace hayfork

@@ -2,34 +2,86 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <optional>
 
 #include <arrow/type.h>
 
 #include "sql/keywords.h"
-#include "sql/rewrite/one_table_select.h"
+#include "sql/parameters.h"
 #include "sql/rewrite/table_references.h"
 
 namespace hayfork {
 namespace {
 
-/// The scan keeps a key for each.
+/// The largest LIMIT that a scan is told of, since it keeps a key for each row.
 constexpr int64_t kMostFirstRows = int64_t{1} << 20;
 
-/// LIMIT and OFFSET together, if both are plain numbers.
+/// The clauses of a SELECT that reads one table without a join, a sample or new names for its
+/// columns. A missing clause is an empty span.
+struct OneTableSelect {
+  /// The table's alias, if it has one.
+  std::string alias;
+  QueryText::Span all;
+  QueryText::Span list;
+  QueryText::Span where;
+  QueryText::Span order;
+  /// Everything from LIMIT or OFFSET on.
+  QueryText::Span limit;
+  /// Whether it has GROUP BY, HAVING, WINDOW or QUALIFY.
+  bool regroups = false;
+};
+
+bool OpensClause(const QueryText& text, int i) {
+  return !text[i - 1].Is(".") && !text[i - 1].Is("AS") &&
+         text.IsAny(i, {"SELECT", "WHERE", "GROUP", "HAVING", "WINDOW", "QUALIFY", "ORDER", "LIMIT",
+                        "OFFSET", "FETCH", "ON", "RETURNING", ";"});
+}
+
+/// Reads the SELECT whose FROM clause has only `table`. Returns nothing if there is no such SELECT.
+std::optional<OneTableSelect> ReadOneTableSelect(const QueryText& text, QueryText::Span table) {
+  const int from = table.begin - 1;
+  if (!text[from].Is("FROM") || text[from - 1].Is("DELETE")) return std::nullopt;
+  OneTableSelect select{.all = text.SelectAround(from)};
+  for (int i = select.all.begin; i < select.all.end; i = text.After(i)) {
+    if (text.IsAny(i, {"SAMPLE", "TABLESAMPLE"})) return std::nullopt;
+    if (i < from && text[i].Is("SELECT")) select.list = {i + 1, from};
+  }
+  int at = table.end + (text[table.end].Is("AS") ? 1 : 0);
+  if (IsFreeName(text[at])) select.alias = text[at++].Unquoted();
+  while (at < select.all.end && !text[at].Is(";")) {
+    if (!OpensClause(text, at)) return std::nullopt;
+    const bool limits = text.IsAny(at, {"LIMIT", "OFFSET"});
+    int end = at + 1;
+    while (end < select.all.end && (limits ? !text[end].Is(";") : !OpensClause(text, end))) {
+      end = text.After(end);
+    }
+    if (end > select.all.end) return std::nullopt;
+    if (limits) {
+      select.limit = {at, end};
+    } else if (text[at].Is("SELECT")) {
+      select.list = {at + 1, end};
+    } else if (text[at].Is("WHERE")) {
+      select.where = {at + 1, end};
+    } else if (text[at].Is("ORDER") && text[at + 1].Is("BY")) {
+      select.order = {at + 2, end};
+    } else {
+      select.regroups = true;
+    }
+    at = end;
+  }
+  return select;
+}
+
+/// Returns the sum of LIMIT and OFFSET, if both are plain numbers.
 std::optional<int64_t> RowsWanted(const QueryText& text, QueryText::Span clause,
                                   std::span<const Value> parameters) {
   int64_t rows = 0;
   bool limited = false;
   for (int i = clause.begin; i < clause.end; i += 2) {
     const Token& token = text[i + 1];
-    int64_t count = -1;
+    int64_t count = ParseWholeNumber(token.text).value_or(-1);
     if (const Value* value = ParameterAt(token, parameters)) {
       if (const auto* given = std::get_if<int64_t>(&value->content())) count = *given;
-    } else if (token.kind == Token::kNumber && token.text.find('.') == std::string_view::npos) {
-      std::from_chars(std::to_address(token.text.begin()), std::to_address(token.text.end()),
-                      count);
     }
     if (!text.IsAny(i, {"LIMIT", "OFFSET"}) || count < 0 || count > kMostFirstRows)
       return std::nullopt;
@@ -47,7 +99,7 @@ bool IsRowByRow(const QueryText& text, const OneTableSelect& select) {
   return !select.regroups && !text[select.list.begin].Is("DISTINCT");
 }
 
-/// As the name that DuckDB makes up for an expression is not.
+/// Whether `name` is a single word, and so cannot be a name that DuckDB makes up for an expression.
 bool IsOneWord(std::string_view name) {
   const auto in_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c > 127; };
   return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, in_word);
@@ -87,15 +139,12 @@ bool ListLeavesNameAlone(const QueryText& text, QueryText::Span list, std::strin
   return true;
 }
 
-/// Also sets `key` to where the field is written.
+/// Reads the first sort key, if it is one of the table's fields. Sets `key` to where it is written.
 std::optional<SortOrder> ReadOrder(const QueryText& text, const OneTableSelect& select,
                                    std::string_view table, const TableDefinition& definition,
                                    QueryText::Span* key) {
   const int begin = select.order.begin;
-  if (!text[begin].is_name() ||
-      (text[begin].kind == Token::kWord && IsReservedWord(text[begin].text))) {
-    return std::nullopt;
-  }
+  if (!IsFreeName(text[begin])) return std::nullopt;
   int at = begin + 1;
   while (text.IsAny(at, {".", "["})) at = text[at].Is(".") ? at + 2 : text.After(at);
   if (at > select.order.end) return std::nullopt;
@@ -130,9 +179,8 @@ bool ReadsOnly(const QueryText& text, std::span<const TableReference> references
         !text[i - 1].Is(".")) {
       return false;
     }
-    const bool compares = text[i - 1].Is("DISTINCT") && text.IsAny(i - 2, {"IS", "NOT"});
     const bool extracts = text[i - 2].Is("(") && text[i - 3].Is("extract");
-    if (!text[i].Is("FROM") || compares || extracts) continue;
+    if (!text.IsFrom(i) || extracts) continue;
     const auto found =
         std::ranges::find(references, i + 1, [](const auto& each) { return each.span.begin; });
     if (found == references.end() || !ReadOneTableSelect(text, found->span)) return false;
@@ -140,8 +188,8 @@ bool ReadsOnly(const QueryText& text, std::span<const TableReference> references
   return true;
 }
 
-/// Whether the list plainly sums up all rows, so that max_scan_bytes can judge the scan at once.
-/// To miss an aggregate only puts that off.
+/// Whether the select list calls a common aggregate. The scan then reads every row, so
+/// max_scan_bytes can judge it at once. Missing an aggregate only delays that error.
 bool SumsUp(const QueryText& text, QueryText::Span list) {
   for (int i = list.begin; i < list.end; ++i) {
     if (text[i + 1].Is("(") && text.IsAny(i, {"count",
@@ -192,56 +240,54 @@ bool MayStopEarly(const Source& source, const SortOrder& order) {
 
 }  // namespace
 
-std::string LimitedQuery::Rewrite(std::string sql, int64_t handle) const {
-  return sql.insert(observer_at, fmt::format(", {}({}, {})", kTopNObserver, sort_key, handle));
-}
-
-LimitedQuery ReadLimit(Execution& execution, std::string_view sql) {
-  const QueryText text(sql);
+void PushDownLimit(Execution& execution, const QueryText& text, DuckQuery* query) {
   int start = text[0].Is("EXPLAIN") ? 1 : 0;
   if (start == 1 && text[1].Is("ANALYZE")) ++start;
-  if (!text.IsAny(start, {"SELECT", "FROM"})) return {};
+  if (!text.IsAny(start, {"SELECT", "FROM"})) return;
   int from = -1;
   bool has_limit = false;
   for (int i = start; i < text.size(); i = text.After(i)) {
-    if (from < 0 && text[i].Is("FROM") && !text[i - 1].Is("DISTINCT")) from = i;
+    if (from < 0 && text.IsFrom(i)) from = i;
     has_limit |= text[i].Is("LIMIT");
   }
-  if (!has_limit) return {};
+  if (!has_limit) return;
   const std::vector<TableReference> references = FindTableReferences(text);
   const auto own =
       std::ranges::find(references, from + 1, [](const auto& each) { return each.span.begin; });
-  if (own == references.end()) return {};
+  if (own == references.end()) return;
   const std::optional<OneTableSelect> select = ReadOneTableSelect(text, own->span);
-  if (!select || select->all.begin != 0 || select->all.end != text.size()) return {};
+  if (!select || select->all.begin != 0 || select->all.end != text.size()) return;
   const std::string& name = select->alias.empty() ? own->name.name : select->alias;
   const std::optional<int64_t> rows = RowsWanted(text, select->limit, execution.parameters());
   if (!rows || !IsRowByRow(text, *select) || SumsUp(text, select->list) ||
       !ReadsOnly(text, references))
-    return {};
+    return;
 
   const std::optional<Source> source = TableNamed(execution.sources(), *own);
-  if (!source) return {};
-  LimitedQuery query{*source};
+  if (!source) return;
   const bool ordered = select->order.begin < select->order.end;
   for (const TableReference& other : references) {
     if (&other == &*own) continue;
     // A scan is known by its table, so no other may read that, even through a view.
     const std::optional<Source> table = TableNamed(execution.sources(), other);
-    if (!ordered || !table || table->IsSameTable(*source)) return {};
+    if (!ordered || !table || table->IsSameTable(*source)) return;
   }
   std::optional<SortOrder> order;
   if (ordered) {
     QueryText::Span key;
     order = ReadOrder(text, *select, name, source->definition(), &key);
-    if (!order) return {};
+    if (!order) return;
     if (execution.settings().scan.use_indexes && MayStopEarly(*source, *order)) {
-      query.sort_key = text.Text(key);
-      query.observer_at = text[select->order.end - 1].text.end() - sql.begin();
+      const size_t at = text[select->order.end - 1].text.end() - text.sql().begin();
+      query->options.generated = true;
+      query->with_observer = [sql = query->sql, at, field = text.Text(key)](int64_t handle) {
+        return std::string(sql).insert(at,
+                                       fmt::format(", {}({}, {})", kTopNObserver, field, handle));
+      };
     }
   }
-  query.source.first_rows = std::make_shared<FirstRows>(*rows, std::move(order));
-  return query;
+  query->limited = *source;
+  query->limited.first_rows = std::make_shared<FirstRows>(*rows, std::move(order));
 }
 
 }  // namespace hayfork

@@ -1,36 +1,21 @@
-// A query that wants only the first rows of one table tells its scan so. Under ORDER BY it also
-// gains a last sort key,
+// DuckDB tells a scan nothing of ORDER BY and LIMIT, so they are read from the text of a plain
+// query of one table. Under ORDER BY, the query also gains a last sort key:
 //
 //   ORDER BY ts DESC, hayfork_top_n_observer(ts, n) LIMIT 100
 //
-// which is the same for every row. It is there to show the scan each row that has passed the
-// filter, so that the scan knows when to stop.
+// That key is the same for every row. It shows the scan each row that has passed the filter, so
+// that the scan knows when to stop.
 
 #pragma once
 
-#include <memory>
-#include <string>
-#include <string_view>
-
-#include <arrow/result.h>
-
+#include "duckdb/duck_database.h"
 #include "sql/execution.h"
+#include "sql/rewrite/query_text.h"
 
 namespace hayfork {
 
-/// What the scan of a query's one table can be told about the query's LIMIT.
-struct LimitedQuery {
-  /// The table whose scan may stop early. Its `first_rows` say how many rows the query needs, and
-  /// in which order. It is empty on any doubt.
-  Source source;
-  /// The place in the text at which to add the last sort key; 0 for none.
-  size_t observer_at = 0;
-  std::string sort_key;
-
-  /// Returns the query with that key added. `handle` is the n above.
-  std::string Rewrite(std::string sql, int64_t handle) const;
-};
-
-LimitedQuery ReadLimit(Execution& execution, std::string_view sql);
+/// Sets `limited` and `with_observer` in `query`, whose SQL is `text`, if its scan may stop early.
+/// On any doubt it changes nothing.
+void PushDownLimit(Execution& execution, const QueryText& text, DuckQuery* query);
 
 }  // namespace hayfork

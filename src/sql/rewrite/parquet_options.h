@@ -11,23 +11,23 @@
 
 namespace hayfork {
 
-/// What a call asks of its table's columns, once the files have been read.
+/// The changes that read_parquet's options make to the columns after the files have been read.
 struct ParquetCasts {
   bool binary_as_string = false;
   /// The types of partition columns, by their names.
   ReaderArgument hive_types;
-  /// Another name for the column `filename`; or empty.
+  /// A new name for the column `filename`, or empty.
   std::string filename_column;
 
   bool empty() const {
     return !binary_as_string && hive_types.keys.empty() && filename_column.empty();
   }
 
-  /// Something that can follow FROM, for the `table` of SQL whose columns `schema` has.
+  /// Returns a subquery that makes these changes to `table`, whose columns are `schema`.
   std::string Over(const std::string& table, const arrow::Schema& schema) const;
 };
 
-/// Applies the call's options to `source`, and returns the rest of what they ask.
+/// Applies the call's options to `source`, and returns those that change columns instead.
 arrow::Result<ParquetCasts> ApplyParquetOptions(const ReaderCall& call, FileSource& source);
 
 }  // namespace hayfork

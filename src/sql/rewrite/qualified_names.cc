@@ -16,7 +16,7 @@ void AddViewInput(const ViewInput& input, std::vector<ViewInput>* inputs) {
   if (std::ranges::none_of(*inputs, same)) inputs->push_back(input);
 }
 
-/// Each `[hayfork.]schema.table` that a dot follows.
+/// Finds each `[hayfork.]schema.table` that a dot follows.
 std::vector<QueryText::Span> FindQualifiers(const QueryText& text) {
   std::vector<QueryText::Span> qualifiers;
   for (int i = 0; i < text.size(); ++i) {
@@ -28,7 +28,7 @@ std::vector<QueryText::Span> FindQualifiers(const QueryText& text) {
   return qualifiers;
 }
 
-/// Whether something else than `references` may go by their table's name.
+/// Whether anything other than `references` may have their table's name.
 bool HasRival(const QueryText& text, const std::vector<TableReference>& references) {
   for (int i = 0; i < text.size(); ++i) {
     if (!text.Names(i, references[0].name.name) || text[i + 1].Is(".")) continue;
@@ -68,7 +68,7 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
                    Quote(arrow::internal::TrimString(inner.substr(from.size())), '\''));
     }
   }
-  return std::move(text).Edited();
+  return text.Edited();
 }
 
 bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view) {
@@ -78,10 +78,9 @@ bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view) {
   });
 }
 
-std::string ShortenColumnNames(std::string_view sql) {
-  QueryText text(sql);
+void ShortenColumnNames(QueryText& text) {
   const std::vector<QueryText::Span> qualifiers = FindQualifiers(text);
-  if (qualifiers.empty()) return std::string(sql);
+  if (qualifiers.empty()) return;
 
   struct NamedTable {
     std::vector<TableReference> references;
@@ -111,7 +110,7 @@ std::string ShortenColumnNames(std::string_view sql) {
       text.Replace({each.span.end, each.span.end}, "AS " + alias);
     }
   }
-  return std::move(text).Edited();
+  text.ApplyEdits();
 }
 
 }  // namespace hayfork

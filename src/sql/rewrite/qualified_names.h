@@ -1,5 +1,5 @@
-// DuckDB binds what a replacement scan gives it as a plain subquery: one that has no schema, and
-// sees the names of the query around it. These make up for that.
+// Makes names with a schema work. DuckDB binds the result of a replacement scan as a plain
+// subquery, which has no schema and sees the names of the query around it.
 
 #pragma once
 
@@ -8,12 +8,13 @@
 #include <vector>
 
 #include "catalog/catalog.h"
+#include "sql/rewrite/query_text.h"
 
 namespace hayfork {
 
-/// A view's query, with a schema before each name of a table: the view's own `schema` if that has
-/// the table, or else the default one. No common table of another query can then take its place.
-/// Adds what it reads to `inputs`.
+/// Returns a view's query with a schema before each table's name, so that no common table of an
+/// outer query can take that table's place. The schema is the view's own `schema` if that has the
+/// table, and otherwise the default one. Adds the tables that the query reads to `inputs`.
 std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& schema,
                           std::string_view query, std::vector<ViewInput>* inputs);
 
@@ -22,6 +23,6 @@ bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view);
 
 /// Turns `schema.table.column` into `table.column`. Where something else has the table's name too,
 /// the table gets an alias.
-std::string ShortenColumnNames(std::string_view sql);
+void ShortenColumnNames(QueryText& text);
 
 }  // namespace hayfork

@@ -28,8 +28,7 @@ int QueryText::ClauseOf(int i) const {
   for (int at = i - 1; at >= 0; at = Before(at)) {
     if ((*this)[at - 1].Is(".")) continue;
     if (IsAny(at, {"SELECT", "WHERE", "BY", "HAVING", "QUALIFY", "WINDOW", "LIMIT", "VALUES"}) ||
-        ((*this)[at].Is("FROM") &&
-         !((*this)[at - 1].Is("DISTINCT") && IsAny(at - 2, {"IS", "NOT"})))) {
+        IsFrom(at)) {
       return at;
     }
   }
@@ -64,7 +63,7 @@ std::string QueryText::Text(Span span) const {
   return TextOf(std::span(tokens_).subspan(span.begin, span.end - span.begin));
 }
 
-std::string QueryText::Edited() && {
+std::string QueryText::Edited() {
   std::ranges::stable_sort(edits_, {}, [](const Edit& edit) { return edit.span.begin; });
   std::string edited;
   auto copied = sql_.begin();
@@ -75,6 +74,13 @@ std::string QueryText::Edited() && {
     copied = end;
   }
   return edited.append(copied, sql_.end());
+}
+
+void QueryText::ApplyEdits() {
+  if (edits_.empty()) return;
+  auto edited = std::make_shared<const std::string>(Edited());
+  *this = QueryText(*edited);
+  edited_ = std::move(edited);
 }
 
 }  // namespace hayfork

@@ -12,7 +12,8 @@
 namespace hayfork {
 namespace {
 
-/// The text of a token that needs no evaluation. As in DuckDB, a bare name stands for itself.
+/// Returns the text of a token that needs no evaluation. As in DuckDB, a bare name stands for
+/// itself.
 std::optional<std::string> LiteralText(const StatementContext& statement, const Token& token) {
   if (token.Is("true") || token.Is("false")) return AsciiLower(token.text);
   if (token.Is("NULL")) return std::nullopt;
@@ -20,7 +21,7 @@ std::optional<std::string> LiteralText(const StatementContext& statement, const 
   return statement.TextOf(token);
 }
 
-/// Nothing unless the text is a literal, or a list or struct of literals.
+/// Returns nothing unless the text is a literal, or a list or struct of literals.
 std::optional<ReaderArgument> ReadLiteralArgument(const Execution& execution,
                                                   const QueryText& text) {
   ReaderArgument argument;

@@ -22,10 +22,10 @@ struct ReaderArgument {
 
   Shape shape = kOne;
   std::vector<std::string> values;
-  /// For a struct, one for each value.
+  /// For a struct, the name of each value's member.
   std::vector<std::string> keys;
 
-  /// These two fail on a value of another form.
+  /// These two return the single value, as text or as a boolean. They fail for any other form.
   arrow::Result<std::string> One() const;
   arrow::Result<bool> Flag() const;
   std::string ToSql() const;
@@ -36,15 +36,15 @@ arrow::Result<ReaderArgument> EvaluateArgument(const Execution& execution, std::
 
 struct ReaderCall {
   std::vector<std::string> paths;
-  /// By their names in lower case.
+  /// The options, by their names in lower case.
   std::map<std::string, ReaderArgument> options;
 };
 
-/// `at` is the place of the function's name, which a bracket follows.
+/// Evaluates the arguments of the call whose function's name is at `at`.
 arrow::Result<ReaderCall> EvaluateReaderCall(const Execution& execution, const QueryText& text,
                                              int at);
 
-/// The error for an option of `function` that Hayfork's reader does not have.
+/// Returns the error for an option of `function` that Hayfork's reader does not have.
 arrow::Status UnsupportedOption(std::string_view function);
 
 }  // namespace hayfork

@@ -8,7 +8,7 @@
 namespace hayfork {
 namespace {
 
-/// Where the common table whose name is at `name` can be read.
+/// Returns the tokens that can read the common table whose name is at `name`.
 QueryText::Span ScopeOf(const QueryText& text, int name) {
   int body = name;
   while (body < text.size() &&
@@ -27,11 +27,6 @@ QueryText::Span ScopeOf(const QueryText& text, int name) {
     if (text[i].Is("UNION")) scope.begin = i;
   }
   return scope;
-}
-
-bool IsFreeName(const Token& token) {
-  return token.kind == Token::kQuotedName ||
-         (token.kind == Token::kWord && !IsReservedWord(token.text));
 }
 
 std::optional<TableReference> ReadReference(const QueryText& text, int at) {
@@ -54,7 +49,7 @@ std::optional<TableReference> ReadReference(const QueryText& text, int at) {
 
 /// One depth of brackets.
 struct BracketLevel {
-  /// The arguments of a function such as `extract(year FROM day)`.
+  /// Whether these are the arguments of a function such as `extract(year FROM day)`.
   bool has_own_from = false;
   bool in_from_clause = false;
 };
@@ -64,9 +59,7 @@ bool LeadsToTable(const QueryText& text, int i, BracketLevel* level) {
   if (text[i].Is(",")) return level->in_from_clause;
   if (text[i].kind != Token::kWord || text[i - 1].Is(".")) return false;
   if (text[i].Is("FROM")) {
-    if (level->has_own_from || (text[i - 1].Is("DISTINCT") && text.IsAny(i - 2, {"IS", "NOT"}))) {
-      return false;
-    }
+    if (level->has_own_from || !text.IsFrom(i)) return false;
     level->in_from_clause = true;
     return true;
   }
@@ -82,12 +75,13 @@ bool LeadsToTable(const QueryText& text, int i, BracketLevel* level) {
 
 }  // namespace
 
-std::vector<TableReference> FindTableReferences(const QueryText& text) {
-  std::vector<TableReference> references;
+std::vector<bool> FindTablePlaces(const QueryText& text) {
+  std::vector<bool> places(text.size());
   std::vector<BracketLevel> levels(1);
   bool at_table = false;
   for (int i = 0; i < text.size(); ++i) {
     if (const int step = BracketStep(text[i]); step > 0) {
+      places[i] = at_table;
       levels.push_back({text.IsAny(i - 1, {"trim", "extract", "substring", "overlay"})});
       // The brackets around a join, but not those of a row of VALUES.
       at_table = at_table && text[i].Is("(") && !text[i + 2].Is(",");
@@ -97,10 +91,19 @@ std::vector<TableReference> FindTableReferences(const QueryText& text) {
     } else if (at_table && text[i + 1].Is(":")) {  // an alias before its table
       ++i;
     } else {
-      if (auto reference = at_table ? ReadReference(text, i) : std::nullopt) {
-        references.push_back(*std::move(reference));
-      }
+      places[i] = at_table;
       at_table = LeadsToTable(text, i, &levels.back());
+    }
+  }
+  return places;
+}
+
+std::vector<TableReference> FindTableReferences(const QueryText& text) {
+  std::vector<TableReference> references;
+  const std::vector<bool> places = FindTablePlaces(text);
+  for (int i = 0; i < text.size(); ++i) {
+    if (auto reference = places[i] ? ReadReference(text, i) : std::nullopt) {
+      references.push_back(*std::move(reference));
     }
   }
   for (int name : text.CommonTableNames()) {

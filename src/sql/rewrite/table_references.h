@@ -15,7 +15,10 @@ struct TableReference {
   bool has_alias = false;
 };
 
-/// In order. Leaves out functions, and the names that mean a common table expression.
+/// Returns, for each token, whether it stands where the query reads a table.
+std::vector<bool> FindTablePlaces(const QueryText& text);
+
+/// Returns the tables that a query names, in order, without functions and common table expressions.
 std::vector<TableReference> FindTableReferences(const QueryText& text);
 
 }  // namespace hayfork

@@ -50,7 +50,7 @@ std::string WithTypeAsText(const std::string& type, std::string_view leaf) {
     if (text[i].Is(leaf))
       text.Replace({i, text[i + 1].Is("(") ? text.After(i + 1) : i + 1}, "VARCHAR");
   }
-  return std::string(TrimSpaces(std::move(text).Edited()));
+  return std::string(TrimSpaces(text.Edited()));
 }
 
 }  // namespace hayfork

@@ -9,13 +9,13 @@
 
 namespace hayfork {
 
-/// An expression for `value`, which has the stored `type`, with each value of the SQL type `leaf`
-/// inside it replaced by `pattern`. In the pattern, `{0}` stands for that value. Returns `value`
-/// itself if the type has no such part.
+/// Returns an expression for `value`, which has the stored `type`, with each value of the SQL type
+/// `leaf` inside it replaced by `pattern`. In the pattern, `{0}` stands for that value. Returns
+/// `value` itself if the type has no such part.
 std::string MapTypedValues(const std::string& value, const arrow::DataType& type,
                            std::string_view leaf, std::string_view pattern);
 
-/// `type`, as SqlTypeName spells it, with VARCHAR in place of each type inside it named `leaf`.
+/// Returns the SQL type `type` with VARCHAR in place of each type inside it that is named `leaf`.
 std::string WithTypeAsText(const std::string& type, std::string_view leaf);
 
 }  // namespace hayfork

@@ -1,11 +1,11 @@
-#include "sql/run/alter_table.h"
-
 #include <utility>
 
 #include <arrow/api.h>
 
 #include "core/table/conform.h"
 #include "sql/run/declared_columns.h"
+#include "sql/run/index_files.h"
+#include "sql/run/statements.h"
 #include "stores/alterations.h"
 
 namespace hayfork {
@@ -91,10 +91,24 @@ class Alteration {
   TableDefinition table_;
 };
 
+arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
+                                                const std::string& index) {
+  std::optional<TableName> owner;
+  for (const auto& [key, entry] : catalog.entries) {
+    if (entry->table() == nullptr || !entry->table()->definition()->FindIndex(index)) continue;
+    if (owner) {
+      return Invalid("both \"{}\" and \"{}\" have an index \"{}\"; use ALTER TABLE ... DROP INDEX",
+                     owner->ToString(), entry->name.ToString(), index);
+    }
+    owner = entry->name;
+  }
+  return owner;
+}
+
 }  // namespace
 
-arrow::Status RunAlterTable(Engine& engine, const ExecutionPtr& execution,
-                            const ast::AlterTable& alter) {
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::AlterTable& alter) {
   if (execution->sources().FindFiles(alter.table)) {
     return Invalid(
         "\"{}\" names no table of this database, and files take only ADD INDEX or DROP INDEX, "
@@ -119,6 +133,29 @@ arrow::Status RunAlterTable(Engine& engine, const ExecutionPtr& execution,
     return table.Redefine(std::move(after), context);
   };
   return ChangeTable(engine, *execution, alter.table, change);
+}
+
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::AddIndex& add) {
+  if (const auto files = execution->sources().FindFiles(add.table))
+    return AddFileIndexes(engine, *execution, *files, add);
+  if (add.table.is_text && execution->catalog().Find(add.table) == nullptr)
+    return Invalid("cannot index \"{}\": only Parquet files have indexes", add.table.name);
+  return RunStatement(engine, execution,
+                      ast::AlterTable{add.table, {add.indexes.begin(), add.indexes.end()}});
+}
+
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::DropIndex& drop) {
+  std::optional<TableName> owner = drop.table;
+  if (!owner) {
+    ARROW_ASSIGN_OR_RAISE(owner, OwnerOf(*engine.catalog.Pin(), drop.name));
+  }
+  if (!owner && drop.if_exists) return arrow::Status::OK();
+  if (!owner) return Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
+  if (const auto files = execution->sources().FindFiles(*owner))
+    return DropFileIndex(engine, *execution, *files, drop);
+  return RunStatement(engine, execution, ast::AlterTable{*owner, {drop}});
 }
 
 }  // namespace hayfork

@@ -6,10 +6,9 @@
 #include <arrow/api.h>
 
 #include "core/base/names.h"
-#include "core/index/kind.h"
 #include "sql/rewrite/qualified_names.h"
 #include "sql/run/declared_columns.h"
-#include "sql/run/index_files.h"
+#include "sql/run/statements.h"
 #include "stores/alterations.h"
 #include "stores/stores.h"
 
@@ -122,33 +121,6 @@ arrow::Result<WritableTablePtr> MakeTable(Engine& engine, const ExecutionPtr& ex
   return writer->Commit();
 }
 
-/// Commits a change to a table's definition. `edit` returns false when there is nothing to do.
-arrow::Status EditDefinition(Engine& engine, const TableName& name, Execution& execution,
-                             const std::function<arrow::Result<bool>(TableDefinition*)>& edit) {
-  return ChangeTable(engine, execution, name,
-                     [&](const WritableTable& table,
-                         const WriteContext& context) -> arrow::Result<WritableTablePtr> {
-                       TableDefinition definition = *table.definition();
-                       ARROW_ASSIGN_OR_RAISE(const bool changed, edit(&definition));
-                       return changed ? table.Redefine(std::move(definition), context)
-                                      : table.Shared();
-                     });
-}
-
-arrow::Result<std::optional<TableName>> OwnerOf(const CatalogSnapshot& catalog,
-                                                const std::string& index) {
-  std::optional<TableName> owner;
-  for (const auto& [key, entry] : catalog.entries) {
-    if (entry->table() == nullptr || !entry->table()->definition()->FindIndex(index)) continue;
-    if (owner) {
-      return Invalid("both \"{}\" and \"{}\" have an index \"{}\"; use ALTER TABLE ... DROP INDEX",
-                     owner->ToString(), entry->name.ToString(), index);
-    }
-    owner = entry->name;
-  }
-  return owner;
-}
-
 }  // namespace
 
 arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,
@@ -165,8 +137,8 @@ arrow::Status CreateEntry(Engine& engine, const CatalogEntry& entry, ast::IfExis
                 entry.view() != nullptr, [&] { return entry; });
 }
 
-arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
-                                      const ast::CreateTable& create) {
+arrow::Result<int64_t> RunStatement(Engine& engine, const ExecutionPtr& execution,
+                                    const ast::CreateTable& create) {
   if (create.query.empty() && !execution->parameters().empty()) {
     return Invalid("a table's definition cannot have parameters");
   }
@@ -183,8 +155,8 @@ arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execut
   return rows;
 }
 
-arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
-                            const ast::CreateView& create) {
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::CreateView& create) {
   if (!execution->parameters().empty()) return Invalid("a view cannot have parameters");
   const auto make = [&]() -> arrow::Result<CatalogEntry> {
     // Tried without the view that it replaces, so that no view comes to depend on itself.
@@ -201,9 +173,9 @@ arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
   return Create(engine, execution, create.name, create.if_exists, true, make);
 }
 
-arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Drop& drop) {
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution, const ast::Drop& drop) {
   return engine.catalog.Write(
-      drop.name, execution.CancelCheck(),
+      drop.name, execution->CancelCheck(),
       [&](const SnapshotPtr& catalog) -> arrow::Result<EntryPtr> {
         if (const auto held = catalog->unreadable.find(drop.name.Key());
             held != catalog->unreadable.end()) {
@@ -216,39 +188,6 @@ arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Dro
         return Invalid("\"{}\" is a {}; use DROP {}", drop.name.ToString(),
                        drop.view ? "table" : "view", drop.view ? "TABLE" : "VIEW");
       });
-}
-
-arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add) {
-  if (const auto files = execution.sources().FindFiles(add.table))
-    return AddFileIndexes(engine, execution, *files, add);
-  if (add.table.is_text && execution.catalog().Find(add.table) == nullptr)
-    return Invalid("cannot index \"{}\": only Parquet files have indexes", add.table.name);
-  return EditDefinition(engine, add.table, execution,
-                        [&](TableDefinition* table) -> arrow::Result<bool> {
-                          const size_t before = table->indexes.size();
-                          for (const auto& [options, if_not_exists] : add.indexes) {
-                            if (!if_not_exists || !table->FindIndex(options.name))
-                              ARROW_RETURN_NOT_OK(table->AddIndex(options));
-                          }
-                          return table->indexes.size() > before;
-                        });
-}
-
-arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop) {
-  std::optional<TableName> owner = drop.table;
-  if (!owner) {
-    ARROW_ASSIGN_OR_RAISE(owner, OwnerOf(*engine.catalog.Pin(), drop.name));
-  }
-  if (!owner && drop.if_exists) return arrow::Status::OK();
-  if (!owner) return Invalid("there is no index \"{}\"; SHOW INDEXES lists them", drop.name);
-  if (const auto files = execution.sources().FindFiles(*owner))
-    return DropFileIndex(engine, execution, *files, drop);
-  return EditDefinition(engine, *owner, execution,
-                        [&](TableDefinition* table) -> arrow::Result<bool> {
-                          if (drop.if_exists && !table->FindIndex(drop.name)) return false;
-                          ARROW_RETURN_NOT_OK(DropIndex(*table, drop.name));
-                          return true;
-                        });
 }
 
 }  // namespace hayfork

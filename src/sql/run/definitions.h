@@ -1,4 +1,4 @@
-// Runs the statements that create and drop tables, views and indexes.
+// Adds tables and views to the catalog, for callers that have no SQL statement.
 
 #pragma once
 
@@ -10,15 +10,6 @@
 #include "sql/run/change_table.h"
 
 namespace hayfork {
-
-/// Returns the number of rows put in the table.
-arrow::Result<int64_t> RunCreateTable(Engine& engine, const ExecutionPtr& execution,
-                                      const ast::CreateTable& create);
-arrow::Status RunCreateView(Engine& engine, const ExecutionPtr& execution,
-                            const ast::CreateView& create);
-arrow::Status RunDrop(Engine& engine, const Execution& execution, const ast::Drop& drop);
-arrow::Status RunAddIndex(Engine& engine, Execution& execution, const ast::AddIndex& add);
-arrow::Status RunDropIndex(Engine& engine, Execution& execution, const ast::DropIndex& drop);
 
 /// Creates a table under `name`, if `if_exists` allows it. `make` runs under the name's write lock.
 arrow::Status CreateTable(Engine& engine, const ExecutionPtr& execution, const TableName& name,

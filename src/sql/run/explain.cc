@@ -1,5 +1,3 @@
-#include "sql/run/explain.h"
-
 #include <algorithm>
 #include <string>
 #include <vector>
@@ -8,6 +6,7 @@
 #include <arrow/util/string.h>
 
 #include "sql/catalog_tables.h"
+#include "sql/run/statements.h"
 
 namespace hayfork {
 namespace {

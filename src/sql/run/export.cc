@@ -1,5 +1,3 @@
-#include "sql/run/export.h"
-
 #include <algorithm>
 #include <filesystem>
 #include <optional>
@@ -17,6 +15,7 @@
 #include "sql/keywords.h"
 #include "sql/rewrite/reader_call.h"
 #include "sql/rewrite/typed_values.h"
+#include "sql/run/statements.h"
 
 namespace hayfork {
 namespace {
@@ -182,7 +181,7 @@ class Exporter {
 
 }  // namespace
 
-arrow::Status RunExport(Engine& engine, const ExecutionPtr& execution, const ast::Export& copy) {
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution, const ast::Export& copy) {
   ARROW_ASSIGN_OR_RAISE(const ReaderArgument path, EvaluateArgument(*execution, copy.path));
   ARROW_ASSIGN_OR_RAISE(std::string text, At("the file's name", path.One()));
   return Exporter(engine, execution, copy).Run(std::move(text));

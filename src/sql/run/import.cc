@@ -1,5 +1,3 @@
-#include "sql/run/import.h"
-
 #include <arrow/type.h>
 #include <fmt/ranges.h>
 
@@ -10,7 +8,7 @@
 #include "sql/keywords.h"
 #include "sql/rewrite/reader_call.h"
 #include "sql/rewrite/typed_values.h"
-#include "sql/run/writes.h"
+#include "sql/run/statements.h"
 #include "sql/text/text_options.h"
 #include "sql/text/text_table.h"
 
@@ -80,8 +78,8 @@ arrow::Result<TextSource> ImportedText(const std::string& path, bool is_json, Im
 
 }  // namespace
 
-arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
-                                 const ast::Import& import) {
+arrow::Result<int64_t> RunStatement(Engine& engine, const ExecutionPtr& execution,
+                                    const ast::Import& import) {
   ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution->catalog().GetTable(import.table));
   const TableDefinition& table = *entry->table()->definition();
   ast::Insert insert{.table = import.table, .columns = import.columns};
@@ -100,14 +98,14 @@ arrow::Result<int64_t> RunImport(Engine& engine, const ExecutionPtr& execution,
     ARROW_ASSIGN_OR_RAISE(const std::string file, execution->sources().RereadablePath(path));
     ARROW_RETURN_NOT_OK(
         AtTable(import.table, ReadParquetInto(engine, execution, file, options, insert)));
-    return RunInsert(engine, execution, insert);
+    return RunStatement(engine, execution, insert);
   }
   ARROW_ASSIGN_OR_RAISE(TextSource source, ImportedText(path, format == "json", std::move(options),
                                                         *table.schema, columns));
   ARROW_ASSIGN_OR_RAISE(const auto text,
                         AtTable(import.table, execution->sources().OpenText(std::move(source))));
   insert.query = "SELECT * FROM " + text->from;
-  arrow::Result<int64_t> rows = RunInsert(engine, execution, insert);
+  arrow::Result<int64_t> rows = RunStatement(engine, execution, insert);
   ARROW_RETURN_NOT_OK(text->WithOriginalPaths(rows.status()));
   return rows;
 }

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 
-#include <arrow/api.h>
+#include <fmt/ranges.h>
 
 #include "core/indexing/file_indexes.h"
 #include "sql/partition_conditions.h"
-#include "sql/run/maintenance.h"
+#include "sql/run/statements.h"
+#include "stores/durable_table.h"
 
 namespace hayfork {
 namespace {
@@ -30,6 +31,24 @@ auto WithFileIndexes(Engine& engine, Execution& execution, const FileSource& wri
   const auto context = execution.NewContext();
   FileIndexes indexes(*engine.files, source, std::move(options), *context);
   return job(indexes);
+}
+
+arrow::Status NothingStored() {
+  return Invalid("it lies in memory, where each write keeps its indexes current");
+}
+
+arrow::Status VerifyTable(Engine& engine, const Execution& execution, const TableName& name) {
+  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, execution.catalog().GetTable(name));
+  if (entry->durable() == nullptr) return AtTable(name, NothingStored());
+  ARROW_ASSIGN_OR_RAISE(
+      const Damage damage,
+      AtTable(name, entry->durable()->Check(ContextToWrite(engine, execution, name))));
+  if (!damage.data.empty()) {
+    return AtTable(name, Invalid("its rows are damaged:\n  {}", fmt::join(damage.data, "\n  ")));
+  }
+  if (damage.indexes.empty()) return arrow::Status::OK();
+  return AtTable(name, Invalid("its indexes are not sound; UPDATE INDEXES mends them:\n  {}",
+                               fmt::join(damage.indexes, "\n  ")));
 }
 
 }  // namespace
@@ -57,13 +76,16 @@ RowsResult RunUpdateIndexes(Engine& engine, Execution& execution,
       return Invalid(
           "PURGE and WHERE are for tables of files; ALTER TABLE ... COMPACT erases deleted rows");
     }
-    ARROW_RETURN_NOT_OK(RebuildTableIndexes(engine, execution, update.table));
+    const auto rebuild = [](const WritableTable& table, const WriteContext& context) {
+      return table.durable() != nullptr ? table.durable()->RebuildIndexes(context)
+                                        : NothingStored();
+    };
+    ARROW_RETURN_NOT_OK(ChangeTable(engine, execution, update.table, rebuild));
     return nullptr;
   }
   PartitionMatcher partitions;
   if (!update.where.empty()) {
-    ARROW_ASSIGN_OR_RAISE(partitions,
-                          ParsePartitionCondition(update.where, execution.parameters()));
+    ARROW_ASSIGN_OR_RAISE(partitions, BindPartitionCondition(engine.duck, execution, update.where));
   }
   ARROW_ASSIGN_OR_RAISE(const UpdateSummary done,
                         WithFileIndexes(engine, execution, *files,
@@ -80,13 +102,28 @@ RowsResult RunUpdateIndexes(Engine& engine, Execution& execution,
                     {"packs_merged", done.packs_merged}});
 }
 
-arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
-                               const ast::VerifyIndexes& verify) {
-  const std::optional<FileSource> files = execution.sources().FindFiles(verify.table);
-  if (!files) return VerifyTable(engine, execution, verify.table);
-  const FileSource& source = *files;
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::Compact& compact) {
+  if (execution->sources().FindFiles(compact.table)) {
+    return Invalid("cannot compact \"{}\": files are only ever read", compact.table.ToString());
+  }
+  const auto change = [](const WritableTable& table, const WriteContext& context) {
+    if (table.durable() != nullptr && !table.durable()->home()->database().may_remove()) {
+      context.io->Warn(
+          "the database is open read-only elsewhere, so the old files stay; compact again once "
+          "it is not");
+    }
+    return table.Compact(context);
+  };
+  return ChangeTable(engine, *execution, compact.table, change);
+}
+
+arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
+                           const ast::VerifyIndexes& verify) {
+  const std::optional<FileSource> files = execution->sources().FindFiles(verify.table);
+  if (!files) return VerifyTable(engine, *execution, verify.table);
   ARROW_ASSIGN_OR_RAISE(std::vector<std::string> problems,
-                        WithFileIndexes(engine, execution, source, {},
+                        WithFileIndexes(engine, *execution, *files, {},
                                         [](FileIndexes& indexes) { return indexes.Verify(); }));
   if (problems.empty()) return arrow::Status::OK();
   if (const size_t count = problems.size(); count > kMostProblemsShown) {
@@ -94,7 +131,7 @@ arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
     problems.push_back(fmt::format("and {} more", count - kMostProblemsShown));
   }
   return Invalid("the indexes of \"{}\" are not sound; an update with rehash mends them:\n  {}",
-                 source.Name(), fmt::join(problems, "\n  "));
+                 files->Name(), fmt::join(problems, "\n  "));
 }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Runs the statements that add, drop, update and verify the indexes of Parquet files.
+// Adds and drops the indexes of Parquet files, and updates those of any table.
 
 #pragma once
 
@@ -15,10 +15,8 @@ arrow::Status AddFileIndexes(Engine& engine, Execution& execution, const FileSou
 arrow::Status DropFileIndex(Engine& engine, Execution& execution, const FileSource& source,
                             const ast::DropIndex& drop);
 
-/// Returns one row, which counts what was done.
+/// Runs UPDATE INDEXES. For files it returns one row, which counts what was done, and otherwise
+/// null.
 RowsResult RunUpdateIndexes(Engine& engine, Execution& execution, const ast::UpdateIndexes& update);
-/// Fails with an error that lists the problems, if it finds any.
-arrow::Status RunVerifyIndexes(Engine& engine, Execution& execution,
-                               const ast::VerifyIndexes& verify);
 
 }  // namespace hayfork

@@ -1,13 +1,13 @@
 #include "sql/run/plain_values.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <utility>
 
 #include <arrow/api.h>
 
 #include "sql/lane/operand_key.h"
+#include "sql/parameters.h"
 
 namespace hayfork {
 namespace {
@@ -19,15 +19,12 @@ struct PlainValue {
   std::optional<Key> key;
 };
 
-std::optional<PlainValue> ParameterValue(std::string_view written, const KeyType& type,
-                                         std::span<const Value> parameters) {
-  size_t number = 0;
-  std::from_chars(written.data() + 1, written.data() + written.size(), number);
-  if (number < 1 || number > parameters.size()) return std::nullopt;
-  const Value::Content& content = parameters[number - 1].content();
+std::optional<PlainValue> ParameterValue(const Value* value, const KeyType& type) {
+  if (value == nullptr) return std::nullopt;
+  const Value::Content& content = value->content();
   if (std::holds_alternative<std::monostate>(content)) return PlainValue();
-  const Argument argument{.parameter = static_cast<int>(number - 1)};
-  std::optional<Key> key = OperandKey({}, {&argument, 1}, parameters, type);
+  const Argument argument{.parameter = 0};
+  std::optional<Key> key = OperandKey({}, {&argument, 1}, {value, 1}, type);
   if (!key) return std::nullopt;
   // A key has one zero and one NaN, where a float has several.
   if (type.family == KeyType::kFloat && !std::holds_alternative<int64_t>(content)) {
@@ -58,7 +55,7 @@ std::optional<PlainValue> CellValue(std::string_view sql, const KeyType& type,
   if (operand.form != Operand::kPlain && !is_flag) token = lexer.Next();
   if (lexer.Next().kind != Token::kEnd) return std::nullopt;
   if (token.kind == Token::kParameter && operand.form == Operand::kPlain) {
-    return ParameterValue(token.text, type, parameters);
+    return ParameterValue(ParameterAt(token, parameters), type);
   }
   if (!is_flag && token.kind != Token::kString && token.kind != Token::kNumber) return std::nullopt;
   const Argument argument{token};

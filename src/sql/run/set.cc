@@ -1,6 +1,5 @@
 #include "sql/run/set.h"
 
-#include <charconv>
 #include <vector>
 
 #include "core/base/error.h"
@@ -23,12 +22,11 @@ arrow::Status SetFlag(const ast::Set& set, bool initial, bool* flag) {
 arrow::Status SetCount(const ast::Set& set, int64_t initial, int64_t min, int64_t max,
                        int64_t* count) {
   const std::string text = set.value.value_or(std::to_string(initial));
-  int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size() || value < min || value > max) {
+  const std::optional<int64_t> value = ParseWholeNumber(text);
+  if (!value || *value < min || *value > max) {
     return Invalid("{} must be a whole number from {} to {}, not {}", set.name, min, max, text);
   }
-  *count = value;
+  *count = *value;
   return arrow::Status::OK();
 }
 

@@ -17,7 +17,8 @@ bool IsStar(const QueryText& text, int i) {
          !(text[i - 2].Is("count") && text[i - 1].Is("("));
 }
 
-/// What an expression may hold in a SELECT, but not here; or "". Its subqueries may hold anything.
+/// Describes the first thing in `expression` that a SELECT allows but UPDATE and DELETE do not, or
+/// returns "". Its subqueries may hold anything.
 std::string_view FindRefused(std::string_view expression) {
   const QueryText text(expression);
   for (int i = 0; i < text.size(); ++i) {
@@ -78,16 +79,6 @@ arrow::Status WithoutRowNumber(const arrow::Status& status) {
 
 }  // namespace
 
-arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
-                                                    const std::shared_ptr<Execution>& execution,
-                                                    const ast::Target& target,
-                                                    const TablePtr& table,
-                                                    std::vector<std::string> values) {
-  ARROW_ASSIGN_OR_RAISE(const auto cursor,
-                        OpenTarget(duck, execution, target, table, std::move(values)));
-  return ReadAll(*cursor);
-}
-
 arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
                                                   const std::shared_ptr<Execution>& execution,
                                                   const ast::Target& target, const TablePtr& table,
@@ -100,12 +91,13 @@ arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
   // First under the table's own name, by which its columns may be qualified.
   const std::string number = Quote(kRowNumberColumn, '"');
   values.push_back(number);
-  const std::string sql = ShortenColumnNames(
+  const std::string sql =
       fmt::format("{} SELECT {} FROM {}.{}{}{}{} WHERE ({})", target.with, fmt::join(values, ", "),
                   Quote(target.table.schema, '"'), Quote(target.table.name, '"'),
                   target.alias == target.table.name ? "" : " AS " + Quote(target.alias, '"'),
-                  target.joined.empty() ? "" : ", ", target.joined, where));
+                  target.joined.empty() ? "" : ", ", target.joined, where);
   QueryText text(sql);
+  ShortenColumnNames(text);
   int from = 0;
   while (!text[from].Is("FROM") || text[from - 1].text != number) from = text.After(from);
   const int alias_at = text[from + 4].Is("AS") ? from + 5 : from + 3;
@@ -121,8 +113,7 @@ arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
                          number, kInputTable);
   }
   text.Replace({from + 1, alias_at + 1}, std::move(source));
-  auto rows =
-      duck.Query(execution, std::move(text).Edited(), {.stored_types = true, .generated = true});
+  auto rows = duck.Query(execution, text.Edited(), {.stored_types = true, .generated = true});
   if (!rows.ok()) return WithoutRowNumber(rows.status());
   return rows;
 }

@@ -14,14 +14,7 @@
 
 namespace hayfork {
 
-/// Returns `values`, and then the row's number, for each row that the target selects.
-arrow::Result<arrow::RecordBatchVector> FetchTarget(Duck& duck,
-                                                    const std::shared_ptr<Execution>& execution,
-                                                    const ast::Target& target,
-                                                    const TablePtr& table,
-                                                    std::vector<std::string> values);
-
-/// Like FetchTarget, but streams the rows.
+/// Streams `values`, and then the row's number, for each row that the target selects.
 arrow::Result<std::unique_ptr<Cursor>> OpenTarget(Duck& duck,
                                                   const std::shared_ptr<Execution>& execution,
                                                   const ast::Target& target, const TablePtr& table,

@@ -1,5 +1,3 @@
-#include "sql/run/writes.h"
-
 #include <algorithm>
 #include <numeric>
 
@@ -9,6 +7,7 @@
 #include "core/predicate/sql_type.h"
 #include "sql/rewrite/typed_values.h"
 #include "sql/run/plain_values.h"
+#include "sql/run/statements.h"
 #include "sql/run/target_rows.h"
 #include "stores/changes.h"
 
@@ -49,7 +48,7 @@ arrow::Result<int64_t> Write(Engine& engine, const ExecutionPtr& execution, cons
   return rows;
 }
 
-/// The cell as a value of the column's type.
+/// Returns SQL for the cell as a value of the column's type.
 std::string Assigned(const TableDefinition& table, int column, const Cell& cell) {
   const std::string& sql = cell.kind == Cell::kDefault ? table.defaults[column] : cell.sql;
   return fmt::format("CAST(({}) AS {})", sql.empty() ? "NULL" : sql,
@@ -90,7 +89,7 @@ arrow::Result<std::string> ValuesQuery(const TableDefinition& table, const ast::
   return sql + " " + insert.after_values;
 }
 
-/// The table's columns that the statement's values go to, in their order.
+/// Returns the table's columns that the statement's values go to, in their order.
 arrow::Result<std::vector<int>> ListedColumns(Engine& engine, const ExecutionPtr& execution,
                                               const TableDefinition& table,
                                               const ast::Insert& insert) {
@@ -113,9 +112,9 @@ arrow::Result<std::vector<int>> ListedColumns(Engine& engine, const ExecutionPtr
   return columns;
 }
 
-/// The query's column at `position`, on its way into `field`. A fraction from a text file is a
-/// DOUBLE only if that prints with the digits written. A cast to DECIMAL would add binary noise to
-/// them, so it goes through text.
+/// Returns SQL for the query's column at `position`, which goes into `field`. A fraction from a
+/// text file is a DOUBLE only if that prints with the digits written. A cast to DECIMAL would add
+/// binary noise to them, so it goes through text.
 std::string QueryValue(int64_t position, const arrow::Field& field, bool reads_text) {
   const std::string value = fmt::format("#{}", position + 1);
   const std::string type = SqlTypeName(*field.type());
@@ -123,7 +122,7 @@ std::string QueryValue(int64_t position, const arrow::Field& field, bool reads_t
   return fmt::format("CAST({} AS {})", value, WithTypeAsText(type, "DECIMAL"));
 }
 
-/// The query for the statement's rows, with all of the table's columns.
+/// Returns the query for the statement's rows, with all of the table's columns.
 arrow::Result<std::string> InsertQuery(const TableDefinition& table, const ast::Insert& insert,
                                        const std::vector<int>& listed, bool reads_text) {
   std::string source = insert.query;
@@ -194,14 +193,14 @@ arrow::Status Insert(Engine& engine, const ExecutionPtr& execution, const ast::I
 
 }  // namespace
 
-arrow::Result<int64_t> RunInsert(Engine& engine, const ExecutionPtr& execution,
-                                 const ast::Insert& insert) {
+arrow::Result<int64_t> RunStatement(Engine& engine, const ExecutionPtr& execution,
+                                    const ast::Insert& insert) {
   return Write(engine, execution, insert.table,
                [&](RowWriter& out) { return Insert(engine, execution, insert, out); });
 }
 
-arrow::Result<int64_t> RunUpdate(Engine& engine, const ExecutionPtr& execution,
-                                 const ast::Update& update) {
+arrow::Result<int64_t> RunStatement(Engine& engine, const ExecutionPtr& execution,
+                                    const ast::Update& update) {
   const auto write = [&](RowWriter& out) {
     const TablePtr table = out.writer.table();
     const TableDefinition& definition = *table->definition();
@@ -213,19 +212,21 @@ arrow::Result<int64_t> RunUpdate(Engine& engine, const ExecutionPtr& execution,
     for (size_t i = 0; i < columns.size(); ++i) {
       values[i] = Assigned(definition, columns[i], update.assignments[i].second);
     }
-    ARROW_ASSIGN_OR_RAISE(const auto rows,
-                          FetchTarget(engine.duck, execution, update.target, table, values));
+    ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                          OpenTarget(engine.duck, execution, update.target, table, values));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, ReadAll(*cursor));
     ARROW_ASSIGN_OR_RAISE(const Change change, PlanUpdate(out.writer, rows, columns));
     return out.Add(change);
   };
   return Write(engine, execution, update.target.table, write);
 }
 
-arrow::Result<int64_t> RunDelete(Engine& engine, const ExecutionPtr& execution,
-                                 const ast::Delete& erase) {
+arrow::Result<int64_t> RunStatement(Engine& engine, const ExecutionPtr& execution,
+                                    const ast::Delete& erase) {
   return Write(engine, execution, erase.target.table, [&](RowWriter& out) {
-    ARROW_ASSIGN_OR_RAISE(
-        const auto rows, FetchTarget(engine.duck, execution, erase.target, out.writer.table(), {}));
+    ARROW_ASSIGN_OR_RAISE(const auto cursor,
+                          OpenTarget(engine.duck, execution, erase.target, out.writer.table(), {}));
+    ARROW_ASSIGN_OR_RAISE(const auto rows, ReadAll(*cursor));
     return out.Add(PlanDelete(rows));
   });
 }
