@@ -64,8 +64,10 @@ std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& sch
     for (int at = i + 2; at < text.After(i + 1); ++at) {
       if (text[at].kind != Token::kString) continue;
       const std::string inner = QualifyTables(catalog, schema, from + text[at].Unquoted(), inputs);
-      text.Replace({at, at + 1},
-                   Quote(arrow::internal::TrimString(inner.substr(from.size())), '\''));
+      std::string sql = arrow::internal::TrimString(inner.substr(from.size()));
+      // query_table drops the default schema from a name, unless a catalog comes before it.
+      if (names_table && sql.starts_with("\"main\".")) sql.insert(0, "hayfork.");
+      text.Replace({at, at + 1}, Quote(sql, '\''));
     }
   }
   return text.Edited();
