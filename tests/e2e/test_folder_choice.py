@@ -6,6 +6,7 @@ import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from large_tables import pad_to_a_large_table
 from parquet_data import parquet
 
 UUID = str(uuid.UUID(int=0xABCDEF << 64))
@@ -43,6 +44,17 @@ def test_a_codec_may_follow_the_extension(hayfork, store):
     session = hayfork.session()
     for path in ["d", "d/*", "d/**"]:
         assert session.values(f"FROM '{base}{path}'") == list(range(8)), path
+
+
+def test_copy_takes_the_same_names_for_parquet_as_a_folder_does(hayfork):
+    (hayfork.folder / "d").mkdir()
+    names = ["a.pqt", "b.parquet.snappy", "c.PARQ.gzip", "d.pq.br", "e.parquet.gz"]
+    session = hayfork.session()
+    for i, name in enumerate(names):
+        hayfork.sql(f"COPY (SELECT {i} id) TO 'd/{name}'")
+        load = f"CREATE TABLE t (id INT); COPY t FROM 'd/{name}'; FROM t"
+        assert hayfork.rows(load)[-1] == (i,), name
+    assert session.values("FROM 'd/'") == list(range(len(names)))
 
 
 def test_a_glob_takes_a_folder_that_is_named_like_a_file(hayfork, store):
@@ -86,6 +98,49 @@ def test_a_link_to_a_partition_takes_nothing_from_it(hayfork, link):
         assert hayfork.rows("FROM 's/' WHERE day = 2") == [(2, 2)]
         assert hayfork.rows("FROM 's/'") == [(1, 1), (2, 2)]
         hayfork.index("add", "s", "--hash=id")
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("own_column", [False, True])
+def test_a_filter_on_partitions_does_not_change_what_links_add(hayfork, large, own_column):
+    for day, folder in {1: "day=1", 2: "day=2", 4: "run7"}.items():
+        content = parquet({"id": [day]} | ({"day": [day]} if own_column else {}))
+        hayfork.write(f"s/{folder}/a.parquet", content)
+    (hayfork.folder / "s/day=4").symlink_to("run7")
+    if large:
+        pad_to_a_large_table(hayfork.folder / "s/day=1/a.parquet")
+    hayfork.index("add", "s", "--hash=id")
+    (hayfork.folder / "s/day=1/more").mkdir()
+    for name, target in {
+        "current": "day=2",
+        "latest.parquet": "day=2/a.parquet",
+        "day=3": "day=2",
+        "day=1/next": "../day=2",
+        "day=1/more/b.parquet": "../../day=2/a.parquet",
+        "day=2/day=2": ".",
+    }.items():
+        (hayfork.folder / "s" / name).symlink_to(target)
+        session = hayfork.session()
+        for day, rows in {2: [(2,)], 1: [(1,)], 3: [], 4: [(4,)]}.items():
+            answer = session.ask(f"SELECT id FROM 's/' WHERE day = {day}")
+            assert (answer.rows, answer.warnings) == (rows, ""), (name, day)
+        assert "indexed 0 files" in hayfork.index("update", "s", "--where=day = 2"), name
+        (hayfork.folder / "s" / name).unlink()
+
+
+def test_a_link_deep_in_a_large_table_adds_no_rows(hayfork):
+    pad_to_a_large_table(hayfork.write("s/day=1/a.parquet", rows_of(1)))
+    hayfork.write("s/day=2/a.parquet", rows_of(2))
+    (hayfork.folder / "s/day=1/next").symlink_to("../day=2")
+    hayfork.index("add", "s", "--hash=id")
+    assert hayfork.rows("SELECT id FROM 's/' WHERE day = 1") == [(1,)]
+
+
+def test_a_link_to_a_file_that_is_passed_over_counts_under_a_filter(hayfork):
+    hayfork.write("s/a.parquet", rows_of(1))
+    hayfork.write("s/blob.bin", rows_of(2))
+    (hayfork.folder / "s/b.parquet").symlink_to("blob.bin")
+    assert hayfork.rows("FROM 's/' WHERE id > 0") == [(1,), (2,)]
 
 
 def test_a_link_may_give_files_their_partition(hayfork):
@@ -137,11 +192,24 @@ def test_a_table_with_a_log_is_refused(hayfork, store, name):
         assert f"a table of {name}" in error, path
 
 
-def test_a_link_does_not_hide_a_table_with_a_log(hayfork):
-    hayfork.write("t/_delta_log/0.json", "{}")
-    hayfork.write("t/k=1/a.parquet", rows_of(1))
+@pytest.mark.parametrize("name", [*TABLES, "Delta Lake"])
+def test_a_link_does_not_hide_a_table_with_a_log(hayfork, name):
+    log, data = TABLES.get(name, (["_delta_log/0.json"], "k=1/a.parquet"))
+    for path in [*log, data]:
+        hayfork.write(f"t/{path}", rows_of(1))
+    for folder in ["file", "folder"]:
+        hayfork.write(f"{folder}/a.parquet", rows_of(2))
+    (hayfork.folder / "file/z.parquet").symlink_to(f"../t/{data}")
+    (hayfork.folder / "folder/z").symlink_to("../t/k=1")
     (hayfork.folder / "link").symlink_to("t/k=1")
-    assert "a table of Delta Lake" in hayfork.error("FROM 'link/'")
+    for path in ["link/", "file/", "file/z.parquet", "folder/"]:
+        assert f"a table of {name}" in hayfork.error(f"FROM '{path}'"), path
+
+
+def test_any_file_of_a_partition_may_show_that_it_is_a_streams(hayfork, store):
+    names = ["_spark_metadata/0", "k=1/a.parquet", "k=1/part-0.parquet"]
+    base = store({f"t/{name}": rows_of(1) for name in names})
+    assert "a table of Spark Structured Streaming" in hayfork.error(f"FROM '{base}t/k=1/'")
 
 
 def test_names_that_merely_resemble_a_tables_are_read(hayfork, store):

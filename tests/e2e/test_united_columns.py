@@ -131,6 +131,16 @@ def test_a_distant_date_is_read_beside_nanoseconds(hayfork, kind, nanoseconds):
             assert hayfork.rows(query + "id = 2") == [(2, "2024-01-01 00:00:00")]
 
 
+@pytest.mark.parametrize("holder", [1, 38])
+def test_one_distant_date_among_many_files_is_found(hayfork, holder):
+    for i in range(40):
+        moment = datetime(9999, 12, 31) if i == holder else NOON
+        hayfork.write(f"t/{i:02}.parquet", parquet({"id": [i], "v": [moment]}))
+    hayfork.write("t/fine.parquet", parquet({"id": [40], "v": pa.array([0], pa.timestamp("ns"))}))
+    for _ in with_and_without(hayfork, "--hash=id"):
+        assert hayfork.rows("SELECT id FROM 't' WHERE v > '2031-01-01'") == [(holder,)]
+
+
 def test_nanoseconds_stay_where_every_date_fits(hayfork):
     hayfork.write("t/0.parquet", parquet({"ts": [NOON]}, **INT96))
     hayfork.write("t/1.parquet", parquet({"ts": pa.array([1], pa.timestamp("ns"))}))

@@ -15,15 +15,14 @@ constexpr size_t kMostFootersPerTask = 4096;
 /// A worker's reply has one of these for each file.
 enum SchemaNews : char { kSeenBefore = '=', kNewSchema = '+', kLeftOut = '-' };
 
-/// The places of the files that no pack knows. Of the others, marks the first of each schema.
+/// Returns the places of the files that no pack knows. Among the others, it marks in `news` the
+/// first file of each schema.
 arrow::Result<std::vector<size_t>> RecallSchemas(const FileStore::Listing& listing,
                                                  const ReadContext& context, std::string* news) {
-  const auto& [storage, place] = *listing.indexes;
-  const ReadContext quiet{context.counters, context.cache, {}, context.is_cancelled};
-  ARROW_ASSIGN_OR_RAISE(const auto folder,
-                        IndexFolder::Open(storage, place.path, place.files, quiet));
+  const IndexHome& home = *listing.indexes;
+  ARROW_ASSIGN_OR_RAISE(const auto packs, home.OpenPacks(Quiet(context)));
   ARROW_ASSIGN_OR_RAISE(const auto coverage,
-                        folder->Cover(place.data_root, listing.data.files, quiet));
+                        packs->Cover(home.place.data_root, listing.data.files, Quiet(context)));
   std::vector<size_t> unknown;
   std::unordered_set<std::string_view> seen;
   for (size_t i = 0; i < listing.data.files.size(); ++i) {
@@ -78,10 +77,9 @@ arrow::Result<SchemaSample> SampleSchemasOn(const Cluster& cluster,
         listing.data.root);
   }
   // Where the files' contents decide a type, one file of each schema cannot show which.
-  const ReadContext quiet{context.counters, context.cache, {}, context.is_cancelled};
   ARROW_ASSIGN_OR_RAISE(const auto layout,
                         FileLayout::Make(listing.storage, sample.samples, listing.indexes,
-                                         std::make_shared<StaleFiles>(), quiet));
+                                         std::make_shared<StaleFiles>(), Quiet(context)));
   if (layout->types_depend_on_contents()) sample.samples = sample.files;
   return sample;
 }

@@ -61,7 +61,7 @@ FileIndexes::FileIndexes(FileStore& store, const FileSource& source, UpdateOptio
       cluster_(cluster),
       cache_(options_.memory_bytes / kCacheShare),
       context_{context.counters, cache_, context.on_warning, context.is_cancelled},
-      quiet_{context.counters, cache_, {}, context.is_cancelled} {
+      quiet_(Quiet(context_)) {
   options_.memory_bytes -= cache_.budget_bytes() + options_.memory_bytes / kDecodingShare;
   if (cluster_ == nullptr) return;
   options_.commit_bytes = options_.memory_bytes;
@@ -106,28 +106,21 @@ arrow::Result<std::unique_ptr<DiskLock>> FileIndexes::Lock(const IndexHome& home
   return WaitForLock(home.place.path, mode, context_);
 }
 
-/// Whether the listing would have shown a file at `path`. False when in doubt.
+/// Whether the listing would have shown a file at `path`. It returns false when in doubt.
 bool FileIndexes::WouldList(const FileSet& listed, const std::string& path) const {
   if (!names_root_ || !IsWithin(path, listed.root) || listed.PassedOver(path) != nullptr)
     return false;
-  if (path == listed.root) return true;
-  FileInfo::Type type = FileInfo::kFile;
-  for (std::string_view part = path; part.size() > listed.root.size(); part = ParentPath(part)) {
-    if (IsBookkeeping(BaseName(part), std::exchange(type, FileInfo::kFolder))) return false;
-  }
-  return source_.extension.empty() ? MayBeParquet(BaseName(path))
-                                   : path.ends_with(source_.extension);
+  return path == listed.root || !listed.would_take || listed.would_take(path);
 }
 
 /// A subfolder or glob shares its packs with files outside it, which must not be forgotten.
 arrow::Status FileIndexes::AddOtherIndexedFiles(FileStore::Listing* listing) {
   std::vector<FileInfo>& files = listing->data.files;
-  const auto& [storage, place] = *listing->indexes;
+  const IndexPlace& place = listing->indexes->place;
   if (place.files.empty() || (files.size() == 1 && files[0].path == place.data_root))
     return arrow::Status::OK();
 
-  ARROW_ASSIGN_OR_RAISE(const auto folder,
-                        IndexFolder::Open(storage, place.path, place.files, quiet_));
+  ARROW_ASSIGN_OR_RAISE(const auto folder, listing->indexes->OpenPacks(quiet_));
   ARROW_ASSIGN_OR_RAISE(const std::set<std::string> known, folder->KnownPaths(quiet_));
   std::unordered_set<std::string> elsewhere;
   for (const std::string& relative : known) {
@@ -310,13 +303,13 @@ arrow::Result<UpdateSummary> FileIndexes::PurgeEverywhere() {
   return PurgeIndexes(store_, targets, given_options_, context_);
 }
 
-arrow::Result<UpdateSummary> FileIndexes::Purge(IndexHome home, bool is_whole) {
+arrow::Result<UpdateSummary> FileIndexes::Purge(IndexHome home, bool includes_other_files) {
   ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(home, Disk::LockMode::kExclusive));
   if (!lock) ARROW_RETURN_NOT_OK(AnnouncePurge({home.storage, home.place.path}, quiet_));
   fixed_home_ = std::move(home);
   ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing, List(/*choose=*/false, /*allow_empty=*/true));
   ARROW_RETURN_NOT_OK(CheckPartitions(listing.data));
-  const bool only_listed = !is_whole && IsPart(listing);
+  const bool only_listed = !includes_other_files && IsPart(listing);
   ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
                         UpdateBesidePurges(std::move(listing), only_listed, {}));
   // Otherwise a loss of power could bring the removed packs back.

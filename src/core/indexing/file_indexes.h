@@ -43,8 +43,8 @@ class FileIndexes {
   /// FindPurgeTargets finds.
   arrow::Result<UpdateSummary> Update();
   /// Purges one index folder, once the other updates of it on this machine have ended. With
-  /// `is_whole`, what its packs know of files outside the source is purged too.
-  arrow::Result<UpdateSummary> Purge(IndexHome home, bool is_whole);
+  /// `includes_other_files`, what its packs know of files outside the source is purged too.
+  arrow::Result<UpdateSummary> Purge(IndexHome home, bool includes_other_files);
   /// Drops an index. If the name is unknown, the error IsKeyError.
   arrow::Status Drop(std::string_view name);
   /// Checks the indexes against the data, and returns a sentence for each problem.

@@ -34,7 +34,7 @@ class PurgeSearch {
       for (const IndexPlace& place : IndexPlaces(path)) NotePlace(place, path);
     }
     for (const std::string& index_dir : index_dirs) ARROW_RETURN_NOT_OK(SearchIndexDir(index_dir));
-    for (auto& [path, other] : others_) ARROW_RETURN_NOT_OK(AddOther(std::move(other)));
+    for (auto& [path, other] : other_places_) ARROW_RETURN_NOT_OK(AddOther(std::move(other)));
     return std::move(targets_);
   }
 
@@ -90,7 +90,8 @@ class PurgeSearch {
   }
 
   void NotePlace(const IndexPlace& place, const std::string& part) {
-    auto& [known, common] = others_.try_emplace(place.path, OtherPlace{place, part}).first->second;
+    auto& [known, common] =
+        other_places_.try_emplace(place.path, OtherPlace{place, part}).first->second;
     if (known.data_root != place.data_root) return;
     while (!common.empty() && !IsWithin(part, common)) common = ParentPath(common);
   }
@@ -138,7 +139,7 @@ class PurgeSearch {
 
   void Add(PurgeTarget target) {
     const auto [known, is_new] =
-        numbers_.try_emplace(RealPath(target.home.place.path), targets_.size());
+        target_by_folder_.try_emplace(RealPath(target.home.place.path), targets_.size());
     if (is_new) return targets_.push_back(std::move(target));
     // A link leads to another part of the data that a covering folder serves.
     targets_[known->second].is_whole |= target.is_whole && !linked_.empty();
@@ -154,9 +155,10 @@ class PurgeSearch {
   std::vector<std::string> roots_;
   /// The files and folders to which links among the source's paths lead.
   std::set<std::string, std::less<>> linked_;
-  /// These are keyed by the index folder's path.
-  std::map<std::string, OtherPlace> others_;
-  std::map<std::string, size_t> numbers_;
+  /// The index folders that are still to be added, by their paths.
+  std::map<std::string, OtherPlace> other_places_;
+  /// The place in `targets_` of each index folder, by its real path.
+  std::map<std::string, size_t> target_by_folder_;
   std::vector<PurgeTarget> targets_;
 };
 

@@ -28,7 +28,7 @@ class FileChoice {
   bool IsData(std::string_view name) const;
   /// Whether a folder stands for a file that the pattern would choose. Spark and Dask write a
   /// folder of parts under the name that they are given, such as `feb.parquet`.
-  bool IsSplitFile(std::string_view folder) const;
+  bool IsFolderOfParts(std::string_view folder) const;
 
   Glob glob_;
   Glob everything_;

@@ -1,8 +1,7 @@
-// Tells the format of a file to be written or imported from the ending of its name.
+// Tells the format of a file from the ending of its name.
 
 #pragma once
 
-#include <string>
 #include <string_view>
 
 #include <arrow/result.h>
@@ -20,5 +19,10 @@ struct NamedFormat {
 /// Returns the format that `path` names. Fails on the ending of a well-known format that Hayfork
 /// neither reads nor writes, such as `.xlsx`, with a message that ends in `remedy`.
 arrow::Result<NamedFormat> FormatNamedBy(std::string_view path, std::string_view remedy);
+
+/// Whether a file of this name in a table's folder is taken for Parquet. It is if FormatNamedBy
+/// says so, or if it is named as Hive, Trino and Spark name their parts, often without an
+/// extension.
+bool MayBeParquet(std::string_view name);
 
 }  // namespace hayfork

@@ -1,24 +1,20 @@
 #include "core/storage/file_set.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <mutex>
 #include <optional>
-#include <set>
 #include <unordered_set>
 
 #include "core/base/error.h"
-#include "core/storage/file_choice.h"
+#include "core/storage/folder_search.h"
 #include "core/storage/lake_table.h"
+#include "core/storage/links.h"
 #include "core/storage/object_store/schemes.h"
-#include "core/storage/partition_walk.h"
-#include "core/storage/partitions.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
 namespace {
 
-/// One of the paths given, normalised.
+/// One of the paths that the user gave, normalised.
 struct PathRequest {
   std::string path;
   bool ends_in_slash = false;
@@ -27,7 +23,7 @@ struct PathRequest {
 
   bool is_glob() const { return base.size() < path.size(); }
 
-  /// A glob's pattern, from `base`.
+  /// Returns a glob's pattern, relative to `base`.
   std::string Pattern() const {
     return path.substr(base.size() + (base.ends_with('/') ? 0 : 1)) + (ends_in_slash ? "/**" : "");
   }
@@ -72,177 +68,6 @@ std::string CommonRoot(std::string_view root, std::string_view path) {
   return root.empty() ? fmt::format("{}://", SchemeOf(path)) : std::string(root);
 }
 
-/// The listing of one folder, by a pattern.
-class FolderSearch {
- public:
-  /// `children` are the folder's, if they have been listed already.
-  static arrow::Result<FileSet> Run(FileSystem& files, const std::string& folder,
-                                    const std::string& pattern, const FileSetOptions& options,
-                                    IoCounters& counters,
-                                    const std::vector<FileInfo>* children = nullptr) {
-    ARROW_ASSIGN_OR_RAISE(FileChoice choice, FileChoice::Make(pattern, options));
-    FolderSearch search(folder, pattern, std::move(choice), options);
-    FileSet set{.root = folder};
-    std::vector<FileInfo> top;
-    if (options.stops_at_partitions && !search.choice_.is_shallow()) {
-      ARROW_ASSIGN_OR_RAISE(top, files.ListChildren(folder, counters));
-      if (std::ranges::any_of(top, IsPartition)) {
-        set.top = {pattern, std::move(top)};
-        set.would_take = search.WouldTake();
-        return set;
-      }
-      children = &top;
-    }
-    ARROW_ASSIGN_OR_RAISE(set.files, search.List(files, children, counters));
-    std::erase_if(set.files, IsFolderMark);
-    set.passed_over = std::move(search.passed_over_);
-    if (!set.passed_over.empty()) set.would_take = search.WouldTake();
-    for (auto other = set.passed_over.rbegin();
-         set.files.empty() && other != set.passed_over.rend(); ++other) {
-      ARROW_ASSIGN_OR_RAISE(set.files, search.FirstFileIn(other->path, files, counters));
-    }
-    ARROW_RETURN_NOT_OK(search.RefuseLakeTables(set.files));
-    if (set.files.empty() && !options.allow_empty) return search.NothingFound();
-    if (!std::ranges::is_sorted(set.files, {}, &FileInfo::path)) SortByPath(set);
-    return set;
-  }
-
- private:
-  FolderSearch(const std::string& folder, const std::string& pattern, FileChoice choice,
-               const FileSetOptions& options)
-      : folder_(folder), pattern_(pattern), choice_(std::move(choice)), options_(options) {}
-
-  static bool IsPartition(const FileInfo& entry) {
-    return entry.type == FileInfo::kFolder && !PartitionName(BaseName(entry.path)).empty();
-  }
-
-  std::function<bool(std::string_view)> WouldTake() const {
-    return [choice = choice_, root_bytes = JoinPath(folder_, "").size()](std::string_view path) {
-      return choice.Takes(path.substr(root_bytes), FileInfo::kFile);
-    };
-  }
-
-  /// Sorts small keys that leave out the shared root, and moves each file once.
-  static void SortByPath(FileSet& set) {
-    std::vector<std::pair<std::string_view, FileInfo*>> order;
-    order.reserve(set.files.size());
-    for (FileInfo& file : set.files) {
-      order.emplace_back(std::string_view(file.path).substr(set.root.size()), &file);
-    }
-    std::ranges::sort(order, [](const auto& a, const auto& b) { return a.first < b.first; });
-    std::vector<FileInfo> sorted;
-    sorted.reserve(order.size());
-    for (const auto& [key, file] : order) sorted.push_back(std::move(*file));
-    set.files = std::move(sorted);
-  }
-
-  /// Some tools leave an empty object where a folder would be.
-  static bool IsFolderMark(const FileInfo& file) {
-    return file.size == 0 && BaseName(file.path).find('.') == std::string_view::npos;
-  }
-
-  arrow::Result<std::vector<FileInfo>> FilesIn(const std::string& subfolder, FileSystem& files,
-                                               IoCounters& counters) {
-    const std::string prefix = JoinPath(subfolder, "").substr(JoinPath(folder_, "").size());
-    const auto skip = [&](std::string_view path, FileInfo::Type type) {
-      const std::scoped_lock lock(mutex_);
-      return Skips(prefix + std::string(path), type);
-    };
-    auto found = files.List(subfolder, skip, counters);
-    return IsNotFound(found.status()) ? std::vector<FileInfo>() : std::move(found);
-  }
-
-  arrow::Result<std::vector<FileInfo>> FirstFileIn(const std::string& partition, FileSystem& files,
-                                                   IoCounters& counters) {
-    auto found = FilesIn(partition, files, counters);
-    ARROW_RETURN_NOT_OK(found);
-    std::erase_if(*found, IsFolderMark);
-    if (found->empty()) return found;
-    return std::vector{std::ranges::min(*found, {}, &FileInfo::path)};
-  }
-
-  arrow::Result<std::vector<FileInfo>> List(FileSystem& files, const std::vector<FileInfo>* top,
-                                            IoCounters& counters) {
-    const FileSystem::ListFilter skip = [&](std::string_view path, FileInfo::Type type) {
-      return Skips(path, type);
-    };
-    if (top != nullptr || (!options_.partitions.empty() && !choice_.is_shallow())) {
-      ARROW_ASSIGN_OR_RAISE(PartitionListing found,
-                            ListPartitions(files, folder_, top, options_, skip, counters));
-      passed_over_ = std::move(found.passed_over);
-      return std::move(found.files);
-    }
-    if (!files.is_remote() || !choice_.is_shallow()) return files.List(folder_, skip, counters);
-    // A remote listing fetches even what it skips.
-    ARROW_ASSIGN_OR_RAISE(auto children, files.ListChildren(folder_, counters));
-    const size_t root_bytes = JoinPath(folder_, "").size();
-    std::vector<FileInfo> found;
-    std::vector<std::string> subfolders;
-    for (FileInfo& child : children) {
-      const std::string_view name = std::string_view(child.path).substr(root_bytes);
-      if (Skips(name, child.type)) continue;
-      if (child.type == FileInfo::kFile) {
-        found.push_back(std::move(child));
-      } else if (choice_.Takes(name, child.type)) {
-        subfolders.push_back(std::move(child.path));
-      }
-    }
-    std::vector<std::vector<FileInfo>> parts(subfolders.size());
-    ARROW_RETURN_NOT_OK(ForEachConcurrently(files, std::ssize(subfolders), [&](int64_t i) {
-      return FilesIn(subfolders[i], files, counters).Value(&parts[i]);
-    }));
-    for (std::vector<FileInfo>& part : parts) std::ranges::move(part, std::back_inserter(found));
-    return found;
-  }
-
-  bool Skips(std::string_view path, FileInfo::Type type) {
-    const std::string_view name = BaseName(path);
-    if (auto table = LakeTableOfEntry(folder_, path, type)) {
-      if (tables_.empty() || tables_.back().folder != table->folder) tables_.push_back(*table);
-      return true;
-    }
-    if (type == FileInfo::kFolder && name == kIcebergLog) return false;
-    if (choice_.Takes(path, type)) return false;
-    if (skipped_.size() <= kExamples) {
-      skipped_.insert(fmt::format("\"{}{}\"", path, type == FileInfo::kFolder ? "/" : ""));
-    }
-    return true;
-  }
-
-  std::string Given() const { return pattern_ == "**" ? folder_ : JoinPath(folder_, pattern_); }
-
-  arrow::Status RefuseLakeTables(const std::vector<FileInfo>& found) const {
-    for (const LakeTable& table : tables_) {
-      const auto inside = [&](const FileInfo& file) { return IsWithin(file.path, table.folder); };
-      if (found.empty() || std::ranges::any_of(found, inside)) return table.Refuse(Given());
-    }
-    return arrow::Status::OK();
-  }
-
-  arrow::Status NothingFound() const {
-    std::string kind = options_.extension.empty() ? "Parquet" : options_.extension;
-    if (options_.wanted) kind = "data";
-    std::string problem = fmt::format("the folder \"{}\" has no {} files", folder_, kind);
-    if (pattern_ != "**") problem += fmt::format(" that match \"{}\"", pattern_);
-    if (skipped_.empty()) return Invalid("{}: it is empty", problem);
-    const auto end =
-        std::next(skipped_.begin(), std::min<ptrdiff_t>(kExamples, std::ssize(skipped_)));
-    return Invalid("{}: it holds {}{}", problem, fmt::join(skipped_.begin(), end, ", "),
-                   end == skipped_.end() ? "" : " and more");
-  }
-
-  static constexpr size_t kExamples = 4;
-
-  const std::string& folder_;
-  const std::string& pattern_;
-  const FileChoice choice_;
-  const FileSetOptions& options_;
-  std::mutex mutex_;  // guards the next two while subfolders are listed side by side
-  std::vector<LakeTable> tables_;
-  std::set<std::string> skipped_;
-  std::vector<FileInfo> passed_over_;
-};
-
 arrow::Result<FileSet> OneFile(FileSystem& files, const std::string& path, IoCounters& counters) {
   FileInfo file;
   if (IsRemotePath(path)) {
@@ -266,12 +91,11 @@ arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request
       readings.emplace_back([&] { return OneFile(files, request.path, counters); });
     }
     readings.emplace_back(
-        [&] { return FolderSearch::Run(files, request.path, "**", options, counters); });
+        [&] { return SearchFolder(files, request.path, "**", options, counters); });
   }
   if (request.is_glob()) {
-    readings.emplace_back([&] {
-      return FolderSearch::Run(files, request.base, request.Pattern(), options, counters);
-    });
+    readings.emplace_back(
+        [&] { return SearchFolder(files, request.base, request.Pattern(), options, counters); });
   }
   std::vector<std::optional<arrow::Result<FileSet>>> results(readings.size());
   if (at_once) {
@@ -293,14 +117,6 @@ arrow::Result<FileSet> ListRequest(FileSystem& files, const PathRequest& request
     if (!fallback.ok()) fallback = std::move(result);
   }
   return fallback;
-}
-
-/// Returns the path at which a local file or folder really lies.
-std::string WithoutLinks(const std::string& path) {
-  if (IsRemotePath(path)) return path;
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::canonical(path, error);
-  return error ? path : real.native();
 }
 
 FileSet Unite(std::vector<FileSet> sets) {
@@ -339,7 +155,7 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
   // A listing sees the tables within it. Those above it have to be asked for.
   std::vector<std::string> tops;
   for (const PathRequest& request : requests) {
-    for (const std::string& base : {request.base, WithoutLinks(request.base)})
+    for (const std::string& base : {request.base, RealPath(request.base)})
       tops.push_back(request.is_glob() ? JoinPath(base, "*") : base);
   }
   const std::vector<std::string> logs = LakeLogsAbove(tops);
@@ -382,8 +198,8 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
 arrow::Result<FileSet> FinishFileSet(FileSystem& files, const FileSet& begun,
                                      const FileSetOptions& options, IoCounters& counters) {
   const FolderTop& top = *begun.top;
-  ARROW_ASSIGN_OR_RAISE(FileSet set, FolderSearch::Run(files, begun.root, top.pattern, options,
-                                                       counters, &top.children));
+  ARROW_ASSIGN_OR_RAISE(
+      FileSet set, SearchFolder(files, begun.root, top.pattern, options, counters, &top.children));
   ARROW_RETURN_NOT_OK(RefuseLakeFiles(files, set.root, set.files, top.hidden_logs, counters));
   return WithDigest(std::move(set));
 }

@@ -12,17 +12,18 @@
 #include <arrow/result.h>
 
 #include "core/storage/digest.h"
+#include "core/storage/file_format.h"
 #include "core/storage/file_system.h"
 #include "core/storage/partition_matcher.h"
 
 namespace hayfork {
 
-/// Which files count in a folder, and under a glob that ends in `*`. By default, those named
-/// .parquet, .parq or .pq in any case, and those with no extension, as Hive and Trino write them.
+/// Says which files count in a folder, and under a glob that ends in `*`. By default, those for
+/// which MayBeParquet holds do.
 struct FileSetOptions {
-  /// When not empty, only names that end so.
+  /// If this is not empty, only the names that end in it count.
   std::string extension;
-  /// When set, the names that it accepts.
+  /// If this is set, only the names that it accepts count.
   std::function<bool(std::string_view name)> wanted;
   /// Whether a folder or glob without such files is no error.
   bool allow_empty = false;
@@ -47,24 +48,25 @@ struct FolderTop {
 
 struct FileSet {
   /// The file, the folder, the folder in which a glob's wildcards start, or the deepest folder
-  /// that holds all of a list. `s3://` if they lie in several buckets.
+  /// that holds all of a list. It is just `scheme://` for a list from several buckets.
   std::string root;
-  /// With normalised paths, each once. A folder's or glob's are sorted by path, and a list keeps
-  /// its order.
+  /// Each file comes once, with a normalised path. Those of a folder or a glob are sorted by path,
+  /// and a list keeps its order.
   std::vector<FileInfo> files;
   /// The folders that FileSetOptions::partitions ruled out, sorted by path.
   std::vector<FileInfo> passed_over;
   /// Set if the listing has stopped at the partitions.
   std::optional<FolderTop> top;
-  /// Says whether a full listing would take a file at this path. Set unless the listing is full.
+  /// Says whether a full listing would take a file at this path under `root`. It is empty
+  /// unless one folder or glob was listed.
   std::function<bool(std::string_view path)> would_take;
   /// Some files that were not listed, of which only the paths are known. They have a say in the
   /// types of the partitions' columns. ListFileSet gives none.
   std::vector<FileInfo> partition_samples;
-  /// Of the paths and identities of `files` and `passed_over`.
+  /// The digest of the paths and identities of `files` and `passed_over`.
   ListingDigest digest{};
 
-  /// The one of `passed_over` in which `path` lies, or null.
+  /// Returns the folder of `passed_over` in which `path` lies, or null.
   const FileInfo* PassedOver(std::string_view path) const;
 };
 
@@ -72,7 +74,7 @@ struct FileSet {
 /// Bookkeeping (see glob.h) is passed over, and a Delta Lake, Iceberg or Hudi table is refused.
 /// Fails with IsNotFound if there is nothing at a path.
 ///
-/// On S3 one path takes one round trip for each 1,000 keys.
+/// In an object store, one path takes one round trip for each 1,000 keys.
 arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::string> paths,
                                    const FileSetOptions& options, IoCounters& counters);
 
@@ -80,12 +82,9 @@ arrow::Result<FileSet> ListFileSet(FileSystem& files, std::span<const std::strin
 arrow::Result<FileSet> FinishFileSet(FileSystem& files, const FileSet& begun,
                                      const FileSetOptions& options, IoCounters& counters);
 
-/// FileSet::root without a round trip, so that FindIndexPlace can run beside the listing. It is
-/// wrong only for a key on S3 with `*`, `?` or `[` in its own name.
+/// Predicts FileSet::root without a round trip, so that FindIndexPlace can run beside the listing.
+/// It is wrong only for a remote object with `*`, `?` or `[` in its own name.
 arrow::Result<std::string> ExpectedRoot(FileSystem& files, std::span<const std::string> paths,
                                         IoCounters& counters);
-
-/// Whether FileSetOptions' default takes a file of this name.
-bool MayBeParquet(std::string_view name);
 
 }  // namespace hayfork

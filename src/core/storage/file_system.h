@@ -38,6 +38,8 @@ struct FileInfo {
   std::string identity;
   /// A remote object's ETag, if known. For a local file it is the identity, and is set on opening.
   std::string version;
+  /// Whether a listing came to it through a symbolic link under the listed folder.
+  bool is_linked = false;
 };
 
 /// Whether the error says that a file is gone, or is not the one that was listed or opened. Listing
@@ -129,7 +131,8 @@ class FileSystem {
                                                     const ListFilter& skip,
                                                     IoCounters& counters) = 0;
 
-  /// Lists the files and folders directly in `folder`, on the same terms as List.
+  /// Lists the files and folders directly in `folder`, on the same terms as List. Unlike List, it
+  /// gives a link even if it also gives the link's target.
   virtual arrow::Result<std::vector<FileInfo>> ListChildren(const std::string& folder,
                                                             IoCounters& counters) = 0;
 

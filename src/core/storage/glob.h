@@ -22,8 +22,7 @@ inline bool HasWildcard(std::string_view text) {
 bool IsBookkeeping(std::string_view name, FileInfo::Type type);
 
 /// A pattern for paths. Within a name, `*` matches any text, `?` one UTF-8 character, and `[a-z]`
-/// or
-/// `[!a-z]` one character of a set. `**` matches any number of folders, and at the end any file
+/// or `[!a-z]` one character of a set. `**` matches any number of folders, and at the end any file
 /// under them. A name always matches itself, and a backslash is an ordinary character. A name for
 /// which IsBookkeeping holds is matched only by a segment that starts with `.` or `_`.
 class Glob {

@@ -23,8 +23,6 @@ namespace {
 
 constexpr const char* kAccessAcl = "system.posix_acl_access";
 constexpr const char* kDefaultAcl = "system.posix_acl_default";
-constexpr auto kSameUser = static_cast<uid_t>(-1);
-constexpr auto kSameGroup = static_cast<gid_t>(-1);
 constexpr mode_t kGroupEnters = S_IRGRP | S_IXGRP;
 constexpr mode_t kOthersEnter = S_IROTH | S_IXOTH;
 
@@ -147,23 +145,12 @@ arrow::Status PassAccessToFiles(const std::string& path, const Descriptor& folde
     const Descriptor file(
         openat(folder.get(), entry.name.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK));
     // A file that cannot be changed is still protected by the folder.
-    if (file.is_open()) InheritAccess(file.get(), status);
+    if (file.is_open()) InheritAccess(file, status);
   }
   return arrow::Status::OK();
 }
 
 }  // namespace
-
-void InheritAccess(int file, const struct stat& folder) {
-  struct stat status{};
-  if (fstat(file, &status) != 0) return;
-  if (status.st_uid != folder.st_uid) std::ignore = fchown(file, folder.st_uid, kSameGroup);
-  const bool has_group =
-      status.st_gid == folder.st_gid || fchown(file, kSameUser, folder.st_gid) == 0;
-  mode_t mode = (status.st_mode & S_IRWXU) | (folder.st_mode & (S_IRGRP | S_IROTH));
-  if (!has_group && (mode & S_IROTH) == 0) mode &= S_IRWXU;
-  if (mode != (status.st_mode & ALLPERMS)) fchmod(file, mode);
-}
 
 arrow::Status SetIndexAccess(const IndexPlace& place, std::span<const FileInfo> data,
                              AccessChange change) {

@@ -3,8 +3,6 @@
 
 #pragma once
 
-#include <sys/stat.h>
-
 #include <cstdint>
 #include <span>
 
@@ -29,9 +27,5 @@ enum class AccessChange : uint8_t {
 /// Fails if the folder is too readable and cannot be changed.
 arrow::Status SetIndexAccess(const IndexPlace& place, std::span<const FileInfo> data,
                              AccessChange change);
-
-/// Gives an open file the owner, the group and the readers of `folder`, as far as that is
-/// permitted.
-void InheritAccess(int file, const struct stat& folder);
 
 }  // namespace hayfork

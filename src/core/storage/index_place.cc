@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "core/storage/links.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -15,10 +16,8 @@ std::vector<IndexPlace> IndexPlaces(std::string_view root) {
     // A link shares the indexes of its target.
     std::error_code error;
     if (IsRemotePath(root) || !std::filesystem::is_symlink(root, error)) continue;
-    const std::string target = std::filesystem::canonical(root, error).native();
-    if (error) continue;
-    candidates.push_back(
-        {.path = target + std::string(kIndexFolderSuffix), .data_root = std::string(root)});
+    candidates.push_back({.path = RealPath(std::string(root)).append(kIndexFolderSuffix),
+                          .data_root = std::string(root)});
   }
   return candidates;
 }

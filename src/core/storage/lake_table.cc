@@ -8,6 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/storage/glob.h"
+#include "core/storage/links.h"
 #include "core/storage/object_store/schemes.h"
 #include "core/storage/path.h"
 
@@ -56,49 +57,19 @@ bool IsDuckLakeFile(std::string_view name) {
   return name.starts_with("ducklake-") && (name.ends_with("-delete.parquet") || HoldsUuid(name));
 }
 
-/// The nearest of `folder` and the folders above it that is no partition.
+/// Returns the nearest of `folder` and the folders above it that is no partition.
 std::string_view TopOfPartitions(std::string_view folder) {
   while (BaseName(folder).find('=') != std::string_view::npos && !ParentPath(folder).empty())
     folder = ParentPath(folder);
   return folder;
 }
 
-/// Whether `folder` has a child named `stem` and a number. One that may not be listed counts as
-/// having it if `when_hidden`.
-arrow::Result<bool> HasNumberedChild(FileSystem& files, const std::string& folder,
-                                     std::string_view stem, bool when_hidden,
-                                     IoCounters& counters) {
-  const auto children = files.ListChildren(folder, counters);
-  if (IsNotFound(children.status())) return false;
-  if (IsAccessDenied(children.status())) return when_hidden;
-  ARROW_RETURN_NOT_OK(children);
-  return std::ranges::any_of(
-      *children, [&](const FileInfo& child) { return IsNumbered(BaseName(child.path), stem); });
-}
-
-/// Paimon keeps its data in folders named `bucket-N`, under the table's partitions.
-arrow::Status RefusePaimonTable(FileSystem& files, std::string_view root, const FileInfo& sample,
-                                IoCounters& counters) {
-  const std::string_view top = TopOfPartitions(ParentPath(ParentPath(sample.path)));
-  const std::string_view name = BaseName(sample.path);
-  // The table may keep its partitions in a folder of their own.
-  for (const std::string_view table : {top, ParentPath(top)}) {
-    if (table.empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool has_schema,
-                          HasNumberedChild(files, JoinPath(table, "schema"), "schema-",
-                                           name.starts_with("data-") && HoldsUuid(name), counters));
-    if (has_schema) return LakeTable{std::string(table), "Paimon"}.Refuse(root);
-  }
-  return arrow::Status::OK();
-}
-
-/// Whether a table with its log at `log` could have written the file at `path`.
-bool MayGovern(std::string_view log, std::string_view path) {
-  const std::string_view name = BaseName(path);
-  if (!HoldsUuid(name)) return false;
-  const std::string_view top = TopOfPartitions(ParentPath(path));
-  if (BaseName(log) != kIcebergLog) return top == ParentPath(log);
-  return top == JoinPath(ParentPath(log), "data") && HasShape(name, "#####-#*");
+/// Whether a table with its log at `log` could have written a file called `name`, whose partitions
+/// start in the folder `top`.
+bool MayBelongToTableOf(std::string_view log, std::string_view top, std::string_view name) {
+  if (BaseName(log) != kIcebergLog) return top == ParentPath(log) && HoldsUuid(name);
+  return BaseName(top) == "data" && ParentPath(top) == ParentPath(log) && HoldsUuid(name) &&
+         HasShape(name, "#####-#*");
 }
 
 /// Whether an Iceberg table keeps data under this name: in `data/`, or if it was made from a Hive
@@ -106,6 +77,94 @@ bool MayGovern(std::string_view log, std::string_view path) {
 bool MayHoldIcebergData(std::string_view name) {
   return name == "data" || name.find_first_of("=.") != std::string_view::npos || HasWildcard(name);
 }
+
+/// Refuses the files whose paths show that they belong to a table with a log. It asks the storage
+/// about each place only once.
+class LakeFileCheck {
+ public:
+  LakeFileCheck(FileSystem& files, const std::string& root,
+                std::span<const std::string> hidden_logs, IoCounters& counters)
+      : files_(files), root_(root), hidden_logs_(hidden_logs), counters_(counters) {}
+
+  /// Checks one file. A listing has shown the logs under `listed`, which may be the file itself.
+  arrow::Status Check(std::string_view path, std::string_view listed) {
+    const std::string_view name = BaseName(path);
+    if (ParentPath(path) != folder_) ARROW_RETURN_NOT_OK(EnterFolder(ParentPath(path)));
+    if (IsDuckLakeFile(name)) return LakeTable{folder_, kDuckLakeFormat}.Refuse(root_);
+    if (top_.size() < listed.size() && name.starts_with("part-") && !stream_tops_.contains(top_)) {
+      ARROW_RETURN_NOT_OK(CheckLog(JoinPath(*stream_tops_.emplace(top_).first, kSparkStreamLog)));
+    }
+    ARROW_RETURN_NOT_OK(CheckPaimon(name));
+    // Whoever names one file asks for that file's rows, and often has no right to list anything.
+    if (path == listed) return arrow::Status::OK();
+    for (const std::string& log : hidden_logs_) {
+      if (!MayBelongToTableOf(log, top_, name)) continue;
+      const Scheme* const scheme = FindScheme(log);
+      return Invalid(
+          "cannot read \"{}\" as plain files: their names are those of a Delta Lake, Iceberg or "
+          "Hudi table, and \"{}/\" may not be listed to rule that out; grant {} on \"{}/\"",
+          root_, log, scheme != nullptr ? scheme->list_permission : "read access", ParentPath(log));
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Fails if a table has its log at `log`. A place that may not be listed passes.
+  arrow::Status CheckLog(const std::string& log) const {
+    const auto table = ProbeLakeLog(files_, log, counters_);
+    if (table.ok() && *table) return (*table)->Refuse(root_);
+    return IsAccessDenied(table.status()) ? arrow::Status::OK() : table.status();
+  }
+
+ private:
+  arrow::Status EnterFolder(std::string_view folder) {
+    folder_ = folder;
+    top_ = TopOfPartitions(folder_);
+    for (; !ParentPath(folder).empty(); folder = ParentPath(folder)) {
+      if (IsHiveTransaction(BaseName(folder)))
+        return LakeTable{std::string(ParentPath(folder)), kHiveFormat}.Refuse(root_);
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Paimon keeps its data in folders named `bucket-N` under the table's partitions, and its
+  /// schemas in `schema/schema-N`.
+  arrow::Status CheckPaimon(std::string_view name) {
+    const std::string_view bucket = BaseName(folder_);
+    if (!IsNumbered(bucket, "bucket-") && bucket != "bucket-postpone" &&
+        (bucket != "snapshot" || name != "LATEST")) {
+      return arrow::Status::OK();
+    }
+    const std::string_view top = TopOfPartitions(ParentPath(folder_));
+    if (!paimon_tops_.emplace(top).second) return arrow::Status::OK();
+    const auto is_schema = [](const FileInfo& file) {
+      return IsNumbered(BaseName(file.path), "schema-");
+    };
+    // The table may keep its partitions in a folder of their own.
+    for (const std::string_view table : {top, ParentPath(top)}) {
+      if (table.empty()) continue;
+      const auto schemas = files_.ListChildren(JoinPath(table, "schema"), counters_);
+      if (IsNotFound(schemas.status())) continue;
+      if (!IsAccessDenied(schemas.status())) ARROW_RETURN_NOT_OK(schemas);
+      // Where the schemas may not be listed, the file's name decides.
+      if (schemas.ok() ? std::ranges::any_of(*schemas, is_schema)
+                       : name.starts_with("data-") && HoldsUuid(name)) {
+        return LakeTable{std::string(table), "Paimon"}.Refuse(root_);
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  FileSystem& files_;
+  const std::string& root_;
+  const std::span<const std::string> hidden_logs_;
+  IoCounters& counters_;
+  /// The folder of the last file, and its TopOfPartitions.
+  std::string folder_;
+  std::string_view top_;
+  /// The folders that have been searched for a Spark stream's log, and for Paimon's schemas.
+  std::set<std::string, std::less<>> stream_tops_;
+  std::set<std::string> paimon_tops_;
+};
 
 }  // namespace
 
@@ -175,44 +234,22 @@ arrow::Result<std::optional<LakeTable>> ProbeLakeLog(FileSystem& files, const st
 arrow::Status RefuseLakeFiles(FileSystem& files, const std::string& root,
                               std::span<const FileInfo> found,
                               std::span<const std::string> hidden_logs, IoCounters& counters) {
-  if (found.empty()) return arrow::Status::OK();
-  // A listing has shown what lies under its root, so these look at the root and above.
-  const std::string& first = found.front().path;
-  if (IsDuckLakeFile(BaseName(first)))
-    return LakeTable{std::string(ParentPath(first)), kDuckLakeFormat}.Refuse(root);
-  for (std::string_view folder = ParentPath(first); !ParentPath(folder).empty();
-       folder = ParentPath(folder)) {
-    if (IsHiveTransaction(BaseName(folder)))
-      return LakeTable{std::string(ParentPath(folder)), kHiveFormat}.Refuse(root);
-  }
-  const std::string_view top = TopOfPartitions(ParentPath(first));
-  if (top.size() < root.size() && BaseName(first).starts_with("part-")) {
-    const auto table = ProbeLakeLog(files, JoinPath(top, kSparkStreamLog), counters);
-    if (!IsAccessDenied(table.status())) ARROW_RETURN_NOT_OK(table);
-    if (table.ok() && *table) return (*table)->Refuse(root);
-  }
+  LakeFileCheck check(files, root, hidden_logs, counters);
+  for (const FileInfo& file : found) ARROW_RETURN_NOT_OK(check.Check(file.path, root));
 
-  std::set<std::string_view> asked;
+  const std::string real_root = RealPath(root);
+  LinkFollower links;
+  std::vector<std::string> targets;
   for (const FileInfo& file : found) {
-    const std::string_view parent = ParentPath(file.path);
-    const std::string_view name = BaseName(parent);
-    if ((IsNumbered(name, "bucket-") || name == "bucket-postpone" ||
-         (name == "snapshot" && BaseName(file.path) == "LATEST")) &&
-        asked.insert(TopOfPartitions(ParentPath(parent))).second) {
-      ARROW_RETURN_NOT_OK(RefusePaimonTable(files, root, file, counters));
+    if (file.is_linked) {
+      std::ranges::move(links.OtherPaths(file.path), std::back_inserter(targets));
+    } else if (real_root != root) {
+      ARROW_RETURN_NOT_OK(check.Check(real_root + file.path.substr(root.size()), real_root));
     }
   }
-
-  // Whoever names one file asks for that file's rows, and often has no right to list anything.
-  if (first == root) return arrow::Status::OK();
-  for (const std::string& log : hidden_logs) {
-    if (!MayGovern(log, first)) continue;
-    const Scheme* const scheme = FindScheme(log);
-    return Invalid(
-        "cannot read \"{}\" as plain files: their names are those of a Delta Lake, Iceberg or Hudi "
-        "table, and \"{}/\" may not be listed to rule that out; grant {} on \"{}/\"",
-        root, log, scheme != nullptr ? scheme->list_permission : "read access", ParentPath(log));
-  }
+  // No listing has shown what surrounds the targets of links.
+  for (const std::string& target : targets) ARROW_RETURN_NOT_OK(check.Check(target, target));
+  for (const std::string& log : LakeLogsAbove(targets)) ARROW_RETURN_NOT_OK(check.CheckLog(log));
   return arrow::Status::OK();
 }
 

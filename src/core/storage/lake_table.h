@@ -40,11 +40,11 @@ std::vector<std::string> LakeLogsAbove(std::span<const std::string> paths);
 arrow::Result<std::optional<LakeTable>> ProbeLakeLog(FileSystem& files, const std::string& log,
                                                      IoCounters& counters);
 
-/// Fails if the paths of `found`, which were listed under `root`, show that they belong to a table
-/// with a log. It sends a request only to confirm a name that such a table would use.
+/// Fails if any of `found`, which were listed under `root`, belongs to a table with a log, or is a
+/// link into one. It sends a remote request only to confirm a name that such a table would use.
 ///
-/// `hidden_logs` are those of LakeLogsAbove that could not be listed. It also fails if one of them
-/// could govern files with these names, since their rows then cannot be vouched for.
+/// `hidden_logs` are those of LakeLogsAbove that could not be listed. It also fails if a table
+/// there could have files with these names, since their rows then cannot be vouched for.
 arrow::Status RefuseLakeFiles(FileSystem& files, const std::string& root,
                               std::span<const FileInfo> found,
                               std::span<const std::string> hidden_logs, IoCounters& counters);

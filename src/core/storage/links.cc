@@ -18,10 +18,8 @@ std::string TargetOfLink(std::string_view path) {
 }  // namespace
 
 std::string RealPath(const std::string& path) {
-  if (IsRemotePath(path)) return path;
-  std::error_code error;
-  const std::filesystem::path real = std::filesystem::weakly_canonical(path, error);
-  return error ? path : real.native();
+  const std::vector<std::string> others = LinkFollower().OtherPaths(path);
+  return others.empty() ? path : others.back();
 }
 
 std::vector<std::string> LinkFollower::OtherPaths(std::string path) {

@@ -10,7 +10,7 @@
 
 namespace hayfork {
 
-/// Returns `path` with every link followed. Its last names need not exist. A remote path is
+/// Returns `path` with every link followed. What it leads to need not exist. A remote path is
 /// returned unchanged.
 std::string RealPath(const std::string& path);
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <optional>
+#include <tuple>
 
 #include "core/storage/disk.h"
 #include "core/storage/posix.h"
@@ -78,13 +79,6 @@ class PosixLock final : public DiskLock {
   const pid_t owner_ = getpid();
 };
 
-/// Gives `path` the group of `model`, and its owner too if this is root. Only a member of a group
-/// can do that, so this returns whether it did.
-bool TakeOwners(const std::string& path, const struct stat& model) {
-  return chown(path.c_str(), geteuid() == 0 ? model.st_uid : static_cast<uid_t>(-1),
-               model.st_gid) == 0;
-}
-
 class PosixDisk final : public Disk {
  public:
   PosixDisk(bool syncs, bool inherits) : syncs_(syncs), inherits_(inherits) {}
@@ -145,7 +139,8 @@ class PosixDisk final : public Disk {
   arrow::Status MakePrivate(const std::string& path) override {
     struct stat status{};
     if (stat(path.c_str(), &status) != 0) return SystemError("examine", path);
-    return SetMode(path, status.st_mode & S_IRWXU);
+    if (chmod(path.c_str(), status.st_mode & S_IRWXU) == 0) return arrow::Status::OK();
+    return SystemError("set the permissions of", path);
   }
 
   arrow::Result<bool> IsPublic(const std::string& folder) override {
@@ -157,10 +152,10 @@ class PosixDisk final : public Disk {
   arrow::Status CopyPermissions(const std::string& from, const std::string& to) override {
     struct stat model{};
     if (stat(from.c_str(), &model) != 0) return SystemError("examine", from);
-    mode_t mode = model.st_mode & 07777;
-    // Another group than the original's gets only what everyone has.
-    if (!TakeOwners(to, model)) mode &= ~S_IRWXG | (mode & S_IRWXO) << 3;
-    return SetMode(to, mode);
+    const Descriptor file(open(to.c_str(), O_RDONLY | O_CLOEXEC));
+    if (file.is_open() && GiveAccess(file, model, model.st_mode & ALLPERMS))
+      return arrow::Status::OK();
+    return SystemError("set the permissions of", to);
   }
 
   arrow::Status SyncFolder(const std::string& folder) override {
@@ -200,12 +195,8 @@ class PosixDisk final : public Disk {
   /// Keeps a folder that is closed to the public usable by its owner and its group, whoever writes
   /// to it. If that fails, the folder still keeps everyone else out.
   static void Inherit(const std::string& path, const struct stat& model) {
-    if ((model.st_mode & S_IRWXO) == 0) TakeOwners(path, model);
-  }
-
-  static arrow::Status SetMode(const std::string& path, mode_t mode) {
-    if (chmod(path.c_str(), mode) != 0) return SystemError("set the permissions of", path);
-    return arrow::Status::OK();
+    if ((model.st_mode & S_IRWXO) != 0) return;
+    std::ignore = chown(path.c_str(), geteuid() == 0 ? model.st_uid : kSameUser, model.st_gid);
   }
 
   const bool syncs_;
@@ -213,6 +204,20 @@ class PosixDisk final : public Disk {
 };
 
 }  // namespace
+
+bool GiveAccess(const Descriptor& file, const struct stat& model, mode_t mode) {
+  constexpr int kClassBits = 3;
+  struct stat own{};
+  if (fstat(file.get(), &own) != 0) return false;
+  const bool has_owner =
+      own.st_uid == model.st_uid || fchown(file.get(), model.st_uid, kSameGroup) == 0;
+  const bool has_group =
+      own.st_gid == model.st_gid || fchown(file.get(), kSameUser, model.st_gid) == 0;
+  // The set-id bits would lend a program the rights of someone else.
+  if (S_ISREG(own.st_mode) && !(has_owner && has_group)) mode &= ACCESSPERMS;
+  if (!has_group) mode &= ~static_cast<mode_t>(S_IRWXG) | (mode & S_IRWXO) << kClassBits;
+  return mode == (own.st_mode & ALLPERMS) || fchmod(file.get(), mode) == 0;
+}
 
 std::shared_ptr<Disk> LocalDisk() {
   return std::make_shared<PosixDisk>(/*syncs=*/true, /*inherits=*/false);

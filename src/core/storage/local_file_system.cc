@@ -101,6 +101,7 @@ class LocalListing {
     path_ = folder;
     root_bytes_ = folder.size() + (folder.ends_with('/') ? 0 : 1);
     ARROW_RETURN_NOT_OK(Enter());
+    in_linked_folder_ = true;
     while (!folder_links_.empty()) {
       path_ = std::move(folder_links_.extract(folder_links_.begin()).value());
       const arrow::Status entered = Enter();
@@ -144,7 +145,7 @@ class LocalListing {
   }
 
   arrow::Status Visit(int folder, const dirent& entry) {
-    if (entry.d_type == DT_DIR) return VisitFolder();
+    if (entry.d_type == DT_DIR) return VisitFolder(/*is_link=*/false);
     if (entry.d_type == DT_REG && Skips(FileInfo::kFile)) return arrow::Status::OK();
     struct stat status{};
     if (fstatat(folder, entry.d_name, &status, 0) != 0) {
@@ -157,11 +158,10 @@ class LocalListing {
         entry.d_type == DT_LNK ||
         (entry.d_type == DT_UNKNOWN &&
          fstatat(folder, entry.d_name, &own, AT_SYMLINK_NOFOLLOW) == 0 && S_ISLNK(own.st_mode));
-    if (S_ISDIR(status.st_mode)) {
-      if (!is_link || !recursive_) return VisitFolder();
-      if (!Skips(FileInfo::kFolder)) folder_links_.insert(path_);
-    } else if (S_ISREG(status.st_mode) && (entry.d_type == DT_REG || !Skips(FileInfo::kFile))) {
-      (is_link ? file_links_ : found_).push_back(Describe(path_, status));
+    if (S_ISDIR(status.st_mode)) return VisitFolder(is_link);
+    if (S_ISREG(status.st_mode) && (entry.d_type == DT_REG || !Skips(FileInfo::kFile))) {
+      std::vector<FileInfo>& files = is_link && recursive_ ? file_links_ : found_;
+      files.emplace_back(Describe(path_, status)).is_linked = is_link || in_linked_folder_;
     }
     return arrow::Status::OK();
   }
@@ -170,7 +170,9 @@ class LocalListing {
   void Rename(const std::string& before) {
     for (std::vector<FileInfo>* files : {&found_, &file_links_}) {
       for (FileInfo& file : *files) {
-        if (IsWithin(file.path, before)) file.path.replace(0, before.size(), path_);
+        if (!IsWithin(file.path, before)) continue;
+        file.path.replace(0, before.size(), path_);
+        file.is_linked = true;
       }
     }
   }
@@ -191,10 +193,15 @@ class LocalListing {
     std::ranges::move(file_links_, std::back_inserter(found_));
   }
 
-  arrow::Status VisitFolder() {
+  arrow::Status VisitFolder(bool is_link) {
     if (Skips(FileInfo::kFolder)) return arrow::Status::OK();
-    if (recursive_) return Enter();
-    found_.push_back({.path = path_, .type = FileInfo::kFolder});
+    if (!recursive_) {
+      found_.push_back({.path = path_, .type = FileInfo::kFolder, .is_linked = is_link});
+    } else if (is_link) {
+      folder_links_.insert(path_);
+    } else {
+      return Enter();
+    }
     return arrow::Status::OK();
   }
 
@@ -207,6 +214,7 @@ class LocalListing {
   IoCounters& counters_;
   std::string path_;
   size_t root_bytes_ = 0;
+  bool in_linked_folder_ = false;
   /// The path under which each folder's files are listed.
   std::map<std::pair<dev_t, ino_t>, std::string> entered_;
   std::set<std::string> folder_links_;

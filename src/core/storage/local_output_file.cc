@@ -5,7 +5,6 @@
 #include <random>
 
 #include "core/storage/disk.h"
-#include "core/storage/index_access.h"
 #include "core/storage/posix.h"
 
 namespace hayfork {
@@ -84,8 +83,7 @@ arrow::Result<std::unique_ptr<OutputFile>> CreateLocalFile(const std::string& pa
   Descriptor descriptor(open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
   if (!descriptor.is_open()) return SystemError("create", path);
   // Those who may read the folder may read the file; see SetIndexAccess.
-  if (struct stat above{}; stat(folder.c_str(), &above) == 0)
-    InheritAccess(descriptor.get(), above);
+  if (struct stat above{}; stat(folder.c_str(), &above) == 0) InheritAccess(descriptor, above);
   return std::make_unique<LocalOutputFile>(std::move(descriptor), std::move(temporary), path,
                                            counters);
 }

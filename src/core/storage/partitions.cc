@@ -19,7 +19,7 @@ bool IsPartitionFolder(std::string_view name) {
   return !name.starts_with('=') && name.find('=') != std::string_view::npos;
 }
 
-/// Null unless `type` keeps the value as it is written.
+/// Parses a value, or returns null if `type` would not keep it as it is written.
 std::shared_ptr<arrow::Scalar> ParseExactly(const std::shared_ptr<arrow::DataType>& type,
                                             const std::string& text) {
   if (type->id() == arrow::Type::STRING) return arrow::MakeScalar(text);
@@ -76,7 +76,7 @@ class PathColumn {
     size_t first_file = 0;
   };
 
-  /// The values, up to the first that `type` would not keep as it is written.
+  /// Parses the values, up to the first that `type` would not keep as it is written.
   arrow::ScalarVector ParseAs(const std::shared_ptr<arrow::DataType>& type) const {
     arrow::ScalarVector scalars;
     for (const Value& value : values_) {
@@ -150,6 +150,24 @@ arrow::Result<std::vector<PartitionColumn>> FindPartitions(std::span<const FileI
     ARROW_ASSIGN_OR_RAISE(result.emplace_back(), column.Finish(files));
   }
   return result;
+}
+
+void PartitionSampler::Add(std::string_view path) {
+  if (ParentPath(path) == last_folder_) return;
+  last_folder_ = ParentPath(path);
+  bool is_new = false;
+  size_t level = 0;
+  for (const std::string_view folder : PartitionFolders(path, root_)) {
+    const std::string column = PartitionName(folder);
+    if (level == columns_.size()) {
+      is_regular_ &= std::ranges::none_of(
+          columns_, [&](const auto& outer) { return SameName(outer, column); });
+      columns_.push_back(column);
+    }
+    is_regular_ &= columns_[level++] == column;
+    is_new |= kinds_.emplace(column, PartitionKind(folder)).second;
+  }
+  if (is_new) samples_.push_back({.path = std::string(path)});
 }
 
 }  // namespace hayfork

@@ -27,4 +27,9 @@ struct ReadContext {
   }
 };
 
+/// Returns a context that drops warnings, for a step whose findings a later step reports.
+inline ReadContext Quiet(const ReadContext& context) {
+  return {context.counters, context.cache, {}, context.is_cancelled};
+}
+
 }  // namespace hayfork

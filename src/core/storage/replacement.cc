@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <filesystem>
 #include <optional>
@@ -12,6 +13,7 @@
 #include <utility>
 
 #include "core/storage/disk.h"
+#include "core/storage/links.h"
 #include "core/storage/path.h"
 #include "core/storage/posix.h"
 #include "core/storage/temporary_folder.h"
@@ -23,21 +25,10 @@ constexpr std::string_view kScratchPrefix = ".hayfork-new-";
 /// The name in its scratch folder of content that BeginUnseen made. No reader knows this ending.
 constexpr std::string_view kUnseenName = ".unfinished";
 
-/// The file that `path` leads to, even if that does not exist. The links under /proc stand for open
-/// descriptors, and are not followed.
-std::filesystem::path EndOfLinks(std::filesystem::path path) {
-  constexpr int kMostLinks = 40;
-  std::error_code error;
-  for (int i = 0; i < kMostLinks; ++i) {
-    const auto folder = std::filesystem::canonical(path.parent_path() / ".", error);
-    if (error) break;
-    path = folder / path.filename();
-    if (folder.native().starts_with("/proc/")) break;
-    const auto target = std::filesystem::read_symlink(path, error);
-    if (error) break;
-    path = folder / target;
-  }
-  return path;
+/// Spells a local path as links.h needs it. A closing slash stays, since no file has such a path.
+std::string ForLinks(const std::string& path) {
+  if (path.ends_with('/')) return path;
+  return NormalizePath(path.starts_with('/') ? path : "./" + path).ValueOr(path);
 }
 
 /// Gives `file` the extended attributes of the file at `old`, as far as that is permitted. They
@@ -57,27 +48,18 @@ void KeepAttributes(const std::string& old, const Descriptor& file) {
   }
 }
 
-/// Gives `file` the owner, group and mode of `old`. Only root may give a file away. If the group
-/// cannot be kept either, the new group may do no more than everyone could.
-void KeepAccess(const struct stat& old, const Descriptor& file) {
-  constexpr int kClassBits = 3;
-  mode_t mode = old.st_mode & ACCESSPERMS;
-  if (fchown(file.get(), old.st_uid, old.st_gid) == 0) {
-    mode = old.st_mode & ALLPERMS;
-  } else if (fchown(file.get(), static_cast<uid_t>(-1), old.st_gid) != 0) {
-    mode &= ~static_cast<mode_t>(S_IRWXG) | (mode & S_IRWXO) << kClassBits;
-  }
-  // Some file systems have no modes, and refuse.
-  fchmod(file.get(), mode);
-}
-
 }  // namespace
 
 bool Replacement::IsPossible(const std::string& path) {
-  const std::filesystem::path target = EndOfLinks(path);
+  std::vector<std::string> names = LinkFollower().OtherPaths(ForLinks(path));
+  names.insert(names.begin(), ForLinks(path));
+  // A link such as /proc/self/fd/1 stands for an open descriptor, and not for the file behind it.
+  const auto is_descriptor = [](std::string_view name) {
+    return name.starts_with("/proc/") && BaseName(ParentPath(name)) == "fd";
+  };
   struct stat status{};
-  return !target.native().starts_with("/proc/") &&
-         (stat(target.c_str(), &status) != 0 || S_ISREG(status.st_mode));
+  return std::ranges::none_of(names, is_descriptor) && !names.back().starts_with("/proc/") &&
+         (stat(path.c_str(), &status) != 0 || S_ISREG(status.st_mode));
 }
 
 struct Replacement::Scratch {
@@ -106,7 +88,7 @@ arrow::Result<Replacement> Replacement::BeginBeside(std::string target, const st
 }
 
 arrow::Result<Replacement> Replacement::Begin(const std::string& path) {
-  const std::filesystem::path target = EndOfLinks(path);
+  const std::string target = RealPath(ForLinks(path));
   if (access(target.c_str(), W_OK) != 0 && errno != ENOENT) return SystemError("write", path);
   ARROW_ASSIGN_OR_RAISE(Replacement made, BeginBeside(target, path));
   made.path_ = JoinPath(*made.scratch_->folder, BaseName(path));
@@ -114,7 +96,7 @@ arrow::Result<Replacement> Replacement::Begin(const std::string& path) {
 }
 
 arrow::Result<Replacement> Replacement::BeginUnseen(const std::string& path) {
-  ARROW_ASSIGN_OR_RAISE(Replacement made, BeginBeside(EndOfLinks(path), path));
+  ARROW_ASSIGN_OR_RAISE(Replacement made, BeginBeside(RealPath(ForLinks(path)), path));
   Scratch& scratch = *made.scratch_;
   Descriptor file(open(scratch.folder->c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600));
   if (file.is_open()) {
@@ -150,7 +132,8 @@ arrow::Status Replacement::Commit(const std::function<arrow::Status()>& last_che
   if (!file.is_open()) return SystemError("write", target_);
   if (struct stat old{}; stat(target_.c_str(), &old) == 0) {
     KeepAttributes(target_, file);
-    KeepAccess(old, file);
+    // Some file systems have no modes, and refuse.
+    GiveAccess(file, old, old.st_mode & ALLPERMS);
   }
   if (fsync(file.get()) != 0) return SystemError("write", target_);
   if (last_check) ARROW_RETURN_NOT_OK(last_check());

@@ -22,7 +22,7 @@ struct Digits {
   int fraction = 0;
 };
 
-/// Of an integer or a decimal.
+/// Returns how many digits an integer or a decimal type has.
 Digits DigitsOf(const arrow::DataType& type) {
   if (type.id() == Type::DECIMAL128) {
     const auto& decimal = static_cast<const arrow::DecimalType&>(type);
@@ -113,7 +113,7 @@ bool HoldsOnlyNull(const TypeUse& use) {
 }
 
 bool HoldsDistantMoment(const TypeUse& use) {
-  return !use.leaves.empty() && use.schema->distant_leaves.contains(use.leaves[0]);
+  return !use.leaves.empty() && use.schema->leaves_outside_ns_range.contains(use.leaves[0]);
 }
 
 bool IsInt96(const TypeUse& use) {
@@ -143,7 +143,7 @@ class TypeUniter {
     // If no file has a value, the first one's type is as good as any.
     if (std::ranges::all_of(uses, HoldsOnlyNull)) return uses[0].type;
     if (std::erase_if(uses, HoldsOnlyNull) > 0) return Unite(std::move(uses));
-    result_.disputes.push_back(uses);
+    result_.mismatches.push_back(uses);
     return UniteScalars(std::move(uses));
   }
 

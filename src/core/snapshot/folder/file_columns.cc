@@ -95,7 +95,7 @@ bool MayBeFinerThanPath(const arrow::DataType& type) {
          type.id() == arrow::Type::TIME64;
 }
 
-/// NULL where `type` cannot hold a value.
+/// Casts `values` to `type` by way of text. A value that `type` cannot hold becomes NULL.
 arrow::Result<std::shared_ptr<arrow::Array>> CastThroughText(
     const arrow::Array& values, const std::shared_ptr<arrow::DataType>& type) {
   ARROW_ASSIGN_OR_RAISE(const auto text, arrow::compute::Cast(values, arrow::utf8()));
@@ -132,15 +132,15 @@ arrow::Result<FileColumns> FileColumns::Unite(std::span<const SchemaUse> schemas
   return united;
 }
 
-arrow::Result<std::vector<TypeDispute>> FileColumns::FindDisputes(
+arrow::Result<std::vector<TypeMismatch>> FileColumns::FindMismatches(
     std::span<const SchemaUse> schemas) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<MatchedColumn> columns, MatchColumns(schemas));
-  std::vector<TypeDispute> disputes;
+  std::vector<TypeMismatch> mismatches;
   for (const MatchedColumn& column : columns) {
     CommonType common = FindCommonType(column.uses);
-    std::ranges::move(common.disputes, std::back_inserter(disputes));
+    std::ranges::move(common.mismatches, std::back_inserter(mismatches));
   }
-  return disputes;
+  return mismatches;
 }
 
 void FileColumns::Add(std::shared_ptr<arrow::Field> field, Column column) {

@@ -58,7 +58,7 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileLayout::Make(
 bool FileLayout::IsUnreadable(size_t file, const arrow::Status& fault,
                               const ReadContext& context) const {
   if (!IsChangedFile(fault)) return fault.IsInvalid();
-  // One that is being written changes all the time.
+  // A file that is being written changes all the time.
   const auto input = storage_->Open(files_[file].path, context.counters);
   if (!input.ok()) return false;
   const arrow::Status again = ReadFooter(**input, context).status();
@@ -67,8 +67,7 @@ bool FileLayout::IsUnreadable(size_t file, const arrow::Status& fault,
 
 arrow::Status FileLayout::Cover(const IndexHome& home, const ReadContext& context) {
   const IndexPlace& place = index_place_ = home.place;
-  ARROW_ASSIGN_OR_RAISE(indexes_,
-                        IndexFolder::Open(home.storage, place.path, place.files, context));
+  ARROW_ASSIGN_OR_RAISE(indexes_, home.OpenPacks(context));
   std::vector<FileInfo> disguised;
   for (size_t i = 0; i < files_.size(); ++i) {
     const auto mark = stale_marks_[i] != 0 ? stale_files_->Find(files_[i]) : std::nullopt;

@@ -19,9 +19,9 @@
 
 namespace hayfork {
 
-/// One listing of Parquet files: their schemas, and their rows numbered in the listing's order.
-/// What packs know of a file comes from them, and the rest from its footer. Immutable; any thread
-/// may use it.
+/// A FileLayout has the schemas of some listed Parquet files, and numbers their rows in the
+/// listing's order. It learns of a file from the packs if they know it, and otherwise from its
+/// footer. It is immutable, so any thread may use it.
 class FileLayout : public RowNumbering {
  public:
   struct VersionedFooter {
@@ -29,22 +29,22 @@ class FileLayout : public RowNumbering {
     std::string version;
   };
 
-  /// A file whose footer makes no sense is an error, or with `skip_unreadable` is left out.
-  /// With `whole`, these are some of a table's files, perhaps none, and schemas() starts with the
-  /// table's, so that they have its columns.
+  /// Builds the layout of `files`. A damaged footer is an error, unless `skip_unreadable` leaves
+  /// its file out. If the files are only some of a table's, or none, `whole` gives the table's
+  /// schemas. schemas() then starts with those, so that the layout has the table's columns.
   static arrow::Result<std::shared_ptr<const FileLayout>> Make(
       const std::shared_ptr<FileSystem>& storage, std::vector<FileInfo> files,
       const std::optional<IndexHome>& home, const std::shared_ptr<StaleFiles>& stale_files,
       const ReadContext& context, bool skip_unreadable = false,
       const std::vector<SchemaUse>* whole = nullptr);
 
-  /// A warning for each file that was left out. Make does not give them to its context.
+  /// Returns a warning for each file that was left out. Make does not report them itself.
   std::span<const std::string> skipped() const { return skipped_; }
 
   FileSystem& storage() const { return *storage_; }
   std::span<const FileInfo> files() const { return files_; }
 
-  /// Each distinct one.
+  /// Returns the distinct schemas, into which schema_of gives a place.
   std::span<const SchemaUse> schemas() const { return schemas_; }
   size_t schema_of(size_t file) const { return schema_numbers_[file]; }
   /// Whether further files with the same schemas could give a column another type.
@@ -55,19 +55,20 @@ class FileLayout : public RowNumbering {
   const IndexFolder* indexes() const { return indexes_.get(); }
   const Coverage* coverage() const { return coverage_.get(); }
 
-  /// One for each of `groups`, from the cache or in one round trip, unless a pack is damaged.
+  /// Returns the map of pages of each of `groups`. Those that are not cached take one round trip,
+  /// unless a pack is damaged.
   arrow::Result<std::vector<std::shared_ptr<const MappedRowGroup>>> Map(
       std::span<const size_t> groups, const ReadContext& context) const;
   arrow::Result<std::shared_ptr<const VersionedFooter>> FooterOf(size_t file,
                                                                  const ReadContext& context) const;
-  /// `version` may be empty.
+  /// Opens a file as it was listed. Unless `version` is empty, the file must have that version too.
   arrow::Result<std::shared_ptr<InputFile>> Open(size_t file, std::string version,
                                                  const ReadContext& context) const;
 
-  /// A key for the context's cache, under which to keep something about this version of a file.
+  /// Returns a key under which to cache something about this version of a file.
   std::string CacheKey(std::string_view kind, size_t file, size_t number = 0) const;
 
-  /// Passes on the outcome of reading a file, and takes note if that has changed.
+  /// Passes on the outcome of reading a file, and marks the file stale if it has changed.
   template <typename T>
   arrow::Result<T> Watch(size_t file, arrow::Result<T> outcome) const {
     if (IsChangedFile(outcome.status())) stale_files_->Add(files_[file]);
@@ -76,8 +77,8 @@ class FileLayout : public RowNumbering {
 
  private:
   arrow::Status Cover(const IndexHome& home, const ReadContext& context);
-  /// Numbers none if it finds unreadable files, whose faults it puts in `faults`, if that has a
-  /// place for each file.
+  /// Finds each file's schema, and numbers the rows. If `faults` has a place for each file, the
+  /// errors of unreadable files go there, and then no rows are numbered.
   arrow::Status NumberRows(std::span<arrow::Status> faults, const ReadContext& context);
   /// Stops using packs whose keys for a file come from a reading that its footer contradicts.
   void DropMisreadCoverage();

@@ -11,14 +11,14 @@ namespace hayfork {
 inline constexpr std::string_view kFilenameColumn = "filename";
 inline constexpr std::string_view kFileRowNumberColumn = "file_row_number";
 
-/// Which Parquet files make a table, and how they are read.
+/// A FileSource says which Parquet files make a table, and how they are read.
 struct FileSource {
-  /// Files, folders and globs, as they were written. At least one.
+  /// The files, folders and globs as the user wrote them. There is at least one.
   std::vector<std::string> paths;
   StorageOptions storage_options;
-  /// Picks a folder's files. When empty, Parquet's usual names do.
+  /// The ending of the names to read in a folder. If it is empty, Parquet's usual names are read.
   std::string extension;
-  /// Where the indexes lie. When empty, beside the data.
+  /// The folder under which the indexes lie. If it is empty, they lie beside the data.
   std::string index_dir;
   bool hive_partitioning = true;
   /// Adds kFilenameColumn, unless the files or partitions have a column of that name.
@@ -34,7 +34,7 @@ struct FileSource {
 
   bool operator==(const FileSource&) const = default;
 
-  /// For people.
+  /// Names the table in a message.
   std::string Name() const {
     return paths.size() == 1 ? paths[0]
                              : paths[0] + " and " + std::to_string(paths.size() - 1) + " more";

@@ -15,12 +15,12 @@ constexpr size_t kMostTrustedListings = 64;
 constexpr size_t kMostKnownTables = 1024;
 /// Beyond this many partitions that no pack knows, one listing of everything is cheaper.
 constexpr size_t kMostUnknownPartitions = 16;
-/// About what an open table holds, with its packs' tables of files.
+/// These approximate the memory of an open table, with its packs' tables of files.
 constexpr int64_t kBytesPerTable = 64 << 10;
 constexpr int64_t kBytesPerFile = 512;
 constexpr int64_t kBytesPerGroup = 64;
 
-/// Equal for sources that mean the same table.
+/// Returns a key that is equal for sources that mean the same table.
 arrow::Result<std::string> KeyOf(const FileSource& source, const FileSystem& storage) {
   std::string key =
       fmt::format("table {} {} {} {} {} {:?} {:?}", fmt::ptr(&storage), source.hive_partitioning,
@@ -38,7 +38,7 @@ bool MayLeaveOutPartitions(const FileSource& source) {
   return source.hive_partitioning && source.paths.size() == 1;
 }
 
-/// The first of `paths`, from `root`, that is still a file.
+/// Returns the first of `paths`, which are relative to `root`, that is still a file.
 arrow::Result<FileInfo> FirstThatExists(FileSystem& storage, const std::string& root,
                                         std::span<const std::string> paths, IoCounters& counters) {
   for (const std::string& path : paths) {
@@ -98,9 +98,7 @@ arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
       ARROW_RETURN_NOT_OK(list_indexes(guessed_root));
       if (options.partitions.empty() || !listing.indexes) return arrow::Status::OK();
       // The walk through the partitions leaves time to bring the packs' heads into the cache.
-      const auto& [storage, place] = *listing.indexes;
-      const ReadContext quiet{counters, context.cache, {}, context.is_cancelled};
-      return IndexFolder::Open(storage, place.path, place.files, quiet).status();
+      return listing.indexes->OpenPacks(Quiet(context)).status();
     }));
   } else {
     ARROW_RETURN_NOT_OK(list_data());

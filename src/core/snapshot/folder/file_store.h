@@ -51,22 +51,24 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
   /// Forgets what earlier listings have shown. Call this after a change to some indexes.
   void DistrustListings();
 
+  /// The files of a table and those of its indexes, as one listing found them.
   struct Listing {
     std::shared_ptr<FileSystem> storage;
     FileSet data;
     std::optional<IndexHome> indexes;
-    /// BuildLayout has found no file for one of the schemas that the packs know.
+    /// Whether BuildLayout has found no file for one of the schemas that the packs know.
     bool lacks_schema = false;
   };
 
-  /// Takes the files out of `listing`. If that has left out some of the files that the packs know,
-  /// for whose paths `is_elsewhere` holds, it gains one for each further schema among them, so that
-  /// the columns are those of the whole. `is_elsewhere` may be empty.
+  /// Moves the files of `listing` into a layout. `is_elsewhere`, which may be empty, tells the
+  /// paths that the listing has left out. The layout gains one such file for each further schema
+  /// that the packs know there, so that it has the columns of the whole table.
   arrow::Result<std::shared_ptr<const FileLayout>> BuildLayout(
       Listing& listing, const std::function<bool(const std::string&)>& is_elsewhere,
       bool skip_unreadable, const ReadContext& context);
 
  private:
+  /// A table that may be used again without a listing, while it is young and no file turns stale.
   struct Trusted {
     std::shared_ptr<const FolderTable> table;
     std::chrono::steady_clock::time_point listed;
@@ -76,26 +78,27 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
   /// The arguments of one opening.
   struct Request {
     FileSource source;
-    /// Equal for sources that mean the same table.
+    /// This is equal for sources that mean the same table.
     std::string key;
     std::chrono::duration<double> trust;
     /// The part of the listing that has been made already, if any.
     std::optional<Listing> begun;
-    /// As in FolderOutline::rows.
+    /// About how many rows the whole table has, if an outline told that.
     int64_t expected_rows = 0;
   };
 
   arrow::Result<Request> MakeRequest(const FileSource& source, std::chrono::duration<double> trust);
-  /// Lists the data and the indexes. On S3 they share a round trip.
+  /// Lists the data and the indexes. In an object store they share a round trip.
   arrow::Result<Listing> List(const FileSource& source, const FileSetOptions& options,
                               const ReadContext& context);
-  /// Null if the listing has left out partitions, and the table of the rest might differ from the
-  /// whole in more than their rows. If listing some more would help, they go into `unknown`.
+  /// Makes the table of a listing. Returns null if partitions were left out that might change the
+  /// columns. If listing some of those would help, they go into `unknown`.
   arrow::Result<std::shared_ptr<const FolderTable>> MakeTable(const FileSource& source,
                                                               Listing& listing,
                                                               const std::string& version,
                                                               std::vector<std::string>* unknown,
                                                               const ReadContext& context);
+  /// Lists the partitions that may match, and more if MakeTable needs them.
   arrow::Result<std::shared_ptr<const FolderTable>> ListTable(Request& request,
                                                               PartitionMatcher partitions,
                                                               const ReadContext& context);

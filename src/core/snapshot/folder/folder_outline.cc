@@ -7,6 +7,7 @@
 #include <arrow/type.h>
 
 #include "core/snapshot/folder/unlisted_partitions.h"
+#include "core/storage/partitions.h"
 #include "core/storage/path.h"
 
 namespace hayfork {
@@ -49,21 +50,18 @@ arrow::Result<std::shared_ptr<const FolderOutline>> RecallOutline(const FileSour
                                                                   const FileSet& top,
                                                                   const IndexHome& home,
                                                                   const ReadContext& context) {
-  const IndexPlace& place = home.place;
-  const ReadContext quiet{context.counters, context.cache, {}, context.is_cancelled};
-  ARROW_ASSIGN_OR_RAISE(const auto packs,
-                        IndexFolder::Open(home.storage, place.path, place.files, quiet));
+  const ReadContext quiet = Quiet(context);
+  ARROW_ASSIGN_OR_RAISE(const auto packs, home.OpenPacks(quiet));
   if (packs->CountKnownFiles() <= kMostFilesListedInFull) return nullptr;
 
-  PathSurvey survey(top.root);
-  FileSet paths{.root = top.root};
+  PartitionSampler sampler(top.root);
   std::map<std::string, std::string, std::less<>> first_paths;  // by schema
   int64_t rows = 0;
   const auto add = [&](std::string_view relative, std::string_view schema, int64_t file_rows) {
-    const std::string path = JoinPath(place.data_root, relative);
+    const std::string path = JoinPath(home.place.data_root, relative);
     if (path == top.root || !IsWithin(path, top.root) || !top.would_take(path)) return;
     rows += file_rows;
-    if (survey.Add(path)) paths.partition_samples.push_back({.path = path});
+    sampler.Add(path);
     const auto first = first_paths.find(schema);
     if (first == first_paths.end()) {
       first_paths.emplace(schema, path);
@@ -72,7 +70,8 @@ arrow::Result<std::shared_ptr<const FolderOutline>> RecallOutline(const FileSour
     }
   };
   ARROW_RETURN_NOT_OK(packs->ForEachKnownFile(add, quiet));
-  if (paths.partition_samples.empty() || !survey.is_regular()) return nullptr;
+  const FileSet paths{.root = top.root, .partition_samples = sampler.TakeSamples()};
+  if (paths.partition_samples.empty() || !sampler.is_regular()) return nullptr;
 
   // A fault here may lie in files that are gone. If not, the listing will report it.
   const auto table = TableWithoutFiles(source, paths, home, first_paths, quiet).ValueOr(nullptr);

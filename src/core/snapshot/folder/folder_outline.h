@@ -22,11 +22,11 @@ struct FolderOutline {
   std::shared_ptr<const TableDefinition> definition;
   /// The partition columns in their places among the table's columns, and null for the others.
   arrow::FieldVector partitions;
-  /// As in FileColumns.
+  /// Whether the table has gained kFilenameColumn.
   bool adds_filename = false;
   /// About how many rows the whole table has.
   int64_t rows = 0;
-  /// The version of the listing that it describes. Empty if it comes from the packs.
+  /// The version of the listing that it describes, or "" if it comes from the packs.
   std::string version;
 };
 

@@ -13,7 +13,7 @@
 
 namespace hayfork {
 
-/// One statement's view of a table of files. FileStore::OpenSnapshot makes it.
+/// A FolderSnapshot is one statement's view of a table of files. FileStore::OpenSnapshot makes it.
 ///
 /// Most tables are listed at once. A large partitioned table takes its columns from an outline, and
 /// is listed by the first call of Files, which leaves out the partitions that its predicate rules
@@ -33,7 +33,7 @@ class FolderSnapshot final : public Snapshot {
 
   /// Returns the table if it was listed at once, and otherwise null.
   std::shared_ptr<const FolderTable> listed_at_once() const { return outline_ ? nullptr : table_; }
-  /// As in FileColumns.
+  /// Whether the table has gained kFilenameColumn.
   bool adds_filename() const {
     return outline_ ? outline_->adds_filename : table_->columns().adds_filename();
   }
@@ -53,7 +53,7 @@ class FolderSnapshot final : public Snapshot {
                                                        const ReadContext& context) const override;
 
  private:
-  /// Null if the table was listed at once.
+  /// This is null if the table was listed at once.
   const std::shared_ptr<const FolderOutline> outline_;
   const Lister list_;
   mutable std::mutex mutex_;  // guards the rest

@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::string_view kFilesAreReadOnly = "Hayfork never writes to the files that it reads";
 
-/// What to take off files' paths, so that they are relative if the table's was.
+/// Returns what to cut from the files' paths, so that they are relative if the table's was.
 arrow::Result<std::string> FilenameBase(const std::string& written) {
   if (written.starts_with('/') || written.starts_with('~') || !SchemeOf(written).empty()) return "";
   ARROW_ASSIGN_OR_RAISE(const std::string here, NormalizePath("."));

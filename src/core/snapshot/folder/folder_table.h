@@ -15,7 +15,8 @@
 
 namespace hayfork {
 
-/// One listing of other people's Parquet files, with the indexes that lay beside it.
+/// A FolderTable is one listing of Parquet files that others write, with the indexes found for
+/// them.
 class FolderTable final : public ListedSnapshot {
  public:
   /// Makes a table of the files in `layout`, and reads nothing. `listed` is the listing from which
@@ -26,12 +27,12 @@ class FolderTable final : public ListedSnapshot {
 
   const FileLayout& layout() const { return *layout_; }
   const FileColumns& columns() const { return columns_; }
-  /// As in FileSet.
+  /// Returns the FileSet::root of the listing.
   const std::string& root() const { return root_; }
-  /// The partitions that the listing has left out, by their paths from the root.
+  /// Returns the partitions that the listing has left out, by their paths from the root.
   std::span<const std::string> unlisted_folders() const { return unlisted_folders_; }
   bool is_partial() const { return !unlisted_folders_.empty(); }
-  /// In the order of indexes().
+  /// Returns how much of the table each of indexes() covers.
   std::span<const CoveredIndex> coverage() const { return coverage_; }
 
   const std::shared_ptr<const TableDefinition>& definition() const override { return definition_; }
@@ -64,7 +65,7 @@ class FolderTable final : public ListedSnapshot {
   std::string version_;
 };
 
-/// A stored index as it applies to these columns.
+/// Binds a stored index to `columns`. Fails if one of its columns is missing or cannot be indexed.
 arrow::Result<IndexDefinition> DefineStoredIndex(const StoredIndex& index,
                                                  const FileColumns& columns);
 

@@ -14,16 +14,12 @@ namespace {
 
 using FoundHome = arrow::Result<std::optional<IndexHome>>;
 
-std::string FolderNameFor(std::string_view data_root) {
-  return std::string(BaseName(data_root)).append(kIndexFolderSuffix);
-}
-
-/// For `root` and each folder above it, nearest first.
+/// Returns the candidates under `index_dir` for `root` and each folder above it, nearest first.
 std::vector<IndexPlace> PlacesUnder(const std::string& index_dir, std::string_view root) {
   const bool is_place = index_dir.ends_with(kIndexFolderSuffix);
   std::vector<IndexPlace> places;
   for (std::string_view data = root; !data.empty(); data = ParentPath(data)) {
-    const std::string name = FolderNameFor(data);
+    const std::string name = std::string(BaseName(data)).append(kIndexFolderSuffix);
     if (is_place && name == BaseName(index_dir)) return {{index_dir, std::string(data)}};
     places.push_back({JoinPath(index_dir, name), std::string(data)});
   }

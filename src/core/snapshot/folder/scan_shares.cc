@@ -7,47 +7,33 @@
 #include "core/base/even_runs.h"
 #include "core/snapshot/folder/table_slice.h"
 #include "core/storage/partitions.h"
-#include "core/storage/path.h"
 
 namespace hayfork {
 namespace {
 
-/// What reading any rows of a row group costs, as bytes of a scan.
+/// Opening a row group costs as much as scanning this many bytes.
 constexpr int64_t kBytesPerOpening = 256 << 10;
-/// Less is not worth a task of its own, and more would make a retry dear.
+/// A smaller slice is not worth a task of its own, and a larger one would make a retry expensive.
 constexpr int64_t kLeastShareBytes = 4 << 20;
 constexpr int64_t kMostShareBytes = 128 << 20;
 
-/// A few paths that give the partitions the types that all paths do.
-std::vector<FileInfo> PartitionSamplesOf(const FolderTable& table) {
-  std::vector<FileInfo> partition_samples;
-  std::set<std::pair<std::string_view, std::string>> seen;
-  std::string_view last_folder;
-  for (const FileInfo& file : table.layout().files()) {
-    if (std::exchange(last_folder, ParentPath(file.path)) == ParentPath(file.path)) continue;
-    const size_t before = seen.size();
-    for (const std::string_view folder : PartitionFolders(file.path, table.root())) {
-      seen.emplace(folder.substr(0, folder.find('=')), PartitionKind(folder));
-    }
-    if (seen.size() > before) partition_samples.push_back({.path = file.path});
-  }
-  return partition_samples;
-}
-
+/// Returns a slice without files, which has what gives it the columns of the whole table.
 TableSlice BlankSlice(const FolderTable& table) {
   const std::span<const SchemaUse> schemas = table.layout().schemas();
+  PartitionSampler sampler(table.root());
+  for (const FileInfo& file : table.layout().files()) sampler.Add(file.path);
   return {.root = table.root(),
           .schemas = {schemas.begin(), schemas.end()},
-          .partition_samples = PartitionSamplesOf(table)};
+          .partition_samples = sampler.TakeSamples()};
 }
 
 /// The slice names only the packs whose maps of pages will spare its worker some reading.
-ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> pieces, TableSlice slice) {
+ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> groups, TableSlice slice) {
   ScanShare share;
   std::set<const FileInfo*> packs;
   RowId next_file_row = 0;
   RowId shift = 0;
-  for (const auto& [number, rows] : pieces) {
+  for (const auto& [number, rows] : groups) {
     const FileLayout::Group& group = layout.groups()[number];
     const FileInfo& file = layout.files()[group.file];
     if (slice.files.empty() || slice.files.back().path != file.path) {
@@ -71,14 +57,14 @@ ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> pieces,
 
 std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, int workers) {
   const FileLayout& layout = table.layout();
-  const std::vector<GroupRows> pieces = layout.ByGroup(rows);
+  const std::vector<GroupRows> groups = layout.ByGroup(rows);
   std::vector<int64_t> costs;
   int64_t bytes = 0;
-  for (const GroupRows& piece : pieces) {
-    const size_t file = layout.groups()[piece.group].file;
+  for (const GroupRows& group : groups) {
+    const size_t file = layout.groups()[group.group].file;
     costs.push_back(kBytesPerOpening +
                     static_cast<int64_t>(Int128{layout.files()[file].size} *
-                                         piece.rows.CountRows() / layout.file_rows()[file].size()));
+                                         group.rows.CountRows() / layout.file_rows()[file].size()));
     bytes += costs.back();
   }
   const int64_t count =
@@ -86,7 +72,7 @@ std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, i
   const TableSlice blank = BlankSlice(table);
   std::vector<ScanShare> shares;
   for (const auto& [begin, end] : EvenRuns(costs, count)) {
-    shares.push_back(MakeShare(layout, std::span(pieces).subspan(begin, end - begin), blank));
+    shares.push_back(MakeShare(layout, std::span(groups).subspan(begin, end - begin), blank));
   }
   return shares;
 }

@@ -1,4 +1,4 @@
-// Cutting a read of a table of files into parts for processes on other machines.
+// Divides a scan of a table of files into slices for processes on other machines.
 
 #pragma once
 
@@ -9,18 +9,19 @@
 
 namespace hayfork {
 
-/// One worker's part of a scan.
+/// What one worker is to scan.
 struct ScanShare {
+  /// An encoded TableSlice.
   std::string slice;
-  /// As the slice's table numbers them.
+  /// The rows to read, numbered from the start of the slice.
   RowSet rows;
 };
 
-/// Cuts `rows` between row groups, into shares of about equal bytes: one for each worker, or more
+/// Cuts `rows` between row groups, into slices of about equal bytes: one for each worker, or more
 /// if they would be large. `table` must be listed in full.
 std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, int workers);
 
-/// For the same table, with the same numbers for its rows.
+/// Encodes all of `table` as one slice, in which its rows keep their numbers.
 std::string SliceOfAll(const FolderTable& table);
 
 }  // namespace hayfork

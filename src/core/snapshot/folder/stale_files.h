@@ -12,21 +12,21 @@
 
 namespace hayfork {
 
-/// Files that turned out not to be what their listing promised. Usually the next listing shows
-/// why. Where it does not, as on S3 after two uploads of one size within a second, this keeps
-/// caches and indexes from speaking for the file. Any thread may use it.
+/// Remembers the files that turned out not to be what their listing promised. Usually the next
+/// listing shows the change, but an object store may hide two uploads of one size within a second.
+/// So a stale file is read without the cache and its indexes. Any thread may use this.
 class StaleFiles {
  public:
   struct Mark {
-    /// What count() became.
+    /// The value of count() just after this mark was made.
     uint64_t number = 0;
-    /// Its indexes have been checked against its content since.
+    /// Whether the file's indexes have been checked against its content since.
     bool reverified = false;
   };
 
   void Add(const FileInfo& file) {
     const std::scoped_lock lock(mutex_);
-    // One that is forgotten is caught again.
+    // A file that is forgotten here is marked again by the next read that fails.
     if (files_.size() >= kMostFiles) files_.clear();
     files_[{file.path, file.identity}] = {++count_};
   }
@@ -44,8 +44,8 @@ class StaleFiles {
     return found == files_.end() ? std::nullopt : std::optional(found->second);
   }
 
-  /// How often a file has been caught or mended. A statement that fails while this grows is worth a
-  /// rerun.
+  /// Returns how often a file has been marked stale or reverified. A statement that fails while
+  /// this grows is worth running again.
   uint64_t count() const { return count_; }
 
  private:

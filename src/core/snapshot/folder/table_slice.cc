@@ -50,7 +50,7 @@ std::string TableSlice::Encode() const {
     out.String(use.schema->Serialize());
     out.String(use.path);
     WriteLeaves(use.empty_leaves, out);
-    WriteLeaves(use.distant_leaves, out);
+    WriteLeaves(use.leaves_outside_ns_range, out);
   }
   WriteListing(partition_samples, out);
   out.Number(indexes ? 1 : 0);

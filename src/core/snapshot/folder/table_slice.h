@@ -12,26 +12,26 @@
 
 namespace hayfork {
 
-/// Some files of one listing, with what another process needs to read them as part of their table.
-/// It holds no credentials, and is never stored.
+/// A TableSlice has some files of one listing, and what another process needs to read them as part
+/// of their table. It holds no credentials, and is never stored.
 struct TableSlice {
   std::string root;
   std::vector<FileInfo> files;
-  /// Those of the whole table.
+  /// The schemas of the whole table.
   std::vector<SchemaUse> schemas;
-  /// As in FileSet.
+  /// A few paths that give the partition columns the types that they have in the whole table.
   std::vector<FileInfo> partition_samples;
   std::optional<IndexPlace> indexes;
   bool skip_unreadable = false;
-  /// As in EncodedTask, if it is for one.
+  /// The EncodedTask::payload, if the slice is for a task that builds indexes.
   std::string payload;
 
   std::string Encode() const;
-  /// Refuses the slice of another release.
+  /// Reads what Encode wrote. Fails if another release of Hayfork wrote it.
   static arrow::Result<TableSlice> Decode(std::string_view bytes);
 
-  /// Lists nothing. A file that is no longer as it was listed gives an error that IsChangedFile,
-  /// here or when it is read.
+  /// Opens the slice as a table, without a listing. A file that has changed since it was listed
+  /// fails with IsChangedFile, here or when it is read.
   arrow::Result<std::shared_ptr<const FolderTable>> Open(FileStore& store,
                                                          const StorageOptions& storage_options,
                                                          const ReadContext& context) const;
