@@ -220,7 +220,8 @@ class FolderSearch {
     if (auto table = LakeTableOfEntry(root_, path, type)) {
       const std::scoped_lock lock(mutex_);
       if (tables_.empty() || tables_.back().folder != table->folder) tables_.push_back(*table);
-      return true;
+      // Where the data's own names give the table away, RefuseLakeTables must see that data.
+      return !choice_.Takes(path, type);
     }
     if (choice_.Takes(path, type)) return false;
     const bool is_folder = type == FileInfo::kFolder;
