@@ -41,7 +41,7 @@ arrow::Status LoadTable(Engine& engine, std::string_view written_name, const arr
                      options.replace ? ast::IfExists::kReplace : ast::IfExists::kFail, make);
 }
 
-/// Makes good the promise that a callback gets one call at a time.
+/// Wraps a callback so that it gets one call at a time, as DatabaseOptions promises.
 template <typename Argument>
 void Serialise(const std::shared_ptr<std::mutex>& mutex, std::function<void(Argument)>* callback) {
   if (!*callback) return;

@@ -3,10 +3,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 #include <string_view>
-#include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>

@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/out_of_memory.h"
 #include "core/predicate/sql_type.h"
@@ -32,9 +33,7 @@ class Cell {
   std::string_view Bytes() const { return view_->Bytes(row_.offset); }
   template <typename T>
   T Stored() const {
-    T value;
-    std::memcpy(&value, view_->Stored(row_.offset), sizeof(value));
-    return value;
+    return LoadLittle<T>(view_->Stored(row_.offset));
   }
   arrow::Decimal128 Decimal() const { return arrow::Decimal128(view_->Stored(row_.offset)); }
 

@@ -11,6 +11,7 @@
 
 #include "core/base/error.h"
 #include "core/base/parallel.h"
+#include "core/parquet/guard.h"
 
 namespace hayfork {
 namespace {
@@ -172,20 +173,10 @@ arrow::Status WriteFile(const std::string& path, void (*add_columns)(BatchMaker&
   return file->Close();
 }
 
-/// Parquet's writer throws some of its errors.
-template <typename... Args>
-arrow::Status TryWriteFile(const std::string& path, Args... args) {
-  try {
-    return At(path, WriteFile(path, args...));
-  } catch (const std::exception& error) {
-    return Invalid("{}: {}", path, error.what());
-  }
-}
-
 }  // namespace
 
 arrow::Status WriteOrders(const std::string& file, int64_t rows) {
-  return TryWriteFile(file, AddOrders, 0, rows, rows);
+  return At(file, pq::Guarded([&] { return WriteFile(file, AddOrders, 0, rows, rows); }));
 }
 
 arrow::Status WriteEvents(const std::string& folder, int64_t rows) {
@@ -194,8 +185,10 @@ arrow::Status WriteEvents(const std::string& folder, int64_t rows) {
   if (error) return Invalid("cannot make the folder \"{}\": {}", folder, error.message());
   const int64_t files = std::max<int64_t>(1, (rows + kEventFileRows - 1) / kEventFileRows);
   return ParallelFor(files, CoreCount(), [&](int64_t i) {
-    return TryWriteFile(fmt::format("{}/part-{:05}.parquet", folder, i), AddEvents,
-                        i * kEventFileRows, std::min((i + 1) * kEventFileRows, rows), rows);
+    const std::string path = fmt::format("{}/part-{:05}.parquet", folder, i);
+    const int64_t begin = i * kEventFileRows;
+    const int64_t end = std::min(begin + kEventFileRows, rows);
+    return At(path, pq::Guarded([&] { return WriteFile(path, AddEvents, begin, end, rows); }));
   });
 }
 

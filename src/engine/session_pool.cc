@@ -54,7 +54,7 @@ void SessionPool::Cancel() {
 
 SqlSession::CursorResult SessionPool::RunOnKeeper(std::string_view sql,
                                                   std::span<const Value> parameters) {
-  const std::scoped_lock turn(keeper_mutex_);
+  const std::scoped_lock keeper_lock(keeper_mutex_);
   SqlSession::CursorResult result = keeper_.Run(sql, parameters);
   const std::scoped_lock lock(mutex_);
   settings_ = keeper_.settings_;

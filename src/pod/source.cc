@@ -108,7 +108,8 @@ arrow::Result<FileFormat> InferFormat(std::vector<FileInfo>& files) {
 }  // namespace
 
 std::optional<FileFormat> FormatNamed(std::string_view name) {
-  if (name == "parquet" || name == "parq" || name == "pq") return FileFormat::kParquet;
+  if (name == "parquet" || name == "parq" || name == "pq" || name == "pqt")
+    return FileFormat::kParquet;
   if (name == "csv") return FileFormat::kCsv;
   if (name == "tsv") return FileFormat::kTsv;
   if (name == "json") return FileFormat::kJson;

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <new>
-
 #include <arrow/status.h>
 
 namespace hayfork {

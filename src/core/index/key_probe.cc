@@ -65,15 +65,4 @@ arrow::Result<std::optional<RowSet>> RowsWithKeys(const Index& index,
   return RowSet::Union(std::move(ranges));
 }
 
-arrow::Result<ProbeResult> ProbeByKeys(const Index& index, std::span<const FieldRef> fields,
-                                       int64_t table_rows, Conjunction conditions,
-                                       const ProbeLimits& limits) {
-  std::vector<std::string_view> parts;
-  const std::string_view reason = ChooseKeys(fields, table_rows, conditions, limits, &parts);
-  if (!reason.empty()) return ProbeResult::Declined(reason);
-  ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, RowsWithKeys(index, parts, limits));
-  if (!rows) return ProbeResult::Declined("it selects so many rows that a scan is quicker");
-  return ProbeResult{std::move(rows)};
-}
-
 }  // namespace hayfork

@@ -28,9 +28,4 @@ arrow::Result<std::optional<RowSet>> RowsWithKeys(const Index& index,
                                                   std::span<const std::string_view> parts,
                                                   const ProbeLimits& limits);
 
-/// Implements Probe through FindKeys, for an index on `fields` of a table of `table_rows` rows.
-arrow::Result<ProbeResult> ProbeByKeys(const Index& index, std::span<const FieldRef> fields,
-                                       int64_t table_rows, Conjunction conditions,
-                                       const ProbeLimits& limits);
-
 }  // namespace hayfork

@@ -39,7 +39,7 @@ class Pruner {
     });
   }
 
-  /// The rows on which a relaxed predicate may be true, or nothing for "any".
+  /// Returns the rows on which a relaxed predicate may be true, or nothing if any row may be.
   arrow::Result<std::optional<RowSet>> Select(const Predicate& predicate) {
     if (predicate.kind == Predicate::kOr) return SelectAny(predicate.children);
     if (predicate.kind == Predicate::kAnd) return SelectAll(predicate.children);

@@ -133,7 +133,7 @@ class PurgeSearch {
          .source = {.paths = {std::move(other.part)},
                     .storage_options = source_.storage_options,
                     .skip_unreadable = true},
-         .is_whole = true});
+         .includes_other_files = true});
     return arrow::Status::OK();
   }
 
@@ -142,7 +142,7 @@ class PurgeSearch {
         target_by_folder_.try_emplace(RealPath(target.home.place.path), targets_.size());
     if (is_new) return targets_.push_back(std::move(target));
     // A link leads to another part of the data that a covering folder serves.
-    targets_[known->second].is_whole |= target.is_whole && !linked_.empty();
+    targets_[known->second].includes_other_files |= target.includes_other_files && !linked_.empty();
   }
 
   Storage& storage_;
@@ -181,7 +181,7 @@ arrow::Result<UpdateSummary> PurgeIndexes(FileStore& store, std::span<const Purg
     for (int attempts = 0; IsChangedFile(done.status()) && attempts < kMostPurges; ++attempts) {
       FileIndexes indexes(store, target.source, options, context);
       indexes.ChoosePartitions(target.partitions);
-      done = indexes.Purge(target.home, target.is_whole);
+      done = indexes.Purge(target.home, target.includes_other_files);
     }
     if (done.ok()) all += *done;
     status &= At(fmt::format("cannot purge \"{}\"", target.home.place.path), done.status());

@@ -19,7 +19,7 @@ struct PurgeTarget {
   IndexHome home;
   FileSource source;
   /// What the packs know of files outside `source` is purged too.
-  bool is_whole = false;
+  bool includes_other_files = false;
   PartitionMatcher partitions;
 };
 

@@ -26,7 +26,7 @@ class SinglePage : public parquet::PageReader {
   std::shared_ptr<parquet::Page> page_;
 };
 
-/// Their size, then a repeated run for each stretch of equal levels.
+/// Writes the levels' size, and then a repeated run for each stretch of equal levels.
 void PutLevels(std::span<const int16_t> levels, int16_t max_level, std::string* out) {
   if (max_level == 0) return;
   std::string runs;

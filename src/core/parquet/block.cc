@@ -10,23 +10,15 @@ namespace hayfork::pq {
 namespace {
 
 arrow::Result<arrow::Compression::type> ArrowCodec(Codec codec) {
-  switch (codec) {
-    case Codec::kSnappy:
-      return arrow::Compression::SNAPPY;
-    case Codec::kGzip:
-      return arrow::Compression::GZIP;
-    case Codec::kBrotli:
-      return arrow::Compression::BROTLI;
-    case Codec::kLz4Hadoop:
-      return arrow::Compression::LZ4_HADOOP;
-    case Codec::kZstd:
-      return arrow::Compression::ZSTD;
-    case Codec::kLz4Raw:
-      return arrow::Compression::LZ4;
-    default:
-      return Invalid("its codec ({}) is not supported; rewrite the file with Snappy or Zstandard",
-                     codec == Codec::kLzo ? "LZO" : std::to_string(static_cast<int>(codec)));
+  using enum arrow::Compression::type;
+  constexpr std::pair<Codec, arrow::Compression::type> kCodecs[] = {
+      {Codec::kSnappy, SNAPPY},        {Codec::kGzip, GZIP}, {Codec::kBrotli, BROTLI},
+      {Codec::kLz4Hadoop, LZ4_HADOOP}, {Codec::kZstd, ZSTD}, {Codec::kLz4Raw, LZ4}};
+  for (const auto& [stored, type] : kCodecs) {
+    if (stored == codec) return type;
   }
+  return Invalid("its codec ({}) is not supported; rewrite the file with Snappy or Zstandard",
+                 codec == Codec::kLzo ? "LZO" : std::to_string(static_cast<int>(codec)));
 }
 
 arrow::Status Undecodable() { return Invalid("a page is damaged, and cannot be decompressed"); }

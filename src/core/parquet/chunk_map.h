@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -76,6 +75,14 @@ struct PageMap {
   bool needs_dictionary() const {
     return kind != kDictionary && (encoding == parquet::Encoding::RLE_DICTIONARY ||
                                    encoding == parquet::Encoding::PLAIN_DICTIONARY);
+  }
+
+  /// Whether a flat column's data page is PLAIN or dictionary-encoded, with levels that RleReader
+  /// reads.
+  bool IsSimple(bool nullable) const {
+    const bool simple_levels =
+        !nullable || kind == kDataV2 || definition_encoding == parquet::Encoding::RLE;
+    return simple_levels && (encoding == parquet::Encoding::PLAIN || needs_dictionary());
   }
 
   /// A page that is not cut counts as one block.

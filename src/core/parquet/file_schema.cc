@@ -26,38 +26,30 @@ namespace {
 constexpr uint8_t kPlainSchemaVersion = 1;
 constexpr uint8_t kNotedSchemaVersion = 2;
 
-std::shared_ptr<arrow::DataType> WithoutDictionaries(const std::shared_ptr<arrow::DataType>& type);
-
-arrow::FieldVector WithoutDictionaries(arrow::FieldVector fields) {
-  for (auto& field : fields) field = field->WithType(WithoutDictionaries(field->type()));
-  return fields;
-}
-
 std::shared_ptr<arrow::DataType> WithoutDictionaries(const std::shared_ptr<arrow::DataType>& type) {
-  const arrow::FieldVector fields = WithoutDictionaries(type->fields());
-  switch (type->id()) {
-    case arrow::Type::DICTIONARY:
-      return WithoutDictionaries(static_cast<const arrow::DictionaryType&>(*type).value_type());
-    case arrow::Type::EXTENSION: {
-      const auto& storage = static_cast<const arrow::ExtensionType&>(*type).storage_type();
-      const auto plain = WithoutDictionaries(storage);
-      return plain->Equals(storage) ? type : plain;
-    }
-    default:
-      return WithChildren(type, fields);
+  if (type->id() == arrow::Type::DICTIONARY) {
+    return WithoutDictionaries(static_cast<const arrow::DictionaryType&>(*type).value_type());
   }
+  if (type->id() == arrow::Type::EXTENSION) {
+    const auto& storage = static_cast<const arrow::ExtensionType&>(*type).storage_type();
+    const auto plain = WithoutDictionaries(storage);
+    return plain->Equals(storage) ? type : plain;
+  }
+  arrow::FieldVector fields = type->fields();
+  for (auto& field : fields) field = field->WithType(WithoutDictionaries(field->type()));
+  return WithChildren(type, fields);
 }
 
-/// An `ARROW:schema` without dictionary types, and without the schema's metadata, where pandas and
-/// others record what is particular to the file.
+/// Returns an `ARROW:schema` without dictionary types, and without the schema's metadata, where
+/// pandas and others record what is particular to the file.
 arrow::Result<std::string> CleanArrowSchema(std::string_view base64) {
   ARROW_ASSIGN_OR_RAISE(std::string message, arrow::util::base64_decode(base64));
   arrow::io::BufferReader input(arrow::Buffer::FromString(std::move(message)));
   arrow::ipc::DictionaryMemo memo;
   ARROW_ASSIGN_OR_RAISE(const auto schema, arrow::ipc::ReadSchema(&input, &memo));
-  ARROW_ASSIGN_OR_RAISE(
-      const auto clean,
-      arrow::ipc::SerializeSchema(arrow::Schema(WithoutDictionaries(schema->fields()))));
+  const auto columns = WithoutDictionaries(arrow::struct_(schema->fields()));
+  ARROW_ASSIGN_OR_RAISE(const auto clean,
+                        arrow::ipc::SerializeSchema(arrow::Schema(columns->fields())));
   return arrow::util::base64_encode(std::string_view(*clean));
 }
 

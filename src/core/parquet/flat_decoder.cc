@@ -10,7 +10,6 @@
 #include "core/parquet/column_decoder.h"
 #include "core/parquet/dictionary.h"
 #include "core/parquet/leaf_cursor.h"
-#include "core/parquet/levels.h"
 #include "core/parquet/rle_reader.h"
 
 namespace hayfork::pq {
@@ -23,7 +22,7 @@ constexpr int64_t kMaxKeptDictionary = 2048;
 struct FlatOutput {
   FlatOutput(int64_t rows, int width, int64_t max_bytes) : rows(rows), values(width, max_bytes) {}
 
-  /// Starts with every bit set.
+  /// Returns the validity bitmap, which starts with every bit set.
   arrow::Result<uint8_t*> Validity() {
     if (!validity) {
       ARROW_ASSIGN_OR_RAISE(validity, arrow::AllocateBitmap(rows));
@@ -41,12 +40,12 @@ struct FlatOutput {
   int64_t rows_done = 0;
   std::shared_ptr<arrow::Buffer> validity;
   Values values;
-  /// Of the values that follow those above.
+  /// The dictionary indices of the values that follow `values`, which are yet to be looked up.
   Values indices{4, INT32_MAX};
   bool only_indices = true;
 };
 
-/// The cursor in a page for which IsSimplePage holds.
+/// The cursor in a page for which PageMap::IsSimple holds.
 struct SimplePage {
   SimplePage(ChunkReader& chunk, const PageMap& page) : bytes(chunk, page), row(page.first_row) {}
 
@@ -55,7 +54,7 @@ struct SimplePage {
   /// Absent where there are no nulls.
   std::optional<RleReader> levels;
   int64_t values_begin = 0;
-  /// The values, nulls aside, before `row`.
+  /// How many values before `row` are not null.
   int64_t value = 0;
   std::optional<PlainReader> plain;
   std::optional<RleReader> indices;
@@ -98,7 +97,7 @@ class FlatDecoder : public ColumnDecoder {
     simple_.reset();
     ARROW_ASSIGN_OR_RAISE(const int64_t index, chunk_.FindPage(row));
     ARROW_ASSIGN_OR_RAISE(page_, chunk_.Page(index));
-    if (!IsSimplePage(*page_, flat_.nullable)) return arrow::Status::OK();
+    if (!page_->IsSimple(flat_.nullable)) return arrow::Status::OK();
     if (page_->needs_dictionary() && !dictionary_) {
       if (chunk_.dictionary() == nullptr) return Invalid("its dictionary is missing");
       dictionary_.emplace(chunk_, *chunk_.dictionary(), flat_);
@@ -108,11 +107,16 @@ class FlatDecoder : public ColumnDecoder {
       page.values_begin = page_->values_begin;
       return arrow::Status::OK();
     }
-    ARROW_ASSIGN_OR_RAISE(const LevelPlace levels, FindLevels(page.bytes, flat_.nullable));
-    page.values_begin = levels.end;
+    // The definition levels come before the values. In a kDataV1 page, they start with their size.
+    int64_t begin = page_->repetition_bytes;
+    uint32_t size = page_->definition_bytes;
+    if (page_->kind == PageMap::kDataV1 && flat_.nullable) {
+      begin = sizeof(size);
+      ARROW_RETURN_NOT_OK(page.bytes.CopyTo(0, begin, reinterpret_cast<uint8_t*>(&size)));
+    }
+    page.values_begin = begin + size;
     if (flat_.nullable) {
-      ARROW_ASSIGN_OR_RAISE(const Bytes bytes,
-                            page.bytes.Contiguous(levels.begin, levels.end - levels.begin));
+      ARROW_ASSIGN_OR_RAISE(const Bytes bytes, page.bytes.Contiguous(begin, size));
       page.levels.emplace(bytes, 1);
     }
     return arrow::Status::OK();

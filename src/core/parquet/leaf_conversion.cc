@@ -1,7 +1,5 @@
 #include "core/parquet/leaf_conversion.h"
 
-#include <algorithm>
-
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
 #include <nlohmann/json.hpp>
@@ -18,7 +16,7 @@ namespace {
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
 using parquet::arrow::SchemaField;
 
-/// A member of a JSON object, or null.
+/// Returns a member of a JSON object, or null.
 const nlohmann::json& JsonMember(const nlohmann::json& object, const char* name) {
   static const nlohmann::json absent;
   const auto found = object.find(name);
@@ -27,23 +25,15 @@ const nlohmann::json& JsonMember(const nlohmann::json& object, const char* name)
 
 /// Marks the leaves under `field` that are intervals. `type` describes it in Spark's JSON.
 void FindSparkIntervals(const nlohmann::json& type, const SchemaField& field,
-                        std::vector<LeafConversion>& leaves);
-
-void FindSparkIntervals(const nlohmann::json& type, const std::vector<SchemaField>& members,
-                        std::vector<LeafConversion>& leaves) {
-  for (const nlohmann::json& noted : JsonMember(type, "fields")) {
-    for (const SchemaField& member : members) {
-      if (JsonMember(noted, "name") != member.field->name()) continue;
-      FindSparkIntervals(JsonMember(noted, "type"), member, leaves);
-    }
-  }
-}
-
-void FindSparkIntervals(const nlohmann::json& type, const SchemaField& field,
                         std::vector<LeafConversion>& leaves) {
   const arrow::Type::type id = field.field->type()->id();
   if (id == arrow::Type::STRUCT) {
-    FindSparkIntervals(type, field.children, leaves);
+    for (const nlohmann::json& noted : JsonMember(type, "fields")) {
+      for (const SchemaField& member : field.children) {
+        if (JsonMember(noted, "name") != member.field->name()) continue;
+        FindSparkIntervals(JsonMember(noted, "type"), member, leaves);
+      }
+    }
   } else if (id == arrow::Type::LIST) {
     FindSparkIntervals(JsonMember(type, "elementType"), field.children.at(0), leaves);
   } else if (id == arrow::Type::MAP) {
@@ -62,7 +52,7 @@ DataPtr WithType(const arrow::ArrayData& data, std::shared_ptr<arrow::DataType> 
   return copy;
 }
 
-/// An array of `type` with the NULLs of `data`. `fill` gets its values, which start as zeros.
+/// Makes an array of `type` with the NULLs of `data`. `fill` gets its values, which start as zeros.
 template <typename T, typename Fill>
 arrow::Result<DataPtr> WithValues(const arrow::ArrayData& data,
                                   std::shared_ptr<arrow::DataType> type, const Fill& fill) {
@@ -204,8 +194,10 @@ std::vector<LeafConversion> PlanConversions(const parquet::arrow::SchemaManifest
     }
   }
   if (!notes.schema.empty()) {
+    const SchemaField root{arrow::field("", arrow::struct_(arrow::FieldVector())),
+                           manifest.schema_fields};
     FindSparkIntervals(nlohmann::json::parse(notes.schema, nullptr, /*allow_exceptions=*/false),
-                       manifest.schema_fields, leaves);
+                       root, leaves);
   }
   return leaves;
 }

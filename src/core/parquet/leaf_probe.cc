@@ -1,6 +1,5 @@
 #include "core/parquet/leaf_probe.h"
 
-#include <algorithm>
 #include <functional>
 #include <vector>
 

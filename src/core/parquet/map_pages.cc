@@ -5,7 +5,6 @@
 
 #include "core/parquet/chunk_reader.h"
 #include "core/parquet/guard.h"
-#include "core/parquet/levels.h"
 #include "core/parquet/rle_reader.h"
 #include "core/parquet/schema_tree.h"
 
@@ -63,7 +62,7 @@ class ChunkMapper {
       return false;
     }
     return page.kind == PageMap::kDictionary ||
-           (IsSimplePage(page, flat_->nullable) && !page.needs_dictionary());
+           (page.IsSimple(flat_->nullable) && !page.needs_dictionary());
   }
 
   /// Sets the page's blocks and returns its body, if each block can be decompressed alone.

@@ -40,7 +40,7 @@ int64_t GreatestRatio(Codec codec) {
   return codec == Codec::kGzip ? 1033 : INT32_MAX;
 }
 
-/// False if the header contradicts itself.
+/// Returns false if the header contradicts itself.
 bool ApplyKindHeader(const KindHeader& header, const ChunkMap& chunk, PageMap* page) {
   const HeaderNumbers& numbers = header.numbers;
   const bool is_v2 = page->kind == PageMap::kDataV2;

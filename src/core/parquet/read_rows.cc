@@ -14,7 +14,7 @@
 namespace hayfork {
 namespace {
 
-/// A batch's aim for all columns, going by the footer's sizes, and its limit for each.
+/// A batch aims at this size for all columns, going by the footer, and has this limit for each.
 constexpr int64_t kBatchBytes = 32 << 20;
 constexpr int64_t kMaxBatchColumnBytes = 256 << 20;
 /// A stream that needs less than this from remote storage fetches it in one round trip.
@@ -62,7 +62,7 @@ class Columns {
     return arrow::Status::OK();
   }
 
-  /// Decompressed, in the whole row group.
+  /// Returns the columns' decompressed size in the whole row group.
   int64_t size() const {
     int64_t size = 0;
     for (const Column& column : columns_) size += column.size;
@@ -264,7 +264,7 @@ class RowGroupReader::Stream {
     return options.remote ? decoders_->Prefetch(left_, kRemoteWindowBytes) : arrow::Status::OK();
   }
 
-  /// The first `count` rows that are left.
+  /// Returns the first `count` rows that are left.
   std::vector<RowRange> Front(int64_t count) const {
     std::vector<RowRange> rows;
     for (auto range = left_.begin(); count > 0; ++range) {

@@ -22,7 +22,7 @@ parquet::ArrowReaderProperties ArrowProperties() {
   return properties;
 }
 
-/// A row group whose chunks have only the fields that Thrift requires.
+/// Writes a row group whose chunks have only the fields that Thrift requires.
 void PutEmptyRowGroup(const parquet::SchemaDescriptor& schema, ThriftWriter& out) {
   out.List(1, ThriftField::kStruct, schema.num_columns());
   for (int leaf = 0; leaf < schema.num_columns(); ++leaf) {
@@ -41,7 +41,7 @@ void PutEmptyRowGroup(const parquet::SchemaDescriptor& schema, ThriftWriter& out
   out.EndStruct();
 }
 
-/// A footer with no rows. It has one row group if `leaves` is given.
+/// Makes a footer with no rows. It has one row group if `leaves` is given.
 std::shared_ptr<parquet::FileMetaData> MakeMetadata(std::string_view elements,
                                                     std::string_view arrow_schema,
                                                     const parquet::SchemaDescriptor* leaves) {
@@ -69,44 +69,30 @@ void AddLeaves(const parquet::arrow::SchemaField& field, std::vector<int>* leave
 
 std::optional<FlatType::Conversion> FindConversion(const parquet::ColumnDescriptor& leaf,
                                                    const arrow::DataType& type) {
-  using arrow::Type;
-  const auto is_one_of = [&](std::initializer_list<Type::type> ids) {
-    return std::ranges::find(ids, type.storage_id()) != ids.end();
+  using enum arrow::Type::type;
+  using Stored = parquet::Type;
+  const auto is = [&](Stored::type stored, std::initializer_list<arrow::Type::type> ids) {
+    return leaf.physical_type() == stored && std::ranges::count(ids, type.storage_id()) > 0;
   };
-  switch (leaf.physical_type()) {
-    case parquet::Type::INT32:
-      if (is_one_of({Type::INT32, Type::UINT32, Type::DATE32, Type::TIME32})) break;
-      if (is_one_of({Type::INT8, Type::UINT8, Type::INT16, Type::UINT16})) return FlatType::kNarrow;
-      if (is_one_of({Type::DECIMAL128})) return FlatType::kIntegerDecimal;
-      return std::nullopt;
-    case parquet::Type::INT64:
-      if (is_one_of({Type::INT64, Type::UINT64, Type::TIME64, Type::TIMESTAMP, Type::DURATION})) {
-        break;
-      }
-      if (is_one_of({Type::DECIMAL128})) return FlatType::kIntegerDecimal;
-      return std::nullopt;
-    case parquet::Type::FLOAT:
-    case parquet::Type::DOUBLE:
-      if (is_one_of({Type::FLOAT, Type::DOUBLE})) break;
-      return std::nullopt;
-    case parquet::Type::BYTE_ARRAY:
-      if (is_one_of({Type::STRING, Type::BINARY})) break;
-      if (is_one_of(
-              {Type::LARGE_STRING, Type::LARGE_BINARY, Type::STRING_VIEW, Type::BINARY_VIEW})) {
-        return FlatType::kOtherBinaryLayout;
-      }
-      return std::nullopt;
-    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
-      if (leaf.type_length() < 1) return std::nullopt;
-      if (is_one_of({Type::FIXED_SIZE_BINARY, Type::HALF_FLOAT})) break;
-      if (is_one_of({Type::DECIMAL128}) && leaf.type_length() <= 16) {
-        return FlatType::kBigEndianDecimal;
-      }
-      return std::nullopt;
-    default:
-      return std::nullopt;
+  const bool has_width = leaf.type_length() >= 1;
+  if (is(Stored::INT32, {INT32, UINT32, DATE32, TIME32}) ||
+      is(Stored::INT64, {INT64, UINT64, TIME64, TIMESTAMP, DURATION}) ||
+      is(Stored::FLOAT, {FLOAT}) || is(Stored::DOUBLE, {DOUBLE}) ||
+      is(Stored::BYTE_ARRAY, {STRING, BINARY}) ||
+      (is(Stored::FIXED_LEN_BYTE_ARRAY, {FIXED_SIZE_BINARY, HALF_FLOAT}) && has_width)) {
+    return FlatType::kSameBytes;
   }
-  return FlatType::kSameBytes;
+  if (is(Stored::INT32, {INT8, UINT8, INT16, UINT16})) return FlatType::kNarrow;
+  if (is(Stored::INT32, {DECIMAL128}) || is(Stored::INT64, {DECIMAL128})) {
+    return FlatType::kIntegerDecimal;
+  }
+  if (is(Stored::FIXED_LEN_BYTE_ARRAY, {DECIMAL128}) && has_width && leaf.type_length() <= 16) {
+    return FlatType::kBigEndianDecimal;
+  }
+  if (is(Stored::BYTE_ARRAY, {LARGE_STRING, LARGE_BINARY, STRING_VIEW, BINARY_VIEW})) {
+    return FlatType::kOtherBinaryLayout;
+  }
+  return std::nullopt;
 }
 
 std::optional<FlatType> FindFlatType(const parquet::ColumnDescriptor& leaf,
@@ -125,7 +111,7 @@ std::optional<FlatType> FindFlatType(const parquet::ColumnDescriptor& leaf,
   return flat;
 }
 
-/// What Arrow's reader takes for a row group, and asks for each leaf's pages.
+/// Stands in for a row group, and gives Arrow's reader the pages that were supplied for each leaf.
 class SuppliedRowGroup : public parquet::RowGroupReader::Contents {
  public:
   using Pages = std::map<int, std::unique_ptr<parquet::PageReader>>;
@@ -166,22 +152,6 @@ class SuppliedFile : public parquet::ParquetFileReader::Contents {
 };
 
 }  // namespace
-
-/// Arrow assembles nested values and converts types only inside its file reader. This one has no
-/// file behind it: a column's reader takes its pages from `pages` as it is opened.
-class SchemaTree::StandInFile {
- public:
-  explicit StandInFile(std::shared_ptr<parquet::FileMetaData> metadata) {
-    auto file = std::make_unique<parquet::ParquetFileReader>();
-    file->Open(std::make_unique<SuppliedFile>(std::move(metadata), &pages));
-    PARQUET_ASSIGN_OR_THROW(
-        reader, parquet::arrow::FileReader::Make(arrow::default_memory_pool(), std::move(file),
-                                                 ArrowProperties()));
-  }
-
-  SuppliedRowGroup::Pages pages;
-  std::unique_ptr<parquet::arrow::FileReader> reader;
-};
 
 SchemaTree::SchemaTree(std::string_view elements, std::string_view arrow_schema,
                        const SparkNotes& notes)
@@ -224,16 +194,21 @@ const parquet::ColumnDescriptor& SchemaTree::leaf(int index) const {
 arrow::Result<std::unique_ptr<parquet::arrow::ColumnReader>> SchemaTree::OpenArrowReader(
     int column, std::vector<std::unique_ptr<parquet::PageReader>> pages) const {
   const std::scoped_lock lock(mutex_);
-  if (!stand_in_) {
-    stand_in_ = std::make_unique<StandInFile>(
-        MakeMetadata(elements_.bytes, stored_arrow_schema_, metadata_->schema()));
+  if (!file_reader_) {
+    auto file = std::make_unique<parquet::ParquetFileReader>();
+    file->Open(std::make_unique<SuppliedFile>(
+        MakeMetadata(elements_.bytes, stored_arrow_schema_, metadata_->schema()),
+        &supplied_pages_));
+    ARROW_ASSIGN_OR_RAISE(file_reader_,
+                          parquet::arrow::FileReader::Make(arrow::default_memory_pool(),
+                                                           std::move(file), ArrowProperties()));
   }
   for (size_t i = 0; i < pages.size(); ++i) {
-    stand_in_->pages[columns_[column].leaves[i]] = std::move(pages[i]);
+    supplied_pages_[columns_[column].leaves[i]] = std::move(pages[i]);
   }
   std::unique_ptr<parquet::arrow::ColumnReader> reader;
-  const arrow::Status status = stand_in_->reader->GetColumn(column, &reader);
-  stand_in_->pages.clear();
+  const arrow::Status status = file_reader_->GetColumn(column, &reader);
+  supplied_pages_.clear();
   ARROW_RETURN_NOT_OK(status);
   if (!reader) return Invalid("it is a group with no columns in it");
   return reader;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -18,7 +19,8 @@ class FileMetaData;
 class PageReader;
 namespace arrow {
 class ColumnReader;
-}
+class FileReader;
+}  // namespace arrow
 }  // namespace parquet
 
 namespace hayfork::pq {
@@ -70,8 +72,6 @@ class SchemaTree {
       int column, std::vector<std::unique_ptr<parquet::PageReader>> pages) const;
 
  private:
-  class StandInFile;
-
   const AdaptedElements elements_;
   const std::string stored_arrow_schema_;
   const SparkNotes notes_;
@@ -80,8 +80,11 @@ class SchemaTree {
   std::vector<ColumnPlan> columns_;
 
   mutable std::mutex mutex_;
-  /// This is made when OpenArrowReader first needs it, which for most schemas is never.
-  mutable std::unique_ptr<StandInFile> stand_in_;
+  mutable std::map<int, std::unique_ptr<parquet::PageReader>> supplied_pages_;
+  /// Arrow assembles nested values and converts types only inside its file reader. This one has no
+  /// file behind it: a column's reader takes its pages from `supplied_pages_` as it is opened. It
+  /// is made when OpenArrowReader first needs it, which for most schemas is never.
+  mutable std::unique_ptr<parquet::arrow::FileReader> file_reader_;
 };
 
 }  // namespace hayfork::pq

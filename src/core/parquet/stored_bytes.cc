@@ -8,10 +8,10 @@
 namespace hayfork {
 namespace {
 
-/// For `rows` values in `runs` runs, each of which needs a block of its own.
-int64_t BytesOfPage(const pq::PageMap& page, int64_t runs, int64_t rows) {
+/// Returns the bytes of a page for `rows` values in `ranges` ranges, each of which needs a block.
+int64_t BytesOfPage(const pq::PageMap& page, int64_t ranges, int64_t rows) {
   const int64_t blocks = page.block_count();
-  const int64_t needed = runs + rows * blocks / std::max(page.rows, 1);
+  const int64_t needed = ranges + rows * blocks / std::max(page.rows, 1);
   return page.stored_size * std::min(needed, blocks) / blocks;
 }
 
@@ -20,13 +20,13 @@ int64_t BytesOfChunk(const pq::ChunkMap& chunk, const RowSet& rows) {
   int64_t bytes = 0;
   int64_t dictionary_rows = 0;
   for (const pq::PageMap& page : chunk.pages) {
-    int64_t runs = 0;
+    int64_t ranges = 0;
     int64_t count = 0;
     auto range = std::ranges::upper_bound(rows.ranges(), page.first_row, {}, &RowRange::end);
-    for (; range != rows.ranges().end() && range->begin < page.end_row(); ++range, ++runs) {
+    for (; range != rows.ranges().end() && range->begin < page.end_row(); ++range, ++ranges) {
       count += std::min(range->end, page.end_row()) - std::max(range->begin, page.first_row);
     }
-    bytes += BytesOfPage(page, runs, count);
+    bytes += BytesOfPage(page, ranges, count);
     if (page.needs_dictionary()) dictionary_rows += count;
   }
   return chunk.dictionary ? bytes + BytesOfPage(*chunk.dictionary, dictionary_rows, 0) : bytes;

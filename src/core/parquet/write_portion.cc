@@ -6,11 +6,10 @@
 #include <arrow/api.h>
 #include <arrow/io/memory.h>
 #include <arrow/util/byte_size.h>
-#include <arrow/util/endian.h>
-#include <arrow/util/ubsan.h>
 #include <parquet/arrow/writer.h>
 #include <parquet/properties.h>
 
+#include "core/base/bytes.h"
 #include "core/base/parallel.h"
 #include "core/parquet/footer.h"
 #include "core/parquet/guard.h"
@@ -83,7 +82,7 @@ arrow::Result<WrittenPortion> WritePortion(const std::shared_ptr<arrow::Schema>&
   ARROW_ASSIGN_OR_RAISE(const auto bytes, pq::Guarded([&] {
                           return EncodeParquet(*schema, row_groups, threads > 1);
                         }));
-  // With a cache of its own, since the file has no name that tells it from the next.
+  // The file is read with a cache of its own, since no name tells it from the next.
   Cache cache(0);
   const ReadContext reading{context.counters, cache, context.on_warning, context.is_cancelled};
   BufferFile file(bytes);
@@ -98,9 +97,7 @@ arrow::Result<WrittenPortion> WritePortion(const std::shared_ptr<arrow::Schema>&
 
   // The file ends with the footer, its length and "PAR1".
   const int64_t length_at = bytes->size() - 8;
-  const int64_t footer_at =
-      length_at - arrow::bit_util::FromLittleEndian(
-                      arrow::util::SafeLoadAs<uint32_t>(bytes->data() + length_at));
+  const int64_t footer_at = length_at - LoadLittle<uint32_t>(bytes->data() + length_at);
   std::string between = footer.schema->Serialize();
   WrittenPortion written{.directory = {footer_at, std::ssize(between)}};
   for (const std::string& map : maps) {

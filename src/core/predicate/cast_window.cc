@@ -24,7 +24,7 @@ Predicate Limit(const FieldRef& field, const KeyType& column, Comparison compari
   return all ? Predicate::IsNotNull(field) : Predicate::False();
 }
 
-/// True wherever the comparison may be.
+/// Returns a predicate that is true wherever the comparison may be true.
 Predicate WhereTrue(const FieldRef& field, const KeyType& column, Comparison comparison,
                     const CastWindow& window) {
   using enum Comparison;

@@ -42,7 +42,7 @@ const arrow::MapType& AsMap(const arrow::DataType& type) {
   return static_cast<const arrow::MapType&>(type);
 }
 
-/// For a step that fits.
+/// Returns the type that `step` leads to. The step must fit `type`.
 std::shared_ptr<arrow::DataType> TypeAfter(const arrow::DataType& type, const FieldStep& step) {
   if (step.kind == FieldStep::kEntry) return AsMap(type).item_type();
   return type.field(step.kind == FieldStep::kMember ? *FindNamed(type.fields(), step.name) : 0)
@@ -101,7 +101,7 @@ class FieldReader {
  public:
   explicit FieldReader(std::string_view text) : rest_(text) {}
 
-  /// False unless all of the text is a field.
+  /// Returns false unless all of the text is a field.
   bool Read(std::string* column, FieldPath* path) {
     if (!Name(column)) return false;
     while (true) {
@@ -135,7 +135,7 @@ class FieldReader {
     return size > 0;
   }
 
-  /// After the opening quote.
+  /// Reads the rest of a quoted text, after its opening quote.
   bool Quoted(char quote, std::string* text) {
     while (true) {
       const size_t end = rest_.find(quote);

@@ -2,7 +2,6 @@
 
 #include <charconv>
 #include <optional>
-#include <utility>
 
 #include <arrow/api.h>
 #include <arrow/compute/api_vector.h>

@@ -16,7 +16,7 @@ void SortKeys(std::vector<Key>& keys) {
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
-/// True on every row where `condition` is false.
+/// Returns a predicate that is true on every row where `condition` is false.
 Predicate WhereFalse(Condition condition) {
   switch (condition.test) {
     case Condition::kIn:
@@ -65,12 +65,12 @@ Predicate Relax(const Predicate& predicate, bool negated) {
   const bool all = (predicate.kind == Predicate::kAnd) != negated;
   Predicate result = all ? Predicate::True() : Predicate::False();
   for (const Predicate& child : predicate.children) {
-    Predicate wide = Relax(child, negated);
-    if (all ? wide.is_false() : wide.is_true()) return wide;
-    if (wide.kind == result.kind) {
-      std::ranges::move(wide.children, std::back_inserter(result.children));
+    Predicate relaxed = Relax(child, negated);
+    if (all ? relaxed.is_false() : relaxed.is_true()) return relaxed;
+    if (relaxed.kind == result.kind) {
+      std::ranges::move(relaxed.children, std::back_inserter(result.children));
     } else {
-      result.children.push_back(std::move(wide));
+      result.children.push_back(std::move(relaxed));
     }
   }
   if (!all) JoinLists(result.children);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/predicate/predicate.h"
@@ -45,5 +45,18 @@ class RegexLiterals {
   Strings tails_ = {""};
   std::vector<Predicate> inner_;
 };
+
+struct RegexReading {
+  RegexLiterals literals;
+  /// Whether any part may ignore case. Treating the whole expression so only relaxes the predicate.
+  bool ignores_case = false;
+  /// Whether every match starts where the text does, unless an option makes "^" match after a
+  /// newline.
+  bool anchored = false;
+};
+
+/// Parses a pattern in RE2's syntax. Returns nothing if it is unfamiliar, malformed, huge or deeply
+/// nested. It is defined in regex_reader.cc.
+std::optional<RegexReading> ReadRegex(std::string_view pattern);
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-#include "core/predicate/regex_reader.h"
+// Parses a regular expression into its RegexLiterals.
 
 #include <algorithm>
 #include <charconv>
@@ -10,6 +10,7 @@
 #include <utf8proc.h>
 
 #include "core/base/names.h"
+#include "core/predicate/regex_literals.h"
 
 namespace hayfork {
 namespace {
@@ -89,7 +90,7 @@ class Reader {
     return point;
   }
 
-  /// What follows a backslash, if it stands for one character.
+  /// Reads what follows a backslash, if it stands for one character.
   std::optional<int32_t> Escaped() {
     if (Take("x{")) {
       const std::optional<int> point = Number(16, 1, 6);
@@ -124,7 +125,7 @@ class Reader {
     return true;
   }
 
-  /// What follows "[".
+  /// Reads what follows "[".
   RegexLiterals Class() {
     bool listed = !Take("^");
     RegexLiterals::Strings members;
@@ -149,7 +150,7 @@ class Reader {
                               : RegexLiterals::Anything();
   }
 
-  /// What follows "(". Nothing for one that only sets flags, such as "(?i)".
+  /// Reads what follows "(". Returns nothing for a group that only sets flags, such as "(?i)".
   std::optional<RegexLiterals> Group(int depth) {
     if (depth == kMaxDepth) Fail();
     if (Take("?P<")) {

@@ -7,7 +7,7 @@
 
 #include "core/base/names.h"
 #include "core/predicate/find_bytes.h"
-#include "core/predicate/regex_reader.h"
+#include "core/predicate/regex_literals.h"
 
 namespace hayfork {
 namespace {
@@ -39,7 +39,7 @@ struct LikeParts {
   bool has_underscore = false;
 };
 
-/// Nothing for a pattern that ends in its escape character.
+/// Returns nothing for a pattern that ends in its escape character.
 std::optional<LikeParts> SplitLike(std::string_view pattern, std::optional<char> escape) {
   LikeParts parts;
   for (size_t i = 0; i < pattern.size(); ++i) {

@@ -1,12 +1,11 @@
 #include "core/predicate/valid_values.h"
 
-#include <algorithm>
-#include <cstring>
 #include <optional>
 
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
 
+#include "core/base/bytes.h"
 #include "core/base/error.h"
 #include "core/base/nested_type.h"
 #include "core/predicate/key.h"
@@ -23,8 +22,7 @@ std::optional<T> FirstInvalid(const arrow::ArrayData& data, const Test& is_valid
   if (data.length == 0) return std::nullopt;
   const uint8_t* values = data.buffers[1]->data() + data.offset * sizeof(T);
   for (int64_t i = 0; i < data.length; ++i) {
-    T value;
-    std::memcpy(&value, values + i * sizeof(T), sizeof(T));
+    const auto value = LoadLittle<T>(values + i * sizeof(T));
     if (!is_valid(value) && data.IsValid(i)) return value;
   }
   return std::nullopt;

@@ -17,8 +17,9 @@ void AddLeaves(const Predicate& predicate, const arrow::Schema& schema,
   (*conditions)[AsciiLower(column)].push_back(predicate.condition);
 }
 
-/// Every name that stands where a table's would leads to `files`.
-std::shared_ptr<const CatalogSnapshot> StandIns(const QueryText& text, const FileSource& files) {
+/// Returns a catalog in which every name that stands in a table's position leads to `files`.
+std::shared_ptr<const CatalogSnapshot> CatalogOfFiles(const QueryText& text,
+                                                      const FileSource& files) {
   auto catalog = std::make_shared<CatalogSnapshot>();
   for (int i = 0; i < text.size(); ++i) {
     if (!text.IsAny(i - 1, {"FROM", "JOIN"}) || !text[i].is_name()) continue;
@@ -40,8 +41,8 @@ arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::st
   if (!parsed.parameters.empty())
     return Invalid("it has parameters; write a typical value for each");
   const auto execution =
-      std::make_shared<Execution>(StandIns(QueryText(query->sql), files), engine.files, Settings(),
-                                  std::vector<Value>(), Stopwatch(), &engine.duck);
+      std::make_shared<Execution>(CatalogOfFiles(QueryText(query->sql), files), engine.files,
+                                  Settings(), std::vector<Value>(), Stopwatch(), &engine.duck);
   ARROW_RETURN_NOT_OK(engine.duck.Fetch(execution, "EXPLAIN " + query->sql));
   for (const auto& scan : execution->scans().unstarted()) {
     const Table& table = *scan->source.table;

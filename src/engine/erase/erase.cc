@@ -115,7 +115,7 @@ class Erasure {
                                            context_->counters));
     for (PurgeTarget& target : targets) {
       // Packs may know a rewritten file under another path too, through a link.
-      target.is_whole = true;
+      target.includes_other_files = true;
       target.source.skip_unreadable = true;
     }
     report_.index_folders = std::ssize(targets);

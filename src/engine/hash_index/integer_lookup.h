@@ -72,16 +72,16 @@ class IntegerLookup {
       return;
     }
     const uint32_t row = probe.bucket->slot(std::countr_zero(matches)).row();
-    const IntegerPages::Run& run = pages_.Near(row);
-    const uint32_t offset = row - run.first_row;
-    if (offset >= run.rows) [[unlikely]] {
+    const IntegerPages::Batch& batch = pages_.Near(row);
+    const uint32_t offset = row - batch.first_row;
+    if (offset >= batch.rows) [[unlikely]] {
       found[probe.key].row = kUnsure;
       return;
     }
-    probe.held = run.keys + offset;
+    probe.held = batch.keys + offset;
     PrefetchLine(probe.held);
-    found[probe.key] = {static_cast<uint32_t>(run.partition_and_batch),
-                        static_cast<uint32_t>(run.partition_and_batch >> 32), offset};
+    found[probe.key] = {static_cast<uint32_t>(batch.partition_and_batch),
+                        static_cast<uint32_t>(batch.partition_and_batch >> 32), offset};
   }
 
   void Retry(Probe probe, const int64_t* keys, RowLocation* found, uint32_t& end) {

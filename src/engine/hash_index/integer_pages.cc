@@ -15,10 +15,10 @@ void IntegerPages::Update(const FragmentList& fragments,
                           const std::function<RowLocation(RowRef)>& locate) {
   if (fragments.num_rows() <= rows_ + rows_ / 16) return;
   rows_ = fragments.num_rows();
-  // With 16 pages or more to the average batch, few rows lie outside their page's run.
+  // With 16 pages or more to the average batch, few rows lie outside their page's batch.
   shift_ = std::max<int>(10, std::bit_width(rows_ / fragments.size()) - 5);
   last_page_ = static_cast<uint32_t>((rows_ - 1) >> shift_);
-  std::shared_ptr<Run[]> pages(new Run[last_page_ + 1]);
+  std::shared_ptr<Batch[]> pages(new Batch[last_page_ + 1]);
   for (uint32_t page = 0; page <= last_page_; ++page) {
     const RowId middle = (RowId{page} << shift_) + (RowId{1} << shift_) / 2;
     const RowRef row = fragments.Locate(std::min(middle, rows_ - 1));

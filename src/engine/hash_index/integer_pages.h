@@ -15,7 +15,7 @@ namespace hayfork {
 class IntegerPages {
  public:
   /// Describes one batch. `rows` is 0 for a batch that is not covered.
-  struct alignas(32) Run {
+  struct alignas(32) Batch {
     const int64_t* keys = nullptr;
     uint64_t partition_and_batch = 0;
     uint32_t first_row = 0;
@@ -28,13 +28,13 @@ class IntegerPages {
   bool empty() const { return !pages_; }
 
   /// Returns a batch that is likely to hold `row`, which may be any number.
-  const Run& Near(uint32_t row) const { return pages_[std::min(row >> shift_, last_page_)]; }
+  const Batch& Near(uint32_t row) const { return pages_[std::min(row >> shift_, last_page_)]; }
 
   /// Catches up with `fragments` once they have grown by a sixteenth.
   void Update(const FragmentList& fragments, const std::function<RowLocation(RowRef)>& locate);
 
  private:
-  std::shared_ptr<const Run[]> pages_;
+  std::shared_ptr<const Batch[]> pages_;
   uint32_t shift_ = 0;
   uint32_t last_page_ = 0;
   int64_t rows_ = 0;

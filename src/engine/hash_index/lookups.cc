@@ -126,10 +126,10 @@ HashIndex::PackedLocation HashIndex::FindInteger(int64_t key) const {
     const Bucket& bucket = *state.table->shard(hash).Home(static_cast<uint32_t>(hash));
     if (const uint32_t matches = bucket.Match(TagOf(static_cast<uint32_t>(hash)))) [[likely]] {
       const uint32_t row = bucket.slot(std::countr_zero(matches)).row();
-      const IntegerPages::Run& run = state.integers.Near(row);
-      const uint32_t offset = row - run.first_row;
-      if (offset < run.rows && run.keys[offset] == key) [[likely]] {
-        return {run.partition_and_batch, offset};
+      const IntegerPages::Batch& batch = state.integers.Near(row);
+      const uint32_t offset = row - batch.first_row;
+      if (offset < batch.rows && batch.keys[offset] == key) [[likely]] {
+        return {batch.partition_and_batch, offset};
       }
     }
   }

@@ -164,11 +164,11 @@ double PackWork::LiveShare(const PortionPack& pack) const {
 
 std::shared_ptr<const Index> PackWork::MakeIndex(std::span<const PackPtr> packs) const {
   std::map<std::string, Place> uncovered = places_;
-  std::vector<packs::PackShare> shares;
+  std::vector<packs::PlacedSection> shares;
   for (const PackPtr& held : packs) {
     const packs::SectionEntry* section = held->pack ? held->pack->FindSection(label_) : nullptr;
     if (section == nullptr) continue;
-    packs::PackShare& share = shares.emplace_back(packs::PackShare{
+    packs::PlacedSection& share = shares.emplace_back(packs::PlacedSection{
         *held->pack, section, held->layout, {*held->layout, stored_.fragment_rows}});
     for (size_t i = 0; i < held->portions.size(); ++i) {
       const auto place = uncovered.find(held->portions[i]);

@@ -35,15 +35,20 @@ double BloomShape::Rate(size_t hashes) const {
   return std::pow(-std::expm1(-load), probes);
 }
 
-BloomFilter::BloomFilter(std::span<const uint64_t> hashes, BloomShape shape) {
-  if (hashes.empty()) return;
-  auto words = std::make_shared<uint64_t[]>(shape.bits / 64);
+void BloomShape::SetBits(std::span<const uint64_t> hashes, uint64_t* words) const {
+  const BloomShape shape = *this;  // A copy stays in registers, since `words` cannot alias it.
   for (uint64_t hash : hashes) {
     for (int i = 0; i < shape.probes; ++i) {
       const uint64_t bit = shape.NextBit(hash);
       words[bit / 64] |= uint64_t{1} << (bit % 64);
     }
   }
+}
+
+BloomFilter::BloomFilter(std::span<const uint64_t> hashes, BloomShape shape) {
+  if (hashes.empty()) return;
+  auto words = std::make_shared<uint64_t[]>(shape.bits / 64);
+  shape.SetBits(hashes, words.get());
   words_ = std::move(words);
   shape_ = shape;
   count_ = hashes.size();

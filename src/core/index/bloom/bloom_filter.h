@@ -44,6 +44,9 @@ struct BloomShape {
     return bit;
   }
 
+  /// Sets the bits of each hash in `words`, which is a filter of this shape.
+  void SetBits(std::span<const uint64_t> hashes, uint64_t* words) const;
+
   auto operator<=>(const BloomShape&) const = default;
 };
 

@@ -191,7 +191,7 @@ class FilterAudit final : public SectionAudit {
       for (size_t i = 0; i < audit_.matrices_.size(); ++i) {
         if (!std::ranges::binary_search(audit_.members_[i].fragments, fragment_)) continue;
         FilterClass of = audit_.matrices_[i].of;
-        // One that is stored as empty must stay so.
+        // A filter that is stored as empty gets some bits here, so that any key shows in the sum.
         if (of.shape.bits == 0) of.shape = {64, 1};
         filters.emplace_back(of);
       }
@@ -207,13 +207,12 @@ class FilterAudit final : public SectionAudit {
       }
       ++fragment_;
     }
-    uint64_t sum() const override { return sum_; }
 
    private:
     void AddBits(const LooseFilter& filter) {
       for (size_t word = 0; word < filter.words.size(); ++word) {
         for (uint64_t set = filter.words[word]; set != 0; set &= set - 1) {
-          sum_ += BitTerm(fragment_, filter.of.tag, 64 * word + std::countr_zero(set));
+          sum += BitTerm(fragment_, filter.of.tag, 64 * word + std::countr_zero(set));
         }
       }
     }
@@ -222,7 +221,6 @@ class FilterAudit final : public SectionAudit {
     std::unique_ptr<FilterMaker> maker_;
     int64_t fragment_;
     bool has_filters_ = false;
-    uint64_t sum_ = 0;
   };
 
   const FilterFormat& format_;

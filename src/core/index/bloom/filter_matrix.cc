@@ -22,17 +22,6 @@ uint64_t RoundUpToLadder(uint64_t bits) {
   return 64 * unit;
 }
 
-void LooseFilter::Add(std::span<const uint64_t> hashes) {
-  const BloomShape shape = of.shape;
-  uint64_t* const bits = words.data();
-  for (uint64_t hash : hashes) {
-    for (int i = 0; i < shape.probes; ++i) {
-      const uint64_t bit = shape.NextBit(hash);
-      bits[bit / 64] |= uint64_t{1} << (bit % 64);
-    }
-  }
-}
-
 BlockRef Matrix::BlockOf(uint64_t row) const {
   const int64_t each = block_rows();
   const auto size = [&](int64_t rows) { return (rows * width + 7) / 8 + kChecksumBytes; };

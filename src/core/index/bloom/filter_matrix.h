@@ -40,7 +40,7 @@ struct LooseFilter {
   explicit LooseFilter(FilterClass of) : of(of), words(of.shape.bits / 64) {}
 
   /// Adds hashes to the filter, whose shape must have bits.
-  void Add(std::span<const uint64_t> hashes);
+  void Add(std::span<const uint64_t> hashes) { of.shape.SetBits(hashes, words.data()); }
 
   FilterClass of;
   std::vector<uint64_t> words;

@@ -1,18 +1,19 @@
-#include "core/index/bloom/filter_query.h"
+// Finds the fragments of a section of matrices that pass some FilterTests.
 
 #include <algorithm>
 #include <utility>
 
-#include "core/index/bloom/filter_matrix.h"
+#include "core/index/bloom/filter_format.h"
 
 namespace hayfork::packs {
 namespace {
 
-/// The rows that an alternative reads from a matrix, if that gives each of its hashes one: first
-/// for the tests that lead, then for all, if fragments are left that are worth it.
+/// An alternative reads at most this many rows of a matrix, but at least one for each of its
+/// hashes. The first pass runs the tests that lead. A second runs all tests, if enough fragments
+/// are left.
 constexpr size_t kFirstRows = 32;
 constexpr size_t kLaterRows = 256;
-/// What one round trip loads.
+/// One round trip loads about this much at most.
 constexpr int64_t kFilterBytesAtOnce = 32 << 20;
 
 /// One test of one matrix.
@@ -26,10 +27,11 @@ struct MatrixTest {
 /// One query on one section.
 class FilterSearch {
  public:
-  FilterSearch(const Section& section, std::span<const Matrix> matrices)
-      : section_(section), matrices_(matrices), alive_(section.fragments, 1) {}
+  explicit FilterSearch(const Section& section) : section_(section), alive_(section.fragments, 1) {}
 
-  arrow::Result<RowSet> Run(std::span<const FilterTest> tests) {
+  arrow::Result<std::optional<RowSet>> Run(std::span<const FilterTest> tests) {
+    if (section_.fragments == 0) return RowSet();
+    ARROW_ASSIGN_OR_RAISE(matrices_, DecodeMatrices(section_.head));
     ARROW_RETURN_NOT_OK(Apply(tests, true));
     // One fragment left of many is likely the one that is wanted.
     if (more_to_ask_ && std::ranges::count(alive_, 1) > (alive_.size() >= 64 ? 1 : 0)) {
@@ -143,7 +145,7 @@ class FilterSearch {
   }
 
   const Section& section_;
-  std::span<const Matrix> matrices_;
+  std::vector<Matrix> matrices_;
   std::vector<uint8_t> alive_;
   bool more_to_ask_ = false;
   std::vector<MatrixTest> tests_;
@@ -154,24 +156,20 @@ class FilterSearch {
   int64_t wanted_bytes_ = 0;
 };
 
-class FilterQuery final : public SectionQuery {
- public:
-  explicit FilterQuery(std::vector<FilterTest> tests) : tests_(std::move(tests)) {}
-
-  arrow::Result<std::optional<RowSet>> Run(const Section& section, int64_t) const override {
-    if (section.fragments == 0) return RowSet();
-    ARROW_ASSIGN_OR_RAISE(const std::vector<Matrix> matrices, DecodeMatrices(section.head));
-    return FilterSearch(section, matrices).Run(tests_);
-  }
-
- private:
-  std::vector<FilterTest> tests_;
-};
-
 }  // namespace
 
-std::unique_ptr<const SectionQuery> MakeFilterQuery(std::vector<FilterTest> tests) {
-  return std::make_unique<const FilterQuery>(std::move(tests));
+PreparedQuery FilterFormat::Prepare(const IndexDefinition& definition, Conjunction conditions,
+                                    const ProbeLimits&, int64_t) const {
+  std::vector<FilterTest> tests;
+  std::string_view reason = "no condition tests its column";
+  for (const Condition* condition : conditions) {
+    if (condition->field != definition.fields.front()) continue;
+    reason = AddTests(definition, *condition, &tests);
+  }
+  if (tests.empty()) return {nullptr, reason};
+  return {[tests = std::move(tests)](const Section& section, int64_t) {
+    return FilterSearch(section).Run(tests);
+  }};
 }
 
 }  // namespace hayfork::packs

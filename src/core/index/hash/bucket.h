@@ -17,7 +17,6 @@
 #pragma once
 
 #include <atomic>
-#include <bit>
 #include <cstdint>
 
 #if defined(__SSE2__)

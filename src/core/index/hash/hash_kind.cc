@@ -1,7 +1,6 @@
 #include "core/index/hash/hash_kind.h"
 
 #include <algorithm>
-#include <numeric>
 #include <utility>
 
 #include "core/index/hash/batch_lookup.h"
@@ -12,10 +11,6 @@
 
 namespace hayfork {
 namespace {
-
-bool IsFiltered(const IndexDefinition& definition) {
-  return BoolParameter(definition, "bloom_filter").value_or(false);
-}
 
 /// A row whose tag matches is nearly always the one wanted. Its values' cache misses then overlap
 /// that of its key, rather than follow it.
@@ -42,29 +37,82 @@ struct EncodedKeys {
 
 class MemoryHashIndex final : public Index {
  public:
-  MemoryHashIndex(HashTable table, bool unique) : table_(std::move(table)), unique_(unique) {}
+  static arrow::Result<std::shared_ptr<const Index>> Build(const IndexInput& input) {
+    const IndexDefinition& definition = input.definition;
+    const auto* previous = static_cast<const MemoryHashIndex*>(input.previous);
+    std::optional<FieldFragments> nested;
+    if (definition.is_nested()) {
+      nested = previous != nullptr ? *previous->nested_ : FieldFragments();
+      const size_t unchanged = previous != nullptr ? input.unchanged_fragments : 0;
+      ARROW_RETURN_NOT_OK(nested->Follow(input.fragments, unchanged, definition.fields));
+    }
+    const FragmentList& keys = nested ? nested->values() : input.fragments;
+    ARROW_ASSIGN_OR_RAISE(HashTable table, previous != nullptr ? previous->table_.Extend(keys)
+                                                               : FirstTable(definition, keys));
+    return std::make_shared<const MemoryHashIndex>(input, std::move(table), std::move(nested));
+  }
 
-  const HashTable& table() const { return table_; }
+  MemoryHashIndex(const IndexInput& input, HashTable table, std::optional<FieldFragments> nested)
+      : table_(std::move(table)),
+        unique_(input.definition.unique),
+        nested_(std::move(nested)),
+        fields_(input.definition.fields),
+        rows_(input.fragments.num_rows()) {}
 
   arrow::Result<ProbeResult> Probe(Conjunction conditions,
                                    const ProbeLimits& limits) const override {
-    std::vector<FieldRef> fields;
-    for (int column : table_.key().columns()) fields.push_back({column});
-    return ProbeByKeys(*this, fields, table_.fragments().num_rows(), conditions, limits);
+    std::vector<std::string_view> parts;
+    const std::string_view reason = ChooseKeys(fields_, rows_, conditions, limits, &parts);
+    if (!reason.empty()) return ProbeResult::Declined(reason);
+    ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, RowsWithKeys(*this, parts, limits));
+    if (!rows) return ProbeResult::Declined("it selects so many rows that a scan is quicker");
+    return ProbeResult{std::move(rows)};
   }
 
   arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
                                KeyHits* hits) const override {
+    std::vector<KeyMatch>& matches = hits->matches;
+    if (!SearchTable(parts, limits.max_rows, &matches)) return false;
+    if (!nested_) return true;
+    for (KeyMatch& match : matches) match.row = nested_->RowOf(match.row);
+    // A list may hold a key twice.
+    const auto pair_of = [](const KeyMatch& match) { return std::pair(match.key, match.row); };
+    matches.erase(std::ranges::unique(matches, {}, pair_of).begin(), matches.end());
+    return true;
+  }
+
+  bool may_repeat_keys() const override { return table_.has_repeated_keys(); }
+  int64_t size_bytes() const override {
+    return table_.size_bytes() + (nested_ ? nested_->size_bytes() : 0);
+  }
+  IndexParameters parameters() const override {
+    return {{"bloom_filter", table_.filtered() ? "true" : "false"}};
+  }
+
+ private:
+  static arrow::Result<HashTable> FirstTable(const IndexDefinition& definition,
+                                             const FragmentList& keys) {
+    std::vector<int> columns(definition.fields.size());
+    for (int i = 0; i < std::ssize(columns); ++i) {
+      columns[i] = definition.is_nested() ? i : definition.fields[i].column;
+    }
+    return HashTable::Build(keys, KeyColumns(std::move(columns)),
+                            BoolParameter(definition, "bloom_filter").value_or(false));
+  }
+
+  /// Returns false if there are more than `room` matches.
+  bool SearchTable(std::span<const std::string_view> parts, int64_t room,
+                   std::vector<KeyMatch>* matches) const {
     EncodedKeys keys{table_.key(), parts};
-    int64_t room = limits.max_rows;
     const auto count = static_cast<int64_t>(parts.size() / table_.key().columns().size());
     if (count == 1) {
       const Hit hit = table_.Find(KeyColumns::Hash(parts), [&](RowRef row) {
         PrefetchValues(row);
         return keys.Equals(0, row);
       });
-      return Emit(0, hit, &room, &hits->matches);
+      return Emit(0, hit, &room, matches);
     }
+
     HashBlock block;
     BatchLookup lookup(table_, keys, block);
     for (; keys.first < count; keys.first += kKeyBlock) {
@@ -72,19 +120,12 @@ class MemoryHashIndex final : public Index {
       for (int i = 0; i < size; ++i) block.hashes[i] = KeyColumns::Hash(keys.Parts(i));
       lookup.Run(size);
       for (int i = 0; i < size; ++i) {
-        if (!Emit(keys.first + i, lookup.hit(i), &room, &hits->matches)) return false;
+        if (!Emit(keys.first + i, lookup.hit(i), &room, matches)) return false;
       }
     }
     return true;
   }
 
-  bool may_repeat_keys() const override { return table_.has_repeated_keys(); }
-  int64_t size_bytes() const override { return table_.size_bytes(); }
-  IndexParameters parameters() const override {
-    return {{"bloom_filter", table_.filtered() ? "true" : "false"}};
-  }
-
- private:
   bool Emit(int64_t key, const Hit& hit, int64_t* room, std::vector<KeyMatch>* matches) const {
     if (!hit) return true;
     *room -= unique_ ? 1 : table_.CountRows(hit.slot);
@@ -100,80 +141,11 @@ class MemoryHashIndex final : public Index {
 
   HashTable table_;
   bool unique_;
-};
-
-/// Indexes the values inside nested columns, and maps each value back to its row.
-class NestedHashIndex final : public Index {
- public:
-  NestedHashIndex(std::vector<FieldRef> fields, int64_t rows, FieldFragments values,
-                  HashTable table)
-      : fields_(std::move(fields)),
-        rows_(rows),
-        values_(std::move(values)),
-        inner_(std::move(table), false) {}
-
-  static arrow::Result<std::shared_ptr<const Index>> Build(const IndexInput& input) {
-    const std::vector<FieldRef>& fields = input.definition.fields;
-    const auto* previous = static_cast<const NestedHashIndex*>(input.previous);
-    FieldFragments values = previous != nullptr ? previous->values_ : FieldFragments();
-    ARROW_RETURN_NOT_OK(values.Follow(input.fragments,
-                                      previous != nullptr ? input.unchanged_fragments : 0, fields));
-    std::vector<int> columns(fields.size());
-    std::iota(columns.begin(), columns.end(), 0);
-    ARROW_ASSIGN_OR_RAISE(HashTable table,
-                          previous != nullptr
-                              ? previous->inner_.table().Extend(values.values())
-                              : HashTable::Build(values.values(), KeyColumns(std::move(columns)),
-                                                 IsFiltered(input.definition)));
-    return std::make_shared<const NestedHashIndex>(fields, input.fragments.num_rows(),
-                                                   std::move(values), std::move(table));
-  }
-
-  arrow::Result<ProbeResult> Probe(Conjunction conditions,
-                                   const ProbeLimits& limits) const override {
-    return ProbeByKeys(*this, fields_, rows_, conditions, limits);
-  }
-
-  arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
-                               KeyHits* hits) const override {
-    ARROW_ASSIGN_OR_RAISE(const bool complete, inner_.FindKeys(parts, limits, hits));
-    std::vector<KeyMatch>& matches = hits->matches;
-    for (KeyMatch& match : matches) match.row = values_.RowOf(match.row);
-    // A list may hold a key twice.
-    const auto same = [](const KeyMatch& a, const KeyMatch& b) {
-      return a.key == b.key && a.row == b.row;
-    };
-    matches.erase(std::ranges::unique(matches, same).begin(), matches.end());
-    return complete;
-  }
-
-  bool may_repeat_keys() const override { return inner_.may_repeat_keys(); }
-  int64_t size_bytes() const override { return inner_.size_bytes() + values_.size_bytes(); }
-  IndexParameters parameters() const override { return inner_.parameters(); }
-
- private:
+  /// For an index on nested fields, `table_` indexes these values instead of the table's rows.
+  std::optional<FieldFragments> nested_;
   std::vector<FieldRef> fields_;
   int64_t rows_;
-  FieldFragments values_;
-  MemoryHashIndex inner_;
 };
-
-arrow::Result<HashTable> NextTable(const IndexInput& input) {
-  if (input.previous != nullptr) {
-    return static_cast<const MemoryHashIndex&>(*input.previous).table().Extend(input.fragments);
-  }
-  std::vector<int> columns;
-  columns.reserve(input.definition.fields.size());
-  for (const FieldRef& field : input.definition.fields) columns.push_back(field.column);
-  return HashTable::Build(input.fragments, KeyColumns(std::move(columns)),
-                          IsFiltered(input.definition));
-}
-
-arrow::Result<std::shared_ptr<const Index>> Build(const IndexInput& input) {
-  if (input.definition.is_nested()) return NestedHashIndex::Build(input);
-  ARROW_ASSIGN_OR_RAISE(HashTable table, NextTable(input));
-  return std::make_shared<const MemoryHashIndex>(std::move(table), input.definition.unique);
-}
 
 }  // namespace
 
@@ -186,7 +158,7 @@ const IndexKind& HashKind() {
                      .serves = {Condition::kIn},
                      .spans_fields = true,
                      .finds_keys = true,
-                     .build = Build,
+                     .build = &MemoryHashIndex::Build,
                      .stored = &packs::StoredHash()};
   return kind;
 }

@@ -39,7 +39,7 @@ class HashTableWriter {
  public:
   explicit HashTableWriter(HashTable& table) : table_(table), lineage_(*table.lineage_) {}
 
-  /// False when the lists have run out of places.
+  /// Returns false if the lists have run out of places.
   arrow::Result<bool> Add(uint32_t row, uint64_t hash) {
     const RowRef added = table_.fragments_.Locate(row);
     Bucket* bucket = nullptr;

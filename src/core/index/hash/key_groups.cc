@@ -96,7 +96,7 @@ arrow::Result<KeyGroups> KeyGroups::Make(const FragmentList& fragments, const Ke
   return groups;
 }
 
-/// A counting sort. Hashing the keys twice is cheaper than the memory to hold their hashes.
+/// This is a counting sort. Hashing the keys twice is cheaper than the memory to hold their hashes.
 arrow::Status KeyGroups::Partition(const FragmentList& fragments, const KeyColumns& key) {
   const int64_t rows = fragments.num_rows();
   const int threads = ThreadsFor(rows);

@@ -1,4 +1,4 @@
-#include "core/index/hash/posting_query.h"
+// Finds the rows of some hashes in a section of postings.
 
 #include <algorithm>
 #include <utility>
@@ -8,7 +8,7 @@
 namespace hayfork::packs {
 namespace {
 
-/// What one round trip loads, which bounds a probe's memory at some tens of megabytes.
+/// One round trip loads at most this many, which bounds a probe's memory at some tens of megabytes.
 constexpr size_t kDirectoriesAtOnce = 512;
 constexpr size_t kPostingBlocksAtOnce = 32 << 10;
 
@@ -142,26 +142,14 @@ class PostingSearch {
   std::vector<RowRange> found_;
 };
 
-class PostingQuery final : public SectionQuery {
- public:
-  explicit PostingQuery(std::vector<uint64_t> hashes) : hashes_(std::move(hashes)) {
-    std::ranges::sort(hashes_);
-    hashes_.erase(std::ranges::unique(hashes_).begin(), hashes_.end());
-  }
-
-  arrow::Result<std::optional<RowSet>> Run(const Section& section,
-                                           int64_t max_rows) const override {
-    return PostingSearch(section, max_rows).Run(hashes_);
-  }
-
- private:
-  std::vector<uint64_t> hashes_;
-};
-
 }  // namespace
 
-std::unique_ptr<const SectionQuery> MakePostingQuery(std::vector<uint64_t> hashes) {
-  return std::make_unique<const PostingQuery>(std::move(hashes));
+SectionQuery MakePostingQuery(std::vector<uint64_t> hashes) {
+  std::ranges::sort(hashes);
+  hashes.erase(std::ranges::unique(hashes).begin(), hashes.end());
+  return [hashes = std::move(hashes)](const Section& section, int64_t max_rows) {
+    return PostingSearch(section, max_rows).Run(hashes);
+  };
 }
 
 }  // namespace hayfork::packs

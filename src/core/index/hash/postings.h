@@ -10,7 +10,6 @@
 
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -175,5 +174,9 @@ class PostingReader {
   size_t next_block_ = 0;
   std::vector<Posting> postings_;
 };
+
+/// Returns a query for the rows that have any of `hashes`, which must be cut to kStoredHashBits. It
+/// is defined in posting_query.cc.
+SectionQuery MakePostingQuery(std::vector<uint64_t> hashes);
 
 }  // namespace hayfork::packs

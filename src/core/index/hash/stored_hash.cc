@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/index/hash/key_columns.h"
-#include "core/index/hash/posting_query.h"
 #include "core/index/hash/postings.h"
 #include "core/index/key_probe.h"
 
@@ -44,7 +43,7 @@ void ForEachListedHash(const ColumnView& elements, std::span<const int32_t> star
   }
 }
 
-/// Sorts words that ascend in their low bits already.
+/// Sorts words by their hashes. They must already ascend in their low bits.
 void SortByStoredHash(std::vector<uint64_t>& words) {
   constexpr int kDigitBits = kStoredHashBits / 4;
   if (words.size() < 1024) return static_cast<void>(std::ranges::sort(words));
@@ -92,7 +91,7 @@ class PostingBuilder final : public SectionBuilder {
       const auto first = static_cast<RowId>(LowBits(run, kBelowHashBits));
       RowId end = first + 1;
       while (continues_[end]) ++end;
-      // The runs of a list's elements show only now.
+      // Neighbouring lists that hold the same element are joined only now, after sorting.
       for (; i + 1 < runs_.size() && runs_[i + 1] == run + (end - first); ++i) ++end;
       ARROW_RETURN_NOT_OK(writer.Add({run >> kBelowHashBits, {first, end}}));
     }
@@ -101,7 +100,7 @@ class PostingBuilder final : public SectionBuilder {
   }
 
  private:
-  /// Each is a hash over a first row.
+  /// Each word has a posting's hash in its upper bits, and its first row in the lower ones.
   std::vector<uint64_t> runs_;
   /// Whether a row has the hash of the one before it.
   std::vector<bool> continues_;
@@ -116,7 +115,7 @@ class KeptPostings {
                std::vector<int64_t> shifts, int64_t ahead_bytes)
       : reader_(section, ahead_bytes), parts_(parts), shifts_(std::move(shifts)) {}
 
-  /// Moves to the first, then to each next. Afterwards, done() or front().
+  /// Moves to the next posting, or at first to the first. Unless done(), front() then returns it.
   arrow::Status Advance() { return ++next_ < kept_.size() ? arrow::Status::OK() : Refill(); }
   bool done() const { return kept_.empty(); }
   const Posting& front() const { return kept_[next_]; }
@@ -203,19 +202,17 @@ class PostingAudit final : public SectionAudit {
 
     void Add(std::span<const ColumnView> columns, RowRange rows) override {
       ForEachStoredHash(columns, rows,
-                        [&](int64_t i, uint64_t hash) { sum_ += CombineHashes(hash, row_ + i); });
+                        [&](int64_t i, uint64_t hash) { sum += CombineHashes(hash, row_ + i); });
       row_ += rows.size();
     }
     void AddLists(const ColumnView& elements, std::span<const int32_t> starts) override {
       ForEachListedHash(elements, starts,
-                        [&](int64_t i, uint64_t hash) { sum_ += CombineHashes(hash, row_ + i); });
+                        [&](int64_t i, uint64_t hash) { sum += CombineHashes(hash, row_ + i); });
       row_ += std::ssize(starts) - 1;
     }
-    uint64_t sum() const override { return sum_; }
 
    private:
     RowId row_;
-    uint64_t sum_ = 0;
   };
 
   Section section_;
@@ -259,8 +256,7 @@ class StoredHashFormat final : public SectionFormat {
     return {PrepareKeys(parts, definition.fields.size())};
   }
 
-  std::unique_ptr<const SectionQuery> PrepareKeys(std::span<const std::string_view> parts,
-                                                  size_t width) const override {
+  SectionQuery PrepareKeys(std::span<const std::string_view> parts, size_t width) const override {
     std::vector<uint64_t> hashes(parts.size() / width);
     for (size_t i = 0; i < hashes.size(); ++i) {
       hashes[i] = KeyColumns::Hash({&parts[i * width], width}) >> kBelowHashBits;

@@ -53,7 +53,7 @@ const IndexKind& MinMaxKind() {
                                                 .accepts = AcceptedKeys::kOrdered,
                                                 .offers_bounds = true,
                                                 .build = &SkipIndex<MinMaxScheme>::Build,
-                                                .stored = packs::SkipFormat<MinMaxScheme>::Get()};
+                                                .stored = new packs::SkipFormat<MinMaxScheme>};
   return kind;
 }
 

@@ -26,7 +26,7 @@ constexpr size_t kOverlapBytes = 64;
 /// A filter of more bits than this is worth trimming.
 constexpr uint64_t kSmallFilterBits = 8192;
 
-/// How many distinct hashes a filter holds, about.
+/// Returns roughly how many distinct hashes a filter holds.
 double EstimateCount(const LooseFilter& filter) {
   int64_t set = 0;
   for (const uint64_t word : filter.words) set += std::popcount(word);
@@ -85,16 +85,12 @@ class GramFilterMaker final : public FilterMaker {
   }
 
  private:
-  /// In the whole fragment, of which `rows` are the first.
+  /// Guesses how much text the whole fragment has, given its first `rows`.
   int64_t ExpectText(const ColumnView& column, RowRange rows) const {
     if (8 * rows.size() < rows_ && last_row_bytes_ > 0) {
       return static_cast<int64_t>(last_row_bytes_ * static_cast<double>(rows_));
     }
-    int64_t bytes = 0;
-    for (RowId row = rows.begin; row < rows.end; ++row) {
-      if (!column.IsNull(row)) bytes += std::ssize(column.Bytes(row));
-    }
-    return bytes * rows_ / std::max<int64_t>(rows.size(), 1);
+    return TextBytes(column, rows) * rows_ / std::max<int64_t>(rows.size(), 1);
   }
 
   void AddValue(std::string_view value) {
@@ -134,7 +130,7 @@ class GramFilterMaker final : public FilterMaker {
     return true;
   }
 
-  /// Gives up on what was expected.
+  /// Gives up on the expected filters, and collects the grams of the text that was kept for them.
   void CollectText() {
     expected_.clear();
     text_.ForEachValue([this](std::string_view value) { Collect(value, false); });
@@ -194,9 +190,9 @@ class GramFilterMaker final : public FilterMaker {
   int64_t scratch_bytes_;
   GramCollector collector_;
   size_t unchecked_bytes_ = 0;
-  /// Of the last fragment.
+  /// The average size of a row in the last fragment.
   double last_row_bytes_ = 0;
-  /// Its filters, while this one is taken to be like it and goes into `text_`.
+  /// The last fragment's filters. While there are any, this fragment's values go into `text_`.
   std::vector<FilterClass> expected_;
   GramText text_;
 
@@ -205,7 +201,7 @@ class GramFilterMaker final : public FilterMaker {
   std::vector<LooseFilter> filters_;
   int64_t rows_ = 0;
   int64_t rows_seen_ = 0;
-  /// Of those rows, and how much of that the collector has had or was spared.
+  /// The text in the rows seen, and how much of it the collector has had or skipped as a repeat.
   int64_t text_bytes_ = 0;
   int64_t collected_bytes_ = 0;
 };

@@ -20,7 +20,7 @@ void GramText::Clear() {
 
 template <typename Visit>
 void GramText::ForEachGram(int length, Visit visit) const {
-  const uint64_t mask = ~uint64_t{0} >> (64 - 8 * length);
+  const uint64_t mask = GramMask(length);
   ForEachValue([=](std::string_view value) {
     for (size_t at = 0; at + length <= value.size(); ++at) {
       visit(LoadLittle<uint64_t>(value.data() + at) & mask);

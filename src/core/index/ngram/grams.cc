@@ -1,28 +1,17 @@
 #include "core/index/ngram/grams.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
-#include <arrow/util/endian.h>
-
+#include "core/base/bytes.h"
 #include "core/base/hash.h"
 #include "core/predicate/fold_case.h"
 
 namespace hayfork {
 namespace {
 
-/// More of a needle would cost more than it tells.
+/// Only this much of a needle is tested, since more would cost more than it tells.
 constexpr size_t kMaxNeedleBytes = 512;
-
-uint64_t GramMask(int length) { return ~uint64_t{0} >> (64 - 8 * length); }
-
-/// Reads kMaxGramBytes, whatever the mask.
-uint64_t LoadGram(const char* bytes, uint64_t mask) {
-  uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof(word));
-  return arrow::bit_util::FromLittleEndian(word) & mask;
-}
 
 }  // namespace
 
@@ -62,7 +51,8 @@ void GramCollector::AddValue(std::string_view value, std::span<const int> length
     if (std::cmp_less(size, lengths[i])) continue;
     const size_t end = size - lengths[i] + 1;
     const uint64_t mask = GramMask(lengths[i]);
-    grams_[i].AddEach(begin, end, [=](size_t at) { return LoadGram(text + at, mask); });
+    grams_[i].AddEach(begin, end,
+                      [=](size_t at) { return LoadLittle<uint64_t>(text + at) & mask; });
     begin = end;
   }
 }
@@ -82,7 +72,7 @@ NeedleGrams::NeedleGrams(std::string_view needle, bool fold) {
   hashes_.reserve(size * kMaxGramBytes);
   for (int length = 1; length <= kMaxGramBytes; ++length) {
     for (size_t at = 0; at + length <= size; ++at) {
-      hashes_.push_back(HashWord(LoadGram(text.data() + at, GramMask(length))));
+      hashes_.push_back(HashWord(LoadLittle<uint64_t>(text.data() + at) & GramMask(length)));
     }
     ends_[length] = hashes_.size();
   }

@@ -20,6 +20,18 @@ namespace hayfork {
 
 inline constexpr int kMaxGramBytes = 8;
 
+/// Returns the mask that cuts a word down to a gram of this length.
+constexpr uint64_t GramMask(int length) { return ~uint64_t{0} >> (64 - 8 * length); }
+
+/// Returns the total size of the values in `rows`.
+inline int64_t TextBytes(const ColumnView& column, RowRange rows) {
+  int64_t bytes = 0;
+  for (RowId row = rows.begin; row < rows.end; ++row) {
+    if (!column.IsNull(row)) bytes += std::ssize(column.Bytes(row));
+  }
+  return bytes;
+}
+
 /// Finds the distinct grams in a range of rows. Reusing a collector avoids allocations.
 class GramCollector {
  public:

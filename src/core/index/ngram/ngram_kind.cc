@@ -4,14 +4,16 @@
 #include <array>
 #include <map>
 #include <ranges>
+#include <set>
+#include <utility>
 #include <vector>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "core/index/ngram/gram_filter_maker.h"
 #include "core/index/ngram/gram_plan.h"
 #include "core/index/ngram/grams.h"
-#include "core/index/ngram/stored_ngram.h"
 #include "core/index/skip_index.h"
 
 namespace hayfork {
@@ -20,7 +22,7 @@ namespace {
 /// The filters of one fragment.
 struct GramFilters {
   struct Level {
-    int length = 0;  ///< 0 in those left over
+    int length = 0;  ///< 0 in an unused level
     BloomFilter filter;
   };
   /// The longest grams come first, since they are the likeliest to be absent.
@@ -43,6 +45,15 @@ struct GramFilters {
   }
 };
 
+/// Returns the parameters of an index whose filters have grams of these lengths.
+IndexParameters GramParameters(const GramPlan& plan, const auto& lengths) {
+  IndexParameters parameters = {
+      {std::string(kGramSizeParameter), fmt::format("{}", fmt::join(lengths, "/"))},
+      {std::string(kCaseParameter), plan.fold ? "false" : "true"}};
+  if (plan.rate) parameters[std::string(kRateParameter)] = fmt::format("{}", *plan.rate);
+  return parameters;
+}
+
 struct NgramScheme {
   using Summary = GramFilters;
   class Builder;
@@ -51,7 +62,7 @@ struct NgramScheme {
   NgramScheme(const IndexDefinition& definition, size_t fragments)
       : plan(GramPlan::For(definition, fragments)) {}
 
-  /// The lengths in use, as "2/3/4/5", and for each the worst rate among the fragments.
+  /// Unless the user chose a rate, this gives the worst rate among the fragments for each length.
   IndexParameters Describe(const SharedVector<GramFilters>& summaries) const {
     std::map<int, double> worst;
     if (summaries.empty()) {
@@ -62,12 +73,10 @@ struct NgramScheme {
         if (length > 0) worst[length] = std::max(worst[length], filter.rate());
       }
     }
-    return {{std::string(kGramSizeParameter),
-             fmt::format("{}", fmt::join(std::views::keys(worst), "/"))},
-            {std::string(kRateParameter),
-             plan.rate ? fmt::format("{}", *plan.rate)
-                       : fmt::format("{:.2g}", fmt::join(std::views::values(worst), "/"))},
-            {std::string(kCaseParameter), plan.fold ? "false" : "true"}};
+    IndexParameters parameters = GramParameters(plan, std::views::keys(worst));
+    parameters.try_emplace(std::string(kRateParameter),
+                           fmt::format("{:.2g}", fmt::join(std::views::values(worst), "/")));
+    return parameters;
   }
 
   GramPlan plan;
@@ -78,10 +87,7 @@ class NgramScheme::Builder {
   explicit Builder(const NgramScheme& scheme) : scheme_(scheme) {}
 
   GramFilters Summarize(const ColumnView& column, RowRange rows) {
-    int64_t text_bytes = 0;
-    for (RowId row = rows.begin; row < rows.end; ++row) {
-      if (!column.IsNull(row)) text_bytes += std::ssize(column.Bytes(row));
-    }
+    const int64_t text_bytes = TextBytes(column, rows);
     const std::vector<int> lengths = scheme_.plan.Lengths(text_bytes);
     collector_.Collect(column, rows, lengths, scheme_.plan.fold);
     GramFilters filters;
@@ -118,8 +124,49 @@ class NgramScheme::Probe {
 
  private:
   const NgramScheme& scheme_;
-  /// A row holds one needle of each choice.
+  /// A matching row holds at least one needle from each of these lists.
   std::vector<std::vector<NeedleGrams>> choices_;
+};
+
+class StoredNgramFormat final : public packs::FilterFormat {
+ public:
+  std::unique_ptr<packs::FilterMaker> MakeFilterMaker(
+      const packs::SectionPlan& plan) const override {
+    return packs::MakeGramFilterMaker(plan);
+  }
+  bool IsTag(int tag) const override { return tag >= 1 && tag <= kMaxGramBytes; }
+
+  /// Adds a test for each length that all the needles reach. The longest grams tell the most.
+  std::string_view AddTests(const IndexDefinition& definition, const Condition& condition,
+                            std::vector<packs::FilterTest>* tests) const override {
+    // Fragments differ in the length of their longest grams, which is at least this.
+    constexpr int kLeadingLength = 5;
+    const GramPlan plan = GramPlan::For(definition, 0);
+    std::vector<NeedleGrams> needles;
+    const std::string_view reason = plan.FindNeedles(condition, &needles);
+    if (!reason.empty()) return reason;
+    bool longest = true;
+    for (int length = plan.length.value_or(kMaxGramBytes); length >= plan.shortest(); --length) {
+      const auto too_short = [&](const NeedleGrams& each) { return each.Hashes(length).empty(); };
+      if (std::ranges::any_of(needles, too_short)) continue;
+      packs::FilterTest& test = tests->emplace_back();
+      test.tag = length;
+      test.leads = std::exchange(longest, false) || length >= kLeadingLength;
+      for (const NeedleGrams& needle : needles) test.AddAlternative(needle.Hashes(length));
+    }
+    return "";
+  }
+
+  IndexParameters Describe(const IndexDefinition& definition,
+                           std::span<const std::string_view> heads) const override {
+    const GramPlan plan = GramPlan::For(definition, 0);
+    std::set<int> lengths;
+    for (const packs::FilterClass& of : ClassesIn(heads)) lengths.insert(of.tag);
+    if (lengths.empty()) {
+      for (const int length : plan.Lengths(0)) lengths.insert(length);
+    }
+    return GramParameters(plan, lengths);
+  }
 };
 
 }  // namespace
@@ -134,7 +181,7 @@ const IndexKind& NgramKind() {
                      .serves = {Condition::kContains},
                      .accepts = AcceptedKeys::kText,
                      .build = &SkipIndex<NgramScheme>::Build,
-                     .stored = &packs::StoredNgram()};
+                     .stored = new StoredNgramFormat};
   return kind;
 }
 

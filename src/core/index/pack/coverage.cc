@@ -1,6 +1,7 @@
 #include "core/index/pack/coverage.h"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
@@ -11,6 +12,14 @@
 #include "core/storage/digest.h"
 
 namespace hayfork::packs {
+
+struct MatchedPack {
+  Pack pack;
+  std::shared_ptr<const PackLayout> layout;
+  /// For each of the pack's files, the place in the listing, or kNotListed.
+  std::vector<int64_t> listed;
+};
+
 namespace {
 
 constexpr int64_t kNotListed = -1;
@@ -26,8 +35,8 @@ class StampedListing {
     }
   }
 
-  /// Where a pack's files start, if they are all listed, in a row and in its order.
-  int64_t FindRun(const PackHead& head) const {
+  /// Returns where a pack's files start, if they are all listed one after another in its order.
+  int64_t FindAll(const PackHead& head) const {
     const auto first = std::ranges::find(stamps_, head.first_stamp);
     if (stamps_.end() - first < head.files) return kNotListed;
     if (DigestOfStamps({first, first + head.files}) != head.stamps_digest) return kNotListed;
@@ -68,91 +77,64 @@ class StampedListing {
   std::optional<Places> untagged_places_;
 };
 
-/// What was read of a pack to match it with the listing.
-struct PackTable {
-  int64_t run = kNotListed;
-  arrow::Result<std::shared_ptr<const PackLayout>> layout = nullptr;
-  /// The stamps are loaded only if the pack's files are not consecutive in the listing.
-  arrow::Result<std::shared_ptr<const PackStamps>> stamps = nullptr;
-  /// For each of the pack's files, the place in the listing, or kNotListed. Empty after a fault.
-  std::vector<int64_t> listed;
-  /// The files whose stamps match but for the ETag, each with its place in the listing.
-  std::vector<std::pair<size_t, int64_t>> untagged;
+/// Fills in the layout and the places of each of `packs`, and returns the fault of each. It takes
+/// one round trip, and a second if some stamps lack the ETag, to read that from the packs' names.
+arrow::Result<std::vector<arrow::Status>> MatchPacks(std::span<MatchedPack> packs,
+                                                     std::string_view root,
+                                                     std::span<const FileInfo> files,
+                                                     const ReadContext& context) {
+  FileSystem& storage = packs.front().pack.storage();
+  StampedListing listing(root, files);
+  std::vector<int64_t> starts(packs.size());
+  for (size_t i = 0; i < packs.size(); ++i) starts[i] = listing.FindAll(packs[i].pack.head());
 
-  arrow::Status fault() const { return layout.status() & stamps.status(); }
-};
+  // A pack's stamps are needed only if its files are not consecutive in the listing.
+  std::vector<std::shared_ptr<const PackStamps>> stamps(packs.size());
+  const auto load = [&](size_t task, Reach reach) {
+    const size_t i = task / 2;
+    if (task % 2 == 0) return packs[i].pack.LoadLayout(context, reach).Value(&packs[i].layout);
+    if (starts[i] != kNotListed) return arrow::Status::OK();
+    return packs[i].pack.LoadStamps(context, reach).Value(&stamps[i]);
+  };
+  ARROW_ASSIGN_OR_RAISE(const auto loads, LoadEach(storage, 2 * packs.size(), load));
 
-arrow::Result<std::vector<PackTable>> LoadTables(const FolderContents& contents,
-                                                 const StampedListing& listing,
-                                                 const ReadContext& context) {
-  std::vector<PackTable> tables(contents.packs.size());
-  for (size_t i = 0; i < tables.size(); ++i) {
-    tables[i].run = listing.FindRun(contents.packs[i].head());
+  std::vector<arrow::Status> faults(packs.size());
+  // For some packs, the files whose stamps match the listing but for the ETag.
+  std::map<size_t, std::vector<size_t>> untagged;
+  for (size_t i = 0; i < packs.size(); ++i) {
+    faults[i] = loads[2 * i] & loads[2 * i + 1];
+    if (!faults[i].ok()) continue;
+    std::vector<int64_t>& listed = packs[i].listed;
+    listed.resize(packs[i].layout->files());
+    std::iota(listed.begin(), listed.end(), starts[i]);
+    for (size_t file = 0; stamps[i] && file < listed.size(); ++file) {
+      listed[file] = listing.Find(stamps[i]->stamps[file]);
+      if (listed[file] != kNotListed) continue;
+      listed[file] = listing.FindUntagged(stamps[i]->stamps[file]);
+      if (listed[file] != kNotListed) untagged[i].push_back(file);
+    }
   }
-  ARROW_RETURN_NOT_OK(ForEachLoad(*contents.storage, 2 * tables.size(), [&](size_t i, Reach reach) {
-    const Pack& pack = contents.packs[i / 2];
-    PackTable& table = tables[i / 2];
-    arrow::Status status;
-    if (i % 2 == 0) {
-      table.layout = pack.LoadLayout(context, reach);
-      status = table.layout.status();
-    } else if (table.run == kNotListed) {
-      table.stamps = pack.LoadStamps(context, reach);
-      status = table.stamps.status();
-    }
-    return IsUnusable(status) ? arrow::Status::OK() : status;
-  }));
-  return tables;
-}
 
-/// Fills each table's `listed`. For files whose stamps lack the ETag, that takes a round trip to
-/// read it from the packs' names.
-arrow::Status MatchTables(const FolderContents& contents, std::span<const FileInfo> files,
-                          StampedListing& listing, std::span<PackTable> tables,
-                          const ReadContext& context) {
-  std::vector<size_t> with_untagged;
-  for (size_t i = 0; i < tables.size(); ++i) {
-    PackTable& table = tables[i];
-    if (!table.fault().ok()) continue;
-    table.listed.resize(contents.packs[i].head().files);
-    if (table.run != kNotListed) {
-      std::iota(table.listed.begin(), table.listed.end(), table.run);
-      continue;
-    }
-    for (size_t file = 0; file < table.listed.size(); ++file) {
-      const Stamp& stamp = (*table.stamps)->stamps[file];
-      table.listed[file] = listing.Find(stamp);
-      if (table.listed[file] != kNotListed) continue;
-      const int64_t place = listing.FindUntagged(stamp);
-      if (place != kNotListed) table.untagged.emplace_back(file, place);
-    }
-    if (!table.untagged.empty()) with_untagged.push_back(i);
-  }
-  return ForEachConcurrently(*contents.storage, std::ssize(with_untagged), [&](int64_t task) {
-    PackTable& table = tables[with_untagged[task]];
-    const auto names = contents.packs[with_untagged[task]].ReadNames(context);
-    if (!names.ok()) {
-      table.stamps = names.status();
-      return IsUnusable(names.status()) ? arrow::Status::OK() : names.status();
-    }
-    for (const auto& [file, place] : table.untagged) {
-      if ((*names)[file].Describes(files[place])) table.listed[file] = place;
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(storage, std::ssize(untagged), [&](int64_t task) {
+    const auto& [i, unsure] = *std::next(untagged.begin(), task);
+    const auto names = packs[i].pack.ReadNames(context);
+    faults[i] = names.status();
+    if (!names.ok()) return IsUnusable(faults[i]) ? arrow::Status::OK() : faults[i];
+    for (const size_t file : unsure) {
+      int64_t& place = packs[i].listed[file];
+      if (!(*names)[file].Describes(files[place])) place = kNotListed;
     }
     return arrow::Status::OK();
-  });
+  }));
+  return faults;
 }
 
-struct LoadedMap : StoredMap {
-  static arrow::Result<LoadedMap> Decode(size_t, std::string_view payload) {
-    ByteReader in(payload);
-    LoadedMap loaded;
-    loaded.version = in.String();
-    loaded.map = in.Rest();
-    if (!in.ok()) return Damaged("a map is malformed");
-    return loaded;
-  }
-  int64_t size_bytes() const { return std::ssize(version) + std::ssize(map); }
-};
+arrow::Result<StoredMap> DecodeMap(size_t, std::string_view payload) {
+  ByteReader in(payload);
+  StoredMap stored{std::string(in.String()), std::string(in.Rest())};
+  if (!in.ok()) return Damaged("a map is malformed");
+  return stored;
+}
 
 }  // namespace
 }  // namespace hayfork::packs
@@ -161,74 +143,56 @@ namespace hayfork {
 
 using namespace packs;
 
-struct Coverage::MatchedPack {
-  Pack pack;
-  std::shared_ptr<const PackLayout> layout;
-  /// For each of its files, the place in the listing, or kNotListed.
-  std::vector<int64_t> listed;
-};
+Coverage::Coverage(std::vector<MatchedPack> packs, size_t files, std::vector<std::string> warnings)
+    : packs_(std::move(packs)), places_(files), warnings_(std::move(warnings)) {
+  for (int32_t pack = 0; pack < std::ssize(packs_); ++pack) {
+    for (uint32_t file = 0; file < packs_[pack].listed.size(); ++file) {
+      const int64_t place = packs_[pack].listed[file];
+      if (place != kNotListed && places_[place].pack < 0) places_[place] = {pack, file};
+    }
+  }
+}
 
-Coverage::Coverage() = default;
 Coverage::~Coverage() = default;
 
 arrow::Result<std::shared_ptr<const Coverage>> Coverage::Make(const FolderContents& contents,
                                                               std::string_view root,
                                                               std::span<const FileInfo> files,
                                                               const ReadContext& context) {
-  auto coverage = std::make_shared<Coverage>();
-  coverage->places_.resize(files.size());
-  if (files.empty() || contents.packs.empty()) return coverage;
-  StampedListing listing(root, files);
-  ARROW_ASSIGN_OR_RAISE(auto tables, LoadTables(contents, listing, context));
-  ARROW_RETURN_NOT_OK(MatchTables(contents, files, listing, tables, context));
-  for (size_t i = 0; i < tables.size(); ++i) {
-    PackTable& table = tables[i];
-    const Pack& pack = contents.packs[i];
-    if (const arrow::Status fault = table.fault(); !fault.ok()) {
-      context.Warn(coverage->warnings_.emplace_back(DescribeUnusable(pack.info().path, fault)));
-      continue;
+  std::vector<MatchedPack> packs;
+  std::vector<std::string> warnings;
+  if (!files.empty() && !contents.packs.empty()) {
+    for (const Pack& pack : contents.packs) packs.push_back({pack});
+    ARROW_ASSIGN_OR_RAISE(const auto faults, MatchPacks(packs, root, files, context));
+    for (size_t i = 0; i < packs.size(); ++i) {
+      if (faults[i].ok()) continue;
+      context.Warn(warnings.emplace_back(DescribeUnusable(packs[i].pack.info().path, faults[i])));
+      packs[i].listed.clear();
     }
-    MatchedPack matched{pack, *table.layout, std::move(table.listed)};
-    bool any = false;
-    for (uint32_t file = 0; file < matched.listed.size(); ++file) {
-      const int64_t place = matched.listed[file];
-      if (place == kNotListed) continue;
-      any = true;
-      if (coverage->places_[place].pack < 0) {
-        coverage->places_[place] = {static_cast<int32_t>(coverage->packs_.size()), file};
-      }
-    }
-    if (any) coverage->packs_.push_back(std::move(matched));
   }
-  return coverage;
+  std::erase_if(packs, [](const MatchedPack& pack) {
+    return std::ranges::all_of(pack.listed, [](int64_t place) { return place == kNotListed; });
+  });
+  return std::make_shared<const Coverage>(std::move(packs), files.size(), std::move(warnings));
 }
 
 std::shared_ptr<const Coverage> Coverage::Only(
     const std::function<bool(size_t file, std::string_view schema)>& accepts) const {
-  auto coverage = std::make_shared<Coverage>();
-  coverage->packs_ = packs_;
-  coverage->warnings_ = warnings_;
-  coverage->places_.resize(places_.size());
-  for (int32_t number = 0; number < std::ssize(packs_); ++number) {
-    MatchedPack& matched = coverage->packs_[number];
-    for (uint32_t file = 0; file < matched.listed.size(); ++file) {
-      int64_t& place = matched.listed[file];
-      if (place == kNotListed) continue;
-      if (!accepts(place, matched.layout->schemas[matched.layout->schema_of[file]])) {
-        place = kNotListed;
-      } else if (coverage->places_[place].pack < 0) {
-        coverage->places_[place] = {number, file};
-      }
+  std::vector<MatchedPack> packs = packs_;
+  for (auto& [pack, layout, listed] : packs) {
+    for (size_t file = 0; file < listed.size(); ++file) {
+      if (listed[file] == kNotListed) continue;
+      if (!accepts(listed[file], layout->SchemaOf(file))) listed[file] = kNotListed;
     }
   }
-  return coverage;
+  return std::make_shared<const Coverage>(std::move(packs), places_.size(), warnings_);
 }
 
 std::optional<KnownFile> Coverage::file(size_t i) const {
   const Place place = places_[i];
   if (place.pack < 0) return std::nullopt;
   const PackLayout& layout = *packs_[place.pack].layout;
-  return KnownFile{layout.schemas[layout.schema_of[place.file]], layout.GroupsOf(place.file),
+  return KnownFile{layout.SchemaOf(place.file), layout.GroupsOf(place.file),
                    &packs_[place.pack].pack.info()};
 }
 
@@ -237,7 +201,6 @@ arrow::Result<std::vector<std::shared_ptr<const StoredMap>>> Coverage::ReadMaps(
   struct Request {
     std::vector<BlockRef> blocks;
     std::vector<size_t> places;
-    arrow::Status fault;
   };
   std::vector<Request> requests(packs_.size());
   for (size_t i = 0; i < row_groups.size(); ++i) {
@@ -253,19 +216,17 @@ arrow::Result<std::vector<std::shared_ptr<const StoredMap>>> Coverage::ReadMaps(
   std::vector<std::shared_ptr<const StoredMap>> maps(row_groups.size());
   if (packs_.empty()) return maps;
   const auto load = [&](size_t i, Reach reach) {
-    Request& request = requests[i];
-    if (request.blocks.empty()) return arrow::Status::OK();
-    const auto loaded =
-        packs_[i].pack.Table(context, reach).Load<LoadedMap>(request.blocks, &LoadedMap::Decode);
-    request.fault = loaded.status();
-    if (!loaded.ok()) return IsUnusable(request.fault) ? arrow::Status::OK() : request.fault;
-    for (size_t k = 0; k < loaded->size(); ++k) maps[request.places[k]] = (*loaded)[k];
+    const auto& [blocks, places] = requests[i];
+    if (blocks.empty()) return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const auto loaded,
+                          packs_[i].pack.Table(context, reach).Load<StoredMap>(blocks, DecodeMap));
+    for (size_t k = 0; k < loaded.size(); ++k) maps[places[k]] = loaded[k];
     return arrow::Status::OK();
   };
-  ARROW_RETURN_NOT_OK(ForEachLoad(packs_.front().pack.storage(), packs_.size(), load));
+  ARROW_ASSIGN_OR_RAISE(const auto faults,
+                        LoadEach(packs_.front().pack.storage(), packs_.size(), load));
   for (size_t i = 0; i < packs_.size(); ++i) {
-    if (requests[i].fault.ok()) continue;
-    context.Warn(DescribeUnusable(packs_[i].pack.info().path, requests[i].fault));
+    if (!faults[i].ok()) context.Warn(DescribeUnusable(packs_[i].pack.info().path, faults[i]));
   }
   return maps;
 }
@@ -275,11 +236,11 @@ CoveredIndex Coverage::MakeIndex(const StoredIndex& stored, const IndexDefinitio
   const SectionLabel wanted = SectionLabel::For(stored, definition);
   CoveredIndex covered;
   std::vector<bool> taken(file_rows.size());
-  std::vector<PackShare> shares;
+  std::vector<PlacedSection> sections;
   for (const auto& [pack, layout, listed] : packs_) {
     const SectionEntry* section = pack.FindSection(wanted);
     if (section == nullptr) continue;
-    PackShare share{pack, section, layout, {*layout, stored.fragment_rows}};
+    PlacedSection placed{pack, section, layout, {*layout, stored.fragment_rows}};
     const int64_t files_before = covered.files;
     for (size_t file = 0; file < listed.size(); ++file) {
       const int64_t place = listed[file];
@@ -287,19 +248,19 @@ CoveredIndex Coverage::MakeIndex(const StoredIndex& stored, const IndexDefinitio
       if (file_rows[place].size() != layout->RowsOf(file).size()) continue;
       taken[place] = true;
       ++covered.files;
-      share.Add(layout->RowsOf(file), file_rows[place].begin);
+      placed.Add(layout->RowsOf(file), file_rows[place].begin);
     }
     if (covered.files == files_before) continue;
     ++covered.packs;
-    covered.rows += share.rows;
-    shares.push_back(std::move(share));
+    covered.rows += placed.rows;
+    sections.push_back(std::move(placed));
   }
   std::vector<RowRange> uncovered;
   for (size_t i = 0; i < file_rows.size(); ++i) {
     if (!taken[i]) uncovered.push_back(file_rows[i]);
   }
   covered.index =
-      MakePackedIndex(definition, std::move(shares), RowSet::Union(std::move(uncovered)));
+      MakePackedIndex(definition, std::move(sections), RowSet::Union(std::move(uncovered)));
   covered.bytes = covered.index->size_bytes();
   return covered;
 }

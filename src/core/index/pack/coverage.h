@@ -20,7 +20,8 @@ namespace hayfork {
 
 namespace packs {
 struct FolderContents;
-}
+struct MatchedPack;
+}  // namespace packs
 
 /// What a pack records about a data file that has not changed since. It is valid for as long as its
 /// Coverage lives.
@@ -42,6 +43,8 @@ struct StoredMap {
   /// The version that the file had when it was indexed. It may be empty.
   std::string version;
   std::string map;
+
+  int64_t size_bytes() const { return std::ssize(version) + std::ssize(map); }
 };
 
 /// An index over a table of files, and how much of the table it covers.
@@ -87,20 +90,19 @@ class Coverage {
   /// The warnings that Make gave. Whoever caches this object should repeat them on each use.
   std::span<const std::string> warnings() const { return warnings_; }
 
-  Coverage();
+  /// Use Make. `packs` are in order of preference, and `files` is the size of the listing.
+  Coverage(std::vector<packs::MatchedPack> packs, size_t files, std::vector<std::string> warnings);
   ~Coverage();
   Coverage(const Coverage&) = delete;
   Coverage& operator=(const Coverage&) = delete;
 
  private:
-  struct MatchedPack;
   struct Place {
     int32_t pack = -1;
     uint32_t file = 0;
   };
 
-  /// The packs, in order of preference.
-  std::vector<MatchedPack> packs_;
+  std::vector<packs::MatchedPack> packs_;
   /// For each listed file, the first pack that has it.
   std::vector<Place> places_;
   std::vector<std::string> warnings_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include <fmt/format.h>
@@ -14,13 +13,12 @@
 namespace hayfork::packs {
 namespace {
 
-/// A record or a pack, and what came of reading its head.
+/// The file of a definition or a pack, and its contents once its head has been read.
 struct FolderEntry {
   FileName name;
   const FileInfo* info = nullptr;
   std::optional<StoredIndex> index;
   std::optional<Pack> pack;
-  arrow::Status fault;
 };
 
 arrow::Status ReadEntry(BlockFile file, const ReadContext& context, Reach reach,
@@ -116,22 +114,22 @@ arrow::Result<FolderContents> FolderContents::Read(std::shared_ptr<FileSystem> s
   std::ranges::sort(entries, {},
                     [](const FolderEntry& entry) -> const std::string& { return entry.name.id; });
 
-  ARROW_RETURN_NOT_OK(ForEachLoad(*contents.storage, entries.size(), [&](size_t i, Reach reach) {
-    FolderEntry& entry = entries[i];
-    entry.fault = ReadEntry({contents.storage, *entry.info}, context, reach, &entry);
-    return IsUnusable(entry.fault) ? arrow::Status::OK() : entry.fault;
-  }));
+  const auto read = [&](size_t i, Reach reach) {
+    return ReadEntry({contents.storage, *entries[i].info}, context, reach, &entries[i]);
+  };
+  ARROW_ASSIGN_OR_RAISE(const auto faults, LoadEach(*contents.storage, entries.size(), read));
 
   std::vector<Pack> packs;
-  for (FolderEntry& entry : entries) {
+  for (size_t i = 0; i < entries.size(); ++i) {
+    FolderEntry& entry = entries[i];
     if (entry.index) contents.recorded.push_back(std::move(*entry.index));
     if (entry.pack) packs.push_back(std::move(*entry.pack));
-    if (entry.fault.ok()) continue;
-    contents.warnings.push_back(DescribeUnusable(entry.info->path, entry.fault));
-    if (IsAccessDenied(entry.fault)) contents.denied = entry.fault;
+    if (faults[i].ok()) continue;
+    contents.warnings.push_back(DescribeUnusable(entry.info->path, faults[i]));
+    if (IsAccessDenied(faults[i])) contents.denied = faults[i];
     if (entry.name.role != FileName::kPack) continue;
-    if (IsDamaged(entry.fault)) contents.damaged_packs.push_back(*entry.info);
-    if (entry.fault.IsNotImplemented()) contents.later_pack = entry.info->path;
+    if (IsDamaged(faults[i])) contents.damaged_packs.push_back(*entry.info);
+    if (faults[i].IsNotImplemented()) contents.later_pack = entry.info->path;
   }
   ChooseIndexes(&contents);
   ChoosePacks(std::move(packs), &contents);

@@ -27,6 +27,16 @@ arrow::Result<std::shared_ptr<const std::vector<packs::NamedFile>>> CachedNames(
   return shared;
 }
 
+/// Calls `visit` for each pack in force, and carries on past those that turn out to be unusable.
+arrow::Status ForEachUsablePack(const FolderContents& contents,
+                                const std::function<arrow::Status(const packs::Pack&)>& visit) {
+  for (const packs::Pack& pack : contents.packs) {
+    const arrow::Status status = visit(pack);
+    if (!packs::IsUnusable(status)) ARROW_RETURN_NOT_OK(status);
+  }
+  return arrow::Status::OK();
+}
+
 }  // namespace
 
 arrow::Result<std::shared_ptr<const IndexFolder>> IndexFolder::Open(
@@ -53,12 +63,11 @@ arrow::Result<std::shared_ptr<const Coverage>> IndexFolder::Cover(
 
 arrow::Result<std::set<std::string>> IndexFolder::KnownPaths(const ReadContext& context) const {
   std::set<std::string> paths;
-  for (const packs::Pack& pack : contents_->packs) {
-    const auto names = CachedNames(pack, context);
-    if (packs::IsUnusable(names.status())) continue;
-    ARROW_RETURN_NOT_OK(names);
-    for (const packs::NamedFile& file : **names) paths.insert(file.path);
-  }
+  ARROW_RETURN_NOT_OK(ForEachUsablePack(*contents_, [&](const packs::Pack& pack) {
+    ARROW_ASSIGN_OR_RAISE(const auto names, CachedNames(pack, context));
+    for (const packs::NamedFile& file : *names) paths.insert(file.path);
+    return arrow::Status::OK();
+  }));
   return paths;
 }
 
@@ -70,18 +79,13 @@ int64_t IndexFolder::CountKnownFiles() const {
 
 arrow::Status IndexFolder::ForEachKnownFile(const FileVisitor& visit,
                                             const ReadContext& context) const {
-  const auto visit_pack = [&](const packs::Pack& pack) -> arrow::Status {
+  return ForEachUsablePack(*contents_, [&](const packs::Pack& pack) {
     ARROW_ASSIGN_OR_RAISE(const auto layout, pack.LoadLayout(context));
     ARROW_ASSIGN_OR_RAISE(const auto names, CachedNames(pack, context));
     for (size_t i = 0; i < std::min(names->size(), layout->files()); ++i)
-      visit((*names)[i].path, layout->schemas[layout->schema_of[i]], layout->RowsOf(i).size());
+      visit((*names)[i].path, layout->SchemaOf(i), layout->RowsOf(i).size());
     return arrow::Status::OK();
-  };
-  for (const packs::Pack& pack : contents_->packs) {
-    if (const arrow::Status status = visit_pack(pack); !packs::IsUnusable(status))
-      ARROW_RETURN_NOT_OK(status);
-  }
-  return arrow::Status::OK();
+  });
 }
 
 arrow::Result<std::vector<std::vector<std::string>>> IndexFolder::PathsOfOtherSchemas(
@@ -94,7 +98,7 @@ arrow::Result<std::vector<std::vector<std::string>>> IndexFolder::PathsOfOtherSc
     if (std::ranges::all_of(layout->schemas, is_known)) return arrow::Status::OK();
     ARROW_ASSIGN_OR_RAISE(const auto cached, CachedNames(pack, context));
     const std::vector<packs::NamedFile>& names = *cached;
-    // The first and the last, as old files are removed and new ones rewritten.
+    // Takes each schema's first and last file, since old files get removed and new ones rewritten.
     std::map<uint32_t, std::pair<size_t, size_t>> ends;
     for (size_t i = 0; i < std::min(names.size(), layout->files()); ++i) {
       if (wanted(names[i].path))
@@ -107,10 +111,7 @@ arrow::Result<std::vector<std::vector<std::string>>> IndexFolder::PathsOfOtherSc
     }
     return arrow::Status::OK();
   };
-  for (const packs::Pack& pack : contents_->packs) {
-    if (const arrow::Status status = add(pack); !packs::IsUnusable(status))
-      ARROW_RETURN_NOT_OK(status);
-  }
+  ARROW_RETURN_NOT_OK(ForEachUsablePack(*contents_, add));
   std::vector<std::vector<std::string>> paths;
   paths.reserve(by_schema.size());
   for (auto& [schema, own] : by_schema) paths.push_back(std::move(own));

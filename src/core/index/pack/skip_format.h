@@ -34,16 +34,11 @@ concept StorableSkipScheme = SkipScheme<S> && std::semiregular<typename S::Summa
                                summary.Include(other);
                              };
 
-/// The SectionFormat of a scheme. Raise `kVersion` whenever a summary's bytes change their meaning.
+/// The SectionFormat of a scheme, for IndexKind::stored. Raise `kVersion` whenever a summary's
+/// bytes change their meaning.
 template <StorableSkipScheme Scheme, int kVersion = 1>
 class SkipFormat final : public SectionFormat {
  public:
-  /// Returns the value for IndexKind::stored.
-  static const SectionFormat* Get() {
-    static const auto* const format = new SkipFormat;
-    return format;
-  }
-
   int version() const override { return kVersion; }
 
   std::unique_ptr<SectionBuilder> MakeBuilder(const SectionPlan& plan) const override {
@@ -76,11 +71,12 @@ class SkipFormat final : public SectionFormat {
 
   PreparedQuery Prepare(const IndexDefinition& definition, Conjunction conditions,
                         const ProbeLimits&, int64_t) const override {
-    auto query = std::make_unique<Query>(definition);
-    const std::string_view obstacle =
-        AddConditions(conditions, definition.fields.front(), query->probe);
+    const auto scheme = std::make_shared<const Scheme>(definition, 0);
+    const auto probe = std::make_shared<typename Scheme::Probe>(*scheme);
+    const std::string_view obstacle = AddConditions(conditions, definition.fields.front(), *probe);
     if (!obstacle.empty()) return {nullptr, obstacle};
-    return {std::move(query)};
+    // The query keeps the scheme alive, since the probe may refer to it.
+    return {[scheme, probe](const Section& section, int64_t) { return Select(section, *probe); }};
   }
 
   arrow::Status VisitBounds([[maybe_unused]] const Section& section,
@@ -199,6 +195,17 @@ class SkipFormat final : public SectionFormat {
     return load();
   }
 
+  static arrow::Result<std::optional<RowSet>> Select(const Section& section,
+                                                     const typename Scheme::Probe& probe) {
+    RowSet found;
+    ARROW_RETURN_NOT_OK(Search(
+        section, [&](RowRange, const Summary& of_block) { return probe.MayMatch(of_block); },
+        [&](int64_t fragment, const Summary& summary) {
+          if (probe.MayMatch(summary)) found.Add({fragment, fragment + 1});
+        }));
+    return found;
+  }
+
   class Writer {
    public:
     explicit Writer(BlockWriter& out) : out_(out) {}
@@ -257,23 +264,6 @@ class SkipFormat final : public SectionFormat {
     int64_t bytes_ = 0;
   };
 
-  struct Query final : SectionQuery {
-    explicit Query(const IndexDefinition& definition) : scheme(definition, 0), probe(scheme) {}
-
-    arrow::Result<std::optional<RowSet>> Run(const Section& section, int64_t) const override {
-      RowSet found;
-      ARROW_RETURN_NOT_OK(Search(
-          section, [&](RowRange, const Summary& of_block) { return probe.MayMatch(of_block); },
-          [&](int64_t fragment, const Summary& summary) {
-            if (probe.MayMatch(summary)) found.Add({fragment, fragment + 1});
-          }));
-      return found;
-    }
-
-    const Scheme scheme;
-    typename Scheme::Probe probe;
-  };
-
   /// Counts the rows that their fragment's stored summary does not describe. A summary may depend
   /// on how its rows were cut into batches, so it cannot just be made again and compared.
   class Sink final : public AuditSink {
@@ -286,16 +276,14 @@ class SkipFormat final : public SectionFormat {
       };
       if (is_covered(rows)) return;
       for (RowId row = rows.begin; row < rows.end; ++row) {
-        if (!is_covered({row, row + 1})) ++missed_;
+        if (!is_covered({row, row + 1})) ++sum;
       }
     }
     void EndFragment() override { ++stored_; }
-    uint64_t sum() const override { return missed_; }
 
    private:
     typename Scheme::Builder builder_;
     const Summary* stored_;
-    uint64_t missed_ = 0;
   };
 
   class Audit final : public SectionAudit {

@@ -94,10 +94,10 @@ class StoredSkipIndex : public testing::Test {
   }
 
   arrow::Result<std::optional<RowSet>> Find(const packs::Section& section, int64_t value) const {
-    return Prepare(Predicate::In({0}, {WordKey(SignedWord(value))})).query->Run(section, 0);
+    return Prepare(Predicate::In({0}, {WordKey(SignedWord(value))})).query(section, 0);
   }
 
-  const packs::SectionFormat& format_ = *packs::SkipFormat<ResidueScheme>::Get();
+  const packs::SkipFormat<ResidueScheme> format_{};
   const IndexDefinition definition_{.fields = {{0}}};
   TemporaryFolder folder_;
   std::shared_ptr<FaultyFileSystem> storage_ = std::make_shared<FaultyFileSystem>();
@@ -142,7 +142,7 @@ TEST_F(StoredSkipIndex, AnAuditCountsTheRowsThatItWouldLose) {
   const auto sum_of = [&](const std::vector<int64_t>& values) {
     const auto sink = audit->MakeSink(0, 0);
     Feed(*sink, values);
-    return sink->sum();
+    return sink->sum;
   };
   EXPECT_EQ(sum_of({1, 2, 3, 4}), Must(audit->StoredSum({})));
   EXPECT_EQ(sum_of({1, 3, 2, 4}), 2);

@@ -1,7 +1,6 @@
 #include "core/index/pack/format/blocks.h"
 
 #include <algorithm>
-#include <cstring>
 
 namespace hayfork::packs {
 namespace {
@@ -43,20 +42,6 @@ BlockFile::BlockFile(std::shared_ptr<FileSystem> storage, FileInfo info)
   out.Number(this->info.size);
   out.String(this->info.identity);
   name = DigestOf(out.view());
-}
-
-arrow::Status ForEachLoad(FileSystem& storage, size_t count,
-                          const std::function<arrow::Status(size_t, Reach)>& task) {
-  const Reach first = storage.is_remote() ? Reach::kCacheOnly : Reach::kStorage;
-  std::vector<size_t> missed;
-  for (size_t i = 0; i < count; ++i) {
-    const arrow::Status status = task(i, first);
-    if (status.ok()) continue;
-    if (first == Reach::kStorage || !status.IsKeyError()) return status;
-    missed.push_back(i);
-  }
-  return ForEachConcurrently(storage, std::ssize(missed),
-                             [&](int64_t i) { return task(missed[i], Reach::kStorage); });
 }
 
 arrow::Result<std::vector<std::shared_ptr<const Block>>> BlockReader::Load(

@@ -94,12 +94,6 @@ enum class Reach : uint8_t { kCacheOnly, kStorage };
 /// The error of a kCacheOnly load whose block is not in the cache.
 inline arrow::Status NotCached() { return arrow::Status::KeyError(""); }
 
-/// Runs `task` for each number below `count`, so that all their waits for `storage` overlap. A task
-/// may first run with kCacheOnly, so that a warm query starts no thread. If one of its loads then
-/// fails, it runs again.
-arrow::Status ForEachLoad(FileSystem& storage, size_t count,
-                          const std::function<arrow::Status(size_t, Reach)>& task);
-
 /// Reads one region for one statement or job. It is cheap to make and to copy.
 ///
 /// Every payload that it returns has passed its checksum, and is readable for kChecksumBytes past

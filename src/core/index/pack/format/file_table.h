@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -73,6 +72,7 @@ struct PackLayout {
 
   size_t files() const { return schema_of.size(); }
   int64_t rows() const { return first_row.back(); }
+  const std::string& SchemaOf(size_t file) const { return schemas[schema_of[file]]; }
   std::span<const int64_t> GroupsOf(size_t file) const {
     return {group_rows.data() + first_group[file], group_rows.data() + first_group[file + 1]};
   }

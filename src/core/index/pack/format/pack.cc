@@ -21,7 +21,7 @@ static_assert(KeyType::kWord == 0 && KeyType::kUnsignedWord == 1 && KeyType::kWi
 
 constexpr int64_t kBodyStepBytes = 8 << 20;
 
-/// A head grows with its pack, far more slowly than this guess at it.
+/// Returns how much of a file's end to read for its head. A head grows far more slowly than this.
 int64_t TailBytes(int64_t file_bytes) {
   return std::min(file_bytes, std::clamp<int64_t>(file_bytes / 4096, 8 << 10, 128 << 10));
 }
@@ -236,6 +236,26 @@ std::string DescribeUnusable(std::string_view path, const arrow::Status& status)
       "index file \"{}\" is damaged: {}; its data is scanned until {}", path, status.message(),
       path.ends_with(".index") ? "you remove it and add the index again"
                                : "UPDATE INDEXES or `hayfork index update` rebuilds it");
+}
+
+arrow::Result<std::vector<arrow::Status>> LoadEach(
+    FileSystem& storage, size_t count, const std::function<arrow::Status(size_t, Reach)>& task) {
+  std::vector<arrow::Status> faults(count);
+  const auto run = [&](size_t i, Reach reach) {
+    faults[i] = task(i, reach);
+    return IsUnusable(faults[i]) ? arrow::Status::OK() : faults[i];
+  };
+  const Reach first = storage.is_remote() ? Reach::kCacheOnly : Reach::kStorage;
+  std::vector<size_t> missed;
+  for (size_t i = 0; i < count; ++i) {
+    const arrow::Status status = run(i, first);
+    if (status.ok()) continue;
+    if (first == Reach::kStorage || !status.IsKeyError()) return status;
+    missed.push_back(i);
+  }
+  ARROW_RETURN_NOT_OK(ForEachConcurrently(
+      storage, std::ssize(missed), [&](int64_t i) { return run(missed[i], Reach::kStorage); }));
+  return faults;
 }
 
 }  // namespace hayfork::packs

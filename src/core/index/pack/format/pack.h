@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -115,5 +116,13 @@ bool IsUnusable(const arrow::Status& status);
 
 /// Returns the warning for a failure that IsUnusable.
 std::string DescribeUnusable(std::string_view path, const arrow::Status& status);
+
+/// Runs `task` for each number below `count`, so that all their waits for `storage` overlap. A task
+/// may first run with kCacheOnly, so that a warm query starts no thread. If one of its loads then
+/// fails, it runs again.
+///
+/// Returns each task's status, which is either OK or IsUnusable. Any other failure fails the call.
+arrow::Result<std::vector<arrow::Status>> LoadEach(
+    FileSystem& storage, size_t count, const std::function<arrow::Status(size_t, Reach)>& task);
 
 }  // namespace hayfork::packs

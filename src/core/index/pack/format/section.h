@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -75,9 +76,8 @@ class SectionBuilder : public SectionSink {
 };
 
 /// Computes a sum of what a section should hold for the rows that it receives.
-class AuditSink : public SectionSink {
- public:
-  virtual uint64_t sum() const = 0;
+struct AuditSink : SectionSink {
+  uint64_t sum = 0;
 };
 
 /// Checks a section against the data, in any order and without holding the data. The sums of the
@@ -107,20 +107,17 @@ inline int64_t ReadAheadBytes(int64_t memory_bytes, size_t inputs) {
   return std::min<int64_t>(memory_bytes / static_cast<int64_t>(inputs + 1), kMostAheadBytes);
 }
 
-/// One statement's conditions, prepared so that they can run on many sections at once.
-class SectionQuery {
- public:
-  virtual ~SectionQuery() = default;
-
-  /// Returns the rows or fragments that may match, according to the kind's granularity. It returns
-  /// nothing rather than more than `max_rows` single rows. It waits for storage at most twice,
-  /// unless there are very many keys.
-  virtual arrow::Result<std::optional<RowSet>> Run(const Section& section,
-                                                   int64_t max_rows) const = 0;
-};
+/// A query holds one statement's conditions, prepared so that they can run on many sections at
+/// once.
+///
+/// It returns the rows or fragments that may match, according to the kind's granularity. It returns
+/// nothing rather than more than `max_rows` single rows. It waits for storage at most twice, unless
+/// there are very many keys.
+using SectionQuery =
+    std::function<arrow::Result<std::optional<RowSet>>(const Section& section, int64_t max_rows)>;
 
 struct PreparedQuery {
-  std::unique_ptr<const SectionQuery> query;
+  SectionQuery query;
   /// Why there is no query, as in a ProbeResult.
   std::string_view reason;
 };
@@ -161,8 +158,8 @@ class SectionFormat {
 
   /// Prepares a probe for keys of `width` parts each, laid out as for Index::FindKeys. Only a kind
   /// that `finds_keys` implements it.
-  virtual std::unique_ptr<const SectionQuery> PrepareKeys(
-      std::span<const std::string_view> /*parts*/, size_t /*width*/) const {
+  virtual SectionQuery PrepareKeys(std::span<const std::string_view> /*parts*/,
+                                   size_t /*width*/) const {
     return nullptr;
   }
 

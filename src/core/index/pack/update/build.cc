@@ -1,18 +1,19 @@
 #include "core/index/pack/update/build.h"
 
 #include <algorithm>
+#include <atomic>
 #include <deque>
+#include <mutex>
 #include <utility>
 
 #include "core/base/parallel.h"
 #include "core/index/pack/update/assemble.h"
 #include "core/index/pack/update/feed.h"
-#include "core/index/pack/update/region_store.h"
 
 namespace hayfork::packs {
 namespace {
 
-/// Enough for the threads to end at about the same time.
+/// With this many parts each, the threads end at about the same time.
 constexpr int64_t kPartsPerThread = 8;
 /// Opening a row group costs about as much as indexing this many rows.
 constexpr int64_t kRowsPerOpening = 1000;
@@ -25,6 +26,60 @@ struct GroupToRead {
   int64_t bytes = 0;
 
   int64_t rows() const { return file->description.row_groups[number]; }
+};
+
+/// A finished region of blocks that waits to go into a pack.
+struct StagedRegion {
+  std::string bytes;
+  /// The file that holds the bytes instead, if memory was short.
+  std::optional<BlockFile> spill;
+};
+
+/// Keeps staged regions in a quarter of a job's memory, and spills the rest to files that it
+/// removes when it is destroyed. Any thread may use it.
+class RegionStore {
+ public:
+  static constexpr uint64_t kSalt = 0;
+
+  explicit RegionStore(Job& job) : job_(job) {}
+  ~RegionStore() {
+    for (const std::string& path : spills_) {
+      const arrow::Status status = job_.Remove(path);
+      if (!status.ok()) job_.Warn(status.message() + "; a later update will remove it");
+    }
+  }
+
+  /// Stages `bytes`, which are blocks that were written with kSalt.
+  arrow::Result<StagedRegion> Keep(std::string bytes) {
+    const int64_t size = std::ssize(bytes);
+    const int64_t memory = job_.options().memory_bytes;
+    const int64_t held = held_bytes_.fetch_add(size) + size;
+    // A small region would need as much memory for being read back.
+    if (held <= memory / 4 || size <= std::min<int64_t>(memory / 256, 16 << 10)) {
+      bytes.shrink_to_fit();
+      return StagedRegion{std::move(bytes)};
+    }
+    held_bytes_ -= size;
+    const FileName name{job_.NewId(), FileName::kSpill};
+    ARROW_ASSIGN_OR_RAISE(const auto output, job_.Create(name));
+    ARROW_RETURN_NOT_OK(output->Write(bytes));
+    ARROW_RETURN_NOT_OK(output->Commit());
+    const std::scoped_lock lock(mutex_);
+    spills_.push_back(job_.PathOf(name));
+    return StagedRegion{.spill = job_.FileAt({spills_.back(), FileInfo::kFile, size})};
+  }
+
+  /// Opens a region, which must not move while the reader is in use.
+  BlockReader Open(const StagedRegion& region) const {
+    if (!region.spill) return {region.bytes, kSalt, job_.context()};
+    return {*region.spill, {0, region.spill->info.size}, kSalt, job_.context()};
+  }
+
+ private:
+  Job& job_;
+  std::atomic<int64_t> held_bytes_ = 0;
+  std::mutex mutex_;
+  std::vector<std::string> spills_;
 };
 
 struct StagedSection {
@@ -43,7 +98,7 @@ struct StagedMaps {
 struct BuildPart {
   std::span<const GroupToRead> groups;
   std::vector<StagedMaps> maps;
-  /// For each index.
+  /// The sections of each index.
   std::vector<std::vector<StagedSection>> sections;
 };
 
@@ -121,7 +176,7 @@ class PackBuild {
     }
   }
 
-  /// Takes these files for a fair sample of the table.
+  /// Extrapolates the table's number of fragments from these files.
   void PlanSections() {
     for (const LiveIndex* index : request_.indexes) {
       int64_t fragments = 0;
@@ -229,7 +284,7 @@ class PackBuild {
   PackSource& source_;
   const PackRequest& request_;
   RegionStore store_;
-  /// For each index's builder, and for the maps, on each thread.
+  /// The memory that each thread may spend on each index's builder, and on the maps.
   int64_t builder_bytes_;
   std::vector<GroupToRead> groups_;
   std::vector<SectionPlan> plans_;

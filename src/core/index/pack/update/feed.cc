@@ -12,7 +12,7 @@
 namespace hayfork::packs {
 namespace {
 
-/// One feed's way through a row group.
+/// Cuts the batches of a row group into fragments, for one feed.
 class FragmentCutter {
  public:
   /// Adds the columns that it needs to `columns`.
@@ -74,7 +74,7 @@ class FragmentCutter {
   int64_t group_rows_;
   std::vector<int> places_;
   int64_t next_ = 0;
-  /// Of the current fragment.
+  /// The size of the current fragment, and how many of its rows are still to come.
   int64_t rows_ = 0;
   int64_t left_ = 0;
 };

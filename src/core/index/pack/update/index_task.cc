@@ -9,7 +9,6 @@
 #include "core/base/parallel.h"
 #include "core/index/pack/update/build.h"
 #include "core/index/pack/update/merge.h"
-#include "core/index/pack/update/task_encoding.h"
 
 namespace hayfork::packs {
 namespace {
@@ -20,31 +19,28 @@ constexpr int64_t kLeastBytesPerWorker = 256 << 10;
 
 class TaskExecution {
  public:
-  TaskExecution(Job& job, PackSource& source, const DataListing& listing, const IndexTask& task)
-      : job_(job), source_(source), listing_(listing), task_(task) {}
+  TaskExecution(Job& job, const DataListing& listing, const IndexTask& task)
+      : job_(job), source_(listing.data().source), listing_(listing), task_(task) {}
 
-  TaskReport Run(int64_t table_bytes) && {
-    report_.status = task_.kind == IndexTask::kHash    ? Hash()
-                     : task_.kind == IndexTask::kIndex ? Index(table_bytes)
-                                                       : Merge();
+  TaskReport Run() && {
+    report_.status = task_.kind == IndexTask::kMerge ? Merge() : HashOrIndex();
     return std::move(report_);
   }
 
  private:
-  arrow::Status Hash() {
+  arrow::Status HashOrIndex() {
     ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe());
-    NoteDone(files);
-    return arrow::Status::OK();
-  }
-
-  arrow::Status Index(int64_t table_bytes) {
-    ARROW_ASSIGN_OR_RAISE(const std::vector<DescribedFile> files, Describe());
-    if (files.empty()) return arrow::Status::OK();
-    const PackRequest request{files, task_.indexes, table_bytes, NewName(),
-                              [this](const ListedFile& file) { NoteChanged(file); }};
-    ARROW_RETURN_NOT_OK(BuildPack(job_, source_, request));
-    report_.pack_id = request.name.id;
-    NoteDone(files);
+    if (task_.kind == IndexTask::kIndex && !files.empty()) {
+      const PackRequest request{files, task_.indexes, task_.table_bytes, NewName(),
+                                [this](const ListedFile& file) { NoteChanged(file); }};
+      ARROW_RETURN_NOT_OK(BuildPack(job_, source_, request));
+      report_.pack_id = request.name.id;
+    }
+    for (const auto& [listed, description] : files) {
+      const std::vector<int64_t>& groups = description.row_groups;
+      report_.files.push_back({static_cast<size_t>(listed - &listing_[0]), description.content,
+                               std::reduce(groups.begin(), groups.end())});
+    }
     return arrow::Status::OK();
   }
 
@@ -66,7 +62,7 @@ class TaskExecution {
     return {job_.NewId(), task_.makes_draft ? FileName::kDraft : FileName::kPack};
   }
 
-  /// Describes the task's files but those that have changed. A hashing task only hashes them.
+  /// Describes those of the task's files that have not changed. A hashing task only hashes them.
   arrow::Result<std::vector<DescribedFile>> Describe() {
     std::vector<DescribedFile> files(task_.files.size());
     ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(files), job_.threads(), [&](int64_t i) {
@@ -91,14 +87,6 @@ class TaskExecution {
     report_.changed.push_back(&file - &listing_[0]);
   }
 
-  void NoteDone(std::span<const DescribedFile> files) {
-    for (const auto& [listed, description] : files) {
-      const std::vector<int64_t>& groups = description.row_groups;
-      report_.files.push_back({static_cast<size_t>(listed - &listing_[0]), description.content,
-                               std::reduce(groups.begin(), groups.end())});
-    }
-  }
-
   Job& job_;
   PackSource& source_;
   const DataListing& listing_;
@@ -109,9 +97,8 @@ class TaskExecution {
 
 }  // namespace
 
-TaskReport RunIndexTask(Job& job, PackSource& source, const DataListing& listing,
-                        int64_t table_bytes, const IndexTask& task) {
-  return TaskExecution(job, source, listing, task).Run(table_bytes);
+TaskReport RunIndexTask(Job& job, const DataListing& listing, const IndexTask& task) {
+  return TaskExecution(job, listing, task).Run();
 }
 
 int64_t TaskRunner::BytesOf(std::span<const size_t> places) const {
@@ -126,7 +113,8 @@ std::vector<std::vector<size_t>> TaskRunner::Divide(std::span<const size_t> plac
   // Rounded, so that a small remainder does not cost a merge.
   int64_t count = std::max((bytes + commit_bytes / 2) / commit_bytes,
                            (std::ssize(places) - 1) / kMostFilesPerCommit + 1);
-  const int64_t workers = std::clamp<int64_t>(bytes / kLeastBytesPerWorker, 1, data_.workers.count);
+  const int64_t workers =
+      std::clamp<int64_t>(bytes / kLeastBytesPerWorker, 1, listing_.data().workers.count);
   count = (count + workers - 1) / workers * workers;
 
   std::vector<int64_t> sizes(places.size());
@@ -141,8 +129,7 @@ std::vector<std::vector<size_t>> TaskRunner::Divide(std::span<const size_t> plac
 arrow::Status TaskRunner::Run(std::span<const IndexTask> tasks, const Listener& on_report) const {
   if (!has_workers() || tasks.empty()) {
     for (const IndexTask& task : tasks) {
-      const TaskReport report =
-          RunIndexTask(job_, data_.source, listing_, listing_.total_bytes(), task);
+      const TaskReport report = RunIndexTask(job_, listing_, task);
       ARROW_RETURN_NOT_OK(on_report(task, report) & report.status);
     }
     return arrow::Status::OK();
@@ -150,7 +137,8 @@ arrow::Status TaskRunner::Run(std::span<const IndexTask> tasks, const Listener& 
   std::vector<EncodedTask> encoded;
   encoded.reserve(tasks.size());
   for (const IndexTask& task : tasks) encoded.push_back(EncodeTask(task, listing_));
-  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> replies, data_.workers.run(encoded));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> replies,
+                        listing_.data().workers.run(encoded));
   arrow::Status status;
   for (size_t i = 0; i < tasks.size(); ++i) {
     ARROW_ASSIGN_OR_RAISE(const TaskReport report, DecodeReport(replies[i], listing_));

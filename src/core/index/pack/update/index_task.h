@@ -31,6 +31,8 @@ struct IndexTask {
   std::vector<const LiveIndex*> indexes;
   /// The result must be merged again before readers see it.
   bool makes_draft = false;
+  /// The size of all the table's files, of which a worker lists only some.
+  int64_t table_bytes = 0;
 };
 
 /// The outcome of a task.
@@ -54,10 +56,13 @@ struct TaskReport {
   std::string pack_id;
 };
 
-/// Runs a task in this process. `table_bytes` is the size of all the table's files, since `listing`
-/// may have only some.
-TaskReport RunIndexTask(Job& job, PackSource& source, const DataListing& listing,
-                        int64_t table_bytes, const IndexTask& task);
+/// Runs a task in this process.
+TaskReport RunIndexTask(Job& job, const DataListing& listing, const IndexTask& task);
+
+/// These carry a task to another process of the same release, which calls RunEncodedTask
+/// (maintenance.h), and its report back. They are defined in task_encoding.cc.
+EncodedTask EncodeTask(const IndexTask& task, const DataListing& listing);
+arrow::Result<TaskReport> DecodeReport(std::string_view reply, const DataListing& listing);
 
 /// Runs an update's tasks, either here and one after another, or all at once on
 /// IndexedData::workers.
@@ -65,12 +70,11 @@ class TaskRunner {
  public:
   using Listener = std::function<arrow::Status(const IndexTask&, const TaskReport&)>;
 
-  TaskRunner(Job& job, const IndexedData& data, const DataListing& listing)
-      : job_(job), data_(data), listing_(listing) {}
+  TaskRunner(Job& job, const DataListing& listing) : job_(job), listing_(listing) {}
 
   /// Divides files into batches of about equal bytes, so that each worker gets as many batches.
   std::vector<std::vector<size_t>> Divide(std::span<const size_t> places) const;
-  bool has_workers() const { return static_cast<bool>(data_.workers.run); }
+  bool has_workers() const { return static_cast<bool>(listing_.data().workers.run); }
   int64_t BytesOf(std::span<const size_t> places) const;
 
   /// Runs the tasks and gives each report to `on_report`, even a report of a failure. It fails if a
@@ -79,7 +83,6 @@ class TaskRunner {
 
  private:
   Job& job_;
-  const IndexedData& data_;
   const DataListing& listing_;
 };
 

@@ -59,8 +59,8 @@ arrow::Status CopyFiles(const Job& job, const SurveyedPack& input, PackWriter& w
       ARROW_RETURN_NOT_OK(
           writer.AddRowGroup(layout.group_rows[group], file.named.content.version, in.Rest()));
     }
-    writer.AddFile(file.named, file.renewed_schema.empty() ? layout.schemas[layout.schema_of[i]]
-                                                           : file.renewed_schema);
+    writer.AddFile(file.named,
+                   file.renewed_schema.empty() ? layout.SchemaOf(i) : file.renewed_schema);
   }
   return arrow::Status::OK();
 }

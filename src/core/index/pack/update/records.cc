@@ -13,7 +13,7 @@
 namespace hayfork::packs {
 namespace {
 
-/// Whether `known` has this very index. An error if it has another of that name.
+/// Returns whether `known` has this very index. It fails if `known` has another of that name.
 arrow::Result<bool> HasIndex(std::span<const StoredIndex> known, StoredIndex index) {
   const auto found = std::ranges::find_if(
       known, [&](const StoredIndex& other) { return SameName(other.name, index.name); });
@@ -74,7 +74,7 @@ arrow::Status AddIndexes(const IndexLocation& location, std::vector<StoredIndex>
     ARROW_RETURN_NOT_OK(At(fmt::format("index \"{}\"", index.name), packs::CheckRecord(index)));
     ARROW_ASSIGN_OR_RAISE(const bool exists, packs::HasIndex(known, index));
     if (exists) continue;
-    // Later than all others, whatever the clocks say.
+    // The id must sort after all others, whatever the clocks say.
     index.id =
         job.NewId(std::max(job.Now(), known.empty() ? 0 : packs::TimeOfId(known.back().id) + 1));
     known.push_back(index);

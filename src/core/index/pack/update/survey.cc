@@ -11,8 +11,8 @@
 namespace hayfork::packs {
 namespace {
 
-/// Adopting files means rewriting their pack. That is this much quicker, for a byte of pack, than
-/// indexing a byte of data again, and a small pack is always worth it.
+/// Adopting files means rewriting their pack. Rewriting a byte of a pack is this many times quicker
+/// than indexing a byte of data again. A small pack is always worth rewriting.
 constexpr int64_t kRewriteAdvantage = 8;
 constexpr int64_t kAlwaysAdoptBytes = 64 << 20;
 
@@ -59,16 +59,6 @@ int64_t SurveyedPack::LiveBytes() const {
                               std::max<int64_t>(layout->rows() + std::ssize(files), 1));
 }
 
-Surveyor::Surveyor(Job& job, const DataListing& listing, const IndexedData& data,
-                   const TaskRunner& runner)
-    : job_(job),
-      listing_(listing),
-      source_(data.source),
-      runner_(runner),
-      folder_before_(data.folder_before),
-      check_packs_(job.options().check_packs),
-      contents_(listing.size()) {}
-
 void Surveyor::Record(const TaskReport& report) {
   if (!report.pack_id.empty()) {
     known_.insert(report.pack_id);
@@ -82,7 +72,7 @@ void Surveyor::Record(const TaskReport& report) {
   }
 }
 
-void Surveyor::SuspectDamage() {
+void Surveyor::RecheckPacks() {
   check_packs_ = true;
   checked_.clear();
 }
@@ -94,7 +84,7 @@ arrow::Result<Survey> Surveyor::Run() {
   survey.indexes = job_.Define(survey.contents, source_);
   ARROW_RETURN_NOT_OK(OpenPacks(survey));
   if (!survey.damaged.empty()) return survey;
-  for (SurveyedPack& pack : survey.packs) SortSections(survey, pack);
+  for (SurveyedPack& pack : survey.packs) ClassifySections(survey, pack);
   survey.owners.assign(survey.indexes.size(), std::vector<int32_t>(listing_.size(), -1));
   for (SurveyedPack& pack : survey.packs) ARROW_RETURN_NOT_OK(RenewSchemas(pack));
   ARROW_RETURN_NOT_OK(MatchFiles(survey));
@@ -113,9 +103,10 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
     survey.damaged.push_back(path);
     return arrow::Status::OK();
   };
-  const auto was_there = [this](const FileInfo& info) {
-    return first_ && (folder_before_ == nullptr ||
-                      std::ranges::binary_search(*folder_before_, info.path, {}, &FileInfo::path));
+  const std::vector<FileInfo>* before = listing_.data().folder_before;
+  const auto was_there = [&](const FileInfo& info) {
+    return first_ && (before == nullptr ||
+                      std::ranges::binary_search(*before, info.path, {}, &FileInfo::path));
   };
   for (const Pack& pack : contents.packs) survey.packs.push_back({pack});
   std::vector<arrow::Result<Pack>> drafts(contents.drafts.size());
@@ -127,7 +118,7 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
     const FileInfo& info = contents.drafts[i];
     const arrow::Result<Pack>& draft = drafts[i];
     if (draft.ok()) {
-      // A later one belongs to an update that is still running.
+      // Any other draft appeared later, and belongs to an update that is still running.
       if (was_there(info) || known_.contains(draft->head().id))
         survey.packs.push_back({*draft, true});
     } else if (IsDamaged(draft.status()) || !IsUnusable(draft.status())) {
@@ -168,7 +159,7 @@ arrow::Status Surveyor::OpenPacks(Survey& survey) {
   return arrow::Status::OK();
 }
 
-void Surveyor::SortSections(const Survey& survey, SurveyedPack& pack) const {
+void Surveyor::ClassifySections(const Survey& survey, SurveyedPack& pack) const {
   for (const LiveIndex& index : survey.indexes) {
     pack.sections.push_back(pack.pack.FindSection(index.label));
   }
@@ -311,14 +302,15 @@ arrow::Status Surveyor::Identify(std::vector<size_t> places) {
   std::ranges::sort(places);
   places.erase(std::ranges::unique(places).begin(), places.end());
   std::erase_if(places, [&](size_t i) { return contents_[i] || IsPassedOver(listing_[i]); });
-  job_.BeginStage(UpdateProgress::kHashing, runner_.BytesOf(places));
+  const TaskRunner runner(job_, listing_);
+  job_.BeginStage(UpdateProgress::kHashing, runner.BytesOf(places));
   std::vector<IndexTask> tasks;
-  // Here, one task keeps all threads busy, and has nothing to commit on the way.
+  // Without workers one task will do, since it keeps all threads busy and commits nothing.
   for (std::vector<size_t>& batch_files :
-       runner_.has_workers() ? runner_.Divide(places) : std::vector(1, places)) {
+       runner.has_workers() ? runner.Divide(places) : std::vector(1, places)) {
     tasks.push_back({IndexTask::kHash, std::move(batch_files)});
   }
-  return runner_.Run(tasks, [this](const IndexTask&, const TaskReport& report) {
+  return runner.Run(tasks, [this](const IndexTask&, const TaskReport& report) {
     Record(report);
     return arrow::Status::OK();
   });

@@ -81,21 +81,22 @@ struct Survey {
 /// Surveys a folder again and again during one update, without repeating the costly parts.
 class Surveyor {
  public:
-  Surveyor(Job& job, const DataListing& listing, const IndexedData& data, const TaskRunner& runner);
+  Surveyor(Job& job, const DataListing& listing)
+      : job_(job), listing_(listing), contents_(listing.size()) {}
 
   arrow::Result<Survey> Run();
 
   /// Records a task's new pack and file hashes. Later surveys skip the files that it found changed.
   void Record(const TaskReport& report);
   /// Makes later surveys read every pack in full, once.
-  void SuspectDamage();
+  void RecheckPacks();
 
   bool IsPassedOver(const ListedFile& file) const { return passed_over_.contains(&file); }
   size_t passed_over() const { return passed_over_.size(); }
 
  private:
   arrow::Status OpenPacks(Survey& survey);
-  void SortSections(const Survey& survey, SurveyedPack& pack) const;
+  void ClassifySections(const Survey& survey, SurveyedPack& pack) const;
   arrow::Status RenewSchemas(SurveyedPack& pack);
   arrow::Status MatchFiles(Survey& survey);
   arrow::Status AdoptFiles(Survey& survey);
@@ -103,10 +104,8 @@ class Surveyor {
 
   Job& job_;
   const DataListing& listing_;
-  PackSource& source_;
-  const TaskRunner& runner_;
-  const std::vector<FileInfo>* folder_before_;
-  bool check_packs_;
+  PackSource& source_ = listing_.data().source;
+  bool check_packs_ = job_.options().check_packs;
   bool first_ = true;
   /// The ids of the packs that were there at first, or that this update wrote.
   std::set<std::string> known_;

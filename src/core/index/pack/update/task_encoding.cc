@@ -1,7 +1,6 @@
-#include "core/index/pack/update/task_encoding.h"
+// Encodes tasks and their reports for another process. These bytes are never stored.
 
 #include <deque>
-#include <utility>
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
@@ -46,12 +45,11 @@ void WriteInput(const SurveyedPack& input, ByteWriter& out) {
 /// An IndexTask as its worker sees it. It owns all that the task points to.
 class DecodedTask {
  public:
-  DecodedTask(Job& job, const IndexedData& data)
-      : job_(job), source_(data.source), listing_(data) {}
+  DecodedTask(Job& job, const IndexedData& data) : job_(job), listing_(data) {}
 
   arrow::Result<std::string> Run(std::string_view payload) {
     TaskReport report{Read(payload)};
-    if (report.status.ok()) report = RunIndexTask(job_, source_, listing_, table_bytes_, task_);
+    if (report.status.ok()) report = RunIndexTask(job_, listing_, task_);
     const arrow::Status& status = report.status;
     if (!status.ok() && !IsDamaged(status) && !IsChangedFile(status)) return status;
 
@@ -81,13 +79,14 @@ class DecodedTask {
     ByteReader in(payload);
     ARROW_ASSIGN_OR_RAISE(const std::vector<StoredIndex> indexes, ReadIndexes(in));
     for (const StoredIndex& stored : indexes) {
-      ARROW_ASSIGN_OR_RAISE(const IndexDefinition definition, source_.Define(stored));
+      ARROW_ASSIGN_OR_RAISE(const IndexDefinition definition,
+                            listing_.data().source.Define(stored));
       indexes_.push_back({stored, definition, SectionLabel::For(stored, definition)});
       task_.indexes.push_back(&indexes_.back());
     }
     task_.kind = static_cast<IndexTask::Kind>(in.Number(IndexTask::kMerge));
     task_.makes_draft = in.Number(1) != 0;
-    table_bytes_ = in.Fixed<int64_t>();
+    task_.table_bytes = in.Fixed<int64_t>();
     for (size_t left = in.Count(); left > 0; --left) {
       const std::string_view path = in.String();
       if (const int64_t place = listing_.Find(path); place >= 0) {
@@ -121,13 +120,11 @@ class DecodedTask {
   }
 
   Job& job_;
-  PackSource& source_;
   const DataListing listing_;
-  int64_t table_bytes_ = 0;
   std::deque<LiveIndex> indexes_;
   std::deque<SurveyedPack> packs_;
   IndexTask task_;
-  /// The task's files that are not as it lists them.
+  /// The task's files that have changed or gone since the update listed them.
   std::vector<std::string_view> gone_;
 };
 
@@ -140,7 +137,7 @@ EncodedTask EncodeTask(const IndexTask& task, const DataListing& listing) {
   for (const LiveIndex* index : task.indexes) out.String(EncodeDefinition(index->stored));
   out.Number(task.kind);
   out.Number(task.makes_draft ? 1 : 0);
-  out.Fixed(listing.total_bytes());
+  out.Fixed(task.table_bytes);
   out.Number(task.files.size());
   for (const size_t place : task.files) {
     out.String(listing[place].path);

@@ -16,7 +16,7 @@
 namespace hayfork::packs {
 namespace {
 
-/// Far more than any update needs, unless its packs keep vanishing or going bad.
+/// An update needs far fewer rounds than this, unless its packs keep vanishing or going bad.
 constexpr size_t kMostRounds = 64;
 /// A temporary file this old has lost its writer.
 constexpr int64_t kScrapLifeMs = int64_t{24} * 3600 * 1000;
@@ -24,11 +24,7 @@ constexpr int64_t kScrapLifeMs = int64_t{24} * 3600 * 1000;
 class Update {
  public:
   Update(Job& job, FileSystem& storage, const IndexedData& data)
-      : job_(job),
-        storage_(storage),
-        listing_(data),
-        runner_(job, data, listing_),
-        surveyor_(job, listing_, data, runner_) {}
+      : job_(job), storage_(storage), listing_(data) {}
 
   arrow::Result<UpdateSummary> Run() {
     arrow::Status failure = Invalid("its packs keep changing");
@@ -38,7 +34,7 @@ class Update {
       if (worked.ok()) continue;
       failure = worked.status();
       if (IsDamaged(failure)) {
-        surveyor_.SuspectDamage();
+        surveyor_.RecheckPacks();
       } else if (!IsChangedFile(failure)) {
         return failure;
       }
@@ -81,9 +77,14 @@ class Update {
     std::vector<IndexTask> batches;
     for (const auto& [indexes, places] : lacking) {
       for (std::vector<size_t>& batch_files : runner_.Divide(places)) {
-        // Unless it is sure to be merged, readers may have it at once.
+        // A pack that is sure to be merged becomes a draft. Readers may have any other at once.
         const bool makes_draft = has_drafts || batch_files.size() < places.size();
-        batches.push_back({IndexTask::kIndex, std::move(batch_files), {}, indexes, makes_draft});
+        batches.push_back({IndexTask::kIndex,
+                           std::move(batch_files),
+                           {},
+                           indexes,
+                           makes_draft,
+                           listing_.total_bytes()});
       }
     }
     return batches;
@@ -214,8 +215,8 @@ class Update {
   Job& job_;
   FileSystem& storage_;
   DataListing listing_;
-  TaskRunner runner_;
-  Surveyor surveyor_;
+  TaskRunner runner_{job_, listing_};
+  Surveyor surveyor_{job_, listing_};
   UpdateSummary summary_;
   bool indexes_no_more_ = false;
   /// A file may be in a pack for each index, and counts once.

@@ -46,7 +46,7 @@ class PackCheck {
   struct UnchangedFile {
     size_t number = 0;
     const FileInfo* info = nullptr;
-    /// As the source would describe the file.
+    /// The schema with which the source would describe the file.
     std::string schema;
     bool differs = false;
   };
@@ -67,7 +67,7 @@ class PackCheck {
     for (size_t i = 0; i < names_.size(); ++i) {
       const int64_t place = listing_.Find(names_[i].path);
       if (place < 0 || !listing_[place].Is(names_[i])) continue;
-      std::optional<std::string> schema = layout_->schemas[layout_->schema_of[i]];
+      std::optional<std::string> schema = layout_->SchemaOf(i);
       if (is_outdated[layout_->schema_of[i]]) {
         ARROW_ASSIGN_OR_RAISE(schema, source_.RenewSchema(*listing_[place].info));
       }
@@ -138,7 +138,7 @@ class PackCheck {
     const FileDescription description{
         names_[file.number].content, file.schema, {rows.begin(), rows.end()}};
     ARROW_RETURN_NOT_OK(FeedRowGroup(job_, source_, *file.info, description, number, feeds));
-    for (size_t i = 0; i < sinks.size(); ++i) std::atomic_ref(sections_[i].sum) += sinks[i]->sum();
+    for (size_t i = 0; i < sinks.size(); ++i) std::atomic_ref(sections_[i].sum) += sinks[i]->sum;
     job_.Advance(file.info->size / std::ssize(rows));
     return arrow::Status::OK();
   }
