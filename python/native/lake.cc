@@ -16,7 +16,7 @@
 #include "core/indexing/file_indexes.h"
 #include "core/scan/matching_rows.h"
 #include "core/scan/table_scan.h"
-#include "core/snapshot/folder/scan_shares.h"
+#include "core/snapshot/folder/worker_scans.h"
 #include "filter_tree.h"
 #include "waiting.h"
 
@@ -158,9 +158,9 @@ class LakeTable {
   nb::list Share(nb::handle tree, int workers) const {
     const ScanFilter filter{PredicateOfTree(tree, schema())};
     const auto shares =
-        store_.Do([&](const ReadContext& context) -> arrow::Result<std::vector<ScanShare>> {
+        store_.Do([&](const ReadContext& context) -> arrow::Result<std::vector<WorkerScan>> {
           ARROW_ASSIGN_OR_RAISE(const ScanPlan plan, Prune(table_, filter, {}, &context));
-          return ShareScan(*table_, plan.rows, workers);
+          return SplitAmongWorkers(*table_, plan.rows, workers);
         });
     nb::list list;
     for (const auto& [slice, rows] : shares)
@@ -244,7 +244,7 @@ class Lake {
             })};
   }
 
-  LakeTable Redeem(const nb::bytes& slice) const {
+  LakeTable OpenSlice(const nb::bytes& slice) const {
     const TableSlice decoded = OrRaise(TableSlice::Decode(ViewOf(slice)));
     return {store_, store_.Do([&](const ReadContext& context) {
               return decoded.Open(*store_.files, source_.storage_options, context);
@@ -327,7 +327,7 @@ void BindLake(nb::module_& module) {
       .def(nb::init<LakeStore, std::vector<std::string>, std::string, bool,
                     std::map<std::string, std::string>>())
       .def("open", &Lake::Open)
-      .def("redeem", &Lake::Redeem)
+      .def("open_slice", &Lake::OpenSlice)
       .def("build", &Lake::Build)
       .def("run_task", &Lake::RunTask);
 }

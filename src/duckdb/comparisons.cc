@@ -16,7 +16,7 @@ std::optional<CastWindow> WindowOf(const KeyType& column, const Constant& consta
     return NumberWindow(column, *constant.count, target.scale);
   }
   if (!IsMoment(column) || !IsMoment(target)) return std::nullopt;
-  std::optional<ZoneOffsets> offsets = ZoneOffsets();
+  std::optional<OffsetRange> offsets = OffsetRange();
   if (IsZoned(column) != IsZoned(target)) {
     offsets = OffsetsAround(NanosOf(*constant.count, target), factory);
   }

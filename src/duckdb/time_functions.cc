@@ -150,8 +150,8 @@ std::optional<CastWindow> FunctionWindow(const TimeFunction& function, const Key
   Int128 high = *moment - function.least_shift + kMicrosecond;
   if (function.result == TimeFunction::kMoment) high += NanosOf(1, constant.type);
   if (function.is_in_local_time && IsZoned(column)) {
-    const std::optional<ZoneOffsets> first = OffsetsAround(low, factory);
-    const std::optional<ZoneOffsets> last = OffsetsAround(high, factory);
+    const std::optional<OffsetRange> first = OffsetsAround(low, factory);
+    const std::optional<OffsetRange> last = OffsetsAround(high, factory);
     if (!first || !last) return std::nullopt;
     const Int128 change = kMicrosecond * (std::max(first->max_micros, last->max_micros) -
                                           std::min(first->min_micros, last->min_micros));
@@ -161,10 +161,10 @@ std::optional<CastWindow> FunctionWindow(const TimeFunction& function, const Key
   return WindowOfNanos(column, {low, high, /*exact=*/false});
 }
 
-std::optional<ZoneOffsets> OffsetsAround(Int128 nanos, duck::Factory& factory) {
+std::optional<OffsetRange> OffsetsAround(Int128 nanos, duck::Factory& factory) {
   if (nanos < -3'650'000 * kDay || nanos > 3'650'000 * kDay) return std::nullopt;
   const duck::LogicalType zoned = factory.CreateType(duck::LogicalTypeId::TIMESTAMP_TZ);
-  ZoneOffsets offsets{INT64_MAX, INT64_MIN};
+  OffsetRange offsets{INT64_MAX, INT64_MIN};
   // This asks DuckDB's own cast, every 6 hours over the days within which a zone can move a moment.
   // No zone has changed its clocks and changed them back in less.
   for (int hours = -54; hours <= 78; hours += 6) {

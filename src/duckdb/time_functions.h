@@ -48,6 +48,6 @@ std::optional<CastWindow> FunctionWindow(const TimeFunction& function, const Key
 
 /// Returns the offsets from UTC that the session's time zone has in the days around a moment.
 /// Returns nothing for a moment that is over 10,000 years from 1970.
-std::optional<ZoneOffsets> OffsetsAround(Int128 nanos, duck::Factory& factory);
+std::optional<OffsetRange> OffsetsAround(Int128 nanos, duck::Factory& factory);
 
 }  // namespace hayfork

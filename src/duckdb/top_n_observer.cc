@@ -45,7 +45,7 @@ void ObserveRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t co
     ranks.push_back(view.IsValid(row) ? Rank{Rank::kValue, key_of(row, view.SelAt(row))}
                                       : wanted.RankOfNull());
   }
-  wanted.Meet(std::move(ranks));
+  wanted.Observe(std::move(ranks));
 }
 
 void ObserveValues(const Observer& observer, const duck::Vector& values, duck::idx_t count) {

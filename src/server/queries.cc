@@ -66,7 +66,7 @@ arrow::Status RunningQuery::Enter(AdmissionQueue& queue) {
 
 arrow::Status RunningQuery::OpenCursor() try {
   const std::string& sql = request_.sql;
-  ARROW_ASSIGN_OR_RAISE(cursor_, session_->LookUpInMemory(sql, request_.parameters));
+  ARROW_ASSIGN_OR_RAISE(cursor_, session_->LookUpInStore(sql, request_.parameters));
   if (!cursor_ && session_->HasLookupShape(sql)) {
     ARROW_RETURN_NOT_OK(Enter(queries_.lookups_));
     ARROW_ASSIGN_OR_RAISE(cursor_, session_->LookUp(sql, request_.parameters));

@@ -157,6 +157,7 @@ arrow::Result<std::shared_ptr<const FolderTable>> SourceResolver::ListFiles(
   if (!context) context = statement_.NewContext();
   ARROW_ASSIGN_OR_RAISE(const auto files, snapshot.Files(predicate, *context));
   lock.lock();
+  // OpenSnapshot makes every snapshot of a statement, and all are of folders.
   return EntryOf(snapshot).table = std::static_pointer_cast<const FolderTable>(files);
 }
 

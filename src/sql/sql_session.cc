@@ -70,7 +70,7 @@ class SqlSession::Runner {
     CachedLookup* lookup = session_.Recognise(explain.sql);
     const LookupText& text = session_.text_;
     ARROW_ASSIGN_OR_RAISE(
-        auto found, session_.LookUpInMemory(lookup, text, execution_->parameters(), Stopwatch()));
+        auto found, session_.LookUpInStore(lookup, text, execution_->parameters(), Stopwatch()));
     if (!found) {
       ARROW_ASSIGN_OR_RAISE(found, session_.LookUpOrScan(lookup, text, *execution_, Stopwatch()));
     }
@@ -148,7 +148,8 @@ SqlSession::CursorResult SqlSession::Execute(
       SourceResolver& sources = execution->sources();
       if (earlier) sources.SharePipesOf(earlier->sources());
       earlier = execution;
-      // New columns get one more try before everything is listed.
+      // If the listing showed other columns, bind once more with them. After that, list every
+      // partition before binding.
       if (attempts == 1 || (attempts == 2 && restart != Restart::kWithAllFiles))
         sources.AllowLateListing();
       CursorResult result = attempt(execution);
@@ -165,8 +166,7 @@ SqlSession::CursorResult SqlSession::Run(std::string_view sql, std::span<const V
   const Stopwatch started;
   ARROW_ASSIGN_OR_RAISE(sql, Translate(sql));
   CachedLookup* lookup = Recognise(sql);
-  if (CursorResult found = LookUpInMemory(lookup, text_, parameters, started);
-      !found.ok() || *found)
+  if (CursorResult found = LookUpInStore(lookup, text_, parameters, started); !found.ok() || *found)
     return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) -> CursorResult {
     if (CursorResult found = LookUpOrScan(lookup, text_, *execution, started);
@@ -181,7 +181,7 @@ SqlSession::CursorResult SqlSession::Run(Statement& statement, std::span<const V
   const Stopwatch started;
   CachedLookup* lookup = lane_is_open() ? statement.lookup.get() : nullptr;
   const LookupText& text = statement.text;
-  if (CursorResult found = LookUpInMemory(lookup, text, parameters, started); !found.ok() || *found)
+  if (CursorResult found = LookUpInStore(lookup, text, parameters, started); !found.ok() || *found)
     return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) {
     CursorResult found = LookUpOrScan(lookup, text, *execution, started);
@@ -223,8 +223,7 @@ SqlSession::CursorResult SqlSession::TryQuickLookup(std::string_view sql,
   ARROW_ASSIGN_OR_RAISE(sql, Translate(sql));
   CachedLookup* lookup = Recognise(sql);
   if (lookup == nullptr) return nullptr;
-  if (CursorResult found = LookUpInMemory(lookup, text_, parameters, started);
-      !found.ok() || *found)
+  if (CursorResult found = LookUpInStore(lookup, text_, parameters, started); !found.ok() || *found)
     return found;
   const ExecutionPtr execution = Begin(parameters, started);
   const std::optional<FileSource> files = execution->sources().FindFiles(lookup->shape.table);
@@ -240,9 +239,9 @@ CachedLookup* SqlSession::Recognise(std::string_view sql) {
   return lane_is_open() && text_.Read(sql) ? lane_.Recognise(text_).get() : nullptr;
 }
 
-SqlSession::CursorResult SqlSession::LookUpInMemory(CachedLookup* lookup, const LookupText& text,
-                                                    std::span<const Value> parameters,
-                                                    const Stopwatch& started, bool may_wait) {
+SqlSession::CursorResult SqlSession::LookUpInStore(CachedLookup* lookup, const LookupText& text,
+                                                   std::span<const Value> parameters,
+                                                   const Stopwatch& started, bool may_wait) {
   if (lookup == nullptr) return nullptr;
   const auto catalog = engine_->catalog.Pin();
   const auto found = catalog->entries.find(lookup->table_key);
@@ -280,8 +279,8 @@ SqlSession::CursorResult SqlSession::LookUpInFiles(CachedLookup* lookup, const L
   return lane_.Run(way, *lookup, text, parameters, std::move(source), settings_, started);
 }
 
-SqlSession::CursorResult SqlSession::ScanShortly(CachedLookup* lookup, const LookupText& text,
-                                                 Execution& execution, const Stopwatch& started) {
+SqlSession::CursorResult SqlSession::TryShortScan(CachedLookup* lookup, const LookupText& text,
+                                                  Execution& execution, const Stopwatch& started) {
   if (lookup == nullptr || lookup->shape.limit) return nullptr;
   const auto& entries = execution.catalog().entries;
   const auto found = entries.find(lookup->table_key);
@@ -295,7 +294,7 @@ SqlSession::CursorResult SqlSession::ScanShortly(CachedLookup* lookup, const Loo
 SqlSession::CursorResult SqlSession::LookUpOrScan(CachedLookup* lookup, const LookupText& text,
                                                   Execution& execution, const Stopwatch& started) {
   CursorResult found = LookUpInFiles(lookup, text, execution, started);
-  return !found.ok() || *found ? std::move(found) : ScanShortly(lookup, text, execution, started);
+  return !found.ok() || *found ? std::move(found) : TryShortScan(lookup, text, execution, started);
 }
 
 SqlSession::CursorResult SqlSession::RunParsed(const ParsedStatement& parsed,

@@ -66,14 +66,14 @@ class SqlSession {
   // Each of these returns null if the lane does not take the statement, or `lookup` is null.
 
   /// Looks up keys in a table of the database. Without `may_wait`, the table must lie in memory.
-  CursorResult LookUpInMemory(CachedLookup* lookup, const LookupText& text,
-                              std::span<const Value> parameters, const Stopwatch& started,
-                              bool may_wait = true);
+  CursorResult LookUpInStore(CachedLookup* lookup, const LookupText& text,
+                             std::span<const Value> parameters, const Stopwatch& started,
+                             bool may_wait = true);
   CursorResult LookUpInFiles(CachedLookup* lookup, const LookupText& text, Execution& execution,
                              const Stopwatch& started, LookupLane::Way way = LookupLane::kByKeys);
-  CursorResult ScanShortly(CachedLookup* lookup, const LookupText& text, Execution& execution,
-                           const Stopwatch& started);
-  /// Tries LookUpInFiles, and then ScanShortly.
+  CursorResult TryShortScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
+                            const Stopwatch& started);
+  /// Tries LookUpInFiles, and then TryShortScan.
   CursorResult LookUpOrScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
                             const Stopwatch& started);
 

@@ -77,15 +77,15 @@ def lookup(
 class _Snapshot:
     """One listing, under which every task gives a row the same number."""
 
-    def __init__(self, lake: Lake, ticket: Broadcast[bytes]) -> None:
+    def __init__(self, lake: Lake, table_slice: Broadcast[bytes]) -> None:
         self._id = uuid.uuid4().hex
         self._lake = lake
-        self._ticket = ticket
+        self._slice = table_slice
 
     def open(self) -> _native.LakeTable:
         if self._id not in _opened:
             _opened.clear()
-            _opened[self._id] = self._lake.native().redeem(self._ticket.value)
+            _opened[self._id] = self._lake.native().open_slice(self._slice.value)
         return _opened[self._id]
 
 

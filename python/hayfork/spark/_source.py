@@ -73,8 +73,8 @@ class _Reader(DataSourceReader):
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         if partition.value is None:
             return
-        ticket, runs = partition.value
-        columns = SparkColumns(self._lake.native().redeem(ticket))
+        table_slice, runs = partition.value
+        columns = SparkColumns(self._lake.native().open_slice(table_slice))
         yield from columns.read(runs, self._schema, self._tree(columns))
 
     def _tree(self, columns: SparkColumns) -> Tree:

@@ -13,7 +13,7 @@ namespace hayfork {
 namespace {
 
 /// Succeeds only if `threads` tasks run at the same time. Returns the ids of their threads.
-std::set<pid_t> Meet(int threads) {
+std::set<pid_t> Observe(int threads) {
   std::latch all_here(threads);
   std::vector<pid_t> ids(threads);
   Must(ParallelFor(threads, threads, [&](int64_t i) {
@@ -46,7 +46,7 @@ TEST(ParallelForTest, RunsEachTaskOnceWhenCallsNestAndOverlap) {
 
 TEST(ParallelForTest, KeepsItsWorkers) {
   std::set<pid_t> seen;
-  for (int round = 0; round < 200; ++round) seen.merge(Meet(4));
+  for (int round = 0; round < 200; ++round) seen.merge(Observe(4));
   EXPECT_GE(seen.size(), 4);
   EXPECT_LT(seen.size(), 300);
 }
@@ -64,11 +64,11 @@ TEST(ParallelForTest, WorksInAForkedChild) {
 #ifdef __SANITIZE_THREAD__
   GTEST_SKIP() << "ThreadSanitizer allows no thread after a fork";
 #endif
-  Meet(3);
+  Observe(3);
   const pid_t child = fork();
   if (child == 0) {
     alarm(20);
-    _exit(Meet(3).size() == 3 ? 0 : 1);
+    _exit(Observe(3).size() == 3 ? 0 : 1);
   }
   int status = -1;
   waitpid(child, &status, 0);

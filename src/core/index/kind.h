@@ -1,5 +1,5 @@
-// The kinds of index, and what each declares about itself. Code outside a kind asks for one of
-// these abilities, and never for a kind by name. So a new kind is its own files and one line in
+// The kinds of index, and what each declares about itself. The pruner and the planners ask for
+// these abilities, and not for a kind by name. So a new kind is its own files and one line in
 // kind.cc.
 
 #pragma once

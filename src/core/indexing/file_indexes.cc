@@ -209,15 +209,15 @@ arrow::Status FileIndexes::Run(FileStore::Listing listing, bool only_listed,
                                std::span<const StoredIndex> added, const Action& action) {
   const IndexHome& home = *listing.indexes;
   const std::string& root = home.place.data_root;
-  std::function<bool(const std::string&)> is_elsewhere;
+  std::function<bool(const std::string&)> is_unlisted;
   if (only_listed) {
-    is_elsewhere = [&](const std::string& path) { return !WouldList(listing.data, path); };
+    is_unlisted = [&](const std::string& path) { return !WouldList(listing.data, path); };
   } else {
     ARROW_RETURN_NOT_OK(AddOtherIndexedFiles(&listing));
   }
   ARROW_RETURN_NOT_OK(KeepSamples(&listing));
   ARROW_ASSIGN_OR_RAISE(const auto layout,
-                        store_.BuildLayout(listing, is_elsewhere, source_.skip_unreadable, quiet_));
+                        store_.BuildLayout(listing, is_unlisted, source_.skip_unreadable, quiet_));
   for (const std::string& warning : layout->skipped()) context_.Warn(warning);
   options_.rehash_files |= std::ranges::any_of(layout->files(), [&](const FileInfo& file) {
     return store_.stale_files()->Find(file).has_value();
@@ -232,9 +232,7 @@ arrow::Status FileIndexes::Run(FileStore::Listing listing, bool only_listed,
     data.workers = WorkersFor(*layout);
   }
   if (only_listed) {
-    data.was_looked_for = [&](std::string_view path) {
-      return !is_elsewhere(JoinPath(root, path));
-    };
+    data.was_looked_for = [&](std::string_view path) { return !is_unlisted(JoinPath(root, path)); };
   }
   const arrow::Status status = action({home.storage, home.place.path}, data);
   store_.DistrustListings();

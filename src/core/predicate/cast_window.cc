@@ -86,7 +86,7 @@ Int128 NanosOf(Int128 count, const KeyType& type) {
 }
 
 CastWindow TimeWindow(const KeyType& column, const KeyType& target, Int128 count,
-                      const ZoneOffsets& offsets) {
+                      const OffsetRange& offsets) {
   const Int128 unit = NanosOf(1, column);
   const Int128 target_unit = NanosOf(1, target);
   CastWindow nanos{NanosOf(count, target), NanosOf(count, target), true};

@@ -30,7 +30,7 @@ std::optional<CastWindow> NumberWindow(const KeyType& column, Int128 digits, int
 std::optional<CastWindow> FloatWindow(const KeyType& column, double constant, int precision);
 
 /// The least and the greatest offset of local time from UTC, around some moment.
-struct ZoneOffsets {
+struct OffsetRange {
   int64_t min_micros = 0;
   int64_t max_micros = 0;
 };
@@ -51,7 +51,7 @@ CastWindow WindowOfNanos(const KeyType& column, const CastWindow& nanos);
 /// finite `count` of the target's units. `offsets` are those of the days around c, and matter when
 /// only one of the types has a time zone.
 CastWindow TimeWindow(const KeyType& column, const KeyType& target, Int128 count,
-                      const ZoneOffsets& offsets);
+                      const OffsetRange& offsets);
 
 /// Returns the predicate for `CAST(field) comparison c`, given the window of c.
 Predicate CompareThroughCast(const FieldRef& field, const KeyType& column, Comparison comparison,

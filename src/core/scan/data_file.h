@@ -33,8 +33,9 @@ class DataFile {
   virtual arrow::Result<std::shared_ptr<InputFile>> Open(const std::string& version,
                                                          const ReadContext& context) const = 0;
 
-  /// Returns `rows` without those that are deleted. It is called only for files that survive
-  /// pruning, so a snapshot can load a file's deletions here.
+  /// Returns `rows` without those that are deleted. A scan calls it only for files that survive
+  /// pruning. Lookups by key ask the table's dead_rows() instead, so a table that overrides this
+  /// must override that too, with the same rows.
   virtual arrow::Result<RowSet> WithoutDeleted(RowSet rows, const ReadContext& /*context*/) const {
     return rows;
   }

@@ -34,14 +34,14 @@ Rank FirstRows::BestWithin(const Bounds& bounds) const {
   return {Rank::kValue, order_->descending ? bounds.max : bounds.min};
 }
 
-void FirstRows::Meet(std::vector<Rank> ranks) {
+void FirstRows::Observe(std::vector<Rank> ranks) {
   const std::scoped_lock lock(mutex_);
   for (Rank& rank : ranks) {
     if (cutoff_ && !Precedes(rank, *cutoff_)) continue;
-    met_.push_back(std::move(rank));
+    observed_.push_back(std::move(rank));
     trimmed_ = false;
   }
-  if (std::ssize(met_) >= 2 * count_) Trim();
+  if (std::ssize(observed_) >= 2 * count_) Trim();
 }
 
 bool FirstRows::Wants(const Rank& rank) {
@@ -52,11 +52,11 @@ bool FirstRows::Wants(const Rank& rank) {
 }
 
 void FirstRows::Trim() {
-  if (trimmed_ || std::ssize(met_) < count_) return;
-  std::nth_element(met_.begin(), met_.begin() + count_ - 1, met_.end(),
+  if (trimmed_ || std::ssize(observed_) < count_) return;
+  std::nth_element(observed_.begin(), observed_.begin() + count_ - 1, observed_.end(),
                    [this](const Rank& a, const Rank& b) { return Precedes(a, b); });
-  met_.resize(count_);
-  cutoff_ = met_.back();
+  observed_.resize(count_);
+  cutoff_ = observed_.back();
   trimmed_ = true;
 }
 

@@ -35,8 +35,8 @@ struct Rank {
 /// Tells a scan that the query needs only its first rows, and tracks the best rows so far.
 ///
 /// The scan cannot tell which of its rows pass the query's filter, so the query reports them
-/// through Meet. It need not report them all: with fewer, the scan merely stops later. Any thread
-/// may use this object.
+/// through Observe. It need not report them all: with fewer, the scan merely stops later. Any
+/// thread may use this object.
 class FirstRows {
  public:
   /// `count` includes the OFFSET, and must be above 0. Without `order`, the first rows are those in
@@ -56,7 +56,7 @@ class FirstRows {
 
   /// Reports the ranks of rows that would be in the result if it had no LIMIT. No row may be
   /// reported twice.
-  void Meet(std::vector<Rank> ranks);
+  void Observe(std::vector<Rank> ranks);
 
   /// Whether a row of this rank can still change the result. If not, no later rank can.
   bool Wants(const Rank& rank);
@@ -68,7 +68,7 @@ class FirstRows {
   const std::optional<SortOrder> order_;
   std::mutex mutex_;  // guards the rest
   /// Includes the best `count_` ranks so far, in no order.
-  std::vector<Rank> met_;
+  std::vector<Rank> observed_;
   /// The worst of the best `count_` ranks, as of the last Trim.
   std::optional<Rank> cutoff_;
   bool trimmed_ = true;

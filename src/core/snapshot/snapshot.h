@@ -35,14 +35,15 @@ class Snapshot {
       const Predicate& predicate, const ReadContext& context) const = 0;
 };
 
-/// A snapshot whose files are all known already. It must be owned by a shared_ptr to give them out.
+/// A snapshot whose files are all known already.
 class ListedSnapshot : public Snapshot, public FileList {
  public:
   const std::shared_ptr<const TableDefinition>& definition() const override = 0;
   int64_t estimated_rows() const final { return live_rows(); }
   arrow::Result<std::shared_ptr<const FileList>> Files(const Predicate&,
                                                        const ReadContext&) const final {
-    return std::static_pointer_cast<const FileList>(shared_from_this());
+    // If this is a member of a table and has no owner, the result lives as long as that table.
+    return std::shared_ptr<const FileList>(weak_from_this().lock(), this);
   }
 };
 

@@ -31,7 +31,7 @@ struct FileSetOptions {
   /// folder is listed, to show the columns.
   PartitionMatcher partitions;
   /// Folders that are listed in full, whatever `partitions` says of them.
-  std::vector<std::string> never_passed_over;
+  std::vector<std::string> must_list;
   /// Makes the listing of a folder stop at its first level if there are partitions in that. The
   /// result then has a `top` and no files.
   bool stops_at_partitions = false;

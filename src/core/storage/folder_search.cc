@@ -191,7 +191,7 @@ class FolderSearch {
 
   bool PassesOver(const std::string& folder) const {
     const auto holds_it = [&](const std::string& kept) { return IsWithin(folder, kept); };
-    return RulesOut(folder) && std::ranges::none_of(options_.never_passed_over, holds_it);
+    return RulesOut(folder) && std::ranges::none_of(options_.must_list, holds_it);
   }
 
   arrow::Result<std::vector<FileInfo>> FilesUnder(const std::string& folder) {

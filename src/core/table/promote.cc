@@ -10,7 +10,7 @@
 
 #include "core/base/error.h"
 #include "core/predicate/sql_type.h"
-#include "core/snapshot/folder/column_names.h"
+#include "core/table/column_names.h"
 #include "core/table/conform.h"
 #include "core/table/stored_type.h"
 

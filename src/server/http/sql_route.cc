@@ -89,8 +89,7 @@ HttpJob SqlRoute::Handle(const HttpRequest& request, Access access, HttpResponse
 bool SqlRoute::TryLookup(std::string_view sql, ResultFormat format, std::string& body) {
   const Stopwatch started;
   // A worker will meet any error again, and report it.
-  const std::unique_ptr<Cursor> cursor =
-      session_->LookUpInMemory(sql, parameters_).ValueOr(nullptr);
+  const std::unique_ptr<Cursor> cursor = session_->LookUpInStore(sql, parameters_).ValueOr(nullptr);
   const auto rows = cursor ? cursor->located_rows() : std::nullopt;
   if (!rows || rows->size() > kMostInlineRows || !Encode(*cursor, format, body).ok()) return false;
   services_.queries.NoteSuccess(Protocol::kHttp, sql, cursor->stats(), started.elapsed_us());

@@ -53,11 +53,11 @@ GuestSession::GuestSession(std::shared_ptr<Engine> engine, const std::set<std::s
 
 // The lane needs no check: it calls no function, and finds its table as any guest's query does.
 
-GuestSession::CursorResult GuestSession::LookUpInMemory(std::string_view sql,
-                                                        std::span<const Value> parameters) {
+GuestSession::CursorResult GuestSession::LookUpInStore(std::string_view sql,
+                                                       std::span<const Value> parameters) {
   const Stopwatch started;
-  return session_.LookUpInMemory(session_.Recognise(sql), session_.text_, parameters, started,
-                                 /*may_wait=*/false);
+  return session_.LookUpInStore(session_.Recognise(sql), session_.text_, parameters, started,
+                                /*may_wait=*/false);
 }
 
 GuestSession::CursorResult GuestSession::LookUp(std::string_view sql,
@@ -65,7 +65,7 @@ GuestSession::CursorResult GuestSession::LookUp(std::string_view sql,
   const Stopwatch started;
   CachedLookup* lookup = session_.Recognise(sql);
   if (lookup == nullptr) return nullptr;
-  if (CursorResult found = session_.LookUpInMemory(lookup, session_.text_, parameters, started);
+  if (CursorResult found = session_.LookUpInStore(lookup, session_.text_, parameters, started);
       !found.ok() || *found)
     return found;
   return session_.Execute(parameters, started, [&](const std::shared_ptr<Execution>& execution) {
@@ -79,7 +79,7 @@ GuestSession::CursorResult GuestSession::Run(std::string_view sql,
   ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, Check(sql, may_write));
   return session_.Execute(parameters, started, [&](const std::shared_ptr<Execution>& execution) {
     CursorResult found =
-        session_.ScanShortly(session_.Recognise(sql), session_.text_, *execution, started);
+        session_.TryShortScan(session_.Recognise(sql), session_.text_, *execution, started);
     return !found.ok() || *found ? std::move(found) : session_.RunParsed(parsed, execution);
   });
 }

@@ -26,7 +26,7 @@ class GuestSession {
                Settings settings);
 
   /// Runs a key lookup in a table in memory, which never waits. Returns null for anything else.
-  CursorResult LookUpInMemory(std::string_view sql, std::span<const Value> parameters);
+  CursorResult LookUpInStore(std::string_view sql, std::span<const Value> parameters);
   /// Runs a key lookup in any table, which may wait for storage. Returns null for anything else.
   CursorResult LookUp(std::string_view sql, std::span<const Value> parameters);
   CursorResult Run(std::string_view sql, std::span<const Value> parameters, bool may_write);

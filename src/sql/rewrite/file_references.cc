@@ -287,6 +287,9 @@ bool MayFilterPartitions(const StatementContext& statement, const QueryText& tex
   for (int i = 0; i < text.size(); ++i) {
     if (text.IsAny(i, {"WHERE", "ON"})) has_filter = in_filter = true;
     if (text.IsAny(i, {"GROUP", "ORDER", "LIMIT"})) in_filter = false;
+    // The clock and a subquery give constants too, without a literal.
+    if (in_filter && text.IsAny(i, {"SELECT", "current_date", "current_timestamp", "now", "today"}))
+      return true;
     const Token::Kind kind = text[i].kind;
     if (!in_filter ||
         (kind != Token::kString && kind != Token::kNumber && kind != Token::kParameter))

@@ -66,6 +66,7 @@ bool MayReadWholeRow(const QueryText& text, int alias_at, const TableDefinition&
 arrow::Status WithoutRowNumber(const arrow::Status& status) {
   std::string message = status.message();
   const std::string column = Quote(kRowNumberColumn, '"');
+  // DuckDB has one code for all errors of binding, so only the text tells this one apart.
   if (message.find(column + " must appear in the GROUP BY") != std::string::npos) {
     return Invalid("UPDATE cannot use an aggregate; put it in a subquery");
   }

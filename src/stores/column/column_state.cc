@@ -75,7 +75,8 @@ ColumnLayout::ColumnLayout(std::shared_ptr<const TableDefinition> table,
   fragments = numbering.CountFragments(sizes.fragment_rows);
   for (size_t i = 0; i < packs.size(); ++i) {
     const PackWork work = WorkOn(i);
-    std::erase_if(packs[i].packs, [&](const PackPtr& pack) { return work.LiveShare(*pack) == 0; });
+    std::erase_if(packs[i].packs,
+                  [&](const PackPtr& pack) { return work.LiveFraction(*pack) == 0; });
     indexes.push_back({definition->indexes[i], work.MakeIndex(packs[i].packs)});
   }
 }

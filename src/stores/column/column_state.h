@@ -28,7 +28,7 @@ struct ColumnLayout {
   }
 
   std::shared_ptr<const TableDefinition> definition;
-  ColumnSizes sizes;
+  ColumnTableSizes sizes;
   std::vector<PortionPtr> portions;
   RowNumbering numbering;
   int64_t rows = 0;

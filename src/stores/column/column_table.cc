@@ -89,7 +89,7 @@ arrow::Result<WritableTablePtr> ColumnTable::CommitToLog(ColumnState next, std::
   const int64_t bytes = place_.end + std::ssize(record) - place_.first_bytes;
   if (!place_.log->CanAppendAt(place_.end) ||
       place_.records >= std::max(kMostLogRecords, place_.first_bytes / kCheckpointBytesPerRecord) ||
-      bytes > std::max(ColumnSizes::kLogBytes, place_.first_bytes)) {
+      bytes > std::max(ColumnTableSizes::kLogBytes, place_.first_bytes)) {
     return CommitCheckpoint(std::move(next));
   }
   LogPlace place = place_;

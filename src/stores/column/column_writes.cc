@@ -56,7 +56,7 @@ class ColumnWriter final : public TableWriter {
     state_.dead.Add(change.erase);
     const int64_t bytes = MemoryBytes(batches);
     if (state_.logged_rows().size() + added.num_rows() < state_.layout->sizes.log_rows &&
-        state_.logged_bytes + bytes < ColumnSizes::kLogBytes) {
+        state_.logged_bytes + bytes < ColumnTableSizes::kLogBytes) {
       if (flushes_ == 0) ARROW_RETURN_NOT_OK(EncodeChange(change.erase, added, &record_));
       return state_.Log(added, bytes);
     }

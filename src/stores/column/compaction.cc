@@ -28,7 +28,7 @@ std::vector<PortionUse> UseOfPortions(const ColumnState& state) {
     uses[i].live_share = ratio(state.CountLive(rows), rows.size());
     uses[i].fullness = uses[i].live_share * std::max(ratio(rows.size(), layout.sizes.portion_rows),
                                                      ratio(layout.portions[i]->memory_bytes,
-                                                           ColumnSizes::kPortionBytes));
+                                                           ColumnTableSizes::kPortionBytes));
   }
   return uses;
 }
@@ -96,7 +96,7 @@ std::vector<PackPtr> ChoosePacks(const ColumnLayout& layout, size_t index, size_
 std::vector<PackPtr> ChooseWastefulPack(const ColumnLayout& layout, size_t index) {
   const PackWork work = layout.WorkOn(index);
   for (const PackPtr& pack : layout.packs[index].packs) {
-    if (packs::IsWasteful(work.LiveShare(*pack))) return {pack};
+    if (packs::IsWasteful(work.LiveFraction(*pack))) return {pack};
   }
   return {};
 }

@@ -126,7 +126,7 @@ PackWork::PackWork(const TableDefinition& table, const IndexDefinition& index,
                    const std::string& index_id, std::span<const PortionPtr> portions)
     : table_(table),
       index_(index),
-      stored_(StoredIndex::Of(index, *table.schema, ColumnSizes(table).fragment_rows,
+      stored_(StoredIndex::Of(index, *table.schema, ColumnTableSizes(table).fragment_rows,
                               table.FieldIds())) {
   stored_.id = index_id;
   label_ = packs::SectionLabel::For(stored_, index);
@@ -156,7 +156,7 @@ int64_t PackWork::LiveRows(const PortionPack& pack) const {
   return rows;
 }
 
-double PackWork::LiveShare(const PortionPack& pack) const {
+double PackWork::LiveFraction(const PortionPack& pack) const {
   const int64_t rows = LiveRows(pack);
   if (!pack.layout) return rows > 0 ? 1 : 0;
   return static_cast<double>(rows) / static_cast<double>(pack.layout->rows());

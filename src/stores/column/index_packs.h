@@ -56,7 +56,7 @@ class PackWork {
   /// Counts the pack's rows whose portions are still in the table.
   int64_t LiveRows(const PortionPack& pack) const;
   /// Returns those rows as a fraction of the pack's. It is 0 only if there are none.
-  double LiveShare(const PortionPack& pack) const;
+  double LiveFraction(const PortionPack& pack) const;
 
   /// Builds a pack from the rows of some of the table's portions.
   arrow::Result<PackPtr> Build(std::span<const PortionPtr> portions,

@@ -46,7 +46,7 @@ int64_t ArrayBytes(const arrow::ArrayData& data) {
 
 }  // namespace
 
-ColumnSizes::ColumnSizes(const TableDefinition& table)
+ColumnTableSizes::ColumnTableSizes(const TableDefinition& table)
     : fragment_rows(std::min(table.fragment_rows, packs::kMaxFragmentRows)) {
   const int64_t scale = std::min<int64_t>(fragment_rows, 128);
   const int64_t usual_group_rows = 8 * scale * scale;
@@ -71,7 +71,7 @@ arrow::Result<PortionPtr> Portion::Write(const arrow::RecordBatchVector& rows,
                                          const TableDefinition& table, TableFiles& files,
                                          const WriteContext& context) {
   ARROW_RETURN_NOT_OK(context.io->CheckCancelled());
-  const int64_t most = ColumnSizes(table).group_rows;
+  const int64_t most = ColumnTableSizes(table).group_rows;
   auto portion = std::make_shared<Portion>();
   portion->memory_bytes = MemoryBytes(rows);
   portion->column_ids = table.FieldIds();

@@ -16,8 +16,8 @@ namespace hayfork {
 
 /// The sizes at which a column table cuts its files. A table with tiny fragments, which only tests
 /// want, gets tiny files too.
-struct ColumnSizes {
-  explicit ColumnSizes(const TableDefinition& table);
+struct ColumnTableSizes {
+  explicit ColumnTableSizes(const TableDefinition& table);
 
   /// About the most memory that the rows of one portion, and the rows of the log, may take.
   static constexpr int64_t kPortionBytes = 128 << 20;

@@ -28,7 +28,7 @@ class PortionSink {
   PortionSink(const TableDefinition& table, int64_t rows, TableFiles& files,
               const WriteContext& context)
       : table_(table), files_(files), context_(context) {
-    const int64_t usual = ColumnSizes(table).portion_rows;
+    const int64_t usual = ColumnTableSizes(table).portion_rows;
     const int64_t count = std::max<int64_t>((rows + usual * 3 / 4) / usual, 1);
     most_rows_ = (rows + count - 1) / count;
   }
@@ -39,7 +39,7 @@ class PortionSink {
       offset += slice->num_rows();
       rows_ += slice->num_rows();
       bytes_ += MemoryBytes({slice});
-      if (rows_ == most_rows_ || bytes_ >= ColumnSizes::kPortionBytes * 5 / 4) {
+      if (rows_ == most_rows_ || bytes_ >= ColumnTableSizes::kPortionBytes * 5 / 4) {
         ARROW_RETURN_NOT_OK(Write());
       }
     }

@@ -6,7 +6,7 @@
 #include <arrow/extension_type.h>
 
 #include "core/parquet/schema_tree.h"
-#include "core/snapshot/folder/column_names.h"
+#include "core/table/column_names.h"
 #include "core/table/promote.h"
 
 namespace hayfork {

@@ -12,11 +12,11 @@
 #include "core/base/names.h"
 #include "core/parquet/schema_tree.h"
 #include "core/predicate/sql_type.h"
-#include "core/snapshot/folder/column_names.h"
 #include "core/snapshot/folder/file_layout.h"
 #include "core/snapshot/folder/file_source.h"
 #include "core/storage/file_metadata.h"
 #include "core/storage/partitions.h"
+#include "core/table/column_names.h"
 #include "core/table/definition.h"
 #include "core/table/stored_type.h"
 

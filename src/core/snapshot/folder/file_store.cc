@@ -108,17 +108,17 @@ arrow::Result<FileStore::Listing> FileStore::List(const FileSource& source,
 }
 
 arrow::Result<std::shared_ptr<const FileLayout>> FileStore::BuildLayout(
-    Listing& listing, const std::function<bool(const std::string&)>& is_elsewhere,
+    Listing& listing, const std::function<bool(const std::string&)>& is_unlisted,
     bool skip_unreadable, const ReadContext& context) {
   ARROW_ASSIGN_OR_RAISE(auto layout,
                         FileLayout::Make(listing.storage, std::exchange(listing.data.files, {}),
                                          listing.indexes, stale_files_, context, skip_unreadable));
-  if (!is_elsewhere || !listing.indexes) return layout;
+  if (!is_unlisted || !listing.indexes) return layout;
 
   const std::string& root = listing.indexes->place.data_root;
   std::set<std::string_view> known;
   for (const SchemaUse& use : layout->schemas()) known.insert(use.schema->Serialize());
-  const auto wanted = [&](std::string_view path) { return is_elsewhere(JoinPath(root, path)); };
+  const auto wanted = [&](std::string_view path) { return is_unlisted(JoinPath(root, path)); };
   ARROW_ASSIGN_OR_RAISE(auto others,
                         layout->indexes()->PathsOfOtherSchemas(known, wanted, context));
   if (known.size() + others.size() > 1) {
@@ -250,11 +250,11 @@ arrow::Result<std::shared_ptr<const FolderTable>> FileStore::MakeTable(
   *unknown = std::move(unlisted.unknown);
   if (!unlisted.partition_samples) return nullptr;
   data.partition_samples = *std::move(unlisted.partition_samples);
-  const auto is_elsewhere = [&](const std::string& path) {
+  const auto is_unlisted = [&](const std::string& path) {
     return data.PassedOver(path) != nullptr && data.would_take(path);
   };
   ARROW_ASSIGN_OR_RAISE(auto layout,
-                        BuildLayout(listing, is_elsewhere, source.skip_unreadable, context));
+                        BuildLayout(listing, is_unlisted, source.skip_unreadable, context));
   if (listing.lacks_schema || layout->types_depend_on_contents()) return nullptr;
   return FolderTable::Make(source, data, std::move(layout), version);
 }
@@ -268,7 +268,7 @@ arrow::Result<std::shared_ptr<const FolderTable>> FileStore::ListTable(Request& 
     return fmt::format("{} {}", request.key, version);
   };
   FileSetOptions options{.extension = source.extension, .partitions = std::move(partitions)};
-  std::vector<std::string>& unknown = options.never_passed_over;
+  std::vector<std::string>& unknown = options.must_list;
   std::shared_ptr<const FolderTable> table;
   // It lists the partitions that may match; then also those that no pack knows; then all.
   while (!table) {

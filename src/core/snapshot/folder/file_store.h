@@ -60,11 +60,11 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
     bool lacks_schema = false;
   };
 
-  /// Moves the files of `listing` into a layout. `is_elsewhere`, which may be empty, tells the
-  /// paths that the listing has left out. The layout gains one such file for each further schema
-  /// that the packs know there, so that it has the columns of the whole table.
+  /// Moves the files of `listing` into a layout. `is_unlisted`, which may be empty, tells which
+  /// paths the listing has left out. For each schema that occurs only there, the layout gains one
+  /// sample file, so that no column of the table is lost.
   arrow::Result<std::shared_ptr<const FileLayout>> BuildLayout(
-      Listing& listing, const std::function<bool(const std::string&)>& is_elsewhere,
+      Listing& listing, const std::function<bool(const std::string&)>& is_unlisted,
       bool skip_unreadable, const ReadContext& context);
 
  private:

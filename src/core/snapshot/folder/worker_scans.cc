@@ -1,4 +1,4 @@
-#include "core/snapshot/folder/scan_shares.h"
+#include "core/snapshot/folder/worker_scans.h"
 
 #include <algorithm>
 #include <set>
@@ -28,8 +28,9 @@ TableSlice BlankSlice(const FolderTable& table) {
 }
 
 /// The slice names only the packs whose maps of pages will spare its worker some reading.
-ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> groups, TableSlice slice) {
-  ScanShare share;
+WorkerScan MakeShare(const FileLayout& layout, std::span<const GroupRows> groups,
+                     TableSlice slice) {
+  WorkerScan share;
   std::set<const FileInfo*> packs;
   RowId next_file_row = 0;
   RowId shift = 0;
@@ -55,7 +56,8 @@ ScanShare MakeShare(const FileLayout& layout, std::span<const GroupRows> groups,
 
 }  // namespace
 
-std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, int workers) {
+std::vector<WorkerScan> SplitAmongWorkers(const FolderTable& table, const RowSet& rows,
+                                          int workers) {
   const FileLayout& layout = table.layout();
   const std::vector<GroupRows> groups = layout.ByGroup(rows);
   std::vector<int64_t> costs;
@@ -70,7 +72,7 @@ std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, i
   const int64_t count =
       std::max(bytes / kMostShareBytes + 1, std::min<int64_t>(workers, bytes / kLeastShareBytes));
   const TableSlice blank = BlankSlice(table);
-  std::vector<ScanShare> shares;
+  std::vector<WorkerScan> shares;
   for (const auto& [begin, end] : EvenRuns(costs, count)) {
     shares.push_back(MakeShare(layout, std::span(groups).subspan(begin, end - begin), blank));
   }

@@ -10,7 +10,7 @@
 namespace hayfork {
 
 /// What one worker is to scan.
-struct ScanShare {
+struct WorkerScan {
   /// An encoded TableSlice.
   std::string slice;
   /// The rows to read, numbered from the start of the slice.
@@ -19,7 +19,8 @@ struct ScanShare {
 
 /// Cuts `rows` between row groups, into slices of about equal bytes: one for each worker, or more
 /// if they would be large. `table` must be listed in full.
-std::vector<ScanShare> ShareScan(const FolderTable& table, const RowSet& rows, int workers);
+std::vector<WorkerScan> SplitAmongWorkers(const FolderTable& table, const RowSet& rows,
+                                          int workers);
 
 /// Encodes all of `table` as one slice, in which its rows keep their numbers.
 std::string SliceOfAll(const FolderTable& table);

@@ -1,4 +1,4 @@
-#include "core/snapshot/folder/column_names.h"
+#include "core/table/column_names.h"
 
 #include <algorithm>
 #include <unordered_map>
