@@ -59,7 +59,7 @@ Catalog::WriteLock Catalog::Lock(const std::string& key, const std::function<boo
 
 arrow::Status Catalog::Write(const TableName& name, const std::function<bool()>& cancelled,
                              const Writer& write) {
-  const arrow::Status status = TryToWrite(name, cancelled, write);
+  arrow::Status status = TryToWrite(name, cancelled, write);
   if (!status.IsIOError() || !is_kept_ || folder_->read_only()) return status;
   if (DiscardFailedWrites(name, cancelled).ok()) return status;
   return status.WithMessage(

@@ -28,7 +28,7 @@ arrow::Status StatusOfException(const std::exception& error) {
   const std::string_view whole = error.what();
   std::string message(whole.substr(0, whole.find(" Use \"SET max_expression_depth")));
   if (code == DUCKDB_V2_ERROR_RESOURCE_OUT_OF_MEMORY)
-    return {arrow::StatusCode::OutOfMemory, std::move(message)};
+    return {arrow::StatusCode::OutOfMemory, message};
   return {arrow::StatusCode::Invalid, std::move(message),
           code == DUCKDB_V2_ERROR_QUERY_BINDER ? std::make_shared<BindErrorDetail>() : nullptr};
 }

@@ -58,7 +58,9 @@ DuckInstance::DuckInstance()
       {"arrow_lossless_conversion", "true"},
       // The first copies a scan without telling the copy its filter, which then reads every row.
       // The second drops a join under a DISTINCT, even if a LIMIT between them counts its rows.
-      {"disabled_optimizers", "window_self_join,join_elimination"},
+      // The third hands a cast to the CSV reader, so that a number as text keeps the file's
+      // spelling.
+      {"disabled_optimizers", "window_self_join,join_elimination,type_pushdown"},
   };
   duck::Connection connection = instance_.Connect();
   for (const auto& [name, value] : settings) {

@@ -160,8 +160,8 @@ TEST_F(ValueFormatterTest, MatchesDuckDbOnRandomTimes) {
            "make_timestamp(n)::TIMESTAMP_S", "make_timestamp(n)::TIMESTAMP_MS",
            "make_timestamp_ns(n)", "make_timestamp_ns(n)::TIMESTAMPTZ_NS",
            "make_timestamp(n)::TIME", "make_timestamp_ns(abs(n))::TIME_NS",
-           "(make_timestamp(n)::TIME || ['+00', '-08', '+05:30', '-00:00:07', '+15:59:59']"
-           "[1 + abs(n % 5)])::TIMETZ",
+           ("(make_timestamp(n)::TIME || ['+00', '-08', '+05:30', '-00:00:07', '+15:59:59']"
+            "[1 + abs(n % 5)])::TIMETZ"),
            "to_months((n % 27)::INT) + to_days((n % 5)::INT) + to_microseconds(n // 1024)"},
           "r");
 }

@@ -47,8 +47,8 @@ arrow::Status ScanRegistry::ListFiles() {
     // Where no scan is left, the listing serves only to confirm the columns, and any will do.
     if (filters.planned.empty() && sources_.IsListed(*snapshot)) continue;
     std::vector<Predicate>& wanted = filters.planned.empty() ? filters.dropped : filters.planned;
-    ARROW_RETURN_NOT_OK(sources_.ListFiles(
-        *snapshot, wanted.empty() ? Predicate::True() : Predicate::Or(std::move(wanted))));
+    const Predicate any = wanted.empty() ? Predicate::True() : Predicate::Or(std::move(wanted));
+    ARROW_RETURN_NOT_OK(sources_.ListFiles(*snapshot, any));
   }
   return arrow::Status::OK();
 }

@@ -70,11 +70,16 @@ std::string WayInside(const arrow::Field& field) {
                                    : "";
 }
 
-/// Returns the names of the kinds that serve `test`, as "a or b".
-std::string NamesServing(Condition::Test test) {
+bool Accepts(const IndexKind& kind, const KeyType& key) {
+  if (kind.accepts == AcceptedKeys::kText) return key.family == KeyType::kText;
+  return kind.accepts == AcceptedKeys::kAny || key.family != KeyType::kUnordered;
+}
+
+/// Returns the names of the kinds that serve `test` on keys of this type, as "a or b".
+std::string NamesServing(Condition::Test test, const KeyType& key) {
   std::vector<std::string_view> names;
   for (const IndexKind* kind : AllIndexKinds()) {
-    if (kind->Serves(test)) names.push_back(kind->name);
+    if (kind->Serves(test) && Accepts(*kind, key)) names.push_back(kind->name);
   }
   return fmt::format("{}", fmt::join(names, " or "));
 }
@@ -86,14 +91,14 @@ arrow::Result<KeyType> CheckColumn(const IndexKind& kind, const arrow::Field& fi
                    SqlTypeName(*field.type()), advice);
   };
   if (!key) return misfit("a column of single values", WayInside(field));
-  if (kind.accepts == AcceptedKeys::kText && key->family != KeyType::kText) {
-    return misfit("a text column",
-                  fmt::format("; for ranges use {}, for equality {}",
-                              NamesServing(Condition::kRange), NamesServing(Condition::kIn)));
-  }
-  if (kind.accepts == AcceptedKeys::kOrdered && key->family == KeyType::kUnordered) {
-    return misfit("a column that it can order",
-                  "; for equality use " + NamesServing(Condition::kIn));
+  if (!Accepts(kind, *key)) {
+    const std::string for_ranges = NamesServing(Condition::kRange, *key);
+    const std::string for_equality = NamesServing(Condition::kIn, *key);
+    return misfit(
+        kind.accepts == AcceptedKeys::kText ? "a text column" : "a column that it can order",
+        for_ranges.empty()
+            ? "; for equality use " + for_equality
+            : fmt::format("; for ranges use {}, for equality {}", for_ranges, for_equality));
   }
   return *key;
 }

@@ -146,7 +146,7 @@ arrow::Result<DataPtr> ToMap(const arrow::ArrayData& list) {
     return Invalid("a map has a NULL key, which SQL does not allow; store it as a list of structs");
   }
   const auto type = arrow::map(entries.type->field(0)->type(), entries.type->field(1)->type());
-  const DataPtr map = WithType(list, type);
+  DataPtr map = WithType(list, type);
   map->child_data[0] = WithType(entries, type->field(0)->type());
   return map;
 }

@@ -130,7 +130,7 @@ TEST_F(FileSystemTest, AListingFollowsLinksOnceAndHeedsItsFilter) {
   EXPECT_THAT(Names(Must(files.List(folder.path(), skip, counters))),
               UnorderedElementsAre("/a", "/b/c", "/link"));
   EXPECT_THAT(Names(Must(files.ListChildren(folder.path() + "/", counters))),
-              UnorderedElementsAre("/a", "/b", "/no", "/link"));
+              UnorderedElementsAre("/a", "/b", "/no", "/link", "/second name"));
 }
 
 TEST_F(FileSystemTest, AFileAppearsWholeOrNotAtAll) {

@@ -64,7 +64,7 @@ void PartitionMatcher::Register(Predicate& node, const arrow::FieldVector& colum
   if (node.kind != Predicate::kCondition) {
     key_ += node.kind == Predicate::kAnd ? "and(" : "or(";
     for (Predicate& child : node.children) Register(child, columns);
-    key_ += ")";
+    key_ += ')';
     return;
   }
   Condition& condition = node.condition;
@@ -83,7 +83,7 @@ void PartitionMatcher::Register(Predicate& node, const arrow::FieldVector& colum
     if (!*end) continue;
     key_ += fmt::format(" {}{}{}:{}", sign, (*end)->inclusive, (*end)->key.size(), (*end)->key);
   }
-  key_ += ";";
+  key_ += ';';
 }
 
 std::vector<std::string> PartitionMatcher::tested_columns() const {

@@ -277,7 +277,7 @@ std::optional<bool> HeadsTargets(const SampledRow& first, const CsvOptions& opti
 std::optional<bool> LooksLikeHeader(const DialectTrial& trial, const CsvOptions& options) {
   const SampledRow& first = trial.first();
   if (!options.targets.empty()) {
-    if (const std::optional<bool> heads = HeadsTargets(first, options)) return *heads;
+    if (const std::optional<bool> heads = HeadsTargets(first, options)) return heads;
   }
   if (options.is_list && trial.width() == 1) {
     const auto values = trial.ValuesBelow(trial.titles(), 0);

@@ -3,6 +3,7 @@
 #include <duckdb/common/type_visitor.hpp>
 #include <duckdb/main/capi_v2/capi_v2_internal.hpp>
 #include <duckdb/main/database.hpp>
+#include <duckdb/parallel/task_scheduler.hpp>
 #include <duckdb_cpp.hpp>
 
 namespace hayfork {
@@ -31,6 +32,8 @@ void RepairDuckDB(duckdb::cxx::Connection& connection) {
   }
   duckdb::DatabaseInstance& database =
       *Unwrap<duckdb_v2_connection_handle>(connection)->context->db;
+  // A new number of threads otherwise takes effect only after the first statement.
+  duckdb::TaskScheduler::GetScheduler(database).RelaunchThreads();
   GuardOptimizer(database);
   RepairListMembership(database);
   RepairGlob(database);

@@ -98,7 +98,7 @@ class AsioNetwork final : public Network {
     }
     port.address = {endpoint.address().to_string(), acceptor.local_endpoint().port()};
     if (!own_user_only_) return arrow::Status::OK();
-    const arrow::Status probe = ProbePeerUser(acceptor.native_handle());
+    arrow::Status probe = ProbePeerUser(acceptor.native_handle());
     if (probe.ok()) return probe;
     return Invalid(
         "{}, so the server cannot tell its own user from others; set keys in the pod's "

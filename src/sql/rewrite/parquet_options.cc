@@ -40,6 +40,7 @@ arrow::Status ApplyParquetOption(const std::string& name, const ReaderArgument& 
 
 std::string ParquetCasts::Over(const std::string& table, const arrow::Schema& schema) const {
   std::vector<std::string> casts;
+  casts.reserve(hive_types.keys.size());
   for (size_t i = 0; i < hive_types.keys.size(); ++i) {
     casts.push_back(fmt::format("CAST({0} AS {1}) AS {0}", Quote(hive_types.keys[i], '"'),
                                 hive_types.values[i]));

@@ -87,6 +87,7 @@ arrow::Result<bool> ReaderArgument::Flag() const {
 
 std::string ReaderArgument::ToSql() const {
   std::vector<std::string> parts;
+  parts.reserve(values.size());
   for (size_t i = 0; i < values.size(); ++i) {
     parts.push_back((shape == kStruct ? TextLiteral(keys[i]) + ": " : "") + TextLiteral(values[i]));
   }

@@ -42,7 +42,7 @@ arrow::Status ReadParquetInto(Engine& engine, const ExecutionPtr& execution,
   for (const auto& [name, value] : options) {
     insert.query += fmt::format(", {} = {}", QuoteIfNeeded(name), value.ToSql());
   }
-  insert.query += ")";
+  insert.query += ')';
   ARROW_ASSIGN_OR_RAISE(const auto file, engine.duck.Columns(execution, insert.query));
   // INSERT reports another number of columns.
   if (file->num_fields() != std::ssize(insert.columns)) return arrow::Status::OK();

@@ -116,7 +116,7 @@ arrow::Result<std::vector<int>> ListedColumns(Engine& engine, const ExecutionPtr
 /// text file is a DOUBLE only if that prints with the digits written. A cast to DECIMAL would add
 /// binary noise to them, so it goes through text.
 std::string QueryValue(int64_t position, const arrow::Field& field, bool reads_text) {
-  const std::string value = fmt::format("#{}", position + 1);
+  std::string value = fmt::format("#{}", position + 1);
   const std::string type = SqlTypeName(*field.type());
   if (!reads_text || type.find("DECIMAL(") == std::string::npos) return value;
   return fmt::format("CAST({} AS {})", value, WithTypeAsText(type, "DECIMAL"));

@@ -211,6 +211,7 @@ class JsonTableMaker {
   std::string Call(std::string_view more) const {
     constexpr int64_t kUsualRecordBytes = 16 << 20;
     std::vector<std::string> patterns;
+    patterns.reserve(files_.size());
     for (const File& file : files_) patterns.push_back(FilePattern(file.path));
     std::string options = source_.reader_options;
     if (!Sets("maximum_object_size")) {
@@ -237,6 +238,7 @@ class JsonTableMaker {
   std::string WithCasts(const std::string& call) const {
     if (casts_.empty()) return call;
     std::vector<std::string> casts;
+    casts.reserve(casts_.size());
     for (const CsvTarget& column : casts_) {
       casts.push_back(
           fmt::format("CAST({0} AS {1}) AS {0}", Quote(column.name, '"'), column.sql_type));

@@ -26,14 +26,14 @@ bool IsOptionOf(std::string_view name, std::initializer_list<std::string_view> n
 }
 
 arrow::Status PassToReader(std::string_view name, const ReaderArgument& value, TextSource& source) {
-  source.reader_options +=
-      fmt::format(", {} = {}", QuoteIfNeeded(std::string(name)), value.ToSql());
+  source.reader_options += fmt::format(", {} = {}", QuoteIfNeeded(name), value.ToSql());
   return arrow::Status::OK();
 }
 
 /// Reads a struct of types by the columns' names, or a list of types, whose columns have no names.
 std::vector<CsvTarget> TypedColumns(const ReaderArgument& value) {
   std::vector<CsvTarget> columns;
+  columns.reserve(value.values.size());
   for (size_t i = 0; i < value.values.size(); ++i) {
     columns.push_back(CsvTarget::Of(value.keys.empty() ? "" : value.keys[i], value.values[i]));
   }

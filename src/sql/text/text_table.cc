@@ -99,6 +99,7 @@ std::string CsvCall(const CsvTable& csv, std::span<const CsvTable::File> files,
   for (const CsvTable::File& file : files) patterns.push_back(FilePattern(file.path));
   const CsvTable::File& file = files.front();
   std::vector<CsvTarget> columns;
+  columns.reserve(file.columns.size());
   for (const size_t place : file.columns) columns.push_back(csv.columns[place]);
   return fmt::format(
       "{12}read_csv([{0}], auto_detect = false, {1}, header = {2}, delim = {3}, "
@@ -149,6 +150,7 @@ arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& sou
 void NameOriginals(const std::string& column, TextTable& table) {
   if (table.copies.empty() || table.from_with_filename.empty()) return;
   std::vector<std::string> entries;
+  entries.reserve(table.copies.size());
   for (const auto& [copy, original] : table.copies) {
     entries.push_back(TextLiteral(copy) + ": " + TextLiteral(original));
   }

@@ -76,7 +76,7 @@ std::string ToInteger(std::string_view type) {
 /// YQL rounds a half to the even digit, and DuckDB away from zero.
 std::string ToDecimal(std::string_view type) {
   const std::vector<Token> tokens = Tokenize(type, Dialect::kYql);
-  const int scale = tokens.size() > 4 ? std::atoi(std::string(tokens[4].text).c_str()) : 0;
+  const int64_t scale = tokens.size() > 4 ? ParseWholeNumber(tokens[4].text).value_or(0) : 0;
   const std::string tie =
       scale == 0 ? "([02468])[.]50*$" : fmt::format("([.][0-9]{{{{{}}}}}[02468])50*$", scale - 1);
   return OnlyTextLike("[^ _]*") +

@@ -15,6 +15,7 @@ struct MinMaxScheme {
 
   MinMaxScheme(const IndexDefinition&, size_t) {}
   IndexParameters Describe(const SharedVector<Bounds>&) const { return {}; }
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): summaries are never temporaries.
   static const Bounds& KeyBounds(const Bounds& bounds) { return bounds; }
 
   struct Builder {

@@ -160,7 +160,8 @@ class PackedIndex final : public Index {
         count +=
             AddTableRows(placed, in_rows ? range : placed.fragments.RowsOf(range), &answers[i]);
       }
-      if (!answer || (in_rows && (found += count) > limits.max_rows)) too_many = true;
+      const int64_t total = found += count;
+      if (!answer || (in_rows && total > limits.max_rows)) too_many = true;
       return arrow::Status::OK();
     };
     ARROW_ASSIGN_OR_RAISE(const auto faults, AskEach(limits.context, ask));
