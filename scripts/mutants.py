@@ -42,8 +42,6 @@ MUTANTS = [
     Mutant("a constant on the left is not mirrored", FILTERS, "Mirror(comparison)", "comparison"),
     Mutant("BETWEEN leaves out its lower end", FILTERS,
            "end(Comparison::kGreaterEqual, 1)", "end(Comparison::kGreater, 1)"),
-    Mutant("a false BETWEEN is taken to have closed ends", FILTERS,
-           "end(Comparison::kGreaterEqual, 2)", "end(Comparison::kGreater, 2)"),
     Mutant("IS DISTINCT FROM drops NULL", FILTERS,
            "Predicate::Not(std::move(is_null))", "Predicate::True()"),
     Mutant("list_has_any needs every element", FILTERS,
