@@ -1,6 +1,6 @@
 #include "core/storage/storage.h"
 
-#include "core/storage/object_store/object_file_system.h"
+#include "core/storage/object_store/object_store.h"
 #include "core/storage/path.h"
 
 namespace hayfork {

@@ -1,5 +1,3 @@
-#include "core/storage/object_store/object_file_system.h"
-
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -8,6 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/storage/digest.h"
+#include "core/storage/object_store/object_store.h"
 #include "core/storage/path.h"
 
 namespace hayfork {

@@ -1,4 +1,4 @@
-// The requests that each kind of object store implements. object_file_system.h builds the rest on
+// The requests that each kind of object store implements. MakeObjectFileSystem builds the rest on
 // them: folders, paging, file identities, concurrent reads and the detection of changed files.
 
 #pragma once
@@ -13,6 +13,8 @@
 #include <arrow/result.h>
 
 namespace hayfork {
+
+class FileSystem;
 
 struct ObjectName {
   /// The whole path as the caller wrote it, for error messages.
@@ -70,5 +72,9 @@ class ObjectStore {
   virtual arrow::Status Explain(std::string_view action, std::string_view path,
                                 const arrow::Status& status) const = 0;
 };
+
+/// Presents an object store as a FileSystem, in which the slashes of keys make folders. It takes
+/// whole `scheme://bucket/key` paths, in any bucket.
+std::shared_ptr<FileSystem> MakeObjectFileSystem(std::shared_ptr<const ObjectStore> store);
 
 }  // namespace hayfork

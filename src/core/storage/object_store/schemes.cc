@@ -3,7 +3,6 @@
 #include <array>
 
 #include "core/base/names.h"
-#include "core/storage/object_store/s3/s3_store.h"
 #include "core/storage/path.h"
 
 namespace hayfork {

@@ -36,6 +36,9 @@ struct Scheme {
   arrow::Result<std::shared_ptr<const ObjectStore>> (*connect)(const StorageOptions& options);
 };
 
+/// Returns the entry for `s3://`, which also answers to Hadoop's `s3a://` and `s3n://`.
+Scheme S3Scheme();
+
 std::span<const Scheme> AllSchemes();
 
 /// Returns the entry for the scheme of `path`, or null if the path is local or its scheme unknown.

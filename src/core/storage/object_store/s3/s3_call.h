@@ -1,4 +1,4 @@
-// Addresses and signs a request to S3.
+// Addresses and signs a request to S3, and reads the XML of its reply.
 
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <arrow/result.h>
 
 #include "core/storage/object_store/http_client.h"
+#include "core/storage/object_store/object_store.h"
 #include "core/storage/object_store/s3/s3_options.h"
 
 namespace hayfork {
@@ -26,5 +27,11 @@ struct S3Call {
 /// have a key, the request is signed with AWS Signature Version 4, as of `now`.
 arrow::Result<HttpCall> AddressS3Call(const S3Call& call, const S3Options& options,
                                       std::time_t now);
+
+/// Parses one reply to ListObjectsV2.
+arrow::Result<KeyPage> ParseKeyPage(const std::string& xml);
+
+/// Returns "code: message" from the body of an error, or nothing if it has another form.
+std::string ParseS3Error(const std::string& xml);
 
 }  // namespace hayfork

@@ -1,6 +1,5 @@
 #include "core/storage/object_store/s3/s3_call.h"
 
-#include "core/storage/object_store/s3/s3_reply.h"
 #include "support/arrow_data.h"
 
 namespace hayfork {

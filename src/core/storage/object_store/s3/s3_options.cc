@@ -150,6 +150,11 @@ arrow::Status S3Options::Set(std::string_view name, const std::string& value) {
   return arrow::Status::OK();
 }
 
+std::string S3Options::Proxy() const {
+  if (!endpoint.empty()) return ProxyFor(endpoint);
+  return ProxyFor(fmt::format("https://s3.{}{}amazonaws.com", region, region.empty() ? "" : "."));
+}
+
 arrow::Result<S3Options> ResolveS3Options(S3Options options) {
   using Auth = S3Options::Auth;
   if (options.auth == Auth::kAuto) {

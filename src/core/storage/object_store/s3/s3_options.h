@@ -45,6 +45,13 @@ struct S3Options {
 
   /// Parses one of kS3Settings, and ignores any other name.
   arrow::Status Set(std::string_view name, const std::string& value);
+
+  /// Returns the URL of the proxy that the environment names for `endpoint`, or "".
+  std::string Proxy() const;
+  /// Returns the name of the variable from which that URL comes.
+  std::string_view ProxyVariable() const {
+    return endpoint.starts_with("http://") ? "HTTP_PROXY" : "HTTPS_PROXY";
+  }
 };
 
 /// Checks `options`, and fills in what the environment says. Afterwards `auth` is not kAuto, and
