@@ -9,7 +9,6 @@
 
 #include "core/parquet/map_pages.h"
 #include "core/scan/group_reader.h"
-#include "core/snapshot/folder/folder_file.h"
 #include "core/snapshot/folder/folder_table.h"
 
 namespace hayfork {

@@ -21,9 +21,10 @@ constexpr int64_t kBytesPerFile = 512;
 constexpr int64_t kBytesPerGroup = 64;
 
 /// Returns a key that is equal for sources that mean the same table.
-arrow::Result<std::string> KeyOf(const FileSource& source, const FileSystem& storage) {
+arrow::Result<std::string> KeyOf(const FileSource& source, Storage& storage) {
+  ARROW_ASSIGN_OR_RAISE(const auto files, storage.For(source.paths[0], source.storage_options));
   std::string key =
-      fmt::format("table {} {} {} {} {} {:?} {:?}", fmt::ptr(&storage), source.hive_partitioning,
+      fmt::format("table {} {} {} {} {} {:?} {:?}", fmt::ptr(files.get()), source.hive_partitioning,
                   source.with_filename, source.with_row_number, source.skip_unreadable,
                   source.extension, source.index_dir);
   for (const std::string& name : source.metadata_columns) key += " " + name;
@@ -141,23 +142,18 @@ arrow::Result<std::shared_ptr<const FileLayout>> FileStore::BuildLayout(
                           skip_unreadable);
 }
 
-arrow::Result<FileStore::Request> FileStore::MakeRequest(const FileSource& source,
-                                                         std::chrono::duration<double> trust) {
-  ARROW_ASSIGN_OR_RAISE(const auto files, storage_.For(source.paths[0], source.storage_options));
-  ARROW_ASSIGN_OR_RAISE(std::string key, KeyOf(source, *files));
-  return Request{source, std::move(key), trust};
-}
-
 arrow::Result<std::shared_ptr<const FolderTable>> FileStore::Open(
     const FileSource& source, std::chrono::duration<double> trust, const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(Request request, MakeRequest(source, trust));
+  Request request{source, trust};
+  ARROW_ASSIGN_OR_RAISE(request.key, KeyOf(source, storage_));
   return OpenPartitions(request, {}, context);
 }
 
 arrow::Result<std::shared_ptr<const FolderSnapshot>> FileStore::OpenSnapshot(
     const FileSource& source, std::chrono::duration<double> trust, bool expects_filter,
     const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(Request request, MakeRequest(source, trust));
+  Request request{source, trust};
+  ARROW_ASSIGN_OR_RAISE(request.key, KeyOf(source, storage_));
   std::shared_ptr<const FolderOutline> outline;
   bool is_new = false;
   {

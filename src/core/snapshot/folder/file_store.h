@@ -78,16 +78,15 @@ class FileStore : public std::enable_shared_from_this<FileStore> {
   /// The arguments of one opening.
   struct Request {
     FileSource source;
+    std::chrono::duration<double> trust;
     /// This is equal for sources that mean the same table.
     std::string key;
-    std::chrono::duration<double> trust;
     /// The part of the listing that has been made already, if any.
     std::optional<Listing> begun;
     /// About how many rows the whole table has, if an outline told that.
     int64_t expected_rows = 0;
   };
 
-  arrow::Result<Request> MakeRequest(const FileSource& source, std::chrono::duration<double> trust);
   /// Lists the data and the indexes. In an object store they share a round trip.
   arrow::Result<Listing> List(const FileSource& source, const FileSetOptions& options,
                               const ReadContext& context);

@@ -6,6 +6,19 @@
 
 namespace hayfork {
 
+FolderOutline FolderOutline::Of(const FileSource& source, const FolderTable& table) {
+  const FileColumns& columns = table.columns();
+  FolderOutline outline{table.definition(), columns.fields(), columns.adds_filename(),
+                        table.live_rows(), std::string(table.version())};
+  for (int column = 0; column < std::ssize(outline.partitions); ++column) {
+    const std::string& name = columns.fields()[column]->name();
+    const bool describes_file = (outline.adds_filename && name == kFilenameColumn) ||
+                                std::ranges::count(source.metadata_columns, name) > 0;
+    if (describes_file || !columns.path_values(column)) outline.partitions[column] = nullptr;
+  }
+  return outline;
+}
+
 FolderSnapshot::State FolderSnapshot::state() const {
   const std::scoped_lock lock(mutex_);
   return state_;

@@ -10,15 +10,20 @@
 
 #include <arrow/result.h>
 
-#include "core/snapshot/folder/index_search.h"
-#include "core/storage/file_set.h"
-#include "core/storage/read_context.h"
+#include "core/snapshot/folder/folder_snapshot.h"
 
 namespace hayfork {
 
 /// An object store lists this many keys in one request. For a table of no more files, leaving out
 /// partitions would save nothing.
 inline constexpr int64_t kMostFilesListedInFull = 1000;
+
+/// Returns the outline of a table as its packs know it. `top` is a listing that has stopped at the
+/// partitions. Returns null if the table is small, or if the packs cannot tell.
+arrow::Result<std::shared_ptr<const FolderOutline>> RecallOutline(const FileSource& source,
+                                                                  const FileSet& top,
+                                                                  const IndexHome& home,
+                                                                  const ReadContext& context);
 
 struct UnlistedPartitions {
   /// The folders that were passed over, and of which no pack knows a file. On a local disk, also
