@@ -9,6 +9,9 @@
 
 namespace hayfork {
 
+/// Formats some of a row's values for an error message: `id = 7` or `(region, seq) = ('eu', 7)`.
+std::string DescribeKey(RowRef row, std::span<const int> columns);
+
 arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
                            int64_t rows_before = 0);
 

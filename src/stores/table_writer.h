@@ -14,6 +14,7 @@
 
 #include "core/index/repeats.h"
 #include "core/scan/key_fetch.h"
+#include "core/storage/read_context.h"
 #include "core/table/numbered_rows.h"
 
 namespace hayfork {
@@ -34,6 +35,7 @@ struct WriteContext {
   /// Is told of progress, from any thread, with a verb such as "indexing". It may be empty.
   std::function<void(std::string_view verb, int64_t done, int64_t total)> on_progress;
 
+  arrow::Status CheckCancelled() const { return io ? io->CheckCancelled() : arrow::Status::OK(); }
   void Report(std::string_view verb, int64_t done, int64_t total) const {
     if (on_progress) on_progress(verb, done, total);
   }

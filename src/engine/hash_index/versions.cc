@@ -10,7 +10,7 @@
 #include "core/index/repeats.h"
 #include "core/predicate/sql_type.h"
 #include "engine/hash_index/state.h"
-#include "stores/describe_row.h"
+#include "stores/constraints.h"
 
 namespace hayfork {
 namespace {

@@ -41,13 +41,7 @@ arrow::Result<FetchedRows> ColumnTable::Fetch(std::span<const RowId> rows,
   const RowId first_logged = portions_.row_limit();
   const size_t stored = std::ranges::lower_bound(rows, first_logged) - rows.begin();
   ARROW_ASSIGN_OR_RAISE(FetchedRows fetched, portions_.Fetch(rows.first(stored), columns, context));
-  int32_t last = -1;
-  for (const RowId row : rows.subspan(stored)) {
-    RowRef at = state_.logged.fragments().Locate(row - first_logged);
-    if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched.fragments_read;
-    at.ordinal += static_cast<int32_t>(fetched.decoded.size());
-    fetched.rows.push_back(at);
-  }
+  FetchRows({state_.logged.fragments(), state_.dead, first_logged}, rows.subspan(stored), &fetched);
   return fetched;
 }
 

@@ -11,7 +11,6 @@
 #include "stores/column/compaction.h"
 #include "stores/column/log_records.h"
 #include "stores/constraints.h"
-#include "stores/describe_row.h"
 
 namespace hayfork {
 namespace {

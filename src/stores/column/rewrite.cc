@@ -157,10 +157,10 @@ struct RunCursor {
 arrow::Status MergeRuns(const ColumnState& state, std::span<const PortionRun> runs,
                         const ReadContext& context, PortionSink& sink,
                         std::vector<RowId>* origins) {
-  const RowOrder order(state.definition().order_by);
+  const std::span<const int> order_by = state.definition().order_by;
   std::vector<RunCursor> cursors(runs.size());
   const auto comes_later = [&](size_t a, size_t b) {
-    const int comparison = order.Compare(cursors[a].row(), cursors[b].row());
+    const int comparison = CompareRowsBy(order_by, cursors[a].row(), cursors[b].row());
     return comparison != 0 ? comparison > 0 : a > b;
   };
   std::priority_queue<size_t, std::vector<size_t>, decltype(comes_later)> heads(comes_later);
@@ -287,7 +287,7 @@ arrow::Result<ColumnState> FlushLog(const ColumnState& state, const FragmentList
   }
   PortionSink sink(table, std::ssize(rows) + added.num_rows(), files, context);
   if (!table.order_by.empty()) LocateRange(added, {0, added.num_rows()}, &rows);
-  RowOrder(table.order_by).Sort(&rows);
+  SortRowsBy(table.order_by, &rows);
   ARROW_RETURN_NOT_OK(sink.Add(rows));
   for (size_t i = 0; table.order_by.empty() && i < added.size(); ++i) {
     ARROW_RETURN_NOT_OK(sink.Add(added[i].batch()));

@@ -4,8 +4,8 @@
 
 namespace hayfork {
 
-int RowOrder::Compare(RowRef a, RowRef b) const {
-  for (const int column : columns_) {
+int CompareRowsBy(std::span<const int> columns, RowRef a, RowRef b) {
+  for (const int column : columns) {
     const ColumnView& left = a.fragment->column(column);
     const ColumnView& right = b.fragment->column(column);
     const bool left_is_null = left.IsNull(a.offset);
@@ -20,8 +20,8 @@ int RowOrder::Compare(RowRef a, RowRef b) const {
   return 0;
 }
 
-void RowOrder::Sort(std::vector<RowRef>* rows) const {
-  if (columns_.empty()) return;
+void SortRowsBy(std::span<const int> columns, std::vector<RowRef>* rows) {
+  if (columns.empty()) return;
   // The first eight bytes of the first key decide most comparisons, without a cache miss.
   struct Keyed {
     uint64_t prefix = UINT64_MAX;
@@ -30,15 +30,15 @@ void RowOrder::Sort(std::vector<RowRef>* rows) const {
   std::vector<Keyed> keyed(rows->size());
   for (size_t i = 0; i < keyed.size(); ++i) {
     const RowRef row = keyed[i].row = (*rows)[i];
-    const ColumnView& first = row.fragment->column(columns_.front());
+    const ColumnView& first = row.fragment->column(columns.front());
     if (first.IsNull(row.offset)) continue;
     KeyBuffer buffer;
     char bytes[sizeof(uint64_t)] = {};
     first.KeyAt(row.offset, buffer).copy(bytes, sizeof(bytes));
     keyed[i].prefix = LoadWord(bytes);
   }
-  std::ranges::stable_sort(keyed, [this](const Keyed& a, const Keyed& b) {
-    return a.prefix != b.prefix ? a.prefix < b.prefix : Compare(a.row, b.row) < 0;
+  std::ranges::stable_sort(keyed, [columns](const Keyed& a, const Keyed& b) {
+    return a.prefix != b.prefix ? a.prefix < b.prefix : CompareRowsBy(columns, a.row, b.row) < 0;
   });
   std::ranges::transform(keyed, rows->begin(), &Keyed::row);
 }

@@ -40,35 +40,6 @@ std::shared_ptr<arrow::RecordBatch> Slice(RowRef first, int64_t length,
   return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), length, std::move(arrays));
 }
 
-arrow::Result<ScannedRows> ReadLiveRows(RowsInMemory source, const arrow::Schema& schema,
-                                        const RowSet& part, std::span<const int> columns) {
-  ScannedRows scanned;
-  for (RowRange range : part.ranges()) source.dead.AddLive(range, &scanned.rows);
-  scanned.rows_read = scanned.rows.CountRows();
-
-  std::vector<RowRef> scattered;
-  const auto flush = [&]() -> arrow::Status {
-    if (scattered.empty()) return arrow::Status::OK();
-    arrow::FieldVector fields;
-    for (int column : columns) fields.push_back(schema.field(column));
-    return GatherBatches(std::exchange(scattered, {}), columns, arrow::schema(std::move(fields)),
-                         &scanned.batches);
-  };
-  int32_t last = -1;
-  ARROW_RETURN_NOT_OK(ForEachRange(source, scanned.rows, [&](RowRef at, RowRange range) {
-    if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
-    if (range.size() < kShortestSlice) {
-      for (int64_t i = 0; i < range.size(); ++i, ++at.offset) scattered.push_back(at);
-      return arrow::Status::OK();
-    }
-    ARROW_RETURN_NOT_OK(flush());
-    scanned.batches.push_back(Slice(at, range.size(), columns));
-    return arrow::Status::OK();
-  }));
-  ARROW_RETURN_NOT_OK(flush());
-  return scanned;
-}
-
 /// A part is small and needs no decoding, so it comes in one step.
 class MemoryPartReader final : public PartReader {
  public:
@@ -78,7 +49,31 @@ class MemoryPartReader final : public PartReader {
 
   arrow::Result<std::optional<ScannedRows>> Next() override {
     if (std::exchange(done_, true)) return std::nullopt;
-    return ReadLiveRows(source_, schema_, part_, columns_);
+    ScannedRows scanned;
+    for (RowRange range : part_.ranges()) source_.dead.AddLive(range, &scanned.rows);
+    scanned.rows_read = scanned.rows.CountRows();
+
+    std::vector<RowRef> scattered;
+    const auto flush = [&]() -> arrow::Status {
+      if (scattered.empty()) return arrow::Status::OK();
+      arrow::FieldVector fields;
+      for (int column : columns_) fields.push_back(schema_.field(column));
+      return GatherBatches(std::exchange(scattered, {}), columns_, arrow::schema(std::move(fields)),
+                           &scanned.batches);
+    };
+    int32_t last = -1;
+    ARROW_RETURN_NOT_OK(ForEachRange(source_, scanned.rows, [&](RowRef at, RowRange range) {
+      if (std::exchange(last, at.ordinal) != at.ordinal) ++scanned.fragments_read;
+      if (range.size() < kShortestSlice) {
+        for (int64_t i = 0; i < range.size(); ++i, ++at.offset) scattered.push_back(at);
+        return arrow::Status::OK();
+      }
+      ARROW_RETURN_NOT_OK(flush());
+      scanned.batches.push_back(Slice(at, range.size(), columns_));
+      return arrow::Status::OK();
+    }));
+    ARROW_RETURN_NOT_OK(flush());
+    return scanned;
   }
 
  private:
@@ -111,6 +106,16 @@ std::vector<RowSet> SplitRows(RowsInMemory source, const RowSet& rows) {
 std::unique_ptr<PartReader> ScanRows(RowsInMemory source, const arrow::Schema& schema,
                                      const RowSet& part, std::span<const int> columns) {
   return std::make_unique<MemoryPartReader>(source, schema, part, columns);
+}
+
+void FetchRows(RowsInMemory source, std::span<const RowId> rows, FetchedRows* fetched) {
+  fetched->rows.reserve(fetched->rows.size() + rows.size());
+  int32_t last = -1;
+  for (const RowId row : rows) {
+    RowRef& at = fetched->rows.emplace_back(source.fragments.Locate(row - source.first_row));
+    if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched->fragments_read;
+    at.ordinal += static_cast<int32_t>(fetched->decoded.size());
+  }
 }
 
 }  // namespace hayfork

@@ -1,4 +1,4 @@
-// Implements NumberedRows::Split and NumberedRows::Scan for rows in memory.
+// Implements the Split, Scan and Fetch of NumberedRows for rows in memory.
 
 #pragma once
 
@@ -23,5 +23,8 @@ std::vector<RowSet> SplitRows(RowsInMemory source, const RowSet& rows);
 /// the scattered rows between them into new batches.
 std::unique_ptr<PartReader> ScanRows(RowsInMemory source, const arrow::Schema& schema,
                                      const RowSet& part, std::span<const int> columns);
+
+/// Adds `rows` to `fetched`. Their fragments count on from those that `fetched` has decoded.
+void FetchRows(RowsInMemory source, std::span<const RowId> rows, FetchedRows* fetched);
 
 }  // namespace hayfork

@@ -46,12 +46,7 @@ class MemoryTable final : public WritableTable, public NumberedRows {
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows, std::span<const int> /*columns*/,
                                    const ReadContext* /*context*/) const override {
     FetchedRows fetched;
-    fetched.rows.reserve(rows.size());
-    int32_t last = -1;
-    for (RowId row : rows) {
-      const RowRef& at = fetched.rows.emplace_back(rows_.fragments().Locate(row));
-      if (std::exchange(last, at.ordinal) != at.ordinal) ++fetched.fragments_read;
-    }
+    FetchRows({rows_.fragments(), rows_.dead()}, rows, &fetched);
     return fetched;
   }
 

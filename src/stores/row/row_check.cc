@@ -66,15 +66,15 @@ arrow::Status CheckRows(const RowVersion& version, const WriteContext& context) 
   std::vector<std::string> keys;
   int64_t rows = 0;
   const auto check_batch = [&] {
-    const auto batch = decoder.FinishInPlace();
+    const Fragment batch(decoder.Finish());
     std::string key;
-    for (int32_t row = 0; row < batch->num_rows(); ++row) {
-      layout.keys.Encode({batch.get(), row}, &key);
+    for (int32_t row = 0; row < batch.num_rows(); ++row) {
+      layout.keys.Encode({&batch, row}, &key);
       if (key != keys[row]) return Invalid("row {} is not stored under its key", rows + row + 1);
     }
     rows += std::ssize(std::exchange(keys, {}));
     context.Report("checking", rows, version.counts.rows);
-    return context.io ? context.io->CheckCancelled() : arrow::Status::OK();
+    return context.CheckCancelled();
   };
   RocksCursor cursor(*version.snapshot, kFirstPart, kPastParts);
   while (cursor.Next()) {
@@ -105,7 +105,7 @@ arrow::Result<Damage> RowTable::Check(const WriteContext& context) const {
     // While it is open, RocksDB removes none of the files that it could read.
     const RocksCursor pin(*version_.snapshot, kPastParts, kPastParts);
     for (const rocksdb::LiveFileMetaData& file : layout.rocks->ListFiles()) {
-      if (context.io) ARROW_RETURN_NOT_OK(context.io->CheckCancelled());
+      ARROW_RETURN_NOT_OK(context.CheckCancelled());
       const std::string path = file.db_path + file.name;
       ARROW_RETURN_NOT_OK(note(path, CheckFile(layout, path, &damage)));
     }

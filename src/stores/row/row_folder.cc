@@ -24,7 +24,7 @@ arrow::Status NoteProgress(const WriteContext& context, std::string_view verb, i
                            int64_t total) {
   if (done % kRowsBetweenReports != 0) return arrow::Status::OK();
   context.Report(verb, done, total);
-  return context.io ? context.io->CheckCancelled() : arrow::Status::OK();
+  return context.CheckCancelled();
 }
 
 /// Returns the rows of `version`, encoded for `definition`.

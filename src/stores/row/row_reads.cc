@@ -46,9 +46,9 @@ arrow::Result<FetchedRows> FetchOne(const RowVersion& version, const KeyFetch& f
     fetched.decoded.emplace_back(kept, &scratch.row->fragment());
     return fetched;
   }
-  RowCollector rows(layout.values, fetch.columns);
-  ARROW_RETURN_NOT_OK(rows.Add(*value));
-  return std::move(rows).Finish();
+  RowDecoder rows(layout.values, fetch.columns);
+  ARROW_RETURN_NOT_OK(rows.Collect(*value));
+  return rows.TakeFetched();
 }
 
 arrow::Result<FetchedRows> FetchMany(const RowVersion& version, const KeyFetch& fetch) {
@@ -61,7 +61,7 @@ arrow::Result<FetchedRows> FetchMany(const RowVersion& version, const KeyFetch& 
     std::ranges::sort(keys);
     keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   }
-  RowCollector rows(layout.values, fetch.columns);
+  RowDecoder rows(layout.values, fetch.columns);
   rocksdb::PinnableSlice holder;
   for (size_t i = 0; i < keys.size(); ++i) {
     if (i % kKeysBetweenChecks == 0 && fetch.context != nullptr) {
@@ -69,10 +69,10 @@ arrow::Result<FetchedRows> FetchMany(const RowVersion& version, const KeyFetch& 
     }
     ARROW_ASSIGN_OR_RAISE(const auto value, version.snapshot->Get(keys[i], &holder));
     if (!value) continue;
-    ARROW_RETURN_NOT_OK(rows.Add(*value));
+    ARROW_RETURN_NOT_OK(rows.Collect(*value));
     if (fetch.places != nullptr) fetch.places->push_back(static_cast<int64_t>(i));
   }
-  return std::move(rows).Finish();
+  return rows.TakeFetched();
 }
 
 }  // namespace

@@ -113,12 +113,25 @@ std::shared_ptr<arrow::RecordBatch> RowDecoder::Finish() {
                                   std::move(arrays));
 }
 
-std::shared_ptr<const Fragment> RowDecoder::FinishInPlace() {
+arrow::Status RowDecoder::Collect(std::string_view value) {
+  if (is_full()) EndFragment();
+  return Append(value);
+}
+
+void RowDecoder::EndFragment() {
   arrow::ArrayDataVector arrays = Placeholders(*codec_.schema(), rows_);
   for (size_t i = 0; i < columns_.size(); ++i) arrays[columns_[i]] = builders_[i].Finish();
+  const auto ordinal = static_cast<int32_t>(fetched_.decoded.size());
+  const auto& fragment = fetched_.decoded.emplace_back(std::make_shared<const Fragment>(
+      arrow::RecordBatch::Make(codec_.schema(), rows_, std::move(arrays))));
+  for (int32_t row = 0; row < rows_; ++row) fetched_.rows.push_back({fragment.get(), row, ordinal});
+  rows_ = 0;
   bytes_ = 0;
-  return std::make_shared<const Fragment>(
-      arrow::RecordBatch::Make(codec_.schema(), std::exchange(rows_, 0), std::move(arrays)));
+}
+
+FetchedRows RowDecoder::TakeFetched() {
+  if (rows_ > 0) EndFragment();
+  return std::exchange(fetched_, {});
 }
 
 std::unique_ptr<SingleRow> SingleRow::Make(const std::shared_ptr<arrow::Schema>& schema,
@@ -165,24 +178,6 @@ bool SingleRow::Fill(std::span<const Cell> cells) {
     used += cell->copy(bytes_.data() + used, cell->size());
   }
   return true;
-}
-
-arrow::Status RowCollector::Add(std::string_view value) {
-  if (decoder_.is_full()) EndFragment();
-  return decoder_.Append(value);
-}
-
-void RowCollector::EndFragment() {
-  const auto ordinal = static_cast<int32_t>(fetched_.decoded.size());
-  const Fragment& fragment = *fetched_.decoded.emplace_back(decoder_.FinishInPlace());
-  for (int32_t row = 0; row < fragment.num_rows(); ++row) {
-    fetched_.rows.push_back({&fragment, row, ordinal});
-  }
-}
-
-FetchedRows RowCollector::Finish() && {
-  if (decoder_.rows() > 0) EndFragment();
-  return std::move(fetched_);
 }
 
 }  // namespace hayfork::rowstore

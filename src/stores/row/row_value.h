@@ -52,16 +52,23 @@ class RowDecoder {
 
   /// Returns a batch of the chosen columns, and leaves the decoder empty.
   std::shared_ptr<arrow::RecordBatch> Finish();
-  /// Does the same, but puts each column at its position in the table.
-  std::shared_ptr<const Fragment> FinishInPlace();
+
+  /// Works like Append for rows that TakeFetched will return, of which there may be any number.
+  arrow::Status Collect(std::string_view value);
+  /// Returns the collected rows, with each column at its position in the table.
+  FetchedRows TakeFetched();
 
  private:
+  /// Moves the rows so far into `fetched_`, as one fragment.
+  void EndFragment();
+
   const ValueCodec& codec_;
   const std::vector<int> columns_;
   std::vector<ColumnBuilder> builders_;
   std::vector<Cell> cells_;
   int64_t rows_ = 0;
   size_t bytes_ = 0;
+  FetchedRows fetched_;
 };
 
 /// A fragment of one row that is refilled for each lookup, because making a fragment costs more
@@ -90,21 +97,6 @@ class SingleRow {
   std::vector<Slot> slots_;
   std::string bytes_;
   std::optional<Fragment> fragment_;
-};
-
-/// Decodes stored rows into FetchedRows, with each column at its position in the table.
-class RowCollector {
- public:
-  RowCollector(const ValueCodec& codec, std::span<const int> columns) : decoder_(codec, columns) {}
-
-  arrow::Status Add(std::string_view value);
-  FetchedRows Finish() &&;
-
- private:
-  void EndFragment();
-
-  RowDecoder decoder_;
-  FetchedRows fetched_;
 };
 
 }  // namespace hayfork::rowstore

@@ -6,7 +6,6 @@
 
 #include "core/base/error.h"
 #include "stores/constraints.h"
-#include "stores/describe_row.h"
 #include "stores/row/row_table.h"
 
 namespace hayfork::rowstore {
@@ -54,13 +53,13 @@ class RowTableWriter final : public TableWriter {
   arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,
                                    std::span<const int> columns) override {
     const CountedReads counted(context_.io.get());
-    RowCollector collector(layout_.values, columns);
+    RowDecoder decoder(layout_.values, columns);
     for (const RowId row : rows) {
       ARROW_ASSIGN_OR_RAISE(const auto value, edits_.Find(numbers_->KeyOf(row)));
       if (!value) return Invalid("a row that a scan has met is not found by its key");
-      ARROW_RETURN_NOT_OK(collector.Add(*value));
+      ARROW_RETURN_NOT_OK(decoder.Collect(*value));
     }
-    return std::move(collector).Finish();
+    return decoder.TakeFetched();
   }
 
   arrow::Status Add(const Change& change) override {
@@ -87,7 +86,7 @@ class RowTableWriter final : public TableWriter {
 
  private:
   arrow::Status Append(const FragmentList& added, size_t fragment, int64_t rows_before) {
-    if (context_.io) ARROW_RETURN_NOT_OK(context_.io->CheckCancelled());
+    ARROW_RETURN_NOT_OK(context_.CheckCancelled());
     const Fragment& rows = added[fragment];
     const std::vector<CellWriter> columns = layout_.values.WritersOf(rows);
     std::string key;
