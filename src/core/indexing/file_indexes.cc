@@ -319,7 +319,23 @@ arrow::Result<UpdateSummary> FileIndexes::UpdateBesidePurges(FileStore::Listing 
                                                              bool only_listed,
                                                              std::span<const StoredIndex> added) {
   IndexHome home = *listing.indexes;
-  ARROW_ASSIGN_OR_RAISE(UpdateSummary summary, Update(std::move(listing), only_listed, added));
+  // The packs of the whole table are more to read than some partitions are.
+  if (only_listed && !options_.rehash_files) options_.check_packs = false;
+  const IndexPlace place{home.place.path, home.place.data_root};
+  UpdateSummary summary;
+  ARROW_RETURN_NOT_OK(
+      Run(std::move(listing), only_listed, added,
+          [&](const IndexLocation& location, const IndexedData& data) -> arrow::Status {
+            ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kNarrow));
+            ARROW_ASSIGN_OR_RAISE(summary, UpdateIndexes(location, data, context_, options_));
+            if (summary.knows_only_listed && !only_listed) {
+              ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kMatch));
+            }
+            if (!options_.rehash_files) return arrow::Status::OK();
+            for (const FileInfo& file : data.files) store_.stale_files()->MarkReverified(file);
+            return arrow::Status::OK();
+          }));
+
   const auto is_new = [&](const std::string& notice) {
     return std::ranges::count(home.place.files, notice, &FileInfo::path) == 0;
   };
@@ -335,27 +351,6 @@ arrow::Result<UpdateSummary> FileIndexes::UpdateBesidePurges(FileStore::Listing 
   ARROW_ASSIGN_OR_RAISE(const UpdateSummary more,
                         again.UpdateBesidePurges(std::move(now), /*only_listed=*/false, {}));
   return summary += more;
-}
-
-arrow::Result<UpdateSummary> FileIndexes::Update(FileStore::Listing listing, bool only_listed,
-                                                 std::span<const StoredIndex> added) {
-  // The packs of the whole table are more to read than some partitions are.
-  if (only_listed && !options_.rehash_files) options_.check_packs = false;
-  const IndexPlace place{listing.indexes->place.path, listing.indexes->place.data_root};
-  UpdateSummary summary;
-  ARROW_RETURN_NOT_OK(
-      Run(std::move(listing), only_listed, added,
-          [&](const IndexLocation& location, const IndexedData& data) -> arrow::Status {
-            ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kNarrow));
-            ARROW_ASSIGN_OR_RAISE(summary, UpdateIndexes(location, data, context_, options_));
-            if (summary.knows_only_listed && !only_listed) {
-              ARROW_RETURN_NOT_OK(SetIndexAccess(place, data.files, AccessChange::kMatch));
-            }
-            if (!options_.rehash_files) return arrow::Status::OK();
-            for (const FileInfo& file : data.files) store_.stale_files()->MarkReverified(file);
-            return arrow::Status::OK();
-          }));
-  return summary;
 }
 
 arrow::Status FileIndexes::Drop(std::string_view name) {

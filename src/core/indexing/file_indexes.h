@@ -67,8 +67,6 @@ class FileIndexes {
   /// `listing` does not show yet.
   arrow::Status Run(FileStore::Listing listing, bool only_listed,
                     std::span<const StoredIndex> added, const Action& action);
-  arrow::Result<UpdateSummary> Update(FileStore::Listing listing, bool only_listed,
-                                      std::span<const StoredIndex> added);
   /// Updates `listing`'s index folder, and purges it if a purge was announced meanwhile.
   arrow::Result<UpdateSummary> UpdateBesidePurges(FileStore::Listing listing, bool only_listed,
                                                   std::span<const StoredIndex> added);
