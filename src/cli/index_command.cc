@@ -109,7 +109,7 @@ arrow::Status WatchFiles(const Database& database, const IndexCommand& command) 
       files, source,
       {.memory_bytes = memory_bytes, .rehash_files = command.rehash, .purge = command.purge},
       context);
-  indexes.ChoosePartitions(std::move(partitions));
+  indexes.ChoosePartitions(std::move(partitions), /*awaits=*/true);
   for (bool first = true;; first = false) {
     const Stopwatch started;
     const arrow::Result<UpdateSummary> done = indexes.Update();

@@ -1,5 +1,6 @@
 """Chosen partitions, writers at work, and files that vanish."""
 
+import shutil
 import signal
 from datetime import date, timedelta
 
@@ -263,6 +264,32 @@ def test_an_update_takes_the_conditions_of_a_query(hayfork, lake, where, files):
     for n in range(12):
         write_events(hayfork, f"logs/day={day(n // 3)}/hour={n % 3 * 5:02}", [20 + n], rows=10)
     assert f"indexed {files} files " in hayfork.index("update", "logs", f"--where={where}")
+
+
+def test_an_update_says_when_no_partition_matches(hayfork, lake):
+    said = 'no partition of "logs" matches the condition; it has folders such as "day='
+    for where in ["day = '2026-13-45'", "day > '2030-01-01'", f"day = '{day(0)}' AND hour = 99"]:
+        assert said in hayfork.index("update", "logs", f"--where={where}", status=1)
+    assert said in hayfork.index("update", "logs", "--purge", "--where=day = '2026-13-45'")
+
+    shutil.rmtree(hayfork.folder / f"logs/day={day(0)}")
+    notes = hayfork.index("update", "logs", f"--where=day = '{day(0)}'")
+    assert "forgot 3 files" in notes
+    assert said not in notes
+
+
+def test_a_watch_awaits_its_partition(hayfork, lake):
+    where = f"--where=day = '{day(9)}'"
+    watch = hayfork.start(
+        "index", "update", "logs", where, "--watch", "--interval=0.02", encoding="utf-8"
+    )
+    try:
+        assert "no partition" in watch.stderr.readline()
+        write_events(hayfork, f"logs/day={day(9)}/hour=00", [20], rows=10)
+        assert any("indexed 1 file " in line for line in watch.stderr)
+    finally:
+        watch.kill()
+        watch.communicate()
 
 
 def test_an_update_tells_times_of_one_day_apart(hayfork):

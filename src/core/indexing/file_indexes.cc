@@ -161,6 +161,18 @@ arrow::Status FileIndexes::CheckPartitions(const FileSet& listed) const {
   return arrow::Status::OK();
 }
 
+arrow::Status FileIndexes::CheckSomeMatch(const FileSet& listed) const {
+  // A listing that rules out all partitions still has a file from one, to show the columns.
+  const auto matches = [&](const FileInfo& file) {
+    return listed.PassedOver(file.path) == nullptr;
+  };
+  if (listed.passed_over.empty() || std::ranges::any_of(listed.files, matches))
+    return arrow::Status::OK();
+  return Invalid(R"(no partition of "{}" matches the condition; it has folders such as "{}")",
+                 source_.Name(),
+                 listed.passed_over.back().path.substr(JoinPath(listed.root, "").size()));
+}
+
 arrow::Status FileIndexes::KeepSamples(FileStore::Listing* listing) {
   if (cluster_ == nullptr) return arrow::Status::OK();
   if (const ListingDigest digest = DigestListing(listing->data.files); sampled_ != digest) {
@@ -277,9 +289,15 @@ arrow::Result<UpdateSummary> FileIndexes::Update() {
   if (settled_ == seen && now - settled_at_ < options_.grace_period) return UpdateSummary();
 
   const bool only_listed = IsPart(listing);
+  const arrow::Status matched = CheckSomeMatch(listing.data);
   ARROW_ASSIGN_OR_RAISE(const auto lock, Lock(*listing.indexes, Disk::LockMode::kShared));
   ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
                         UpdateBesidePurges(std::move(listing), only_listed, {}));
+  // The condition may name a partition that was removed, so that the packs forget it.
+  if (!matched.ok() && summary.files_forgotten == 0) {
+    if (!awaits_partitions_) return matched;
+    context_.Warn(matched.message());
+  }
   options_.check_packs = options_.rehash_files = false;
   settled_ = seen;
   settled_at_ = now;
@@ -308,8 +326,11 @@ arrow::Result<UpdateSummary> FileIndexes::Purge(IndexHome home, bool includes_ot
   ARROW_ASSIGN_OR_RAISE(FileStore::Listing listing, List(/*choose=*/false, /*allow_empty=*/true));
   ARROW_RETURN_NOT_OK(CheckPartitions(listing.data));
   const bool only_listed = !includes_other_files && IsPart(listing);
+  const arrow::Status matched = CheckSomeMatch(listing.data);
   ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
                         UpdateBesidePurges(std::move(listing), only_listed, {}));
+  // This is no error, since the purge of a removed partition must be safe to repeat.
+  if (!matched.ok() && summary.files_forgotten == 0) context_.Warn(matched.message());
   // Otherwise a loss of power could bring the removed packs back.
   if (lock) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(fixed_home_->place.path));
   return summary;

@@ -28,8 +28,12 @@ class FileIndexes {
   FileIndexes(FileStore& store, const FileSource& source, UpdateOptions options,
               const ReadContext& context, const Cluster* cluster = nullptr);
 
-  /// Limits Update to the partitions that `partitions` does not rule out.
-  void ChoosePartitions(PartitionMatcher partitions) { partitions_ = std::move(partitions); }
+  /// Limits Update to the partitions that `partitions` does not rule out. Update fails if there are
+  /// none and the packs know none, or only warns of that if the caller `awaits` new ones.
+  void ChoosePartitions(PartitionMatcher partitions, bool awaits = false) {
+    partitions_ = std::move(partitions);
+    awaits_partitions_ = awaits;
+  }
 
   /// Runs one task of Add or Update on a worker. Only the source's storage options matter.
   arrow::Result<std::string> RunTask(std::string_view task);
@@ -59,6 +63,8 @@ class FileIndexes {
   bool WouldList(const FileSet& listed, const std::string& path) const;
   arrow::Status AddOtherIndexedFiles(FileStore::Listing* listing);
   arrow::Status CheckPartitions(const FileSet& listed) const;
+  /// Fails if the chosen partitions leave no file.
+  arrow::Status CheckSomeMatch(const FileSet& listed) const;
   /// With a cluster, reduces `listing` to enough files to show the columns.
   arrow::Status KeepSamples(FileStore::Listing* listing);
   UpdateWorkers WorkersFor(const FileLayout& layout) const;
@@ -80,6 +86,7 @@ class FileIndexes {
   FileStore& store_;
   const FileSource& source_;
   PartitionMatcher partitions_;
+  bool awaits_partitions_ = false;
   const UpdateOptions given_options_;
   /// The given options, with only the memory that is left for the packs.
   UpdateOptions options_;
