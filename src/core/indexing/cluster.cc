@@ -1,6 +1,5 @@
 #include "core/indexing/cluster.h"
 
-#include <algorithm>
 #include <set>
 #include <unordered_set>
 #include <utility>

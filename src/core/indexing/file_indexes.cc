@@ -7,7 +7,6 @@
 #include <arrow/api.h>
 
 #include "core/base/names.h"
-#include "core/index/kind.h"
 #include "core/indexing/parquet_source.h"
 #include "core/indexing/purge.h"
 #include "core/storage/glob.h"

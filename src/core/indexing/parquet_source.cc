@@ -1,7 +1,6 @@
 #include "core/indexing/parquet_source.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include <arrow/api.h>
 #define XXH_INLINE_ALL

@@ -1,6 +1,5 @@
 #include "core/indexing/purge.h"
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>

@@ -9,7 +9,7 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "core/storage/file_choice.h"
+#include "core/storage/glob.h"
 #include "core/storage/lake_table.h"
 #include "core/storage/partitions.h"
 #include "core/storage/path.h"
@@ -42,14 +42,62 @@ void SortByPath(FileSet& set) {
   set.files = std::move(sorted);
 }
 
+/// Decides by their names which files under a folder belong to a table.
+class FileChoice {
+ public:
+  /// `glob` is the parsed `pattern`.
+  FileChoice(const std::string& pattern, Glob glob, const FileSetOptions& options)
+      : glob_(std::move(glob)),
+        takes_any_ending_(pattern.ends_with('*')),
+        extension_(options.extension),
+        wanted_(options.wanted) {}
+
+  /// Whether the pattern names only children of the folder.
+  bool is_shallow() const { return glob_.is_shallow(); }
+
+  /// For a file, returns whether it is chosen. For a folder, returns whether a file in it could be.
+  bool Takes(std::string_view path, FileInfo::Type type) const {
+    const bool is_folder = type == FileInfo::kFolder;
+    if (glob_.Matches(path, type)) return is_folder || !takes_any_ending_ || IsData(BaseName(path));
+    if (is_folder && IsFolderOfParts(path)) return true;
+    for (size_t end = 0; (end = path.find('/', end + 1)) != std::string_view::npos;) {
+      if (!IsFolderOfParts(path.substr(0, end))) continue;
+      return everything_.Matches(path.substr(end + 1), type) &&
+             (is_folder || IsData(BaseName(path)));
+    }
+    return false;
+  }
+
+ private:
+  bool IsData(std::string_view name) const {
+    if (wanted_) return wanted_(name);
+    return extension_.empty() ? MayBeParquet(name) : name.ends_with(extension_);
+  }
+
+  /// Whether a folder stands for a file that the pattern would choose. Spark and Dask write a
+  /// folder of parts under the name that they are given, such as `feb.parquet`.
+  bool IsFolderOfParts(std::string_view folder) const {
+    const std::string_view name = BaseName(folder);
+    return name.find('.') != std::string_view::npos && IsData(name) &&
+           !IsBookkeeping(name, FileInfo::kFolder) && glob_.Matches(folder, FileInfo::kFile);
+  }
+
+  Glob glob_;
+  Glob everything_ = *Glob::Parse("**");
+  /// Whether the pattern ends in `*`, and so leaves the kind of file open.
+  bool takes_any_ending_ = false;
+  std::string extension_;
+  std::function<bool(std::string_view)> wanted_;
+};
+
 class FolderSearch {
  public:
-  FolderSearch(FileSystem& files, const std::string& root, const std::string& pattern,
-               FileChoice choice, const FileSetOptions& options, IoCounters& counters)
+  FolderSearch(FileSystem& files, const std::string& root, const std::string& pattern, Glob glob,
+               const FileSetOptions& options, IoCounters& counters)
       : files_(files),
         root_(root),
         pattern_(pattern),
-        choice_(std::move(choice)),
+        choice_(pattern, std::move(glob), options),
         options_(options),
         counters_(counters) {}
 
@@ -281,8 +329,8 @@ class FolderSearch {
 arrow::Result<FileSet> SearchFolder(FileSystem& files, const std::string& folder,
                                     const std::string& pattern, const FileSetOptions& options,
                                     IoCounters& counters, const std::vector<FileInfo>* children) {
-  ARROW_ASSIGN_OR_RAISE(FileChoice choice, FileChoice::Make(pattern, options));
-  return FolderSearch(files, folder, pattern, std::move(choice), options, counters).Run(children);
+  ARROW_ASSIGN_OR_RAISE(Glob glob, Glob::Parse(pattern));
+  return FolderSearch(files, folder, pattern, std::move(glob), options, counters).Run(children);
 }
 
 }  // namespace hayfork

@@ -12,7 +12,6 @@
 #include <set>
 #include <string>
 
-#include "core/base/error.h"
 #include "core/storage/disk.h"
 #include "core/storage/links.h"
 #include "core/storage/path.h"

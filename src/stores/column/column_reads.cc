@@ -2,7 +2,6 @@
 // its log are read as those of a memory table are.
 
 #include <algorithm>
-#include <utility>
 
 #include "stores/column/column_table.h"
 #include "stores/memory/memory_scan.h"

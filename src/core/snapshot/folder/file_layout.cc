@@ -4,7 +4,6 @@
 #include <unordered_map>
 #include <utility>
 
-#include "core/base/names.h"
 #include "core/base/parallel.h"
 #include "core/snapshot/folder/type_survey.h"
 #include "core/storage/digest.h"

@@ -7,7 +7,6 @@
 
 #include <arrow/api.h>
 
-#include "core/index/kind.h"
 #include "core/storage/path.h"
 #include "core/table/promote.h"
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <set>
-#include <utility>
 
 #include "core/base/even_runs.h"
 #include "core/snapshot/folder/table_slice.h"
