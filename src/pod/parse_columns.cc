@@ -60,19 +60,14 @@ std::string SqlSpellingOf(std::string_view type) {
 
 }  // namespace
 
-arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns) {
-  ARROW_RETURN_NOT_OK(columns.Expect(Setting::kList));
+std::vector<ColumnSpec> ParseColumnSpecs(const Setting& columns) {
   std::vector<ColumnSpec> specs;
-  for (const Setting& column : columns.children) {
-    ARROW_RETURN_NOT_OK(
-        column.ExpectKeys("name type data_type nullable description metadata embeddings "
-                          "full_text_search"));
-    ARROW_RETURN_NOT_OK(column.Require("name"));
-    ColumnSpec spec;
-    ARROW_ASSIGN_OR_RAISE(spec.name, column["name"].Text());
-    ARROW_ASSIGN_OR_RAISE(const std::string type, column.Either("type", "data_type").Text());
-    spec.sql_type = SqlSpellingOf(type);
-    ARROW_ASSIGN_OR_RAISE(spec.nullable, column["nullable"].Bool(true));
+  for (const Setting& column : columns.Expect(Setting::kList)) {
+    column.ExpectKeys(
+        "name type data_type nullable description metadata embeddings full_text_search");
+    ColumnSpec spec{.name = column.Require("name").Text(),
+                    .sql_type = SqlSpellingOf(column.Either("type", "data_type").Text()),
+                    .nullable = column["nullable"].Bool(true)};
     if (!spec.sql_type.empty() || !spec.nullable) specs.push_back(std::move(spec));
   }
   return specs;

@@ -4,14 +4,12 @@
 
 #include <vector>
 
-#include <arrow/result.h>
-
 #include "pod/setting.h"
 #include "pod/spec.h"
 
 namespace hayfork {
 
 /// Parses the entries of `columns` that declare a type or forbid NULL.
-arrow::Result<std::vector<ColumnSpec>> ParseColumnSpecs(const Setting& columns);
+std::vector<ColumnSpec> ParseColumnSpecs(const Setting& columns);
 
 }  // namespace hayfork

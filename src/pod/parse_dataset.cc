@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
-#include "core/base/error.h"
 #include "core/base/names.h"
+#include "core/base/units.h"
 #include "core/index/kind.h"
 #include "core/storage/file_metadata.h"
 #include "core/storage/path.h"
 #include "pod/parse_columns.h"
-#include "pod/parse_refresh.h"
 #include "pod/refuse_settings.h"
 #include "pod/source.h"
 #include "sql/text/text_options.h"
@@ -41,72 +40,64 @@ constexpr std::string_view kAccelerationKeys =
     "snapshots_trigger snapshots_trigger_threshold snapshots_compaction snapshots_creation_policy "
     "snapshots_reset_expiry_on_load metrics write_mode storage_profile";
 
-arrow::Result<std::string> ParseFrom(const Setting& from) {
-  ARROW_ASSIGN_OR_RAISE(std::string text, from.Text());
+std::string ParseFrom(const Setting& from) {
+  std::string text = from.Text();
+  const size_t colon = text.find(':');
   if (IsRemotePath(text)) {
-    ARROW_RETURN_NOT_OK(At(from.Label(), NormalizePath(text)));
-    return text;
+    from.Check(NormalizePath(text).status());
+  } else if (text.starts_with("file:")) {
+    text.erase(0, std::string_view(text.starts_with("file://") ? "file://" : "file:").size());
+    if (text.empty()) from.Fail("the path is missing");
+  } else if (colon == std::string::npos) {
+    from.Fail("write \"file:{}\"", text);
+  } else {
+    from.Fail("{} sources are not supported; use file: or {}",
+              text.substr(0, text.find_first_not_of(":/", colon)), DescribeSchemes());
   }
-  if (!text.starts_with("file:")) {
-    const size_t colon = text.find(':');
-    if (colon == std::string::npos) return from.Error(fmt::format("write \"file:{}\"", text));
-    return from.Error(fmt::format("{} sources are not supported; use file: or {}",
-                                  text.substr(0, text.find_first_not_of(":/", colon)),
-                                  DescribeSchemes()));
-  }
-  text.erase(0, std::string_view(text.starts_with("file://") ? "file://" : "file:").size());
-  if (text.empty()) return from.Error("the path is missing");
   return text;
 }
 
-arrow::Result<CsvOptions> ParseCsvOptions(const Setting& params) {
+CsvOptions ParseCsvOptions(const Setting& params) {
   TextSource source{.csv = {.place = CsvOptions::kPod}};
-  ARROW_ASSIGN_OR_RAISE(const bool has_header,
-                        params.Either("tsv_has_header", "csv_has_header").Bool(true));
-  ARROW_RETURN_NOT_OK(
-      ApplyTextOption("header", {.values = {has_header ? "true" : "false"}}, source));
+  const bool has_header = params.Either("tsv_has_header", "csv_has_header").Bool(true);
+  params.Check(ApplyTextOption("header", {.values = {has_header ? "true" : "false"}}, source));
   for (const std::string& name :
        SplitWords("delimiter quote escape comment encoding skip dateformat "
                   "decimal_separator nullstr all_varchar")) {
     const Setting& param = params.Either("tsv_" + name, "csv_" + name);
-    if (!param.present()) continue;
-    ARROW_ASSIGN_OR_RAISE(const std::string text, param.Text());
-    ARROW_RETURN_NOT_OK(At(param.Label(), ApplyTextOption(name, {.values = {text}}, source)));
+    if (param.present()) param.Check(ApplyTextOption(name, {.values = {param.Text()}}, source));
   }
   return std::move(source.csv);
 }
 
-arrow::Result<JsonSpec> ParseJsonSpec(const Setting& params, std::string_view file_format) {
-  JsonSpec json;
-  ARROW_ASSIGN_OR_RAISE(json.pointer, params.Either("json_pointer", "json_path").Text());
+JsonSpec ParseJsonSpec(const Setting& params, bool has_format) {
+  JsonSpec json{.pointer = params.Either("json_pointer", "json_path").Text(),
+                .flatten = params["flatten_json"].Bool(false)};
   if (!json.pointer.empty() && !json.pointer.starts_with('/')) json.pointer.insert(0, "/");
-  ARROW_ASSIGN_OR_RAISE(json.flatten, params["flatten_json"].Bool(false));
-  ARROW_ASSIGN_OR_RAISE(const std::string layout, params["json_format"].Text());
-  json.detects_socrata = json.pointer.empty() &&
-                         (layout.empty() ? !FormatNamed(file_format) : SameName(layout, "auto"));
+  const std::string layout = params["json_format"].Text();
+  json.detects_socrata =
+      json.pointer.empty() && (layout.empty() ? !has_format : SameName(layout, "auto"));
   return json;
 }
 
 /// Reads the settings that add columns to those of the files, or declare their types.
-arrow::Status ParseSourceColumns(const Setting& dataset, SourceSpec& source) {
-  ARROW_ASSIGN_OR_RAISE(source.columns, ParseColumnSpecs(dataset["columns"]));
+void ParseSourceColumns(const Setting& dataset, SourceSpec& source) {
+  source.columns = ParseColumnSpecs(dataset["columns"]);
   std::vector<std::string>& metadata = source.metadata_columns;
   for (const std::string_view name : {kLastModifiedColumn, kLocationColumn, kSizeColumn}) {
-    ARROW_ASSIGN_OR_RAISE(const bool enabled, dataset["metadata"][name].Enabled(false));
-    if (enabled) metadata.emplace_back(name);
+    if (dataset["metadata"][name].Enabled(false)) metadata.emplace_back(name);
   }
   for (const char* key : {"time_column", "time_partition_column"}) {
-    ARROW_ASSIGN_OR_RAISE(const std::string name, dataset[key].Text());
+    const std::string name = dataset[key].Text();
     source.wants_last_modified |= name == kLastModifiedAlias;
     if (name == kLastModifiedColumn && std::ranges::count(metadata, name) == 0)
       metadata.insert(metadata.begin(), name);
   }
-  return arrow::Status::OK();
 }
 
 /// Collects the settings in `params` for the object stores that hold the data or the indexes of
 /// `source`. Each store checks its own values.
-arrow::Result<StorageOptions> ParseStorageOptions(const Setting& params, const SourceSpec& source) {
+StorageOptions ParseStorageOptions(const Setting& params, const SourceSpec& source) {
   StorageOptions options;
   for (const Scheme& scheme : AllSchemes()) {
     const bool is_used =
@@ -114,42 +105,39 @@ arrow::Result<StorageOptions> ParseStorageOptions(const Setting& params, const S
     for (const std::string_view name : scheme.settings) {
       const Setting& setting = params[name];
       // The secrets of a store that the dataset does not use may be missing.
-      if (!setting.present() || (!is_used && !setting.Text().ok())) continue;
-      ARROW_ASSIGN_OR_RAISE(std::string value, setting.Text());
+      if (!setting.present() || (!is_used && !setting.TryText().ok())) continue;
+      std::string value = setting.Text();
       const arrow::Status checked = scheme.check_setting(name, value);
       if (is_used ? !checked.ok() : checked.IsNotImplemented())
-        return setting.Error(checked.message());
+        setting.Fail("{}", checked.message());
       if (is_used) options.emplace(name, std::move(value));
     }
   }
   return options;
 }
 
-arrow::Result<SourceSpec> ParseSource(const Setting& dataset) {
-  SourceSpec source;
-  ARROW_ASSIGN_OR_RAISE(source.path, ParseFrom(dataset["from"]));
+SourceSpec ParseSource(const Setting& dataset) {
+  SourceSpec source{.path = ParseFrom(dataset["from"])};
   const Setting& params = dataset["params"];
   std::string keys(kParamKeys);
   for (const Scheme& scheme : AllSchemes()) {
     for (const std::string_view name : scheme.settings) keys.append(" ").append(name);
   }
-  ARROW_RETURN_NOT_OK(params.ExpectKeys(keys));
+  params.ExpectKeys(keys);
 
-  ARROW_ASSIGN_OR_RAISE(
-      const std::string format,
-      params["file_format"].Choice("auto parquet csv tsv json jsonl ndjson ldjson"));
-  source.format = FormatNamed(format);
-  ARROW_ASSIGN_OR_RAISE(source.extension, params["file_extension"].Text());
+  source.format =
+      FormatNamed(params["file_format"].Choice("auto parquet csv tsv json jsonl ndjson ldjson"));
+  source.extension = params["file_extension"].Text();
   if (!source.extension.empty() && !source.extension.starts_with('.')) {
     source.extension.insert(0, ".");
   }
-  ARROW_RETURN_NOT_OK(params["file_compression_type"].Choice("gzip zstd uncompressed"));
-  ARROW_ASSIGN_OR_RAISE(source.hive_partitioning, params["hive_partitioning_enabled"].Bool(false));
-  ARROW_ASSIGN_OR_RAISE(source.csv, ParseCsvOptions(params));
-  ARROW_ASSIGN_OR_RAISE(source.json, ParseJsonSpec(params, format));
-  ARROW_RETURN_NOT_OK(ParseSourceColumns(dataset, source));
-  ARROW_ASSIGN_OR_RAISE(source.index_dir, params["index_dir"].Text());
-  ARROW_ASSIGN_OR_RAISE(source.storage_options, ParseStorageOptions(params, source));
+  params["file_compression_type"].Choice("gzip zstd uncompressed");
+  source.hive_partitioning = params["hive_partitioning_enabled"].Bool(false);
+  source.csv = ParseCsvOptions(params);
+  source.json = ParseJsonSpec(params, source.format.has_value());
+  ParseSourceColumns(dataset, source);
+  source.index_dir = params["index_dir"].Text();
+  source.storage_options = ParseStorageOptions(params, source);
   return source;
 }
 
@@ -159,30 +147,26 @@ std::span<const Setting> OneOrMany(const Setting& setting) {
   return {&setting, setting.present() ? 1U : 0U};
 }
 
-arrow::Result<std::vector<std::string>> ParseColumns(const Setting& setting) {
-  std::vector<std::string> columns;
-  for (const Setting& item : OneOrMany(setting)) {
-    ARROW_ASSIGN_OR_RAISE(const std::string text, item.Text());
-    ARROW_ASSIGN_OR_RAISE(const auto names, At(item.Label(), ParseColumnReference(text)));
-    columns.insert(columns.end(), names.begin(), names.end());
-  }
-  return columns;
+/// Returns the columns that the key of a map's entry names.
+std::vector<std::string> ColumnsOfKey(const Setting& entry) {
+  const auto columns = At(entry.place, ParseColumnReference(entry.key));
+  entry.reading->Check(columns.status());
+  return columns.ValueOr(std::vector<std::string>());
 }
 
 /// Adds the indexes of one entry of `indexes`.
-arrow::Status AddIndexes(const Setting& entry, bool hash_index, TableOptions& table) {
-  ARROW_ASSIGN_OR_RAISE(const auto columns, At(entry.place, ParseColumnReference(entry.key)));
+void AddIndexes(const Setting& entry, bool hash_index, TableOptions& table) {
+  const std::vector<std::string> columns = ColumnsOfKey(entry);
   std::string choices = "enabled unique";
   for (const IndexKind* kind : AllIndexKinds()) choices += fmt::format(" {}", kind->name);
-  if (!entry.present()) return entry.Error("say enabled, unique, or a kind of index");
+  if (!entry.present()) entry.Fail("say enabled, unique, or a kind of index");
 
   for (const Setting& item : OneOrMany(entry)) {
-    ARROW_ASSIGN_OR_RAISE(const std::string choice, item.Choice(choices));
+    const std::string choice = item.Choice(choices);
     const bool unique = choice == "unique";
-    const IndexKind* kind = &DefaultIndexKind();
-    if (!unique && choice != "enabled") {
-      ARROW_ASSIGN_OR_RAISE(kind, At(item.Label(), FindIndexKind(choice)));
-    }
+    const IndexKind* kind =
+        unique || choice == "enabled" ? &DefaultIndexKind() : item.Take(FindIndexKind(choice));
+    if (kind == nullptr) return;
     if (kind->finds_keys && !unique && !hash_index) continue;
     if (kind->finds_keys && std::ranges::equal(columns, table.primary_key, SameName)) continue;
     const auto same = std::ranges::find_if(table.indexes, [&](const IndexOptions& other) {
@@ -195,89 +179,131 @@ arrow::Status AddIndexes(const Setting& entry, bool hash_index, TableOptions& ta
           {.columns = columns, .kind = std::string(kind->name), .unique = unique});
     }
   }
-  return arrow::Status::OK();
 }
 
-arrow::Result<std::optional<ConflictRule>> ParseOnConflict(const Setting& on_conflict) {
-  ARROW_RETURN_NOT_OK(on_conflict.Expect(Setting::kMap));
-  if (on_conflict.children.empty()) return std::nullopt;
+std::optional<ConflictRule> ParseOnConflict(const Setting& on_conflict) {
   ConflictRule rule;
-  for (const Setting& entry : on_conflict.children) {
-    ARROW_ASSIGN_OR_RAISE(rule.keys.emplace_back(),
-                          At(entry.place, ParseColumnReference(entry.key)));
-    ARROW_ASSIGN_OR_RAISE(const std::string action,
-                          entry.Choice("upsert drop upsert_dedup upsert_dedup_by_row_id"));
-    if (action.empty()) return entry.Error("say upsert or drop");
-    rule.keep_last = action != "drop";
+  for (const Setting& entry : on_conflict.Expect(Setting::kMap)) {
+    rule.keys.push_back(ColumnsOfKey(entry));
+    if (!entry.present()) entry.Fail("say upsert or drop");
+    rule.keep_last = entry.Choice("upsert drop upsert_dedup upsert_dedup_by_row_id") != "drop";
     if (rule.keep_last && on_conflict.children.size() > 1)
-      return on_conflict.Error("several keys may have a rule only if each rule is drop");
+      on_conflict.Fail("several keys may have a rule only if each rule is drop");
   }
-  return rule;
+  return rule.keys.empty() ? std::nullopt : std::optional(rule);
 }
 
-arrow::Status WarnOfUnusedSettings(const Setting& acceleration, const SettingWarner& warn) {
-  ARROW_ASSIGN_OR_RAISE(const std::string engine, acceleration["engine"].Text());
-  if (engine.empty() || SameName(engine, "arrow")) {
-    return acceleration["params"].ExpectKeys("hash_index sort_columns");
-  }
-  warn(acceleration["engine"],
-       fmt::format("the engine \"{}\" is not available; its datasets are held in memory as Arrow",
-                   engine));
-  return arrow::Status::OK();
-}
-
-void WarnOfSearchSettings(const Setting& dataset, const SettingWarner& warn) {
-  const auto check = [&](const Setting& owner) {
-    for (const char* key : {"embeddings", "vectors", "full_text_search"}) {
-      if (owner[key].present())
-        warn(owner[key], fmt::format("{} has no effect here, and adds no columns", key));
-    }
-  };
-  check(dataset);
-  std::ranges::for_each(dataset["columns"].children, check);
-}
-
-arrow::Status ParseAcceleration(const Setting& dataset, const SettingWarner& warn,
-                                DatasetSpec& spec) {
+void ParseAcceleration(const Setting& dataset, DatasetSpec& spec) {
   const Setting& acceleration = dataset["acceleration"];
-  ARROW_RETURN_NOT_OK(WarnOfUnusedSettings(acceleration, warn));
-  const Setting& inner = acceleration["params"]["hash_index"];
-  ARROW_ASSIGN_OR_RAISE(const bool hash_index,
-                        (inner.present() ? inner : dataset["params"]["hash_index"]).Enabled(true));
-
-  ARROW_ASSIGN_OR_RAISE(spec.load.table.primary_key, ParseColumns(acceleration["primary_key"]));
-  ARROW_RETURN_NOT_OK(acceleration["indexes"].Expect(Setting::kMap));
-  for (const Setting& entry : acceleration["indexes"].children) {
-    ARROW_RETURN_NOT_OK(AddIndexes(entry, hash_index, spec.load.table));
+  const std::string engine = acceleration["engine"].Text();
+  if (engine.empty() || SameName(engine, "arrow")) {
+    acceleration["params"].ExpectKeys("hash_index sort_columns");
+  } else {
+    acceleration["engine"].Warn(fmt::format(
+        "the engine \"{}\" is not available; its datasets are held in memory as Arrow", engine));
   }
-  ARROW_ASSIGN_OR_RAISE(spec.load.on_conflict, ParseOnConflict(acceleration["on_conflict"]));
-  return acceleration["refresh_sql"].Query().Value(&spec.refresh_sql);
+  const Setting& inner = acceleration["params"]["hash_index"];
+  const bool hash_index = (inner.present() ? inner : dataset["params"]["hash_index"]).Enabled(true);
+
+  TableOptions& table = spec.load.table;
+  for (const Setting& item : OneOrMany(acceleration["primary_key"]))
+    std::ranges::move(item.Take(ParseColumnReference(item.Text())),
+                      std::back_inserter(table.primary_key));
+  for (const Setting& entry : acceleration["indexes"].Expect(Setting::kMap))
+    AddIndexes(entry, hash_index, table);
+  spec.load.on_conflict = ParseOnConflict(acceleration["on_conflict"]);
+  spec.refresh_sql = acceleration["refresh_sql"].Query();
+}
+
+std::optional<RefreshSpec::Duration> ParseInterval(const Setting& setting) {
+  const auto time = ParseDuration(setting.Text());
+  if (setting.present() && !time)
+    setting.Fail("expected a time, such as 500ms, 10s, 5m, 1h, 7d or 2w");
+  return time;
+}
+
+/// Parses a span of time that is measured on the dataset's time_column.
+std::optional<RefreshSpec::Duration> ParsePeriod(const Setting& setting,
+                                                 const RefreshSpec& refresh) {
+  if (setting.present() && refresh.time_column.empty())
+    setting.Fail("the dataset needs a time_column");
+  return ParseInterval(setting);
+}
+
+RefreshMode ParseRefreshMode(const Setting& written, const RefreshSpec& refresh) {
+  const std::string mode = written.Choice("full append changes caching snapshot");
+  if (mode.empty() || mode == "full") return RefreshMode::kFull;
+  if (mode != "append") written.Fail("\"{}\" is not supported; use full or append", mode);
+  if (refresh.time_column.empty()) {
+    written.Fail(
+        "append needs the dataset's time_column; set it to _last_modified to append each new file");
+  }
+  return RefreshMode::kAppend;
+}
+
+/// Parses the settings for refresh and retention that only an accelerated dataset has.
+void ParseRefresh(const Setting& dataset, RefreshSpec& refresh) {
+  // How often the files of a dataset with `file_watcher: enabled` are listed.
+  constexpr RefreshSpec::Duration kWatchInterval = std::chrono::seconds(1);
+  if (dataset["params"]["file_watcher"].Enabled(false))
+    refresh.check_interval =
+        std::min(refresh.check_interval.value_or(kWatchInterval), kWatchInterval);
+  refresh.skips_unchanged = dataset["params"]["refresh_skip"].Enabled(true);
+  const std::string on_change = dataset["on_schema_change"].Choice(
+      "block fail append_new_columns sync_all_columns drop_and_recreate");
+  refresh.keeps_columns = !on_change.empty() && on_change != "drop_and_recreate";
+
+  refresh.time_column = dataset["time_column"].Text();
+  const std::string format = dataset["time_format"].Choice(
+      "timestamp timestamptz unix_seconds unix_millis unix_nanos iso8601 date");
+  if (format == "unix_seconds") refresh.ticks_per_second = 1;
+  if (format == "unix_millis") refresh.ticks_per_second = 1000;
+  if (format == "unix_nanos") refresh.ticks_per_second = 1'000'000'000;
+
+  const Setting& acceleration = dataset["acceleration"];
+  refresh.mode = ParseRefreshMode(acceleration["refresh_mode"], refresh);
+  refresh.append_overlap = ParseInterval(acceleration["refresh_append_overlap"]);
+  refresh.data_window = ParsePeriod(acceleration["refresh_data_window"], refresh);
+
+  if (!acceleration["retention_check_enabled"].Bool(false)) return;
+  refresh.retention_sql = acceleration["retention_sql"].Query();
+  if (refresh.retention_sql.empty()) acceleration.Require("retention_period");
+  refresh.retention_period = ParsePeriod(acceleration["retention_period"], refresh);
+  if (const auto every = ParseInterval(acceleration["retention_check_interval"]))
+    refresh.retention_check_interval = *every;
+}
+
+/// `owner` is a dataset or one of its columns.
+void WarnOfSearchSettings(const Setting& owner) {
+  for (const char* key : {"embeddings", "vectors", "full_text_search"}) {
+    if (owner[key].present())
+      owner[key].Warn(fmt::format("{} has no effect here, and adds no columns", key));
+  }
 }
 
 }  // namespace
 
-arrow::Result<DatasetSpec> ParseDataset(const Setting& dataset, const SettingWarner& warn) {
-  ARROW_RETURN_NOT_OK(dataset.ExpectKeys(kDatasetKeys));
-  ARROW_RETURN_NOT_OK(dataset.Require("name"));
-  ARROW_RETURN_NOT_OK(dataset.Require("from"));
-  DatasetSpec spec{.place = dataset.place, .from = dataset["from"].scalar};
-  ARROW_ASSIGN_OR_RAISE(spec.name, dataset["name"].Name());
-  ARROW_ASSIGN_OR_RAISE(spec.source, ParseSource(dataset));
+DatasetSpec ParseDataset(const Setting& dataset) {
+  dataset.ExpectKeys(kDatasetKeys);
+  const Setting& name = dataset.Require("name");
+  DatasetSpec spec{.place = dataset.place, .from = dataset.Require("from").scalar};
+  spec.name = name.Take(ParsePodName(name.Text()));
+  spec.source = ParseSource(dataset);
 
   // `mode` is the older name of `access`.
-  ARROW_ASSIGN_OR_RAISE(const std::string rights,
-                        dataset.Either("access", "mode").Choice("read read_write"));
-  if (rights != "read_write") {
+  if (dataset.Either("access", "mode").Choice("read read_write") != "read_write") {
     spec.load.read_only_reason = "it is a read-only dataset; set \"access: read_write\" in the pod";
   }
 
   const Setting& acceleration = dataset["acceleration"];
-  ARROW_RETURN_NOT_OK(acceleration.ExpectKeys(kAccelerationKeys));
-  ARROW_ASSIGN_OR_RAISE(spec.accelerated, acceleration["enabled"].Bool(acceleration.present()));
-  if (spec.accelerated) ARROW_RETURN_NOT_OK(ParseAcceleration(dataset, warn, spec));
-  ARROW_ASSIGN_OR_RAISE(spec.refresh, ParseRefresh(dataset, spec.accelerated));
-  ARROW_RETURN_NOT_OK(RefuseDatasetSettings(dataset, spec));
-  WarnOfSearchSettings(dataset, warn);
+  acceleration.ExpectKeys(kAccelerationKeys);
+  spec.accelerated = acceleration["enabled"].Bool(acceleration.present());
+  if (spec.accelerated) ParseAcceleration(dataset, spec);
+  spec.refresh.check_interval = ParseInterval(acceleration["refresh_check_interval"]);
+  if (spec.accelerated) ParseRefresh(dataset, spec.refresh);
+  RefuseDatasetSettings(dataset, spec);
+  WarnOfSearchSettings(dataset);
+  std::ranges::for_each(dataset["columns"].children, WarnOfSearchSettings);
   return spec;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include <arrow/result.h>
 
@@ -14,5 +15,8 @@ namespace hayfork {
 /// the files that it refers to. It touches no data file. The caller must pass errors and warnings
 /// through `secrets.Redact`.
 arrow::Result<PodSpec> ParsePod(FileSystem& files, const std::string& path, Secrets& secrets);
+
+/// Parses `key`, `key:ro` or `key:rw`. No error quotes the text.
+arrow::Result<ApiKey> ParseApiKey(std::string_view text);
 
 }  // namespace hayfork

@@ -3,16 +3,14 @@
 
 #pragma once
 
-#include <arrow/status.h>
-
 #include "pod/setting.h"
 #include "pod/spec.h"
 
 namespace hayfork {
 
 /// Checks one item of `datasets`. `spec` is what was parsed from it.
-arrow::Status RefuseDatasetSettings(const Setting& dataset, const DatasetSpec& spec);
+void RefuseDatasetSettings(const Setting& dataset, const DatasetSpec& spec);
 
-arrow::Status RefuseViewSettings(const Setting& view);
+void RefuseViewSettings(const Setting& view);
 
 }  // namespace hayfork

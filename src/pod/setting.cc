@@ -1,26 +1,31 @@
 #include "pod/setting.h"
 
 #include <algorithm>
-#include <set>
 
+#include <fmt/ranges.h>
 #include <yaml-cpp/depthguard.h>
 #include <yaml-cpp/yaml.h>
 
-#include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/base/names.h"
 
 namespace hayfork {
 namespace {
 
+arrow::Status WrongKind(Setting::Kind expected) {
+  if (expected == Setting::kScalar) return Invalid("expected a single value");
+  if (expected == Setting::kMap) return Invalid("expected \"key: value\" entries");
+  return Invalid("expected a list, with \"- \" before each item");
+}
+
 /// Copies yaml-cpp's graph, in which aliases may repeat a node or lead back to it, into a tree.
 class TreeBuilder {
  public:
-  TreeBuilder(const std::string& file, Secrets& secrets) : file_(file), secrets_(secrets) {}
+  TreeBuilder(const std::string& file, PodReading& reading) : file_(file), reading_(reading) {}
 
   arrow::Result<Setting> Build(const YAML::Node& node, const std::string& key,
                                const YAML::Mark& mark, int depth) {
-    Setting setting{.key = key, .place = Place(mark), .secrets = &secrets_};
+    Setting setting{.key = key, .place = Place(mark), .reading = &reading_};
     if (depth > kMaxDepth) return TooDeep(mark);
     bytes_ += std::ssize(key) + (node.IsScalar() ? std::ssize(node.Scalar()) : 0);
     if (++count_ > kMaxSettings || bytes_ > kMaxBytes) {
@@ -34,8 +39,8 @@ class TreeBuilder {
     } else if (node.IsSequence()) {
       setting.kind = Setting::kList;
       for (const YAML::Node& item : node) {
-        ARROW_ASSIGN_OR_RAISE(Setting child, Build(item, key, item.Mark(), depth + 1));
-        setting.children.push_back(std::move(child));
+        ARROW_ASSIGN_OR_RAISE(setting.children.emplace_back(),
+                              Build(item, key, item.Mark(), depth + 1));
       }
     } else if (node.IsMap()) {
       setting.kind = Setting::kMap;
@@ -74,7 +79,7 @@ class TreeBuilder {
     for (const auto& entry : map) {
       const std::string key = KeyText(entry.first);
       ARROW_ASSIGN_OR_RAISE(Setting child, Build(entry.second, key, entry.first.Mark(), depth + 1));
-      if (!keys.insert(key).second) return child.Error("the key is given twice");
+      if (!keys.insert(key).second) return At(child.Label(), Invalid("the key is given twice"));
       if (key != "<<") {
         entries.push_back(std::move(child));
       } else if (child.kind == Setting::kList) {
@@ -84,7 +89,8 @@ class TreeBuilder {
       }
     }
     for (Setting& other : merged) {
-      ARROW_RETURN_NOT_OK(other.Expect(Setting::kMap));
+      if (other.present() && other.kind != Setting::kMap)
+        return At(other.Label(), WrongKind(Setting::kMap));
       for (Setting& entry : other.children) {
         if (keys.insert(entry.key).second) entries.push_back(std::move(entry));
       }
@@ -93,7 +99,7 @@ class TreeBuilder {
   }
 
   const std::string& file_;
-  Secrets& secrets_;
+  PodReading& reading_;
   int count_ = 0;
   int64_t bytes_ = 0;
 };
@@ -126,8 +132,8 @@ std::vector<std::string> SplitWords(std::string_view text) {
 }
 
 arrow::Result<Setting> Setting::Parse(const std::string& yaml, const std::string& file,
-                                      Secrets& secrets) {
-  TreeBuilder builder(file, secrets);
+                                      PodReading& reading) {
+  TreeBuilder builder(file, reading);
   try {
     std::vector<YAML::Node> documents = YAML::LoadAll(yaml);
     const auto has_content = [](const YAML::Node& node) { return !node.IsNull(); };
@@ -147,69 +153,59 @@ arrow::Result<Setting> Setting::Parse(const std::string& yaml, const std::string
 }
 
 const Setting& Setting::operator[](std::string_view name) const {
-  static const Setting absent;
   const auto found = std::ranges::find(children, name, &Setting::key);
-  return kind == kMap && found != children.end() ? *found : absent;
+  return kind == kMap && found != children.end() ? *found : reading->absent;
 }
 
-arrow::Status Setting::Expect(Kind expected) const {
-  if (kind == kAbsent || kind == expected) return arrow::Status::OK();
-  if (expected == kScalar) return Error("expected a single value");
-  return Error(expected == kList ? "expected a list, with \"- \" before each item"
-                                 : "expected \"key: value\" entries");
+std::span<const Setting> Setting::Expect(Kind expected) const {
+  if (kind == kAbsent || kind == expected) return children;
+  Check(WrongKind(expected));
+  return {};
 }
 
-arrow::Status Setting::ExpectKeys(std::string_view known) const {
-  ARROW_RETURN_NOT_OK(Expect(kMap));
+void Setting::ExpectKeys(std::string_view known) const {
   const std::vector<std::string> names = SplitWords(known);
-  for (const Setting& entry : children) {
-    if (std::ranges::find(names, entry.key) != names.end()) continue;
-    return Invalid("{}: unknown key \"{}\"{}{}", entry.place, entry.key,
-                   key.empty() ? "" : " in " + key, DidYouMean(entry.key, names));
+  for (const Setting& entry : Expect(kMap)) {
+    if (!reading->error.ok() || std::ranges::count(names, entry.key) > 0) continue;
+    reading->error = Invalid("{}: unknown key \"{}\"{}{}", entry.place, entry.key,
+                             key.empty() ? "" : " in " + key, DidYouMean(entry.key, names));
   }
-  return arrow::Status::OK();
 }
 
-arrow::Status Setting::Require(std::string_view name) const {
-  if ((*this)[name].present()) return arrow::Status::OK();
-  return Error(fmt::format("\"{}\" is missing", name));
+const Setting& Setting::Require(std::string_view name) const {
+  if (!(*this)[name].present()) Fail("\"{}\" is missing", name);
+  return (*this)[name];
 }
 
-arrow::Result<std::string> Setting::Text() const {
-  if (!present()) return std::string();
-  ARROW_RETURN_NOT_OK(Expect(kScalar));
-  return At(Label(), secrets->Expand(scalar));
+arrow::Result<std::string> Setting::TryText() const {
+  if (!present() || !reading->error.ok()) return std::string();
+  if (kind != kScalar) return WrongKind(kScalar);
+  return reading->secrets.Expand(scalar);
 }
 
-arrow::Result<PodName> Setting::Name() const {
-  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
-  return At(Label(), ParsePodName(text));
-}
-
-arrow::Result<std::string> Setting::Query() const {
-  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
-  return present() ? At(Label(), SingleQuery(text)) : text;
-}
-
-arrow::Result<bool> Setting::Switch(std::string_view choices, bool if_absent) const {
-  ARROW_ASSIGN_OR_RAISE(const std::string choice, Choice(choices));
-  return present() ? choices.starts_with(choice) : if_absent;
-}
-
-arrow::Result<std::string> Setting::Choice(std::string_view choices) const {
-  if (!present()) return std::string();
-  ARROW_ASSIGN_OR_RAISE(const std::string text, Text());
+std::string Setting::Choice(std::string_view choices) const {
+  const std::string text = Text();
   const std::vector<std::string> words = SplitWords(choices);
   for (const std::string& word : words) {
     if (SameName(word, text)) return word;
   }
-  return Error(fmt::format("\"{}\" is not one of {}", text, fmt::join(words, ", ")));
+  if (present()) Fail("\"{}\" is not one of {}", text, fmt::join(words, ", "));
+  return "";
 }
 
-std::string Setting::Label() const { return key.empty() ? place : place + ": " + key; }
+bool Setting::IsAbsentOr(std::string_view choices) const {
+  const std::string text = TryText().ValueOr("");
+  return !present() || std::ranges::any_of(SplitWords(choices), [&](const std::string& word) {
+    return SameName(word, text);
+  });
+}
 
-arrow::Status Setting::Error(std::string_view message) const {
-  return Invalid("{}: {}", Label(), message);
+void Setting::Check(const arrow::Status& status) const {
+  if (!status.ok()) reading->Check(At(Label(), status));
+}
+
+void Setting::Warn(const std::string& message) const {
+  if (reading->warned.insert(message).second) reading->warnings.push_back(place + ": " + message);
 }
 
 }  // namespace hayfork

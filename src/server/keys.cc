@@ -8,7 +8,7 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "pod/api_keys.h"
+#include "pod/parse_pod.h"
 #include "server/outcome.h"
 
 namespace hayfork {
