@@ -13,6 +13,7 @@
 #include "core/storage/path.h"
 #include "engine/erase/emptied_partitions.h"
 #include "engine/erase/file_editor.h"
+#include "engine/erase/side_files.h"
 #include "engine/internals.h"
 #include "sql/text/text_table.h"
 
@@ -83,16 +84,12 @@ class Erasure {
     ARROW_ASSIGN_OR_RAISE(const std::vector<FileEdit> edits,
                           PlanFileEdits(std::move(found), &erased, *context_));
     erased_.insert(erased.begin(), erased.end());
-    SideFiles side_files(table_->layout().storage(), table_->root(), *context_);
-    for (const FileEdit& edit : edits) {
-      ARROW_RETURN_NOT_OK(side_files.FindSummaries(edit.real_path));
-      ARROW_RETURN_NOT_OK(side_files.FindSummaries(edit.listed.path));
-    }
-    for (const std::string& summary : side_files.stale_summaries()) {
+    ARROW_ASSIGN_OR_RAISE(const auto summaries, FindStaleSummaries(*table_, edits, *context_));
+    for (const std::string& summary : summaries) {
       if (options_.dry_run) context_->Warn(fmt::format("would remove \"{}\"", summary));
     }
-    FileEditor editor(table_->layout().storage(), table_->root(), erased, side_files, *context_);
-    if (!options_.dry_run) ARROW_RETURN_NOT_OK(editor.TidyUp(table_->layout().files()));
+    if (!options_.dry_run) ARROW_RETURN_NOT_OK(RemoveAbandonedCopies(*table_));
+    FileEditor editor(table_->layout().storage(), erased, summaries, *context_);
     arrow::Status outcome;
     for (const FileEdit& edit : edits) {
       const arrow::Status status = options_.dry_run ? arrow::Status::OK() : editor.Apply(edit);

@@ -1,8 +1,5 @@
 #include "engine/erase/file_editor.h"
 
-#include <set>
-#include <utility>
-
 #include "core/parquet/rewrite/file_copy.h"
 #include "core/storage/links.h"
 #include "core/storage/path.h"
@@ -10,19 +7,20 @@
 #include "core/storage/wait_for_lock.h"
 #include "engine/erase/emptied_partitions.h"
 #include "engine/erase/object_lease.h"
+#include "engine/erase/side_files.h"
 
 namespace hayfork {
 
-arrow::Status FileEditor::TidyUp(std::span<const FileInfo> table) {
-  if (IsRemotePath(root_)) return arrow::Status::OK();
+arrow::Status RemoveAbandonedCopies(const FolderTable& table) {
+  if (IsRemotePath(table.root())) return arrow::Status::OK();
   std::set<std::string, std::less<>> folders;
   LinkFollower links;
-  for (const FileInfo& file : table) {
+  for (const FileInfo& file : table.layout().files()) {
     if (const auto others = links.OtherPaths(file.path); !others.empty()) {
       folders.emplace(ParentPath(others.back()));
     }
     std::string_view folder = ParentPath(file.path);
-    while (folders.emplace(folder).second && folder.size() > root_.size()) {
+    while (folders.emplace(folder).second && folder.size() > table.root().size()) {
       folder = ParentPath(folder);
     }
   }
@@ -46,10 +44,7 @@ arrow::Status FileEditor::Apply(const FileEdit& edit) {
 }
 
 arrow::Status FileEditor::PrepareChange(const FileEdit& edit, InputFile& old) {
-  ARROW_RETURN_NOT_OK(side_files_.RemoveFor(edit.real_path));
-  if (edit.listed.path != edit.real_path) {
-    ARROW_RETURN_NOT_OK(side_files_.RemoveFor(edit.listed.path));
-  }
+  ARROW_RETURN_NOT_OK(RemoveSideFiles(files_, edit, std::exchange(summaries_, {}), context_));
   if (IsRemotePath(edit.real_path)) return old.CheckUnchanged(context_.counters);
   ARROW_ASSIGN_OR_RAISE(const FileInfo now, files_.Stat(edit.real_path, context_.counters));
   return now.identity == edit.listed.identity ? arrow::Status::OK() : ChangedFile(edit.listed.path);

@@ -2,23 +2,26 @@
 
 #pragma once
 
+#include <set>
+#include <string>
+#include <utility>
+
 #include <arrow/status.h>
 
 #include "engine/erase/file_edits.h"
-#include "engine/erase/side_files.h"
 
 namespace hayfork {
 
+/// Removes what killed erasures left in the folders of the table's files.
+arrow::Status RemoveAbandonedCopies(const FolderTable& table);
+
 class FileEditor {
  public:
-  /// The arguments must outlive this. `root` is as in FileSet, and `erased` as PlanFileEdits
-  /// leaves it.
-  FileEditor(FileSystem& files, const std::string& root, const Categories& erased,
-             SideFiles& side_files, const ReadContext& context)
-      : files_(files), root_(root), erased_(erased), side_files_(side_files), context_(context) {}
-
-  /// Removes what killed erasures left in the folders of the table's files.
-  arrow::Status TidyUp(std::span<const FileInfo> table);
+  /// The references must outlive this. `erased` is as PlanFileEdits leaves it. The stale
+  /// `summaries` are removed just before the first file changes.
+  FileEditor(FileSystem& files, const Categories& erased, std::set<std::string> summaries,
+             const ReadContext& context)
+      : files_(files), erased_(erased), summaries_(std::move(summaries)), context_(context) {}
 
   /// Rewrites or removes a file. If the file is no longer the one that was searched, this leaves it
   /// alone and fails with an error for which IsChangedFile holds.
@@ -32,9 +35,8 @@ class FileEditor {
   arrow::Status PrepareChange(const FileEdit& edit, InputFile& old);
 
   FileSystem& files_;
-  const std::string& root_;
   const Categories& erased_;
-  SideFiles& side_files_;
+  std::set<std::string> summaries_;
   const ReadContext& context_;
 };
 

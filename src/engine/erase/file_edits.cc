@@ -46,11 +46,13 @@ class EditPlanner {
     ARROW_RETURN_NOT_OK(CheckNamesAgree());
     FindEmptiedPartitions();
     ARROW_RETURN_NOT_OK(FindStaleCategories(*erased));
-    if (!IsRemotePath(root_)) ARROW_RETURN_NOT_OK(CheckLocalFiles());
 
     std::vector<FileEdit> edits;
     edits.reserve(edits_.size());
-    for (auto& [path, edit] : edits_) edits.push_back(std::move(edit));
+    for (auto& [path, edit] : edits_) {
+      if (!IsRemotePath(root_)) ARROW_RETURN_NOT_OK(CheckLocalFile(path));
+      edits.push_back(std::move(edit));
+    }
     // Files without matching rows go first. A second run could not find them without the others.
     std::ranges::stable_partition(edits,
                                   [](const auto& edit) { return edit.dropped.count() == 0; });
@@ -233,17 +235,6 @@ class EditPlanner {
     const std::string folder(ParentPath(path));
     return access(folder.c_str(), W_OK) == 0 ? arrow::Status::OK()
                                              : SystemError("write in", folder);
-  }
-
-  arrow::Status CheckLocalFiles() {
-    std::vector<std::string> targets;
-    for (const auto& [path, edit] : edits_) {
-      ARROW_RETURN_NOT_OK(CheckLocalFile(path));
-      if (path != edit.listed.path) targets.push_back(path);
-    }
-    if (targets.empty()) return arrow::Status::OK();
-    // A link may lead into a lake table, which a listing refuses.
-    return ListFileSet(layout_.storage(), targets, {}, context_.counters).status();
   }
 
   FoundRows found_;

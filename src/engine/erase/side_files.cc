@@ -1,6 +1,6 @@
 #include "engine/erase/side_files.h"
 
-#include <utility>
+#include <map>
 
 #include "core/parquet/rewrite/footer_fields.h"
 #include "core/parquet/rewrite/thrift_struct.h"
@@ -9,23 +9,27 @@
 #include "core/storage/path.h"
 
 namespace hayfork {
+namespace {
 
-arrow::Status SideFiles::RemoveChecksum(const std::string& path) {
+arrow::Status RemoveChecksum(FileSystem& files, const std::string& path, IoCounters& counters) {
   const std::string checksum = JoinPath(ParentPath(path), fmt::format(".{}.crc", BaseName(path)));
-  ARROW_ASSIGN_OR_RAISE(const FileInfo found, files_.Stat(checksum, context_.counters));
+  ARROW_ASSIGN_OR_RAISE(const FileInfo found, files.Stat(checksum, counters));
   if (found.type != FileInfo::kFile) return arrow::Status::OK();
-  return files_.Remove(checksum, context_.counters);
+  return files.Remove(checksum, counters);
 }
 
-arrow::Result<std::set<std::string>> SideFiles::ReadSummary(const std::string& path) {
+/// Returns the paths that a `_metadata` file names, relative to its folder. A row group without a
+/// path gives "".
+arrow::Result<std::set<std::string>> ReadSummary(FileSystem& files, const std::string& path,
+                                                 IoCounters& counters) {
   std::set<std::string> named;
-  const auto found = files_.Stat(path, context_.counters);
+  const auto found = files.Stat(path, counters);
   // Rights on S3 may end at the table's prefix.
   if (IsAccessDenied(found.status())) return named;
   ARROW_RETURN_NOT_OK(found);
   if (found->type != FileInfo::kFile) return named;
-  ARROW_ASSIGN_OR_RAISE(const auto file, files_.Open(*found, context_.counters));
-  const auto footer = pq::ReadFooterStruct(*file, context_.counters);
+  ARROW_ASSIGN_OR_RAISE(const auto file, files.Open(*found, counters));
+  const auto footer = pq::ReadFooterStruct(*file, counters);
   // Other tools use the same name for files of other formats.
   if (footer.status().IsInvalid()) return named;
   ARROW_RETURN_NOT_OK(footer);
@@ -37,36 +41,49 @@ arrow::Result<std::set<std::string>> SideFiles::ReadSummary(const std::string& p
   return named;
 }
 
-arrow::Status SideFiles::FindSummaries(const std::string& path) {
-  for (std::string_view folder = ParentPath(path); !folder.empty(); folder = ParentPath(folder)) {
-    const std::string summary = JoinPath(folder, "_metadata");
-    if (!summaries_.contains(summary)) {
-      ARROW_ASSIGN_OR_RAISE(summaries_[summary], ReadSummary(summary));
-    }
-    const std::set<std::string>& named = summaries_[summary];
-    const bool names_file = named.contains(path.substr(JoinPath(folder, "").size()));
-    if (!names_file && !named.contains("")) continue;
-    const std::string real_folder = RealPath(std::string(folder));
-    if (IsWithin(real_folder, RealPath(root_))) {
-      stale_.insert(JoinPath(real_folder, "_metadata"));
-    } else if (names_file) {
-      return Invalid(
-          "\"{}\" holds statistics of \"{}\", but lies outside the path; remove it, or give its "
-          "folder as the path",
-          summary, path);
+}  // namespace
+
+arrow::Result<std::set<std::string>> FindStaleSummaries(const FolderTable& table,
+                                                        std::span<const FileEdit> edits,
+                                                        const ReadContext& context) {
+  std::vector<std::string> paths;
+  for (const FileEdit& edit : edits) paths.insert(paths.end(), {edit.real_path, edit.listed.path});
+  std::map<std::string, std::set<std::string>> read;
+  std::set<std::string> stale;
+  for (const std::string& path : paths) {
+    for (std::string_view folder = ParentPath(path); !folder.empty(); folder = ParentPath(folder)) {
+      const std::string summary = JoinPath(folder, "_metadata");
+      if (!read.contains(summary)) {
+        ARROW_ASSIGN_OR_RAISE(read[summary],
+                              ReadSummary(table.layout().storage(), summary, context.counters));
+      }
+      const std::set<std::string>& named = read[summary];
+      const bool names_file = named.contains(path.substr(JoinPath(folder, "").size()));
+      if (!names_file && !named.contains("")) continue;
+      const std::string real_folder = RealPath(std::string(folder));
+      if (IsWithin(real_folder, RealPath(table.root()))) {
+        stale.insert(JoinPath(real_folder, "_metadata"));
+      } else if (names_file) {
+        return Invalid(
+            "\"{}\" holds statistics of \"{}\", but lies outside the path; remove it, or give its "
+            "folder as the path",
+            summary, path);
+      }
     }
   }
-  return arrow::Status::OK();
+  return stale;
 }
 
-arrow::Status SideFiles::RemoveFor(const std::string& path) {
-  ARROW_RETURN_NOT_OK(RemoveChecksum(path));
-  for (const std::string& summary : std::exchange(stale_, {})) {
-    ARROW_RETURN_NOT_OK(RemoveChecksum(summary));
-    ARROW_RETURN_NOT_OK(files_.Remove(summary, context_.counters));
+arrow::Status RemoveSideFiles(FileSystem& files, const FileEdit& edit,
+                              const std::set<std::string>& summaries, const ReadContext& context) {
+  for (const std::string& path : std::set{edit.real_path, edit.listed.path})
+    ARROW_RETURN_NOT_OK(RemoveChecksum(files, path, context.counters));
+  for (const std::string& summary : summaries) {
+    ARROW_RETURN_NOT_OK(RemoveChecksum(files, summary, context.counters));
+    ARROW_RETURN_NOT_OK(files.Remove(summary, context.counters));
     if (!IsRemotePath(summary))
       ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(std::string(ParentPath(summary))));
-    context_.Warn(fmt::format("removed \"{}\", which held statistics of the erased rows", summary));
+    context.Warn(fmt::format("removed \"{}\", which held statistics of the erased rows", summary));
   }
   return arrow::Status::OK();
 }

@@ -3,42 +3,24 @@
 
 #pragma once
 
-#include <map>
 #include <set>
+#include <span>
 #include <string>
 
-#include <arrow/status.h>
+#include <arrow/result.h>
 
-#include "core/storage/read_context.h"
+#include "engine/erase/file_edits.h"
 
 namespace hayfork {
 
-class SideFiles {
- public:
-  /// The arguments must outlive this.
-  SideFiles(FileSystem& files, const std::string& root, const ReadContext& context)
-      : files_(files), root_(root), context_(context) {}
+/// Finds each `_metadata` that repeats the statistics and offsets of a file that is to be edited.
+/// Fails if one lies outside the table's root, where an erasure removes nothing.
+arrow::Result<std::set<std::string>> FindStaleSummaries(const FolderTable& table,
+                                                        std::span<const FileEdit> edits,
+                                                        const ReadContext& context);
 
-  /// Finds each `_metadata` that repeats the statistics and offsets of the file at `path`. Fails if
-  /// one lies outside the table's root, where an erasure removes nothing.
-  arrow::Status FindSummaries(const std::string& path);
-  const std::set<std::string>& stale_summaries() const { return stale_; }
-
-  /// Removes Hadoop's checksum of the file at `path`, and the summaries that have been found.
-  arrow::Status RemoveFor(const std::string& path);
-
- private:
-  arrow::Status RemoveChecksum(const std::string& path);
-  /// Returns the paths that a `_metadata` file names, relative to its folder. A row group without a
-  /// path gives "".
-  arrow::Result<std::set<std::string>> ReadSummary(const std::string& path);
-
-  FileSystem& files_;
-  const std::string& root_;
-  const ReadContext& context_;
-  std::set<std::string> stale_;
-  /// The results of ReadSummary, by its argument.
-  std::map<std::string, std::set<std::string>> summaries_;
-};
+/// Removes the stale `summaries`, and Hadoop's checksums of them and of the edit's file.
+arrow::Status RemoveSideFiles(FileSystem& files, const FileEdit& edit,
+                              const std::set<std::string>& summaries, const ReadContext& context);
 
 }  // namespace hayfork
