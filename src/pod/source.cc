@@ -28,7 +28,10 @@ std::string_view WithoutCompression(std::string_view path) {
 }
 
 std::optional<FileFormat> FormatByName(std::string_view path) {
-  return FormatNamed(ExtensionOf(WithoutCompression(path)));
+  path = WithoutCompression(path);
+  const arrow::Result<NamedFormat> named = FormatNamedBy(path, "");
+  if (named.ok() && named->format == "parquet") return FileFormat::kParquet;
+  return FormatNamed(ExtensionOf(path));
 }
 
 /// Files of JSON lines are often named .json, and files with tabs .csv.
@@ -108,8 +111,7 @@ arrow::Result<FileFormat> InferFormat(std::vector<FileInfo>& files) {
 }  // namespace
 
 std::optional<FileFormat> FormatNamed(std::string_view name) {
-  if (name == "parquet" || name == "parq" || name == "pq" || name == "pqt")
-    return FileFormat::kParquet;
+  if (name == "parquet") return FileFormat::kParquet;
   if (name == "csv") return FileFormat::kCsv;
   if (name == "tsv") return FileFormat::kTsv;
   if (name == "json") return FileFormat::kJson;
@@ -121,11 +123,6 @@ std::string_view CompressionEnding(std::string_view path) {
   const std::string extension = ExtensionOf(path);
   if (extension == "gz" || extension == "gzip") return ".gz";
   return extension == "zst" || extension == "zstd" ? ".zst" : "";
-}
-
-arrow::Result<std::vector<PartitionColumn>> DatasetFiles::Partitions() const {
-  if (!spec.hive_partitioning) return std::vector<PartitionColumn>();
-  return FindPartitions(files, root);
 }
 
 std::vector<std::string> MetadataColumnsToAdd(

@@ -11,7 +11,6 @@
 #include <arrow/result.h>
 
 #include "core/storage/file_set.h"
-#include "core/storage/partitions.h"
 #include "core/storage/storage.h"
 #include "pod/spec.h"
 
@@ -28,12 +27,9 @@ struct DatasetFiles {
   FileFormat format = FileFormat::kParquet;
   /// The files, sorted by path. There is at least one.
   std::vector<FileInfo> files;
-
-  /// Returns the Hive partition columns, or none unless the spec asks for them.
-  arrow::Result<std::vector<PartitionColumn>> Partitions() const;
 };
 
-/// Returns the format with this name or extension, given in lower case and without a dot.
+/// Returns the format that `file_format` calls by this name, which is in lower case.
 std::optional<FileFormat> FormatNamed(std::string_view name);
 
 /// Returns ".gz" or ".zst" if the path ends in any spelling of that compression, and otherwise "".

@@ -22,7 +22,7 @@ arrow::Result<std::string> CleanCopies::Add(const std::string& original, const N
   }
   std::error_code told_by_open;
   std::filesystem::create_directories(path, told_by_open);
-  path = JoinPath(path, fmt::format("{}.copy", count_++));
+  path = JoinPath(path, fmt::format("{}.copy", paths_.size()));
   ARROW_ASSIGN_OR_RAISE(const auto output, At(kPlace, arrow::io::FileOutputStream::Open(path)));
   std::string text;
   for (bool more = true; more;) {
@@ -32,7 +32,7 @@ arrow::Result<std::string> CleanCopies::Add(const std::string& original, const N
     text.clear();
   }
   ARROW_RETURN_NOT_OK(At(kPlace, output->Close()));
-  return path;
+  return paths_.emplace_back(path, original).first;
 }
 
 }  // namespace hayfork

@@ -67,7 +67,7 @@ class CsvSurvey {
     }
     const bool reordered = !options_.targets.empty() && !std::ranges::is_sorted(described.columns);
     surveyed.needs_copy |= !file.is_strict() || reordered;
-    described.original = described.path = info.path;
+    described.path = info.path;
     described.compression = file.compression();
     described.dialect = layout.dialect;
     described.crlf = file.has_returns();
@@ -217,8 +217,8 @@ class CsvSurvey {
           std::max(table_.longest_row_bytes, static_cast<int64_t>(text.size() - before));
       return true;
     };
-    CsvTable::File copy{.original = surveyed.info->path};
-    ARROW_ASSIGN_OR_RAISE(copy.path, copies.Add(copy.original, next_row));
+    CsvTable::File copy{.is_copy = true};
+    ARROW_ASSIGN_OR_RAISE(copy.path, copies.Add(surveyed.info->path, next_row));
     copy.columns.resize(columns_.size());
     std::iota(copy.columns.begin(), copy.columns.end(), 0);
     return copy;
@@ -240,10 +240,10 @@ class CsvSurvey {
 
 bool AreAlike(const CsvTable::File& a, const CsvTable::File& b) {
   const auto traits = [](const CsvTable::File& file) {
-    return std::tie(file.compression, file.dialect.delimiter, file.dialect.quote, file.crlf,
-                    file.has_header, file.columns);
+    return std::tie(file.is_copy, file.compression, file.dialect.delimiter, file.dialect.quote,
+                    file.crlf, file.has_header, file.columns);
   };
-  return a.is_copy() == b.is_copy() && traits(a) == traits(b);
+  return traits(a) == traits(b);
 }
 
 arrow::Result<CsvTable> SurveyCsv(std::span<const FileInfo> files, const CsvOptions& options,

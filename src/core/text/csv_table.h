@@ -21,7 +21,6 @@ namespace hayfork {
 /// written as SQL writes its type.
 struct CsvTable {
   struct File {
-    std::string original;
     /// The file to read, which is the original or a clean copy of it.
     std::string path;
     std::string_view compression = "uncompressed";
@@ -32,7 +31,7 @@ struct CsvTable {
     std::vector<size_t> columns;
 
     /// A copy writes NULL as an empty value without quotes, whatever the options say.
-    bool is_copy() const { return path != original; }
+    bool is_copy = false;
   };
 
   /// The columns of all files, matched by name.

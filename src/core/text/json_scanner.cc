@@ -1,7 +1,6 @@
 #include "core/text/json_scanner.h"
 
 #include <algorithm>
-#include <utility>
 
 #include <nlohmann/json.hpp>
 

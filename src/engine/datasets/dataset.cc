@@ -171,13 +171,11 @@ arrow::Result<bool> Dataset::RefreshInPlace(const DatasetFiles& source, bool cha
 }
 
 arrow::Status Dataset::AttachParquet(const DatasetFiles& files) {
-  ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
-  ARROW_ASSIGN_OR_RAISE(auto table, engine_.files->Open(source, {}, *root_->NewContext()));
-  source.metadata_columns = MetadataColumnsToAdd(spec_.source, *table);
-  if (!source.metadata_columns.empty()) {
-    ARROW_ASSIGN_OR_RAISE(table, engine_.files->Open(source, {}, *root_->NewContext()));
-  }
-  Selection selection = Selection::Of(*table->definition()->schema, "");
+  const auto open = [&](const FileSource& source) {
+    return engine_.files->Open(source, {}, *root_->NewContext());
+  };
+  ARROW_ASSIGN_OR_RAISE(ParquetFiles opened, ParquetFiles::Open(files, open));
+  Selection selection = Selection::Of(*opened.table->definition()->schema, "");
   ARROW_ASSIGN_OR_RAISE(const bool converts, ApplyDeclaredTypes(engine_.duck, spec_.source.columns,
                                                                 /*from_text=*/false, selection));
   if (converts) {
@@ -186,7 +184,7 @@ arrow::Status Dataset::AttachParquet(const DatasetFiles& files) {
         "place is not converted; add an acceleration block, or cast the column in a view",
         files.root);
   }
-  return CreateEntry(engine_, {name(), FilesInPlace{std::move(source), table}});
+  return CreateEntry(engine_, {name(), FilesInPlace{std::move(opened.source), opened.table}});
 }
 
 arrow::Result<bool> Dataset::UpdateIndexes() {
@@ -196,12 +194,6 @@ arrow::Result<bool> Dataset::UpdateIndexes() {
   return std::ranges::any_of((*done)->columns(), [](const auto& count) {
     return static_cast<const arrow::Int64Array&>(*count).Value(0) > 0;
   });
-}
-
-arrow::Result<TablePtr> Dataset::Held() const {
-  const auto catalog = engine_.catalog.Pin();
-  ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name()));
-  return entry->shared_table();
 }
 
 arrow::Status Dataset::Replace(SourceReader& reader, const DatasetFiles& source,
@@ -247,7 +239,9 @@ arrow::Status Dataset::Append(SourceReader& reader, const DatasetFiles& source, 
   std::optional<AppendLog> log = log_;
   if (!log) {
     // No client can have changed the rows, so they stand for what the source has given.
-    ARROW_ASSIGN_OR_RAISE(const TablePtr held, Held());
+    const auto catalog = engine_.catalog.Pin();
+    ARROW_ASSIGN_OR_RAISE(const CatalogEntry* entry, catalog->GetTable(name()));
+    const TablePtr held = entry->shared_table();
     ARROW_ASSIGN_OR_RAISE(SourceRows rows,
                           reader.QueryOver({.schema = held->definition()->schema},
                                            fmt::format("FROM {}", kOtherRows), held));

@@ -61,8 +61,6 @@ class Dataset {
   ast::IfExists IfExists() const {
     return exists_ ? ast::IfExists::kReplace : ast::IfExists::kFail;
   }
-  /// Returns the table's newest version.
-  arrow::Result<TablePtr> Held() const;
   arrow::Result<DatasetFiles> List();
   arrow::Result<bool> RefreshInPlace(const DatasetFiles& source, bool changed);
   arrow::Status AttachParquet(const DatasetFiles& files);

@@ -8,7 +8,6 @@
 
 #include <arrow/api.h>
 
-#include "core/base/error.h"
 #include "core/base/parallel.h"
 #include "core/scan/table_scan.h"
 #include "core/storage/path.h"
@@ -45,7 +44,7 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> Compact(const arrow::RecordBa
 
 }  // namespace
 
-arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files) {
+arrow::Result<ParquetFiles> ParquetFiles::Open(const DatasetFiles& files, const Opener& open) {
   const SourceSpec& spec = files.spec;
   FileSource source{.paths = {files.path},
                     .storage_options = spec.storage_options,
@@ -54,30 +53,25 @@ arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files) {
   if (!spec.index_dir.empty()) {
     ARROW_ASSIGN_OR_RAISE(source.index_dir, NormalizePath(spec.index_dir));
   }
-  return source;
-}
-
-std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FolderTable& table) {
-  return MetadataColumnsToAdd(spec, [&](std::string_view name) {
-    return table.definition()->FindColumn(name).has_value();
+  ARROW_ASSIGN_OR_RAISE(auto table, open(source));
+  source.metadata_columns = MetadataColumnsToAdd(spec, [&](std::string_view name) {
+    return table->definition()->FindColumn(name).has_value();
   });
+  if (!source.metadata_columns.empty()) {
+    ARROW_ASSIGN_OR_RAISE(table, open(source));
+  }
+  return ParquetFiles{std::move(source), std::move(table)};
 }
 
-arrow::Result<ParquetFiles> ParquetFiles::Open(FileStore& store, const DatasetFiles& files,
-                                               const ReadContext& context) {
-  ARROW_ASSIGN_OR_RAISE(FileSource source, FileSourceOf(files));
+arrow::Result<ParquetFiles> ParquetFiles::OpenListed(FileStore& store, const DatasetFiles& files,
+                                                     const ReadContext& context) {
   ARROW_ASSIGN_OR_RAISE(const auto storage,
-                        store.storage().For(files.path, source.storage_options));
+                        store.storage().For(files.path, files.spec.storage_options));
   ARROW_ASSIGN_OR_RAISE(const auto layout, FileLayout::Make(storage, files.files, std::nullopt,
                                                             store.stale_files(), context));
-  const FileSet listed{.root = files.root};
-  ParquetFiles opened;
-  ARROW_ASSIGN_OR_RAISE(opened.table, FolderTable::Make(source, listed, layout));
-  opened.metadata_columns = MetadataColumnsToAdd(files.spec, *opened.table);
-  if (opened.metadata_columns.empty()) return opened;
-  source.metadata_columns = opened.metadata_columns;
-  ARROW_ASSIGN_OR_RAISE(opened.table, FolderTable::Make(source, listed, layout));
-  return opened;
+  return Open(files, [&](const FileSource& source) {
+    return FolderTable::Make(source, {.root = files.root}, layout);
+  });
 }
 
 RowSet ParquetFiles::RowsOf(std::span<const size_t> chosen) const {

@@ -6,8 +6,6 @@
 #include <functional>
 #include <memory>
 #include <span>
-#include <string>
-#include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
@@ -18,9 +16,15 @@
 namespace hayfork {
 
 struct ParquetFiles {
+  using Opener =
+      std::function<arrow::Result<std::shared_ptr<const FolderTable>>(const FileSource&)>;
+
+  /// Has `open` make the table, and again if the dataset adds metadata columns that the files lack.
+  static arrow::Result<ParquetFiles> Open(const DatasetFiles& files, const Opener& open);
+
   /// Opens exactly the listed files, without their indexes. Reads only footers.
-  static arrow::Result<ParquetFiles> Open(FileStore& store, const DatasetFiles& files,
-                                          const ReadContext& context);
+  static arrow::Result<ParquetFiles> OpenListed(FileStore& store, const DatasetFiles& files,
+                                                const ReadContext& context);
 
   /// Returns the rows of the files at the ascending positions `chosen`, or all rows if it is empty.
   RowSet RowsOf(std::span<const size_t> chosen) const;
@@ -32,15 +36,8 @@ struct ParquetFiles {
                                                std::shared_ptr<const ReadContext> context,
                                                const std::function<void(int64_t)>& progress) const;
 
-  /// The columns of core/storage/file_metadata.h that `table` has gained.
-  std::vector<std::string> metadata_columns;
+  FileSource source;
   std::shared_ptr<const FolderTable> table;
 };
-
-/// Describes the dataset's files as a table of files, without metadata columns.
-arrow::Result<FileSource> FileSourceOf(const DatasetFiles& files);
-
-/// Returns the metadata columns that the dataset adds to `table`, which has none yet.
-std::vector<std::string> MetadataColumnsToAdd(const SourceSpec& spec, const FolderTable& table);
 
 }  // namespace hayfork

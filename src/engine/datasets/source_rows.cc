@@ -128,7 +128,8 @@ arrow::Result<SourceRows> SourceReader::ReadFiles(const DatasetFiles& source,
 arrow::Result<SourceRows> SourceReader::ReadParquet(const DatasetFiles& source,
                                                     std::span<const size_t> chosen) {
   const std::shared_ptr<const ReadContext> context = execution_->NewContext();
-  ARROW_ASSIGN_OR_RAISE(ParquetFiles files, ParquetFiles::Open(*engine_.files, source, *context));
+  ARROW_ASSIGN_OR_RAISE(ParquetFiles files,
+                        ParquetFiles::OpenListed(*engine_.files, source, *context));
   const auto wanted = std::make_shared<const RowSet>(files.RowsOf(chosen));
   const arrow::Schema& schema = *files.table->definition()->schema;
   Selection selection = Selection::Of(schema, std::string(kInputTable));
@@ -142,14 +143,15 @@ arrow::Result<SourceRows> SourceReader::ReadParquet(const DatasetFiles& source,
     const std::shared_ptr<Execution> execution = execution_->Fork();
     execution->sources().SetInput({.table = files.table, .rows = wanted});
     const std::string sql = converts ? selection.Sql() : WholeInput();
-    ARROW_ASSIGN_OR_RAISE(rows, At(source.root, QueryFiltered(execution, sql)));
+    ARROW_ASSIGN_OR_RAISE(rows, At(source.root, QueryFiltered(execution, sql, refresh.data_window,
+                                                              dataset_.refresh_sql)));
   } else {
     ARROW_ASSIGN_OR_RAISE(const auto columns, At(source.root, ColumnsFor(schema)));
     rows = {.schema = arrow::schema(columns), .as_read = true};
     const auto report = [&, total = wanted->CountRows()](int64_t done) { Report(done, total); };
     ARROW_ASSIGN_OR_RAISE(rows.batches, files.Load(*wanted, context, report));
   }
-  rows.metadata_columns = std::move(files.metadata_columns);
+  rows.metadata_columns = std::move(files.source.metadata_columns);
   return rows;
 }
 
@@ -164,7 +166,8 @@ arrow::Result<SourceRows> SourceReader::ReadText(const DatasetFiles& source,
           engine_.duck, *execution,
           {.source = source, .local_files = local, .chosen = chosen, .is_read_once = true}));
   for (const std::string& warning : query.text->warnings) warn(warning);
-  arrow::Result<SourceRows> rows = QueryFiltered(execution, query.sql);
+  arrow::Result<SourceRows> rows =
+      QueryFiltered(execution, query.sql, dataset_.refresh.data_window, dataset_.refresh_sql);
   ARROW_RETURN_NOT_OK(At(source.root, query.text->WithOriginalPaths(rows.status())));
   ARROW_RETURN_NOT_OK(At(source.root, RefuseSocrata(source.spec.json, *rows->schema)));
   rows->metadata_columns = std::move(query.metadata_columns);
@@ -172,26 +175,26 @@ arrow::Result<SourceRows> SourceReader::ReadText(const DatasetFiles& source,
 }
 
 arrow::Result<SourceRows> SourceReader::QueryFiltered(const std::shared_ptr<Execution>& execution,
-                                                      std::string sql) const {
-  if (const auto window = dataset_.refresh.data_window) {
+                                                      std::string sql,
+                                                      std::optional<RefreshSpec::Duration> window,
+                                                      const std::string& refresh_sql) const {
+  const auto is_older = [&](RefreshSpec::Duration age) -> arrow::Result<std::string> {
     ARROW_ASSIGN_OR_RAISE(const auto columns, engine_.duck.Columns(execution, sql));
     ARROW_ASSIGN_OR_RAISE(const TimeColumn time, TimeColumn::Find(dataset_.refresh, *columns));
-    sql = fmt::format("SELECT * FROM ({}) WHERE NOT ({})", sql, time.IsOlderThan(*window));
+    return time.IsOlderThan(age);
+  };
+  if (window) {
+    ARROW_ASSIGN_OR_RAISE(const std::string outside, is_older(*window));
+    sql = fmt::format("SELECT * FROM ({}) WHERE NOT ({})", sql, outside);
   }
-  if (!dataset_.refresh_sql.empty()) {
-    ARROW_ASSIGN_OR_RAISE(sql, RefreshQuery(dataset_.name, dataset_.refresh_sql, sql));
+  if (!refresh_sql.empty()) {
+    ARROW_ASSIGN_OR_RAISE(sql, RefreshQuery(dataset_.name, refresh_sql, sql));
   }
-  ARROW_ASSIGN_OR_RAISE(sql, Unexpired(execution, std::move(sql)));
+  if (const auto period = dataset_.refresh.retention_period) {
+    ARROW_ASSIGN_OR_RAISE(const std::string expired, is_older(*period));
+    sql = fmt::format("SELECT * FROM ({}) WHERE ({}) IS NOT TRUE", sql, expired);
+  }
   return Query(execution, sql);
-}
-
-arrow::Result<std::string> SourceReader::Unexpired(const std::shared_ptr<Execution>& execution,
-                                                   std::string sql) const {
-  const auto period = dataset_.refresh.retention_period;
-  if (!period) return sql;
-  ARROW_ASSIGN_OR_RAISE(const auto columns, engine_.duck.Columns(execution, sql));
-  ARROW_ASSIGN_OR_RAISE(const TimeColumn time, TimeColumn::Find(dataset_.refresh, *columns));
-  return fmt::format("SELECT * FROM ({}) WHERE ({}) IS NOT TRUE", sql, time.IsOlderThan(*period));
 }
 
 arrow::Result<SourceRows> SourceReader::FilterAsGuest(const SourceRows& rows,
@@ -211,11 +214,7 @@ arrow::Result<SourceRows> SourceReader::FilterAsGuest(const SourceRows& rows,
       engine_.duck.InterruptCancelled();
     }
   });
-  arrow::Result<SourceRows> passed = [&]() -> arrow::Result<SourceRows> {
-    ARROW_ASSIGN_OR_RAISE(std::string sql, RefreshQuery(dataset_.name, guest.sql, WholeInput()));
-    ARROW_ASSIGN_OR_RAISE(sql, Unexpired(execution, std::move(sql)));
-    return Query(execution, sql);
-  }();
+  arrow::Result<SourceRows> passed = QueryFiltered(execution, WholeInput(), {}, guest.sql);
   if (!passed.status().IsCancelled() || execution_->cancelled()) return passed;
   return Invalid("it took longer than a client's query may");
 }

@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -75,12 +76,12 @@ class SourceReader {
   arrow::Result<SourceRows> ReadParquet(const DatasetFiles& source, std::span<const size_t> chosen);
   arrow::Result<SourceRows> ReadText(const DatasetFiles& source, std::span<const FileInfo> local,
                                      std::span<const size_t> chosen, const FileStore::Warner& warn);
-  /// Runs `sql`, which reads the files, under the dataset's filters.
+  /// Runs `sql`, and filters its rows by `window`, then by `refresh_sql`, and last by the dataset's
+  /// retention period.
   arrow::Result<SourceRows> QueryFiltered(const std::shared_ptr<Execution>& execution,
-                                          std::string sql) const;
-  /// Returns a query for those rows of `sql` that the retention period keeps.
-  arrow::Result<std::string> Unexpired(const std::shared_ptr<Execution>& execution,
-                                       std::string sql) const;
+                                          std::string sql,
+                                          std::optional<RefreshSpec::Duration> window,
+                                          const std::string& refresh_sql) const;
   arrow::Result<SourceRows> FilterAsGuest(const SourceRows& rows, const GuestFilter& guest);
   arrow::Result<SourceRows> Query(const std::shared_ptr<Execution>& execution,
                                   const std::string& sql) const;

@@ -1,6 +1,5 @@
 #include "engine/datasets/text_source.h"
 
-#include <algorithm>
 #include <unordered_map>
 
 #include <arrow/api.h>
@@ -10,6 +9,7 @@
 #include "core/base/names.h"
 #include "core/predicate/sql_type.h"
 #include "core/storage/file_metadata.h"
+#include "core/storage/partitions.h"
 #include "engine/datasets/selection.h"
 #include "sql/text_view_query.h"
 
@@ -41,8 +41,9 @@ TextSource TextSourceOf(const TextRequest& request, bool names_files) {
 /// An expression for the place of each row's file among `files`, counted from 1. DuckDB leaves out
 /// the files that a filter on it rules out.
 std::string PlaceOfFile(const TextTable& text, std::span<const FileInfo> files) {
+  // A file that was copied more than once is read from its last copy.
   std::unordered_map<std::string_view, std::string_view> copies;
-  for (const auto& [copy, original] : text.copies) copies.emplace(original, copy);
+  for (const auto& [copy, original] : text.copies.paths()) copies[original] = copy;
   std::vector<std::string> paths;
   for (const FileInfo& file : files) {
     const auto copy = copies.find(file.path);
@@ -102,7 +103,10 @@ arrow::Result<TextQuery> OpenDatasetText(Duck& duck, Execution& execution,
                                          const TextRequest& request) {
   const DatasetFiles& files = request.source;
   const SourceSpec& spec = files.spec;
-  ARROW_ASSIGN_OR_RAISE(const std::vector<PartitionColumn> partitions, files.Partitions());
+  std::vector<PartitionColumn> partitions;
+  if (spec.hive_partitioning) {
+    ARROW_ASSIGN_OR_RAISE(partitions, FindPartitions(files.files, files.root));
+  }
   const bool names_files = !partitions.empty() || !request.chosen.empty() ||
                            !spec.metadata_columns.empty() || spec.wants_last_modified;
   const TextSource source = TextSourceOf(request, names_files);

@@ -22,9 +22,9 @@ std::string_view CompressionOfName(std::string_view path) {
 
 class JsonTableMaker {
  public:
-  JsonTableMaker(const TextSource& source, CleanCopies& copies, const ReadContext& context,
-                 const AskDuck& ask, TextTable& table)
-      : source_(source), copies_(copies), context_(context), ask_(ask), table_(table) {}
+  JsonTableMaker(const TextSource& source, const ReadContext& context, const AskDuck& ask,
+                 TextTable& table)
+      : source_(source), context_(context), ask_(ask), table_(table) {}
 
   arrow::Status Make(std::span<const FileInfo> files) {
     constexpr int64_t kMostObjectBytes = int64_t{256} << 20;
@@ -116,7 +116,6 @@ class JsonTableMaker {
       mends += fmt::format("{} {} {}\n", fmt::ptr(&shape), int{shape.mend}, shape.new_name);
     });
     const bool all = std::exchange(copied_mends_, mends) != mends;
-    table_.copies.clear();
     for (File& file : files_) {
       const FileInfo& info = *file.original;
       // Among several files, the reader tells each one's compression by its name.
@@ -126,10 +125,9 @@ class JsonTableMaker {
             TextInput input, At(info.path, source_.csv.Open(info, "read_json", context_.counters)));
         JsonScanner scanner(root_, source_.csv.ignore_errors);
         const auto next = [&](std::string& copy) { return ScanBlock(input, scanner, &copy); };
-        ARROW_ASSIGN_OR_RAISE(std::string path, At(info.path, copies_.Add(info.path, next)));
+        ARROW_ASSIGN_OR_RAISE(std::string path, At(info.path, table_.copies.Add(info.path, next)));
         file = {&info, std::move(path), "uncompressed", true};
       }
-      if (file.path != info.path) table_.copies.emplace_back(file.path, info.path);
     }
     return arrow::Status::OK();
   }
@@ -247,7 +245,6 @@ class JsonTableMaker {
   }
 
   const TextSource& source_;
-  CleanCopies& copies_;
   const ReadContext& context_;
   const AskDuck& ask_;
   TextTable& table_;
@@ -265,9 +262,8 @@ class JsonTableMaker {
 }  // namespace
 
 arrow::Status DescribeJson(std::span<const FileInfo> files, const TextSource& source,
-                           CleanCopies& copies, const ReadContext& context, const AskDuck& ask,
-                           TextTable& table) {
-  return JsonTableMaker(source, copies, context, ask, table).Make(files);
+                           const ReadContext& context, const AskDuck& ask, TextTable& table) {
+  return JsonTableMaker(source, context, ask, table).Make(files);
 }
 
 }  // namespace hayfork

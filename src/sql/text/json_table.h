@@ -6,14 +6,12 @@
 
 #include <arrow/status.h>
 
-#include "core/text/clean_copies.h"
 #include "sql/text/text_table.h"
 
 namespace hayfork {
 
 /// Reads all of the local `files`, and fills `table` with the SQL that gives their exact values.
 arrow::Status DescribeJson(std::span<const FileInfo> files, const TextSource& source,
-                           CleanCopies& copies, const ReadContext& context, const AskDuck& ask,
-                           TextTable& table);
+                           const ReadContext& context, const AskDuck& ask, TextTable& table);
 
 }  // namespace hayfork

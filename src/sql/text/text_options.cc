@@ -1,10 +1,10 @@
 #include "sql/text/text_options.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/base/error.h"
 #include "sql/keywords.h"
+#include "sql/lexer.h"
 
 namespace hayfork {
 namespace {
@@ -126,11 +126,8 @@ arrow::Status ApplyCsvOption(std::string_view name, const ReaderArgument& value,
     csv.decimal_separator = (mark == ".") == (name == "thousands") ? ',' : '.';
   } else if (name == "skip") {
     ARROW_ASSIGN_OR_RAISE(const std::string lines, value.One());
-    const char* end = lines.data() + lines.size();
-    const auto read = std::from_chars(lines.data(), end, csv.skip.emplace());
-    if (read.ec != std::errc() || read.ptr != end || csv.skip < 0) {
-      return Invalid("expected a number of lines");
-    }
+    csv.skip = ParseWholeNumber(lines);
+    if (!csv.skip || *csv.skip < 0) return Invalid("expected a number of lines");
   } else {
     return UnsupportedOption("read_csv");
   }

@@ -108,9 +108,9 @@ std::string CsvCall(const CsvTable& csv, std::span<const CsvTable::File> files,
       fmt::join(patterns, ", "), ColumnsOption(columns), file.has_header,
       CharacterLiteral(file.dialect.delimiter), CharacterLiteral(file.dialect.quote),
       file.crlf ? "\\r\\n" : "\\n",
-      TextLiteral(file.is_copy() ? "" : source.csv.nullstr.value_or("")), file.compression,
+      TextLiteral(file.is_copy ? "" : source.csv.nullstr.value_or("")), file.compression,
       std::max(kUsualRowBytes, csv.longest_row_bytes + kLineEndBytes), source.reader_options, more,
-      !file.is_copy() && source.csv.has_quoted_nulls(), kDuckReaders);
+      !file.is_copy && source.csv.has_quoted_nulls(), kDuckReaders);
 }
 
 /// Calls the reader once for each sequence of alike files, with `more` options.
@@ -126,14 +126,11 @@ std::string CsvFrom(const CsvTable& csv, const TextSource& source, std::string_v
 }
 
 arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& source,
-                          CleanCopies& copies, const ReadContext& context, TextTable& table) {
-  ARROW_ASSIGN_OR_RAISE(CsvTable csv, SurveyCsv(files, source.csv, copies, context));
+                          const ReadContext& context, TextTable& table) {
+  ARROW_ASSIGN_OR_RAISE(CsvTable csv, SurveyCsv(files, source.csv, table.copies, context));
   table.warnings = std::move(csv.warnings);
   table.is_empty = csv.files.empty();
   if (table.is_empty) return arrow::Status::OK();
-  for (const CsvTable::File& file : csv.files) {
-    if (file.is_copy()) table.copies.emplace_back(file.path, file.original);
-  }
   table.copy_remark = " (its lines counted from the first row of values)";
   table.from = CsvFrom(csv, source, "");
   const auto is_filename = [&](const auto& column) {
@@ -150,8 +147,8 @@ arrow::Status DescribeCsv(std::span<const FileInfo> files, const TextSource& sou
 void NameOriginals(const std::string& column, TextTable& table) {
   if (table.copies.empty() || table.from_with_filename.empty()) return;
   std::vector<std::string> entries;
-  entries.reserve(table.copies.size());
-  for (const auto& [copy, original] : table.copies) {
+  entries.reserve(table.copies.paths().size());
+  for (const auto& [copy, original] : table.copies.paths()) {
     entries.push_back(TextLiteral(copy) + ": " + TextLiteral(original));
   }
   table.from_with_filename =
@@ -212,7 +209,7 @@ arrow::Status TextTable::WithOriginalPaths(const arrow::Status& status) const {
     message = fmt::format("{}: {}", message.substr(start, message.find('\n', start) - start),
                           message.substr(0, advice));
   }
-  for (const auto& [copy, original] : copies)
+  for (const auto& [copy, original] : copies.paths())
     boost::replace_all(message, copy, original + copy_remark);
   return status.ok() ? status : status.WithMessage(message);
 }
@@ -226,8 +223,8 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& 
     ARROW_ASSIGN_OR_RAISE(auto listed, ListTextPath(path, source, context.counters));
     std::ranges::move(listed, std::back_inserter(files));
   }
-  auto table = std::make_shared<TextTable>();
-  table->identity = source.Key();
+  auto table = std::make_shared<TextTable>(
+      TextTable{.copies = CleanCopies(source.copies_folder), .identity = source.Key()});
   // A dataset has one entry whatever its files, so that its old copies go.
   const std::string key =
       source.copies_folder ? "text in " + *source.copies_folder : table->identity;
@@ -237,10 +234,8 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& 
     context.cache.Erase(key);
   }
 
-  const auto copies = std::make_shared<CleanCopies>(source.copies_folder);
-  table->copies_owner = copies;
-  ARROW_RETURN_NOT_OK(source.is_json ? DescribeJson(files, source, *copies, context, ask, *table)
-                                     : DescribeCsv(files, source, *copies, context, *table));
+  ARROW_RETURN_NOT_OK(source.is_json ? DescribeJson(files, source, context, ask, *table)
+                                     : DescribeCsv(files, source, context, *table));
   table->offers_filename = table->copies.empty() && !table->from.starts_with('(');
   NameOriginals(source.filename_column, *table);
   if (table->is_empty) {

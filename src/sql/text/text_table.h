@@ -2,19 +2,18 @@
 
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 #include <arrow/result.h>
 #include <arrow/type_fwd.h>
 
 #include "core/storage/read_context.h"
+#include "core/text/clean_copies.h"
 #include "core/text/csv_options.h"
 
 namespace hayfork {
@@ -64,11 +63,9 @@ struct TextTable {
   /// Rewrites an error of DuckDB's reader so that it names the original file instead of its copy.
   arrow::Status WithOriginalPaths(const arrow::Status& status) const;
 
-  /// The path of each clean copy, paired with the path of its original.
-  std::vector<std::pair<std::string, std::string>> copies;
+  CleanCopies copies;
   /// Follows an original's name in an error, if its copy numbers the lines differently.
   std::string copy_remark;
-  std::shared_ptr<const void> copies_owner;
   /// Identifies the options and the version of every file.
   std::string identity;
 };

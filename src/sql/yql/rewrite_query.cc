@@ -5,8 +5,6 @@
 #include <utility>
 #include <vector>
 
-#include <fmt/ranges.h>
-
 #include "core/base/error.h"
 #include "sql/keywords.h"
 #include "sql/parse/token_reader.h"
