@@ -100,19 +100,18 @@ void Connection::Register(const std::string& name, nb::handle table,
                           std::optional<int64_t> fragment_rows, bool replace) const {
   const std::shared_ptr<State> state = Open();
   const std::shared_ptr<arrow::Table> data = OrRaise(arrow::py::unwrap_table(table.ptr()));
-  LoadOptions options{.replace = replace};
-  options.table.primary_key = std::move(primary_key);
-  options.table.fragment_rows =
-      fragment_rows ? fragment_rows : state->sessions->settings().fragment_rows;
+  TableOptions options;
+  options.primary_key = std::move(primary_key);
+  options.fragment_rows = fragment_rows ? fragment_rows : state->sessions->settings().fragment_rows;
   for (const IndexFields& fields : indexes) {
     const auto& [columns, kind, unique, index_name, parameters] = fields;
-    options.table.indexes.push_back({columns, kind, unique, index_name, parameters});
+    options.indexes.push_back({columns, kind, unique, index_name, parameters});
   }
   OrRaise(Unlocked([&] {
     ARROW_RETURN_NOT_OK(data->Validate());
     ARROW_ASSIGN_OR_RAISE(const auto stable, StableMemory().Of(*data));
     arrow::TableBatchReader reader(*stable);
-    return Internals::Load(state->database, name, reader, options);
+    return Internals::Load(state->database, name, reader, options, replace);
   }));
   warnings_->Flush();
 }

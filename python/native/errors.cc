@@ -1,7 +1,5 @@
 #include "errors.h"
 
-#include <array>
-
 #include "core/base/display.h"
 #include "core/base/error.h"
 
@@ -14,25 +12,16 @@ const char* KindOf(const arrow::Status& status) {
   if (status.IsNotImplemented()) return "NotSupportedError";
   if (status.IsCapacityError()) return "DataError";
   if (status.IsUnknownError()) return "InternalError";
-  if (dynamic_cast<const ConstraintDetail*>(status.detail().get()) != nullptr) {
-    return "IntegrityError";
+  // clang-format off
+  switch (KindOfError(status)) {
+    case ErrorKind::kConstraint: return "IntegrityError";
+    case ErrorKind::kConversion: case ErrorKind::kOutOfRange: return "DataError";
+    case ErrorKind::kIo: return "OperationalError";
+    case ErrorKind::kNotImplemented: return "NotSupportedError";
+    case ErrorKind::kInternal: return "InternalError";
+    default: return "ProgrammingError";
   }
-  // DuckDB puts an error's kind before its message.
-  constexpr auto kKinds = std::to_array<std::pair<std::string_view, const char*>>({
-      {"Conversion Error: ", "DataError"},
-      {"Out of Range Error: ", "DataError"},
-      {"Divide by Zero Error: ", "DataError"},
-      {"IO Error: ", "OperationalError"},
-      {"Out of Memory Error: ", "OperationalError"},
-      {"Not implemented Error: ", "NotSupportedError"},
-      {"INTERNAL Error: ", "InternalError"},
-  });
-  const std::string_view message = status.message();
-  const std::string_view first_line = message.substr(0, message.find('\n'));
-  for (const auto& [words, kind] : kKinds) {
-    if (first_line.find(words) != std::string_view::npos) return kind;
-  }
-  return "ProgrammingError";
+  // clang-format on
 }
 
 /// A message may quote a path or a file's bytes, which need not be UTF-8.

@@ -3,7 +3,7 @@
 #include <chrono>
 #include <utility>
 
-#include "core/base/out_of_memory.h"
+#include "core/base/error.h"
 #include "stores/durable_table.h"
 
 namespace hayfork {

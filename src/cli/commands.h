@@ -88,24 +88,15 @@ struct EraseCommand {
 /// Erases the rows, and prints the files that it has changed even if it fails part of the way.
 arrow::Status RunEraseCommand(const EraseCommand& command);
 
-/// `hayfork check` and `hayfork backup` work on a whole database folder.
-struct FolderCommand {
-  std::string db;
-  std::string target;
-};
+/// `hayfork check` fails if rows of the database folder `db` are damaged. A damaged index gives
+/// only a warning.
+arrow::Status RunCheckCommand(const std::string& db);
 
-/// Fails if rows are damaged. A damaged index gives only a warning.
-arrow::Status RunCheckCommand(const FolderCommand& command);
+/// `hayfork backup` copies the database folder `db` to `target`.
+arrow::Status RunBackupCommand(const std::string& db, const std::string& target);
 
-arrow::Status RunBackupCommand(const FolderCommand& command);
-
-/// `hayfork demo` times lookups on generated data, with and without indexes.
-struct DemoOptions {
-  /// The number of rows in each of the two tables.
-  int64_t rows = 1'000'000;
-};
-
-/// Fails if a lookup's answer through an index differs from its answer without.
-arrow::Status RunDemoCommand(const DemoOptions& options);
+/// `hayfork demo` times lookups on two generated tables of `rows` rows, with and without indexes.
+/// It fails if a lookup's two answers differ.
+arrow::Status RunDemoCommand(int64_t rows);
 
 }  // namespace hayfork

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "cli/terminal.h"
+#include "core/base/display.h"
 #include "core/base/names.h"
 #include "sql/lexer.h"
 

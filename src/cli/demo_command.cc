@@ -38,7 +38,7 @@ constexpr std::string_view kPod = R"(datasets:
 struct Lookup {
   std::string_view title;
   std::string_view table;
-  /// Each {} stands for a value of `probe`.
+  /// Each {} stands for one of the one or two values of `probe`.
   std::string_view query;
   /// Picks what to look for from a row of the table.
   std::string_view probe;
@@ -90,16 +90,6 @@ arrow::Result<Answer> Ask(Session& session, const std::string& sql) {
   }
   std::ranges::sort(answer.rows);
   return answer;
-}
-
-std::string Fill(std::string_view pattern, const std::vector<std::string>& values) {
-  std::string text;
-  for (const std::string& value : values) {
-    const size_t gap = pattern.find("{}");
-    text.append(pattern.substr(0, gap)).append(value);
-    pattern.remove_prefix(gap + 2);
-  }
-  return text.append(pattern);
 }
 
 std::string Describe(std::string_view label, const Answer& answer) {
@@ -181,7 +171,8 @@ class Demo {
           const Answer probe,
           Ask(plain, fmt::format("SELECT {} FROM {} LIMIT 1 OFFSET {}", lookup.probe, lookup.table,
                                  rows_ * run / (kRuns + 1))));
-      queries.push_back(Fill(lookup.query, probe.rows.at(0)));
+      const std::vector<std::string>& values = probe.rows.at(0);
+      queries.push_back(fmt::format(fmt::runtime(lookup.query), values.front(), values.back()));
     }
     ARROW_ASSIGN_OR_RAISE(auto with, AskAll(indexed, queries));
     ARROW_ASSIGN_OR_RAISE(auto without, AskAll(plain, queries));
@@ -217,9 +208,9 @@ class Demo {
 
 }  // namespace
 
-arrow::Status RunDemoCommand(const DemoOptions& options) {
+arrow::Status RunDemoCommand(int64_t rows) {
   ARROW_ASSIGN_OR_RAISE(const auto output, Output::Open(""));
-  const arrow::Status status = Demo(options.rows, *output).Run();
+  const arrow::Status status = Demo(rows, *output).Run();
   return output->reader_left() ? arrow::Status::OK() : status;
 }
 

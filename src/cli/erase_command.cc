@@ -1,7 +1,7 @@
 #include <arrow/api.h>
 
 #include "cli/commands.h"
-#include "cli/runner.h"
+#include "cli/format.h"
 #include "cli/terminal.h"
 
 namespace hayfork {

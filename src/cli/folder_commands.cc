@@ -10,11 +10,11 @@
 
 namespace hayfork {
 
-arrow::Status RunCheckCommand(const FolderCommand& command) {
+arrow::Status RunCheckCommand(const std::string& db) {
   // Warnings are not shown, since they would repeat the findings.
   ARROW_ASSIGN_OR_RAISE(
       const Database database,
-      Database::Open({.path = command.db, .read_only = true, .on_progress = ShowProgress}));
+      Database::Open({.path = db, .read_only = true, .on_progress = ShowProgress}));
   std::atomic<bool> cancelled = false;
   const ScopedInterruptAction cancel([&] { cancelled = true; });
   const auto checks = CheckDatabase(database, [&] { return cancelled.load(); });
@@ -36,16 +36,14 @@ arrow::Status RunCheckCommand(const FolderCommand& command) {
     }
   }
   if (damaged.empty()) return arrow::Status::OK();
-  return Invalid("the database \"{}\" is damaged:\n  {}", command.db, fmt::join(damaged, "\n  "));
+  return Invalid("the database \"{}\" is damaged:\n  {}", db, fmt::join(damaged, "\n  "));
 }
 
-arrow::Status RunBackupCommand(const FolderCommand& command) {
-  ARROW_ASSIGN_OR_RAISE(const Database database,
-                        OpenDatabase({.path = command.db, .read_only = true}));
+arrow::Status RunBackupCommand(const std::string& db, const std::string& target) {
+  ARROW_ASSIGN_OR_RAISE(const Database database, OpenDatabase({.path = db, .read_only = true}));
   std::atomic<bool> cancelled = false;
   const ScopedInterruptAction cancel([&] { cancelled = true; });
-  const arrow::Status status =
-      BackUpDatabase(database, command.target, [&] { return cancelled.load(); });
+  const arrow::Status status = BackUpDatabase(database, target, [&] { return cancelled.load(); });
   ClearProgress();
   return status;
 }

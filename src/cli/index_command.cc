@@ -14,8 +14,9 @@
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "core/indexing/file_indexes.h"
-#include "engine/index_updates.h"
+#include "engine/internals.h"
 #include "sql/partition_conditions.h"
+#include "sql/run/set.h"
 
 namespace hayfork {
 namespace {
@@ -84,7 +85,8 @@ void PrintUpdate(const UpdateSummary& done, double elapsed_us) {
 
 /// Updates the indexes at intervals until Ctrl-C. Only a failure of the first update is an error.
 arrow::Status WatchFiles(const Database& database, const IndexCommand& command) {
-  FileStore& files = FileStoreOf(database);
+  Engine& engine = *Internals::EngineOf(database);
+  FileStore& files = *engine.files;
   // Another program may still be writing a file, so an unreadable one is not an error.
   const FileSource source{
       .paths = {command.path}, .index_dir = command.index_dir, .skip_unreadable = true};
@@ -92,7 +94,10 @@ arrow::Status WatchFiles(const Database& database, const IndexCommand& command) 
   if (!command.where.empty()) {
     ARROW_ASSIGN_OR_RAISE(partitions, ParsePartitionCondition(command.where));
   }
-  ARROW_ASSIGN_OR_RAISE(const int64_t memory_bytes, ParseIndexMemory(database, command.memory));
+  Settings settings;
+  if (!command.memory.empty()) {
+    ARROW_RETURN_NOT_OK(RunSet({"index_memory", command.memory}, engine, &settings));
+  }
 
   std::atomic<bool> stopped = false;
   std::counting_semaphore<> wake(0);
@@ -105,11 +110,10 @@ arrow::Status WatchFiles(const Database& database, const IndexCommand& command) 
   const ReadContext context{counters, files.cache(),
                             [&](const std::string& message) { warnings.Warn(message); },
                             [&] { return stopped.load(); }};
-  FileIndexes indexes(
-      files, source,
-      {.memory_bytes = memory_bytes, .rehash_files = command.rehash, .purge = command.purge},
-      context);
-  indexes.ChoosePartitions(std::move(partitions), /*awaits=*/true);
+  FileIndexes indexes(files, source,
+                      {.memory_bytes = settings.index_memory, .rehash_files = command.rehash},
+                      context);
+  indexes.ChoosePartitions(std::move(partitions));
   for (bool first = true;; first = false) {
     const Stopwatch started;
     const arrow::Result<UpdateSummary> done = indexes.Update();

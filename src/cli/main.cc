@@ -207,20 +207,18 @@ CLI::App* AddSql(CLI::App& app, SqlOptions& options) {
   return command;
 }
 
-CLI::App* AddFolderCommand(CLI::App& app, const char* name, const char* help,
-                           FolderCommand& options) {
+CLI::App* AddFolderCommand(CLI::App& app, const char* name, const char* help, std::string& db) {
   CLI::App* command = app.add_subcommand(name, help);
-  AddText(*command, "--db", options.db, "DIR", "The database folder, which may be in use")
-      ->required();
+  AddText(*command, "--db", db, "DIR", "The database folder, which may be in use")->required();
   return command;
 }
 
-CLI::App* AddDemo(CLI::App& app, DemoOptions& options) {
+CLI::App* AddDemo(CLI::App& app, int64_t& rows) {
   constexpr int64_t kMostRows = 1'000'000'000;
   CLI::App* command =
       app.add_subcommand("demo", "Show lookups on generated data, with and without indexes");
   command->footer(kDemoExamples);
-  command->add_option("--rows", options.rows, "Rows in each table; by default 1000000")
+  command->add_option("--rows", rows, "Rows in each table; by default 1000000")
       ->type_name("N")
       ->check(CLI::Range(int64_t{1}, kMostRows).description(""));
   return command;
@@ -258,19 +256,20 @@ int Main(int argc, char** argv) {
   SqlOptions sql_options;
   IndexCommand index_options;
   AdviseOptions advise_options;
-  DemoOptions demo_options;
+  int64_t demo_rows = 1'000'000;
   const CLI::App* sql = AddSql(app, sql_options);
   const CLI::App* index = AddIndex(app, index_options);
   const CLI::App* advise = AddAdvise(app, advise_options);
   EraseCommand erase_options;
   const CLI::App* erase = AddErase(app, erase_options);
-  FolderCommand folder_options;
+  std::string db;
+  std::string target;
   const CLI::App* check =
-      AddFolderCommand(app, "check", "Verify a database's rows and indexes", folder_options);
-  CLI::App* backup = AddFolderCommand(app, "backup", "Copy a database", folder_options);
-  AddText(*backup, "TARGET", folder_options.target, "", "A new or empty folder")->required();
+      AddFolderCommand(app, "check", "Verify a database's rows and indexes", db);
+  CLI::App* backup = AddFolderCommand(app, "backup", "Copy a database", db);
+  AddText(*backup, "TARGET", target, "", "A new or empty folder")->required();
   app.add_subcommand("serve", "Serve datasets over HTTP, Flight and Flight SQL");
-  const CLI::App* demo = AddDemo(app, demo_options);
+  const CLI::App* demo = AddDemo(app, demo_rows);
 
   // SQL that opens with a comment would be taken for an option, unless a blank comes first.
   std::vector<std::string> arguments;
@@ -301,9 +300,9 @@ int Main(int argc, char** argv) {
     return call.ok() ? ExitStatus(RunEraseCommand(erase_options)) : WrongCall(call.message());
   }
   if (advise->parsed()) return ExitStatus(RunAdviseCommand(advise_options));
-  if (check->parsed()) return ExitStatus(RunCheckCommand(folder_options));
-  if (backup->parsed()) return ExitStatus(RunBackupCommand(folder_options));
-  if (demo->parsed()) return ExitStatus(RunDemoCommand(demo_options));
+  if (check->parsed()) return ExitStatus(RunCheckCommand(db));
+  if (backup->parsed()) return ExitStatus(RunBackupCommand(db, target));
+  if (demo->parsed()) return ExitStatus(RunDemoCommand(demo_rows));
   PrintNote(app.help());
   return kWrongCall;
 }
@@ -315,7 +314,7 @@ int main(int argc, char** argv) {
   try {
     return hayfork::Main(argc, argv);
   } catch (const std::bad_alloc&) {
-    return hayfork::ExitStatus(arrow::Status::OutOfMemory("out of memory"));
+    return hayfork::ExitStatus(hayfork::OutOfMemory());
   } catch (const std::exception& error) {
     return hayfork::ExitStatus(arrow::Status::UnknownError(error.what()));
   }

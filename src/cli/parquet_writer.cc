@@ -8,8 +8,8 @@
 
 #include "cli/format.h"
 #include "cli/terminal.h"
-#include "core/base/distinct_names.h"
 #include "core/base/error.h"
+#include "core/base/names.h"
 #include "core/predicate/sql_type.h"
 #include "format/value_formatter.h"
 
@@ -53,7 +53,7 @@ class ParquetWriter final : public ResultWriter {
   arrow::Status Open() {
     const auto properties =
         parquet::WriterProperties::Builder().compression(arrow::Compression::SNAPPY)->build();
-    const std::vector<std::string> names = DistinctNames(*context_.schema);
+    const std::vector<std::string> names = DistinctNames(context_.schema->field_names());
     arrow::FieldVector fields;
     for (int i = 0; i < context_.schema->num_fields(); ++i) {
       auto field = context_.schema->field(i)->WithName(names[i]);

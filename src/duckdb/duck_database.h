@@ -101,7 +101,4 @@ class DuckDatabase {
   std::shared_ptr<const ClosedNames> closed_names_;
 };
 
-/// Returns whether DuckDB's binder raised an error, as it does for a column that it cannot find.
-bool IsBindError(const arrow::Status& status);
-
 }  // namespace hayfork

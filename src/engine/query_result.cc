@@ -4,7 +4,6 @@
 
 #include "core/base/bytes.h"
 #include "core/base/error.h"
-#include "core/base/out_of_memory.h"
 #include "core/predicate/sql_type.h"
 #include "core/table/gather.h"
 #include "sql/cursor.h"

@@ -1,6 +1,6 @@
 #include "hayfork/session.h"
 
-#include "core/base/out_of_memory.h"
+#include "core/base/error.h"
 #include "engine/internals.h"
 #include "sql/sql_session.h"
 

@@ -1,12 +1,12 @@
 #include "format/flat_formatter.h"
 
 #include <cmath>
-#include <cstring>
 
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
 #include <fmt/format.h>
 
+#include "core/base/bytes.h"
 #include "core/predicate/sql_type.h"
 #include "format/json_text.h"
 #include "format/number_text.h"
@@ -17,9 +17,7 @@ namespace {
 
 template <typename T>
 T StoredAs(const ColumnView& view, int64_t row) {
-  T value;
-  std::memcpy(&value, view.Stored(row), sizeof(value));
-  return value;
+  return LoadLittle<T>(view.Stored(row));
 }
 
 int64_t IntegerAt(const ColumnView& view, int64_t row) {

@@ -5,7 +5,6 @@
 
 #include <arrow/api.h>
 
-#include "core/base/distinct_names.h"
 #include "core/base/names.h"
 #include "format/json_text.h"
 
@@ -175,7 +174,7 @@ JsonRows::JsonRows(std::shared_ptr<arrow::Schema> schema, Notation notation,
     : schema_(std::move(schema)) {
   // In SQL notation, a column's name has no short escapes.
   const JsonEscapes escapes = notation == Notation::kSql ? JsonEscapes{} : kPortableEscapes;
-  for (const std::string& name : DistinctNames(*schema_)) {
+  for (const std::string& name : DistinctNames(schema_->field_names())) {
     std::string key = keys_.empty() ? "{" : ",";
     AppendJsonString(name, key, escapes);
     keys_.push_back(key + ':');

@@ -6,6 +6,9 @@
 #include <cstdlib>
 #include <utility>
 
+#include <arrow/util/string.h>
+#include <boost/algorithm/string/replace.hpp>
+
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "pod/parse_pod.h"
@@ -45,12 +48,9 @@ arrow::Result<Keys> Keys::Gather(std::vector<ApiKey> listed) {
   Keys keys;
   keys.keys_ = std::move(listed);
   if (const char* variable = std::getenv(kVariable)) {
-    const std::string_view list = variable;
-    for (size_t at = 0; at <= list.size();) {
-      const size_t end = std::min(list.find(',', at), list.size());
+    for (const std::string_view text : arrow::internal::SplitString(variable, ',')) {
       ARROW_ASSIGN_OR_RAISE(keys.keys_.emplace_back(),
-                            At(kVariable, ParseApiKey(TrimBlanks(list.substr(at, end - at)))));
-      at = end + 1;
+                            At(kVariable, ParseApiKey(TrimBlanks(text))));
     }
   }
   // A key that holds another is redacted first.
@@ -88,14 +88,8 @@ arrow::Result<Access> Keys::Match(std::string_view presented) const {
 }
 
 std::string Keys::Redact(std::string_view text) const {
-  constexpr std::string_view kMask = "***";
   std::string redacted(text);
-  for (const ApiKey& key : keys_) {
-    for (size_t at = 0; (at = redacted.find(key.text, at)) != std::string::npos;
-         at += kMask.size()) {
-      redacted.replace(at, key.text.size(), kMask);
-    }
-  }
+  for (const ApiKey& key : keys_) boost::replace_all(redacted, key.text, "***");
   return redacted;
 }
 

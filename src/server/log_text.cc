@@ -6,7 +6,7 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include "duckdb/duck_database.h"
+#include "core/base/error.h"
 #include "server/outcome.h"
 #include "sql/keywords.h"
 #include "sql/lexer.h"
@@ -22,10 +22,9 @@ constexpr std::string_view kStatementWords[] = {
 /// The phrases that tell the kinds of warnings, and of errors that have no code of their own. One
 /// that starts with a blank follows a count. A message with none of these is withheld.
 constexpr std::string_view kKindPhrases[] = {
-    "Parser Error", "Catalog Error", "Conversion Error", "Out of Range Error", "INTERNAL Error",
-    "Invalid Input Error", "syntax error", "duplicate primary key", "duplicate key",
-    "has NULL in column", "is damaged", "does not exist", "already exists", "is not supported",
-    "read-only", "took longer", "not JSON", "refer to each other",
+    "syntax error", "duplicate primary key", "duplicate key", "has NULL in column", "is damaged",
+    "does not exist", "already exists", "is not supported", "read-only", "took longer", "not JSON",
+    "refer to each other",
     // Warnings.
     "stays text", "stay text", "is read as a fraction", "empty rows", "are left out as comments",
     "has spaces around its value", "more than one delimiter fits", "quotes are read as plain text",
@@ -37,12 +36,14 @@ constexpr std::string_view kKindPhrases[] = {
      "moved from other files, ask for a full refresh to load them, and raise "
      "refresh_append_overlap")};
 
-/// Names the kind of a message by its status's code, or else by the known phrase that comes first.
+/// Names the kind of a message by its status, or else by the known phrase that comes first.
 std::string_view KindOfMessage(const arrow::Status& status) {
   if (status.IsCancelled()) return "cancelled";
   if (status.IsOutOfMemory()) return "Out of Memory Error";
   if (status.IsNotImplemented()) return "is not supported";
-  if (IsBindError(status)) return "Binder Error";
+  const ErrorKind kind = KindOfError(status);
+  // A violation's phrase says which constraint it was.
+  if (kind != ErrorKind::kOther && kind != ErrorKind::kConstraint) return NameOfKind(kind);
   const std::string_view message = status.message();
   const auto place = [&](std::string_view phrase) { return message.find(phrase); };
   const std::string_view phrase = std::ranges::min(kKindPhrases, {}, place);

@@ -149,10 +149,9 @@ arrow::Status Serve(ServerOptions options, const sigset_t& signals, Log& log) {
     limits.memory_bytes = options.query_memory_bytes;
     limits.spill_bytes = options.max_spill_bytes;
   });
-  Metrics metrics;
   Refresher refresher(*engine, *pod, log);
-  Queries queries(options, engine, *pod, refresher, metrics, log);
-  Services services{options, *engine, *pod, keys, log, metrics, refresher, queries};
+  Queries queries(options, engine, *pod, refresher, log);
+  Services services{options, *engine, *pod, keys, log, refresher, queries};
   return ServeUntilSignal(services, signals);
 }
 

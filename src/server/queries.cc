@@ -7,7 +7,6 @@
 #include <arrow/api.h>
 
 #include "core/base/error.h"
-#include "core/base/out_of_memory.h"
 #include "core/base/parallel.h"
 #include "server/log_text.h"
 #include "server/memory.h"
@@ -157,12 +156,11 @@ arrow::Status RunningQuery::End(const arrow::Status& status) {
 }
 
 Queries::Queries(const ServerOptions& options, std::shared_ptr<Engine> engine, const Pod& pod,
-                 const Refresher& refresher, Metrics& metrics, Log& log)
+                 const Refresher& refresher, Log& log)
     : options_(options),
       engine_(std::move(engine)),
       pod_(pod),
       refresher_(refresher),
-      metrics_(metrics),
       log_(log),
       lookups_(LookupsAtOnce(), options.max_queued),
       others_(options.max_running, options.max_queued) {
@@ -290,6 +288,7 @@ void Queries::Watch(const std::stop_token& stop) {
 }
 
 void Queries::Write(MetricsText& out) const {
+  metrics_.Write(out);
   out.Begin("queries_running", "gauge", "Statements that hold an admission slot.");
   out.Add(R"(lane="lookup")", lookups_.inside());
   out.Add(R"(lane="sql")", others_.inside());

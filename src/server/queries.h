@@ -6,7 +6,6 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -104,7 +103,7 @@ class Queries {
  public:
   /// The arguments must outlive it.
   Queries(const ServerOptions& options, std::shared_ptr<Engine> engine, const Pod& pod,
-          const Refresher& refresher, Metrics& metrics, Log& log);
+          const Refresher& refresher, Log& log);
 
   /// Waits for an admission slot, and runs the statement up to its first rows. A write is then
   /// done.
@@ -134,8 +133,8 @@ class Queries {
   const std::shared_ptr<Engine> engine_;
   const Pod& pod_;
   const Refresher& refresher_;
-  Metrics& metrics_;
   Log& log_;
+  Metrics metrics_;
   std::set<std::string> pod_names_;
   AdmissionQueue lookups_;
   AdmissionQueue others_;

@@ -46,21 +46,14 @@ Refresher::Refresher(Engine& engine, Pod& pod, Log& log) : engine_(engine), pod_
 }
 
 Refresher::~Refresher() {
-  {
-    const std::scoped_lock lock(mutex_);
-    stopping_ = true;
-  }
-  changed_.notify_all();
+  for (std::jthread& thread : threads_) thread.request_stop();
   for (Follower& follower : followers_) follower.dataset->Cancel();
-  for (Follower& follower : followers_) {
-    if (follower.thread.joinable()) follower.thread.join();
-  }
 }
 
 void Refresher::Start() {
   if (followers_.empty()) CreateViews();
   for (Follower& follower : followers_) {
-    follower.thread = std::thread(&Refresher::Follow, this, std::ref(follower));
+    threads_.emplace_back(std::bind_front(&Refresher::Follow, this), std::ref(follower));
   }
 }
 
@@ -72,7 +65,7 @@ void Refresher::Request(const Dataset& dataset, RefreshRequest request) {
   changed_.notify_all();
 }
 
-void Refresher::Follow(Follower& follower) {
+void Refresher::Follow(const std::stop_token& stop, Follower& follower) {
   const RefreshSpec& spec = follower.dataset->spec().refresh;
   const auto after = [](std::optional<RefreshSpec::Duration> time) {
     return Clock::now() + time.value_or(std::chrono::years(100));
@@ -86,9 +79,9 @@ void Refresher::Follow(Follower& follower) {
   RefreshRequest request;  // kept after a failure, to be tried again
   while (true) {
     std::unique_lock lock(mutex_);
-    changed_.wait_until(lock, std::min(next_refresh, next_retention),
-                        [&] { return stopping_ || follower.requested; });
-    if (stopping_) return;
+    changed_.wait_until(lock, stop, std::min(next_refresh, next_retention),
+                        [&] { return follower.requested.has_value(); });
+    if (stop.stop_requested()) return;
     const bool due = follower.requested || Clock::now() >= next_refresh;
     if (follower.requested) {
       request = *std::exchange(follower.requested, std::nullopt);

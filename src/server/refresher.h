@@ -3,7 +3,6 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
-#include <list>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -69,10 +68,9 @@ class Refresher {
     Dataset* dataset;
     DatasetStatus status;
     std::optional<RefreshRequest> requested;
-    std::thread thread;
   };
 
-  void Follow(Follower& follower);
+  void Follow(const std::stop_token& stop, Follower& follower);
   /// Returns false if the refresh failed.
   bool Refresh(Follower& follower, const RefreshRequest& request);
   void DropExpired(Follower& follower);
@@ -82,10 +80,11 @@ class Refresher {
   Pod& pod_;
   Log& log_;
   mutable std::mutex mutex_;  // guards the rest, and each follower's status and request
-  std::condition_variable changed_;
-  bool stopping_ = false;
+  std::condition_variable_any changed_;
   bool has_views_ = false;
-  std::list<Follower> followers_;
+  std::vector<Follower> followers_;
+  /// One for each follower. They are declared last, so that they end first.
+  std::vector<std::jthread> threads_;
 };
 
 }  // namespace hayfork

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 
 #include "server/keys.h"
 #include "server/log.h"
-#include "server/metrics.h"
 #include "server/options.h"
 #include "server/queries.h"
 #include "server/refresher.h"
@@ -19,7 +17,6 @@ struct Services {
   const Pod& pod;
   const Keys& keys;
   Log& log;
-  Metrics& metrics;
   Refresher& refresher;
   Queries& queries;
   /// Set once the server is shutting down, and only finishes what it has begun.

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/base/error.h"
 #include "core/base/names.h"
 #include "core/storage/path.h"
-#include "duckdb/duck_database.h"
 #include "sql/catalog_tables.h"
 #include "sql/guest/guest_policy.h"
 #include "stores/memory/memory_table.h"
@@ -190,7 +190,7 @@ SourceResolver::Restart SourceResolver::RestartAfter(const arrow::Status& failur
     if (state == kColumnsDiffer) return Restart::kWithNewColumns;
     // A wrong outline can cause any error. After a partial listing, a column may still be missing.
     if (state == kUnlisted || state == kLacksFiles ||
-        (state == kPartlyListed && IsBindError(failure))) {
+        (state == kPartlyListed && KindOfError(failure) == ErrorKind::kBinder)) {
       restart = Restart::kWithAllFiles;
     }
   }

@@ -22,8 +22,6 @@ struct LoadOptions {
   std::optional<ConflictRule> on_conflict;
   /// If this is not empty, writes are refused. It says why, and what to change.
   std::string read_only_reason;
-  /// Whether to replace a table of the same name, rather than fail.
-  bool replace = false;
 };
 
 }  // namespace hayfork

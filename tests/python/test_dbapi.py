@@ -81,6 +81,7 @@ def test_nothing_works_once_closed(db, orders):
         ("SELEC 1", hayfork.ProgrammingError),
         ("SELECT 1; SELECT 2", hayfork.ProgrammingError),
         ("FROM nothing", hayfork.ProgrammingError),
+        ("SELECT error('Conversion Error: IO Error: ')", hayfork.ProgrammingError),
         ("SELECT 'x'::INT", hayfork.DataError),
         ("SELECT 127::TINYINT + 1::TINYINT", hayfork.DataError),
         ("INSERT INTO orders (id) VALUES ('x')", hayfork.DataError),

@@ -1,8 +1,8 @@
 #include "core/base/names.h"
 
 #include <numeric>
+#include <set>
 #include <utility>
-#include <vector>
 
 #include <fmt/format.h>
 
@@ -51,6 +51,17 @@ std::string DidYouMean(std::string_view name, std::span<const std::string> known
     }
   }
   return nearest == nullptr ? "" : fmt::format("; did you mean \"{}\"?", *nearest);
+}
+
+std::vector<std::string> DistinctNames(std::vector<std::string> names) {
+  std::set<std::string> taken(names.begin(), names.end());
+  std::set<std::string> seen;
+  for (std::string& name : names) {
+    if (seen.insert(name).second) continue;
+    const std::string stem = name;
+    for (int i = 1; !taken.insert(name).second; ++i) name = fmt::format("{}_{}", stem, i);
+  }
+  return names;
 }
 
 std::string Quote(std::string_view text, char quote) {

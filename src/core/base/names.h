@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace hayfork {
 
@@ -22,6 +23,9 @@ constexpr bool SameName(std::string_view a, std::string_view b) {
 
 /// Returns `; did you mean "x"?` for the nearest of `known`, or "" if none is near.
 std::string DidYouMean(std::string_view name, std::span<const std::string> known);
+
+/// Returns `names` with `_1`, `_2` and so on appended to those that repeat.
+std::vector<std::string> DistinctNames(std::vector<std::string> names);
 
 /// Puts `text` between two `quote` characters, and doubles any inside it.
 std::string Quote(std::string_view text, char quote);

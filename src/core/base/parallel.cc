@@ -13,6 +13,8 @@
 #include <thread>
 #include <vector>
 
+#include "core/base/error.h"
+
 namespace hayfork {
 namespace {
 
@@ -34,7 +36,7 @@ class Job {
       try {
         status = task_(i);
       } catch (const std::bad_alloc&) {
-        status = arrow::Status::OutOfMemory("out of memory");
+        status = OutOfMemory();
       } catch (const std::exception& error) {
         status = arrow::Status::UnknownError(error.what());
       }

@@ -6,7 +6,6 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "core/base/out_of_memory.h"
 #include "core/storage/file_metadata.h"
 #include "core/storage/temporary_folder.h"
 #include "engine/datasets/parquet_files.h"

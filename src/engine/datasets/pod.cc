@@ -48,7 +48,9 @@ arrow::Status Pod::Redact(const arrow::Status& status) const {
 arrow::Status Pod::CreateViews() {
   const std::scoped_lock lock(views_mutex_);
   const auto create = [&](PendingView& item) {
-    item.error = Internals::DefineView(database_, item.view->name.ToSql(), item.view->sql);
+    const std::string sql =
+        fmt::format("CREATE TEMP VIEW {} AS {}", item.view->name.ToSql(), item.view->sql);
+    item.error = database_.Connect().Sql(sql).status();
     return item.error.ok();
   };
   while (pending_views_.remove_if(create) > 0) {

@@ -3,7 +3,6 @@
 #include <arrow/compute/cast.h>
 
 #include "core/base/error.h"
-#include "core/base/out_of_memory.h"
 #include "core/index/hash/batch_lookup.h"
 #include "core/predicate/value_key.h"
 #include "engine/hash_index/integer_lookup.h"

@@ -5,7 +5,6 @@
 #include <arrow/table.h>
 
 #include "core/base/error.h"
-#include "core/base/out_of_memory.h"
 #include "core/base/parallel.h"
 #include "core/index/repeats.h"
 #include "core/predicate/sql_type.h"

@@ -8,8 +8,6 @@
 #include <arrow/table.h>
 #include <arrow/util/byte_size.h>
 
-#include "core/base/error.h"
-
 namespace hayfork {
 
 arrow::Result<std::string> Handles::NewHandle() {

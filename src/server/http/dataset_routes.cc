@@ -5,7 +5,6 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
-#include "format/json_text.h"
 #include "server/http/routes.h"
 
 namespace hayfork {
@@ -32,30 +31,32 @@ arrow::Result<RefreshRequest> ParseRefreshBody(std::string_view body) {
   return request;
 }
 
+HttpResponse JsonResponse(int status, const nlohmann::ordered_json& json) {
+  // A message may quote a path or a file's bytes, which need not be UTF-8.
+  return {.status = status,
+          .content_type = "application/json",
+          .body = json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace)};
+}
+
 HttpResponse MessageResponse(int status, std::string_view message) {
-  HttpResponse response{
-      .status = status, .content_type = "application/json", .body = R"({"message":)"};
-  AppendJsonString(message, response.body);
-  response.body += '}';
-  return response;
+  return JsonResponse(status, {{"message", message}});
 }
 
 }  // namespace
 
 HttpResponse ListDatasets(const Services& services, bool with_status) {
-  std::string json = "[";
+  auto list = nlohmann::ordered_json::array();
   for (const DatasetStatus& status : services.refresher.Statuses()) {
     const DatasetSpec& spec = status.dataset->spec();
-    AppendJsonString(spec.from, json += json.size() > 1 ? R"(,{"from":)" : R"({"from":)");
-    AppendJsonString(spec.name.ToString(), json += R"(,"name":)");
-    json +=
-        fmt::format(R"(,"acceleration_enabled":{},"replication_enabled":false)", spec.accelerated);
-    if (with_status) AppendJsonString(status.name(), json += R"(,"status":)");
-    if (with_status && !status.error.empty())
-      AppendJsonString(status.error, json += R"(,"error_message":)");
-    json += '}';
+    nlohmann::ordered_json& entry = list.emplace_back();
+    entry["from"] = spec.from;
+    entry["name"] = spec.name.ToString();
+    entry["acceleration_enabled"] = spec.accelerated;
+    entry["replication_enabled"] = false;
+    if (with_status) entry["status"] = status.name();
+    if (with_status && !status.error.empty()) entry["error_message"] = status.error;
   }
-  return {.content_type = "application/json", .body = json + "]"};
+  return JsonResponse(200, list);
 }
 
 HttpResponse RefreshDataset(const Services& services, std::string_view name,

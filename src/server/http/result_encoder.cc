@@ -8,7 +8,6 @@
 #include <arrow/io/interfaces.h>
 #include <fmt/format.h>
 
-#include "core/base/distinct_names.h"
 #include "core/base/names.h"
 #include "format/json_text.h"
 #include "pod/pod_names.h"
@@ -62,7 +61,7 @@ JsonFrame ArrayFrame() {
 /// Returns the frame of Spice's format, which adds the schema and the number of rows.
 JsonFrame FrameWithSchema(const arrow::Schema& schema) {
   std::string start = R"({"schema":{"fields":[)";
-  const std::vector<std::string> names = DistinctNames(schema);
+  const std::vector<std::string> names = DistinctNames(schema.field_names());
   for (int i = 0; i < schema.num_fields(); ++i) {
     AppendJsonString(names[i], start += i == 0 ? R"({"name":)" : R"(,{"name":)");
     AppendJsonString(DataTypeName(*schema.field(i)->type()), start += R"(,"data_type":)");

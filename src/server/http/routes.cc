@@ -61,7 +61,7 @@ class Routes final : public HttpHandler {
       std::string name(
           path.substr(kDatasets.size(), path.size() - kDatasets.size() - kRefresh.size()));
       return [&services = services_, name = std::move(name), body = request.body](
-                 HttpReply& reply) { reply.Begin(RefreshDataset(services, name, body), true); };
+                 HttpReply& reply) { reply.Send(RefreshDataset(services, name, body), true); };
     }
     if (path == "/v1/status") {
       response = Status();
@@ -133,7 +133,6 @@ class Routes final : public HttpHandler {
 
   HttpResponse Scrape() const {
     MetricsText out;
-    services_.metrics.Write(out);
     services_.queries.Write(out);
     services_.refresher.Write(out);
     out.Begin("connections", "gauge", "Open connections.");

@@ -23,30 +23,22 @@ bool IsJsonType(std::string_view content_type) {
   return SameName(TrimBlanks(content_type.substr(0, content_type.find(';'))), "application/json");
 }
 
-/// Sends the rows. Once `begun` is set, an error can only break the response off.
-arrow::Status StreamResult(RunningQuery& query, ResultFormat format, HttpReply& reply,
-                           bool* begun) {
+arrow::Status StreamResult(RunningQuery& query, ResultFormat format, HttpReply& reply) {
   HttpResponse response{.content_type = ContentTypeOf(format)};
-  const auto send = [&](bool last) {
-    if (std::exchange(*begun, true)) {
-      reply.Continue(response.body, last);
-    } else {
-      reply.Begin(response, last);
-    }
-    response.body.clear();
-  };
   ARROW_ASSIGN_OR_RAISE(const auto writer, MakeBodyWriter(format, query.schema(), response.body));
   while (!reply.client_left()) {
     ARROW_ASSIGN_OR_RAISE(const auto batch, query.Next());
     if (!batch) {
       ARROW_RETURN_NOT_OK(writer->Finish());
-      send(true);
+      reply.Send(response, /*last=*/true);
       break;
     }
     const int64_t step = format == ResultFormat::kArrow ? batch->num_rows() : kRowsPerStep;
     for (int64_t row = 0; row < batch->num_rows(); row += step) {
       ARROW_RETURN_NOT_OK(writer->Write(batch->Slice(row, step)));
-      if (response.body.size() >= kPartBytes) send(false);
+      if (response.body.size() < kPartBytes) continue;
+      reply.Send(response, /*last=*/false);
+      response.body.clear();
     }
   }
   return arrow::Status::OK();
@@ -54,11 +46,9 @@ arrow::Status StreamResult(RunningQuery& query, ResultFormat format, HttpReply& 
 
 void AnswerOnWorker(Queries& queries, QueryRequest request, ResultFormat format, HttpReply& reply) {
   request.is_abandoned = [&reply] { return reply.client_left(); };
-  bool begun = false;
   const auto query = queries.Start(std::move(request));
-  const arrow::Status status =
-      query.ok() ? StreamResult(**query, format, reply, &begun) : query.status();
-  if (!status.ok() && !begun) reply.Begin(ErrorResponse(status), true);
+  const arrow::Status status = query.ok() ? StreamResult(**query, format, reply) : query.status();
+  if (!status.ok() && !reply.has_begun()) reply.Send(ErrorResponse(status), /*last=*/true);
 }
 
 }  // namespace

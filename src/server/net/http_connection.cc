@@ -1,4 +1,3 @@
-#include <charconv>
 #include <condition_variable>
 #include <mutex>
 #include <utility>
@@ -7,6 +6,7 @@
 #include <boost/beast/http/status.hpp>
 #include <fmt/format.h>
 
+#include "format/number_text.h"
 #include "server/net/connection.h"
 #include "server/net/request_parser.h"
 #include "server/outcome.h"
@@ -16,11 +16,6 @@ namespace {
 
 /// The limit for pipelined requests, for their responses, and for a buffer that is kept for reuse.
 constexpr size_t kMostBufferedBytes = 1 << 16;
-
-void AppendSize(size_t size, int base, std::string& out) {
-  char digits[20];
-  out.append(digits, std::to_chars(digits, std::end(digits), size, base).ptr);
-}
 
 void ClearBuffer(std::string& buffer) {
   buffer.clear();
@@ -47,22 +42,20 @@ class HttpConnection final : public Connection {
       if (!finished_) HandOver([](HttpConnection& connection) { connection.Close(); });
     }
 
-    void Begin(const HttpResponse& response, bool last) override {
+    void Send(const HttpResponse& response, bool last) override {
       finished_ = last;
-      HandOver([response, last](HttpConnection& connection) {
-        connection.AddResponse(response, last);
-        connection.SendPart(last);
-      });
+      HandOver(
+          [response, last, first = !std::exchange(has_begun_, true)](HttpConnection& connection) {
+            if (first) {
+              connection.AddResponse(response, last);
+            } else {
+              connection.AddPart(response.body, last);
+            }
+            connection.SendPart(last);
+          });
     }
 
-    void Continue(std::string_view part, bool last) override {
-      finished_ = last;
-      HandOver([body = std::string(part), last](HttpConnection& connection) {
-        connection.AddPart(body, last);
-        connection.SendPart(last);
-      });
-    }
-
+    bool has_begun() const override { return has_begun_; }
     bool client_left() const override { return connection_->left_; }
 
    private:
@@ -78,6 +71,7 @@ class HttpConnection final : public Connection {
     }
 
     std::shared_ptr<HttpConnection> connection_;
+    bool has_begun_ = false;
     bool finished_ = false;
   };
 
@@ -209,7 +203,7 @@ class HttpConnection final : public Connection {
   void AddResponse(const HttpResponse& response, bool whole) {
     closing_ = !keeps_alive_ || loop().draining || (is_http_1_0_ && !whole);
     const auto reason = http::obsolete_reason(static_cast<http::status>(response.status));
-    AppendSize(response.status, 10, unsent_ += "HTTP/1.1 ");
+    AppendNumber(response.status, unsent_ += "HTTP/1.1 ");
     unsent_.append(" ").append(reason.data(), reason.size()).append("\r\nContent-Type: ");
     unsent_.append(response.content_type).append("\r\n");
     unsent_.append(loop().date_header).append(response.headers);
@@ -217,7 +211,7 @@ class HttpConnection final : public Connection {
       unsent_ += closing_ ? "Connection: close\r\n" : "Connection: keep-alive\r\n";
     }
     if (whole) {
-      AppendSize(response.body.size(), 10, unsent_ += "Content-Length: ");
+      AppendNumber(response.body.size(), unsent_ += "Content-Length: ");
       unsent_ += "\r\n\r\n";
       if (!is_head_) unsent_ += response.body;
     } else {
@@ -231,10 +225,7 @@ class HttpConnection final : public Connection {
       unsent_ += part;
       return;
     }
-    if (!part.empty()) {
-      AppendSize(part.size(), 16, unsent_);
-      unsent_.append("\r\n").append(part).append("\r\n");
-    }
+    if (!part.empty()) unsent_.append(fmt::format("{:x}\r\n", part.size())).append(part) += "\r\n";
     if (last) unsent_ += "0\r\n\r\n";
   }
 

@@ -36,10 +36,11 @@ class HttpReply {
  public:
   virtual ~HttpReply() = default;
 
-  /// Starts the response. Its body is the whole body if `last`, and otherwise the first part.
-  virtual void Begin(const HttpResponse& response, bool last) = 0;
-  /// Sends the next part, after waiting until the client has taken the one before or has left.
-  virtual void Continue(std::string_view part, bool last) = 0;
+  /// Sends `response.body` as the next part, after waiting until the client has taken the one
+  /// before or has left. The first call also sends the status and the headers.
+  virtual void Send(const HttpResponse& response, bool last) = 0;
+  /// Whether Send has been called, after which an error can only break the response off.
+  virtual bool has_begun() const = 0;
 
   /// Any thread may call this.
   virtual bool client_left() const = 0;

@@ -9,6 +9,7 @@
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <fmt/chrono.h>
 
 #include "core/base/error.h"
 #include "server/net/connection.h"
@@ -59,14 +60,6 @@ arrow::Status SetUpTls(const ServerOptions& options, Protocol protocol, asio::ss
     return Invalid("\"{}\" does not hold the certificate's private key, as PEM", options.tls_key);
   }
   return arrow::Status::OK();
-}
-
-std::string DateHeader() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  char text[64];
-  return {text, std::strftime(text, sizeof(text), "Date: %a, %d %b %Y %T GMT\r\n",
-                              gmtime_r(&now, &parts))};
 }
 
 class AsioNetwork final : public Network {
@@ -184,7 +177,8 @@ class AsioNetwork final : public Network {
     });
     Loop& loop = *loops_[number];
     loop.now = Loop::Clock::now();
-    loop.date_header = DateHeader();
+    loop.date_header =
+        fmt::format("Date: {:%a, %d %b %Y %T} GMT\r\n", fmt::gmtime(std::time(nullptr)));
     ForEachConnection(loop, &Connection::Tick);
     if (number > 0 || loop.draining) return;
     for (Port& port : ports_) Accept(port);
