@@ -269,7 +269,7 @@ def test_an_update_takes_the_conditions_of_a_query(hayfork, lake, where, files):
 def test_an_update_says_when_no_partition_matches(hayfork, lake):
     said = 'no partition of "logs" matches the condition; it has folders such as "day='
     for where in ["day = '2026-13-45'", "day > '2030-01-01'", f"day = '{day(0)}' AND hour = 99"]:
-        assert said in hayfork.index("update", "logs", f"--where={where}", status=1)
+        assert said in hayfork.index("update", "logs", f"--where={where}")
     assert said in hayfork.index("update", "logs", "--purge", "--where=day = '2026-13-45'")
 
     shutil.rmtree(hayfork.folder / f"logs/day={day(0)}")

@@ -293,10 +293,7 @@ arrow::Result<UpdateSummary> FileIndexes::Update() {
   ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
                         UpdateBesidePurges(std::move(listing), only_listed, {}));
   // The condition may name a partition that was removed, so that the packs forget it.
-  if (!matched.ok() && summary.files_forgotten == 0) {
-    if (!awaits_partitions_) return matched;
-    context_.Warn(matched.message());
-  }
+  if (!matched.ok() && summary.files_forgotten == 0) context_.Warn(matched.message());
   options_.check_packs = options_.rehash_files = false;
   settled_ = seen;
   settled_at_ = now;
@@ -328,7 +325,6 @@ arrow::Result<UpdateSummary> FileIndexes::Purge(IndexHome home, bool includes_ot
   const arrow::Status matched = CheckSomeMatch(listing.data);
   ARROW_ASSIGN_OR_RAISE(UpdateSummary summary,
                         UpdateBesidePurges(std::move(listing), only_listed, {}));
-  // This is no error, since the purge of a removed partition must be safe to repeat.
   if (!matched.ok() && summary.files_forgotten == 0) context_.Warn(matched.message());
   // Otherwise a loss of power could bring the removed packs back.
   if (lock) ARROW_RETURN_NOT_OK(LocalDisk()->SyncFolder(fixed_home_->place.path));

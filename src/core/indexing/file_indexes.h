@@ -28,12 +28,9 @@ class FileIndexes {
   FileIndexes(FileStore& store, const FileSource& source, UpdateOptions options,
               const ReadContext& context, const Cluster* cluster = nullptr);
 
-  /// Limits Update to the partitions that `partitions` does not rule out. Update fails if there are
-  /// none and the packs know none, or only warns of that if the caller `awaits` new ones.
-  void ChoosePartitions(PartitionMatcher partitions, bool awaits = false) {
-    partitions_ = std::move(partitions);
-    awaits_partitions_ = awaits;
-  }
+  /// Limits Update to the partitions that `partitions` does not rule out. If there are none, it
+  /// warns and succeeds, since a scheduled update may come before its partition does.
+  void ChoosePartitions(PartitionMatcher partitions) { partitions_ = std::move(partitions); }
 
   /// Runs one task of Add or Update on a worker. Only the source's storage options matter.
   arrow::Result<std::string> RunTask(std::string_view task);
@@ -86,7 +83,6 @@ class FileIndexes {
   FileStore& store_;
   const FileSource& source_;
   PartitionMatcher partitions_;
-  bool awaits_partitions_ = false;
   const UpdateOptions given_options_;
   /// The given options, with only the memory that is left for the packs.
   UpdateOptions options_;
