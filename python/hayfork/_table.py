@@ -124,8 +124,8 @@ class Table:
         """Builds an index over the rows that are there, and returns its name.
 
         Args:
-            columns: One column, or for a hash index several.
-            kind: "hash", "bloom_filter", "bloom_ngram_filter" or "min_max".
+            columns: One column, or for a hash or sorted index several.
+            kind: "hash", "bloom_filter", "bloom_ngram_filter", "min_max" or "sorted".
             name: By default the columns and the kind, joined by "_".
             unique: Refuse rows that repeat a key.
             parameters: The kind's own, such as `{"ngram_size": 4}`.

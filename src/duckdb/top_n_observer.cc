@@ -3,6 +3,8 @@
 #include <atomic>
 #include <vector>
 
+#include <arrow/array/builder_binary.h>
+#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "duckdb/constant.h"
@@ -27,10 +29,10 @@ void BindObserver(duck::ScalarFunction::BindInput& input) {
                             .source;
   const duck::LogicalType type = input.GetArgType(0);
   Observer observer{.type = type.GetTypeId()};
-  if (source.first_rows && source.first_rows->order()) {
+  if (source.first_rows && !source.first_rows->order().empty()) {
     const std::optional<KeyType> given = KeyTypeOf(type);
-    const std::optional<KeyType> sorted =
-        KeyTypeOf(*FieldType(*source.definition().schema, source.first_rows->order()->field));
+    const std::optional<KeyType> sorted = KeyTypeOf(
+        *FieldType(*source.definition().schema, source.first_rows->order().front().field));
     if (given && sorted && given->SameKeys(*sorted)) observer.wanted = source.first_rows;
   }
   input.SetBindData<Observer>(std::move(observer));
@@ -39,13 +41,16 @@ void BindObserver(duck::ScalarFunction::BindInput& input) {
 /// `key_of(row, element)` is for rows that are not NULL.
 template <typename KeyOf>
 void ObserveRows(FirstRows& wanted, const duck::VectorView& view, duck::idx_t count, KeyOf key_of) {
-  std::vector<Rank> ranks;
-  ranks.reserve(count);
+  // A blob is its own key.
+  arrow::BinaryBuilder keys;
   for (duck::idx_t row = 0; row < count; ++row) {
-    ranks.push_back(view.IsValid(row) ? Rank{Rank::kValue, key_of(row, view.SelAt(row))}
-                                      : wanted.RankOfNull());
+    if (!(view.IsValid(row) ? keys.Append(key_of(row, view.SelAt(row))) : keys.AppendNull()).ok())
+      return;
   }
-  wanted.Observe(std::move(ranks));
+  const auto array = keys.Finish();
+  if (!array.ok()) return;
+  wanted.Observe(*arrow::RecordBatch::Make(arrow::schema({arrow::field("", arrow::binary())}),
+                                           (*array)->length(), {*array}));
 }
 
 void ObserveValues(const Observer& observer, const duck::Vector& values, duck::idx_t count) {

@@ -72,8 +72,8 @@ arrow::Status Refuse(const BoundScan& bound, int64_t limit) {
   const Source& source = bound.source;
   MissingIndexes missing(*source.table);
   missing.AddFor(Relax(bound.filter.predicate));
-  if (source.first_rows && source.first_rows->order()) {
-    missing.AddForOrder(source.first_rows->order()->field);
+  if (source.first_rows && !source.first_rows->order().empty()) {
+    missing.AddForOrder(source.first_rows->order().front().field);
   }
   return Invalid("the scan of \"{}\" would read more than max_scan_bytes, {} bytes; {}",
                  source.name, limit, missing.Advice(source.name));

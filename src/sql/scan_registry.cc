@@ -79,7 +79,8 @@ arrow::Result<std::shared_ptr<TableScan>> ScanRegistry::StartListed(const BoundS
     const auto mistake = FindHexMistake(*source.table, bound.filter.predicate, context.get());
     if (mistake) context->Warn(*mistake);
   }
-  ScanOptions options{.name = source.name, .first_rows = source.first_rows};
+  ScanOptions options{.name = source.name};
+  if (source.first_rows) options.first_rows = {source.first_rows};
   if (settings.max_scan_bytes > 0) {
     const std::scoped_lock lock(mutex_);
     if (!scanned_bytes_) scanned_bytes_ = std::make_shared<std::atomic<int64_t>>(0);

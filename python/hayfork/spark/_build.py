@@ -36,8 +36,9 @@ def build_index(
         memory: The bytes that each task may use, outside Spark's heap.
         skip_unreadable: Leave out, with a warning, files whose footers cannot be read.
         **columns: The indexes to add. Each keyword is an option of `hayfork index add`, such as
-            `hash`, `bloom`, `ngram` or `min_max`, and adds an index for each item of its value. An
-            item is a column, or for `hash` also several, as "a,b" or ("a", "b").
+            `hash`, `bloom`, `ngram`, `min_max` or `sorted`, and adds an index for each item of
+            its value. An item is a column, or for `hash` and `sorted` also several, as "a,b" or
+            ("a", "b").
 
     Returns:
         The counts that `ALTER TABLE ... UPDATE INDEXES` gives.

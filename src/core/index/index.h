@@ -23,7 +23,9 @@ namespace hayfork {
 
 struct Bounds;
 struct IndexKind;
+struct IndexWalk;
 struct ReadContext;
+struct TupleRange;
 
 /// Maps each parameter's name, in lower case, to its value as the user wrote it.
 using IndexParameters = std::map<std::string, std::string>;
@@ -111,10 +113,41 @@ class Index {
     return arrow::Status::OK();
   }
 
+  /// Adds cursors over the entries in `range` to `walk` (tuple.h). The index, `range` and `context`
+  /// must outlive them. A kind that declares `orders_rows` overrides this.
+  virtual arrow::Status Walk(const TupleRange& /*range*/, bool /*backwards*/,
+                             const ReadContext* /*context*/, IndexWalk* /*walk*/) const {
+    return arrow::Status::NotImplemented("this index keeps no order");
+  }
+
+  /// Estimates how many different keys the index holds, those of deleted rows included. It reads
+  /// nothing from storage, and returns nothing if the kind cannot tell.
+  virtual std::optional<int64_t> distinct_keys() const { return std::nullopt; }
+
   /// Returns the parameters in force: those that the user gave, and those that the index chose.
   virtual IndexParameters parameters() const = 0;
 
   virtual int64_t size_bytes() const = 0;
+};
+
+/// Estimates the distinct keys of a whole from those of its parts. The more keys repeat within the
+/// parts, the more the parts are taken to share.
+class DistinctKeys {
+ public:
+  void Add(int64_t keys, int64_t rows) {
+    most_ = std::max(most_, keys);
+    sum_ += keys;
+    rows_ += std::max(keys, rows);
+  }
+  int64_t estimate() const {
+    if (rows_ == 0) return 0;
+    return most_ + static_cast<int64_t>(Int128{sum_ - most_} * sum_ / rows_);
+  }
+
+ private:
+  int64_t most_ = 0;
+  int64_t sum_ = 0;
+  int64_t rows_ = 0;
 };
 
 struct TableIndex {

@@ -14,6 +14,7 @@
 #include "core/index/hash/hash_kind.h"
 #include "core/index/min_max/min_max_kind.h"
 #include "core/index/ngram/ngram_kind.h"
+#include "core/index/sorted/sorted_kind.h"
 #include "core/predicate/sql_type.h"
 
 namespace hayfork {
@@ -111,7 +112,8 @@ const std::string* Given(const IndexDefinition& definition, std::string_view nam
 }  // namespace
 
 std::span<const IndexKind* const> AllIndexKinds() {
-  static const std::array kinds = {&HashKind(), &BloomKind(), &NgramKind(), &MinMaxKind()};
+  static const std::array kinds = {&HashKind(), &BloomKind(), &NgramKind(), &MinMaxKind(),
+                                   &SortedKind()};
   return kinds;
 }
 

@@ -77,6 +77,8 @@ struct IndexKind {
   bool finds_keys = false;
   /// Whether it implements Index::VisitBounds, which serves ORDER BY with LIMIT.
   bool offers_bounds = false;
+  /// Whether it implements Index::Walk, and so can name rows in the order of its fields.
+  bool orders_rows = false;
 
   /// Builds an index in memory.
   arrow::Result<std::shared_ptr<const Index>> (*build)(const IndexInput& input) = nullptr;

@@ -11,6 +11,7 @@ namespace hayfork {
 namespace {
 
 constexpr std::string_view kFewRowsLeft = "another index had left only a few rows";
+constexpr int64_t kRowsWorthCollecting = 2048;
 
 bool Covers(const TableIndex& index, const Condition& condition) {
   const std::vector<FieldRef>& fields = index.definition->fields;
@@ -60,8 +61,11 @@ class Pruner {
       if (term.kind == Predicate::kCondition) holding_.push_back(&term.condition);
     }
     std::optional<RowSet> rows;
-    const auto narrow = [&rows](std::optional<RowSet> found) {
-      if (found) rows = rows ? rows->Intersect(*found) : std::move(*found);
+    const int64_t inherited_left = rows_left_;
+    const auto narrow = [&](std::optional<RowSet> found) {
+      if (!found) return;
+      rows = rows ? rows->Intersect(*found) : std::move(*found);
+      rows_left_ = std::min(rows_left_, rows->CountRows());
     };
     bool few = false;
     for (size_t i : order_) {
@@ -92,6 +96,7 @@ class Pruner {
       narrow(std::move(found));
     }
     holding_.resize(inherited);
+    rows_left_ = inherited_left;
     return rows;
   }
 
@@ -123,7 +128,12 @@ class Pruner {
   arrow::Result<std::optional<RowSet>> Probe(size_t i) {
     const DeadRows* dead = indexes_[i].definition->kind->answers_in_rows() ? hints_.dead : nullptr;
     ProbeLimits limits = limits_;
-    limits.max_rows = WithRoomForDead(limits_.max_rows, dead);
+    // A range is counted cheaply, and is not worth collecting unless it is shorter than what is
+    // left.
+    if (indexes_[i].definition->kind->orders_rows && limits.max_rows != INT64_MAX) {
+      limits.max_rows = std::min(limits.max_rows, std::max(kRowsWorthCollecting, rows_left_));
+    }
+    limits.max_rows = WithRoomForDead(limits.max_rows, dead);
     ARROW_ASSIGN_OR_RAISE(ProbeResult probed, indexes_[i].index->Probe(holding_, limits));
     if (probed.rows && dead != nullptr) {
       RowSet live;
@@ -148,6 +158,8 @@ class Pruner {
   /// The conditions of the ANDs above the node in hand, so that a key of several columns is
   /// found in `a = 1 AND (b = 2 OR (b = 3 AND c))`.
   std::vector<const Condition*> holding_;
+  /// How many rows the indexes have left so far, in those ANDs.
+  int64_t rows_left_ = INT64_MAX;
 };
 
 }  // namespace

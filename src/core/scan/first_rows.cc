@@ -1,128 +1,127 @@
 #include "core/scan/first_rows.h"
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
 
-#include "core/index/min_max/bounds.h"
+#include <arrow/record_batch.h>
+
+#include "core/index/tuple.h"
+#include "core/predicate/column_view.h"
 
 namespace hayfork {
 namespace {
 
-constexpr int64_t kMostRowsInStep = int64_t{1} << 19;
-
-/// The ranges of `rows` that end after `row`.
-std::span<const RowRange> RangesFrom(const RowSet& rows, RowId row) {
-  return {std::ranges::upper_bound(rows.ranges(), row, {}, &RowRange::end), rows.ranges().end()};
+/// Turns the part that `rank` has from `start` on into a rank by `key`.
+void OrientPart(const SortKey& key, size_t start, Rank* rank) {
+  if ((*rank)[start] == kNullTag) {
+    if (key.nulls_first) (*rank)[start] = kValueTag - 1;
+  } else if (key.descending) {
+    for (char& byte : std::span(*rank).subspan(start + 1)) byte = static_cast<char>(~byte);
+  }
 }
 
-/// `run` from its first row that is among `rows`; empty if none is.
-RowRange FromFirstSelected(const RowSet& rows, RowRange run) {
-  const std::span<const RowRange> later = RangesFrom(rows, run.begin);
-  return {later.empty() ? run.end : std::clamp(later.front().begin, run.begin, run.end), run.end};
+void RankValue(const SortKey& key, std::optional<std::string_view> value, Rank* rank) {
+  const size_t start = rank->size();
+  if (value) {
+    AppendPart(*value, rank);
+  } else {
+    AppendNullPart(rank);
+  }
+  OrientPart(key, start, rank);
 }
 
 }  // namespace
 
-bool FirstRows::Precedes(const Rank& a, const Rank& b) const {
-  if (a.tier != Rank::kValue || b.tier != Rank::kValue) return a.tier < b.tier;
-  return order_->descending ? a.key > b.key : a.key < b.key;
+void ExtendRank(const SortKey& key, std::string_view part, Rank* rank) {
+  rank->append(part);
+  OrientPart(key, rank->size() - part.size(), rank);
 }
 
-Rank FirstRows::BestWithin(const Bounds& bounds) const {
-  if (bounds.has_nulls && order_->nulls_first) return {Rank::kFirst};
-  if (!bounds.has_values) return {Rank::kLast};
-  return {Rank::kValue, order_->descending ? bounds.max : bounds.min};
+Rank RankOf(const SortKey& key, std::optional<std::string_view> value) {
+  Rank rank;
+  RankValue(key, value, &rank);
+  return rank;
 }
 
-void FirstRows::Observe(std::vector<Rank> ranks) {
-  const std::scoped_lock lock(mutex_);
-  for (Rank& rank : ranks) {
-    if (cutoff_ && !Precedes(rank, *cutoff_)) continue;
-    observed_.push_back(std::move(rank));
+/// The ranks of the best rows so far.
+class FirstRows::Best {
+ public:
+  explicit Best(int64_t count) : count_(count) {}
+
+  /// Returns the worst of the best ranks as of the last trim, which is cheap but may lag.
+  std::optional<Rank> RoughWorst() {
+    const std::scoped_lock lock(mutex_);
+    return worst_;
+  }
+
+  std::optional<Rank> Worst() {
+    const std::scoped_lock lock(mutex_);
+    Trim();
+    return worst_;
+  }
+
+  void Add(std::vector<Rank> ranks) {
+    if (ranks.empty()) return;
+    const std::scoped_lock lock(mutex_);
+    std::ranges::move(ranks, std::back_inserter(ranks_));
     trimmed_ = false;
+    if (std::ssize(ranks_) / 2 >= count_) Trim();
   }
-  if (std::ssize(observed_) >= 2 * count_) Trim();
+
+ private:
+  void Trim() {
+    if (trimmed_ || std::ssize(ranks_) < count_) return;
+    std::nth_element(ranks_.begin(), ranks_.begin() + count_ - 1, ranks_.end());
+    ranks_.resize(count_);
+    worst_ = ranks_.back();
+    trimmed_ = true;
+  }
+
+  const int64_t count_;
+  std::mutex mutex_;  // guards the rest
+  /// Includes the best `count_` ranks so far, in no order.
+  std::vector<Rank> ranks_;
+  std::optional<Rank> worst_;
+  bool trimmed_ = true;
+};
+
+FirstRows::FirstRows(int64_t count, std::vector<SortKey> order, bool breaks_ties)
+    : count_(count),
+      order_(std::move(order)),
+      breaks_ties_(breaks_ties),
+      best_(std::make_shared<Best>(count)) {}
+
+std::shared_ptr<FirstRows> FirstRows::WithFields(std::span<const FieldRef> fields) const {
+  auto other = std::make_shared<FirstRows>(*this);
+  for (size_t i = 0; i < order_.size(); ++i) other->order_[i].field = fields[i];
+  return other;
 }
 
-bool FirstRows::Wants(const Rank& rank) {
-  const std::scoped_lock lock(mutex_);
-  Trim();
-  if (!cutoff_) return true;
-  return order_->breaks_ties ? !Precedes(*cutoff_, rank) : Precedes(rank, *cutoff_);
+void FirstRows::Observe(const arrow::RecordBatch& keys) {
+  if (order_.empty()) return;
+  std::vector<ColumnView> columns;
+  columns.reserve(order_.size());
+  for (const auto& column : keys.column_data()) columns.emplace_back(*column);
+  const Cutoff rough{best_->RoughWorst()};
+  std::vector<Rank> ranks;
+  Rank rank;
+  KeyBuffer buffer;
+  for (int64_t row = 0; row < keys.num_rows(); ++row) {
+    rank.clear();
+    bool wanted = true;
+    for (size_t i = 0; i < order_.size() && wanted; ++i) {
+      const ColumnView& column = columns[i];
+      RankValue(order_[i],
+                column.IsNull(row) ? std::nullopt : std::optional(column.KeyAt(row, buffer)),
+                &rank);
+      wanted = rough.Wants(rank);
+    }
+    if (wanted) ranks.push_back(rank);
+  }
+  best_->Add(std::move(ranks));
 }
 
-void FirstRows::Trim() {
-  if (trimmed_ || std::ssize(observed_) < count_) return;
-  std::nth_element(observed_.begin(), observed_.begin() + count_ - 1, observed_.end(),
-                   [this](const Rank& a, const Rank& b) { return Precedes(a, b); });
-  observed_.resize(count_);
-  cutoff_ = observed_.back();
-  trimmed_ = true;
-}
-
-arrow::Result<BestFirst> BestFirst::Make(RowSet rows, FirstRows& wanted, const Index* index,
-                                         int64_t fragment_rows, const ReadContext* context) {
-  BestFirst order;
-  order.rows_ = std::move(rows);
-  order.wanted_ = &wanted;
-  order.fragment_rows_ = fragment_rows;
-  const auto add = [&](RowRange run, const Bounds* bounds) {
-    run = FromFirstSelected(order.rows_, run);
-    if (run.size() == 0) return;
-    order.runs_.push_back({bounds != nullptr ? wanted.BestWithin(*bounds) : Rank(), run});
-  };
-  std::vector<RowRange> bounded;
-  if (index != nullptr) {
-    ARROW_RETURN_NOT_OK(
-        index->VisitBounds(order.rows_, context, [&](RowRange run, const Bounds& bounds) {
-          bounded.push_back(run);
-          add(run, &bounds);
-        }));
-  }
-  RowId next = 0;
-  for (const RowSet known = RowSet::Union(std::move(bounded));
-       const RowRange run : known.ranges()) {
-    add({next, run.begin}, nullptr);
-    next = run.end;
-  }
-  if (!order.rows_.empty() && next < order.rows_.ranges().back().end) {
-    add({next, order.rows_.ranges().back().end}, nullptr);
-  }
-  std::ranges::sort(order.runs_, [&](const Run& a, const Run& b) {
-    if (wanted.Precedes(a.best, b.best)) return true;
-    return !wanted.Precedes(b.best, a.best) && a.rows.begin < b.rows.begin;
-  });
-  return order;
-}
-
-RowSet BestFirst::Next() {
-  const int64_t fragments = std::max<int64_t>(1, fragments_taken_ / 2);
-  std::vector<RowRange> taken;
-  int64_t rows = 0;
-  // Fewer rows than are wanted cannot end the search.
-  for (int64_t i = 0; i < fragments || rows_taken_ + rows < wanted_->count(); ++i) {
-    if (next_ == runs_.size() || rows >= kMostRowsInStep || !wanted_->Wants(runs_[next_].best))
-      break;
-    rows += TakeFragment(&taken);
-    ++fragments_taken_;
-  }
-  rows_taken_ += rows;
-  return RowSet::Union(std::move(taken));
-}
-
-int64_t BestFirst::TakeFragment(std::vector<RowRange>* taken) {
-  RowRange& run = runs_[next_].rows;
-  const RowId end = std::min(run.end, run.begin + fragment_rows_);
-  int64_t count = 0;
-  for (const RowRange range : RangesFrom(rows_, run.begin)) {
-    if (range.begin >= end) break;
-    count +=
-        taken->emplace_back(RowRange{std::max(range.begin, run.begin), std::min(range.end, end)})
-            .size();
-  }
-  run = FromFirstSelected(rows_, {end, run.end});
-  if (run.size() == 0) ++next_;
-  return count;
-}
+Cutoff FirstRows::cutoff() const { return {best_->Worst(), breaks_ties_}; }
 
 }  // namespace hayfork

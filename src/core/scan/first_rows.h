@@ -3,33 +3,45 @@
 #pragma once
 
 #include <cstdint>
-#include <mutex>
+#include <memory>
 #include <optional>
+#include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
-#include <arrow/result.h>
+#include <arrow/type_fwd.h>
 
-#include "core/index/index.h"
+#include "core/predicate/field.h"
 
 namespace hayfork {
 
-/// The first key of an ORDER BY.
-struct SortOrder {
+/// One key of an ORDER BY.
+struct SortKey {
   FieldRef field;
   bool descending = false;
   bool nulls_first = false;
-  /// Whether further keys decide between rows that are equal in this one.
-  bool breaks_ties = false;
 };
 
-/// The position of a row in a SortOrder.
-struct Rank {
-  enum Tier : uint8_t { kFirst, kValue, kLast };
+/// A row's place in an ORDER BY, as bytes that sort in that order. A rank of only the leading keys
+/// precedes every row that has those keys, so the empty rank stands for a row that is not known.
+using Rank = std::string;
 
-  /// NULL is kFirst or kLast, as the order says. A value that is not known is kFirst.
-  Tier tier = kFirst;
-  /// Is set only in the tier kValue.
-  Key key;
+/// Extends a rank by the value of its next key, which is given as a tuple's part (index/tuple.h).
+void ExtendRank(const SortKey& key, std::string_view part, Rank* rank);
+/// Returns the rank of a value of the first key. An absent value is NULL.
+Rank RankOf(const SortKey& key, std::optional<std::string_view> value);
+
+/// Tells which rows could change a query's result, as of some moment.
+struct Cutoff {
+  /// The worst of the best rows, once there are enough of them.
+  std::optional<Rank> worst;
+  bool breaks_ties = false;
+
+  /// Whether a row of this rank can change the result. If not, no later rank can.
+  bool Wants(const Rank& rank) const {
+    return !worst || (breaks_ties ? rank <= *worst : rank < *worst);
+  }
 };
 
 /// Tells a scan that the query needs only its first rows, and tracks the best rows so far.
@@ -39,72 +51,32 @@ struct Rank {
 /// thread may use this object.
 class FirstRows {
  public:
-  /// `count` includes the OFFSET, and must be above 0. Without `order`, the first rows are those in
-  /// the table's own order.
-  FirstRows(int64_t count, std::optional<SortOrder> order)
-      : count_(count), order_(std::move(order)) {}
+  /// `count` includes the OFFSET, and must be above 0. `order` has the leading keys of the ORDER BY
+  /// that are fields of the table, other than a list's elements. If it is empty, the first rows are
+  /// those in the table's own order. `breaks_ties` says that the ORDER BY has further keys.
+  FirstRows(int64_t count, std::vector<SortKey> order, bool breaks_ties);
+
+  /// Returns the object for another scan that feeds the same LIMIT, as under a UNION ALL. The two
+  /// share their best rows. `fields` has that scan's field for each key, and each must have the
+  /// same keys as this one's (KeyType::SameKeys).
+  std::shared_ptr<FirstRows> WithFields(std::span<const FieldRef> fields) const;
 
   int64_t count() const { return count_; }
-  const std::optional<SortOrder>& order() const { return order_; }
+  const std::vector<SortKey>& order() const { return order_; }
 
-  bool Precedes(const Rank& a, const Rank& b) const;
+  /// Reports rows that would be in the result if it had no LIMIT. `keys` has a column for each key
+  /// of order(), in the field's stored type. No row may be reported twice.
+  void Observe(const arrow::RecordBatch& keys);
 
-  // These two need an order.
-  Rank RankOfNull() const { return {order_->nulls_first ? Rank::kFirst : Rank::kLast}; }
-  /// Returns a rank that no row within `bounds` precedes.
-  Rank BestWithin(const Bounds& bounds) const;
-
-  /// Reports the ranks of rows that would be in the result if it had no LIMIT. No row may be
-  /// reported twice.
-  void Observe(std::vector<Rank> ranks);
-
-  /// Whether a row of this rank can still change the result. If not, no later rank can.
-  bool Wants(const Rank& rank);
+  Cutoff cutoff() const;
 
  private:
-  void Trim();
+  class Best;
 
-  const int64_t count_;
-  const std::optional<SortOrder> order_;
-  std::mutex mutex_;  // guards the rest
-  /// Includes the best `count_` ranks so far, in no order.
-  std::vector<Rank> observed_;
-  /// The worst of the best `count_` ranks, as of the last Trim.
-  std::optional<Rank> cutoff_;
-  bool trimmed_ = true;
-};
-
-/// Hands out the selected rows a few fragments at a time, for an ORDER BY with a LIMIT. It starts
-/// with the fragments whose bounds rank best, and stops when none of the rest can change the
-/// result. One thread at a time may use it.
-class BestFirst {
- public:
-  /// `index` supplies the bounds of the sort key. If it is null, the rows come in the table's
-  /// order. `wanted` must outlive the returned object.
-  static arrow::Result<BestFirst> Make(RowSet rows, FirstRows& wanted, const Index* index,
-                                       int64_t fragment_rows, const ReadContext* context);
-
-  /// Returns the next rows, or none at the end. The steps start small and grow, so that a long
-  /// search needs few of them.
-  RowSet Next();
-
- private:
-  struct Run {
-    Rank best;
-    RowRange rows;
-  };
-
-  /// Appends the selected rows of the next fragment.
-  int64_t TakeFragment(std::vector<RowRange>* taken);
-
-  RowSet rows_;
-  FirstRows* wanted_ = nullptr;
-  int64_t fragment_rows_ = 0;
-  /// Sorted by rank, the best first. Each starts with a selected row.
-  std::vector<Run> runs_;
-  size_t next_ = 0;
-  int64_t fragments_taken_ = 0;
-  int64_t rows_taken_ = 0;
+  int64_t count_;
+  std::vector<SortKey> order_;
+  bool breaks_ties_;
+  std::shared_ptr<Best> best_;
 };
 
 }  // namespace hayfork

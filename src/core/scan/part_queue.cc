@@ -5,7 +5,8 @@
 #include <utility>
 
 #include "core/base/parallel.h"
-#include "core/index/kind.h"
+#include "core/scan/ordered_rows.h"
+#include "core/scan/row_search.h"
 
 namespace hayfork {
 namespace {
@@ -20,34 +21,27 @@ class RowSetParts final : public PartQueue {
   RowSetParts(const Table& table, const RowAdmitter& admit, const ReadContext* context)
       : table_(table), admit_(admit), context_(context) {}
 
-  arrow::Status Start(ScanPlan& plan, FirstRows* wanted, ScanRequest& request) {
-    const TableIndex* index = wanted != nullptr && wanted->order() && plan.may_use_indexes
-                                  ? FindOrderingIndex(table_, wanted->order()->field)
-                                  : nullptr;
-    if (wanted == nullptr || (wanted->order() && index == nullptr) ||
-        plan.rows.CountRows() <= wanted->count()) {
+  arrow::Status Start(const ScanPlan& plan, std::span<const std::shared_ptr<FirstRows>> wanted,
+                      ScanRequest& request) {
+    ARROW_RETURN_NOT_OK(StartSearches(plan, wanted));
+    if (searches_.empty()) {
       ARROW_RETURN_NOT_OK(AddParts(plan.rows));
       max_threads_ = std::max<size_t>(1, parts_.size());
       request.spare_cores = std::cmp_less(parts_.size(), CoreCount());
       return arrow::Status::OK();
     }
-    if (index != nullptr) ordered_by_ = index->definition->name;
-    const int64_t fragment_rows = table_.definition()->fragment_rows;
+    if (const TableIndex* index = searches_.front()->index()) ordered_by_ = index->definition->name;
     const std::span<const RowRange> ranges = plan.rows.ranges();
-    max_threads_ = (ranges.back().end - ranges.front().begin) / fragment_rows + 1;
+    max_threads_ =
+        (ranges.back().end - ranges.front().begin) / table_.definition()->fragment_rows + 1;
     request.spare_cores = true;
-    ARROW_ASSIGN_OR_RAISE(
-        best_first_,
-        BestFirst::Make(std::move(plan.rows), *wanted,
-                        index != nullptr ? index->index.get() : nullptr, fragment_rows, context_));
     return arrow::Status::OK();
   }
 
   arrow::Result<std::optional<Part>> Take() override {
-    while (next_ == parts_.size() && best_first_) {
-      const RowSet rows = best_first_->Next();
-      const arrow::Status status = AddParts(rows);
-      if (rows.empty() || !status.ok()) best_first_.reset();
+    while (next_ == parts_.size() && !searches_.empty()) {
+      const arrow::Status status = Step();
+      if (!status.ok()) searches_.clear();
       ARROW_RETURN_NOT_OK(status);
     }
     if (next_ == parts_.size()) return std::nullopt;
@@ -60,15 +54,53 @@ class RowSetParts final : public PartQueue {
   }
 
   void Stop() override {
-    best_first_.reset();
+    searches_.clear();
     next_ = parts_.size();
   }
 
   bool WantsThread(size_t threads, int64_t /*rows_read*/) const override {
-    return !best_first_ || next_ > std::min(2 * threads, kMostPartsAlone);
+    return searches_.empty() || next_ > std::min(2 * threads, kMostPartsAlone);
+  }
+
+  bool AwaitsRows() const override {
+    return next_ == parts_.size() && std::ranges::any_of(searches_, &RowSearch::expects_to_end);
   }
 
  private:
+  /// Starts a search for each of `wanted`, or none if any of them needs all the rows.
+  arrow::Status StartSearches(const ScanPlan& plan,
+                              std::span<const std::shared_ptr<FirstRows>> wanted) {
+    for (const auto& first : wanted) {
+      std::unique_ptr<RowSearch> search;
+      if (plan.rows.CountRows() > first->count()) {
+        search = SearchInOrder(plan, *first, context_);
+        if (!search) {
+          ARROW_ASSIGN_OR_RAISE(search, SearchByBounds(plan, *first, context_));
+        }
+      }
+      if (!search) {
+        searches_.clear();
+        break;
+      }
+      searches_.push_back(std::move(search));
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Makes parts of the next rows of each search, and drops the searches that have ended.
+  arrow::Status Step() {
+    RowSet rows;
+    for (std::unique_ptr<RowSearch>& search : searches_) {
+      ARROW_ASSIGN_OR_RAISE(const RowSet next, search->Next());
+      if (next.empty()) search.reset();
+      rows = UnionOf(rows, next);
+    }
+    std::erase(searches_, nullptr);
+    rows = DifferenceOf(rows, given_);
+    given_ = UnionOf(given_, rows);
+    return AddParts(rows);
+  }
+
   arrow::Status AddParts(const RowSet& rows) {
     if (admit_) ARROW_RETURN_NOT_OK(admit_(rows, context_));
     for (RowSet& part : table_.numbered()->Split(rows)) parts_.push_back(std::move(part));
@@ -80,8 +112,9 @@ class RowSetParts final : public PartQueue {
   const ReadContext* context_;
   std::deque<RowSet> parts_;
   size_t next_ = 0;
-  /// In a search for the first rows, this makes further parts until it is used up.
-  std::optional<BestFirst> best_first_;
+  /// The searches for first rows that may still make parts, and the rows that they have given.
+  std::vector<std::unique_ptr<RowSearch>> searches_;
+  RowSet given_;
 };
 
 /// The parts of a table that is read in the order of its primary key.
@@ -93,12 +126,14 @@ class KeyRangeParts final : public PartQueue {
 
   arrow::Status Start(const ScanPlan& plan, const ScanOptions& options,
                       const ScanRequest& request) {
-    const FirstRows* wanted = options.first_rows.get();
-    if (wanted != nullptr && wanted->order() && plan.may_use_indexes) {
-      ARROW_RETURN_NOT_OK(TryOrder(plan, *wanted->order(), request));
+    // The keys are read in one direction, which can serve only one order.
+    const FirstRows* wanted =
+        options.first_rows.size() == 1 ? options.first_rows.front().get() : nullptr;
+    if (wanted != nullptr && !wanted->order().empty() && plan.may_use_indexes) {
+      ARROW_RETURN_NOT_OK(TryOrder(plan, wanted->order().front(), request));
     }
     if (!options.admit) return arrow::Status::OK();
-    const bool stops = wanted != nullptr && (!wanted->order() || !ordered_by_.empty()) &&
+    const bool stops = wanted != nullptr && (wanted->order().empty() || !ordered_by_.empty()) &&
                        plan.key_filter.fields.empty();
     return options.admit(RowSet({0, stops ? wanted->count() : ranges_.EstimateRows()}),
                          request.context);
@@ -121,7 +156,7 @@ class KeyRangeParts final : public PartQueue {
 
  private:
   /// Makes the rows come in the query's order, if the key allows that.
-  arrow::Status TryOrder(const ScanPlan& plan, const SortOrder& order, const ScanRequest& request) {
+  arrow::Status TryOrder(const ScanPlan& plan, const SortKey& order, const ScanRequest& request) {
     const Table& table = *plan.table;
     if (!CanStopEarly(table, order) || !ranges_.IsSortedBy(order.field.column)) {
       return arrow::Status::OK();
@@ -150,19 +185,18 @@ class KeyRangeParts final : public PartQueue {
 
 }  // namespace
 
-const TableIndex* FindOrderingIndex(const Table& table, const FieldRef& field) {
-  for (const TableIndex& index : table.indexes()) {
-    if (index.definition->kind->offers_bounds && index.definition->fields.front() == field)
-      return &index;
+bool CanStopEarly(const Table& table, const SortKey& key) {
+  if (table.key_order() == nullptr) {
+    const auto walks = [&](const TableIndex& index) {
+      return OrderedRows::CanWalk(*index.definition) &&
+             std::ranges::count(index.definition->fields, key.field) > 0;
+    };
+    return FindBoundingIndex(table, key.field) != nullptr ||
+           std::ranges::any_of(table.indexes(), walks);
   }
-  return nullptr;
-}
-
-bool CanStopEarly(const Table& table, const SortOrder& order) {
-  if (table.key_order() == nullptr) return FindOrderingIndex(table, order.field) != nullptr;
-  const IndexDefinition& key = *table.definition()->indexes.front();
-  const size_t place = std::ranges::find(key.fields, order.field) - key.fields.begin();
-  return place < key.fields.size() && key.key_types[place].family != KeyType::kUnordered;
+  const IndexDefinition& primary = *table.definition()->indexes.front();
+  const size_t place = std::ranges::find(primary.fields, key.field) - primary.fields.begin();
+  return place < primary.fields.size() && primary.key_types[place].family != KeyType::kUnordered;
 }
 
 arrow::Result<std::unique_ptr<PartQueue>> PartQueue::Make(ScanPlan& plan,
@@ -174,7 +208,7 @@ arrow::Result<std::unique_ptr<PartQueue>> PartQueue::Make(ScanPlan& plan,
     return parts;
   }
   auto parts = std::make_unique<RowSetParts>(*plan.table, options.admit, request.context);
-  ARROW_RETURN_NOT_OK(parts->Start(plan, options.first_rows.get(), request));
+  ARROW_RETURN_NOT_OK(parts->Start(plan, options.first_rows, request));
   return parts;
 }
 

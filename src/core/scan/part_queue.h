@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <arrow/result.h>
 
@@ -18,17 +19,15 @@ using RowAdmitter = std::function<arrow::Status(const RowSet&, const ReadContext
 struct ScanOptions {
   /// The table's name in the scan's statistics.
   std::string name;
-  /// If not null, the scan may change the order of the fragments, and end early.
-  std::shared_ptr<FirstRows> first_rows;
+  /// If there are any, the scan may change the order of the rows, and end early. It reads the rows
+  /// that any of them needs, and no row twice.
+  std::vector<std::shared_ptr<FirstRows>> first_rows;
   /// If set, it is asked once for all rows, or with `first_rows` for a few fragments at a time.
   RowAdmitter admit;
 };
 
-/// Returns the index that has the bounds of `field`, or null.
-const TableIndex* FindOrderingIndex(const Table& table, const FieldRef& field);
-
-/// Whether a scan for the first rows in this order may be able to stop early.
-bool CanStopEarly(const Table& table, const SortOrder& order);
+/// Whether a scan for the first rows may be able to stop early, if this is the first sort key.
+bool CanStopEarly(const Table& table, const SortKey& key);
 
 /// Cuts a plan into parts, each of which one thread reads, and chooses their order. TableScan holds
 /// its lock for every call but Read.
@@ -54,6 +53,9 @@ class PartQueue {
   /// Whether one more thread should start, when `threads` have joined and read `rows_read` rows. A
   /// search for the first rows often ends within a few fragments, so threads join it one by one.
   virtual bool WantsThread(size_t threads, int64_t rows_read) const = 0;
+  /// Whether the parts that were taken should be finished before another is taken, because their
+  /// rows are likely to end the search.
+  virtual bool AwaitsRows() const { return false; }
 
   /// How many threads the parts can keep busy.
   size_t max_threads() const { return max_threads_; }

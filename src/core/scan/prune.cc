@@ -4,6 +4,8 @@
 #include <string_view>
 #include <utility>
 
+#include "core/index/kind.h"
+
 namespace hayfork {
 namespace {
 
@@ -83,6 +85,10 @@ arrow::Result<ScanPlan> Prune(TablePtr table, const ScanFilter& filter,
     return plan;
   }
   const NumberedRows& rows = *source.numbered();
+  const auto orders_rows = [](const TableIndex& index) {
+    return index.definition->kind->orders_rows;
+  };
+  if (std::ranges::any_of(source.indexes(), orders_rows)) plan.key_filter = filter;
   plan.rows = rows.Narrow(*plan.matcher);
   if (!settings.use_indexes) {
     plan.index_uses = ListUses(source, filter, {}, kIndexesAreOff);

@@ -50,8 +50,9 @@ struct ScanPlan {
   std::shared_ptr<const RowMatcher> matcher;
   /// The rows that may pass the filter. Some may be deleted.
   RowSet rows;
-  /// For a table in key order, these two take the place of `rows`.
+  /// For a table in key order, this takes the place of `rows`.
   std::unique_ptr<KeyScan> key_ranges;
+  /// The filter, if the table is in key order or has an index that orders rows.
   ScanFilter key_filter;
 
   bool may_use_indexes = true;

@@ -13,6 +13,8 @@ namespace {
 
 /// A thread that the parts do not want yet joins after this long anyway, since the scan is slow.
 constexpr std::chrono::milliseconds kLongestWait{50};
+/// A thread waits at most this long for the rows of others, in case those are not running.
+constexpr std::chrono::seconds kLongestWaitForRows{1};
 
 void CountRequests(const ReadContext* context, ScanStats* stats) {
   if (context == nullptr) return;
@@ -47,7 +49,7 @@ TableScan::TableScan(ScanPlan plan, std::vector<int> columns,
 
 arrow::Result<std::optional<ScannedRows>> TableScan::Next(Position* position) {
   while (true) {
-    if (position->last_rank && !options_.first_rows->Wants(*position->last_rank)) {
+    if (position->last_rank && !options_.first_rows.front()->cutoff().Wants(*position->last_rank)) {
       Stop();
       return std::nullopt;
     }
@@ -79,12 +81,18 @@ arrow::Result<std::optional<PartQueue::Part>> TableScan::TakePart(Position* posi
       return parts_->WantsThread(joined, stats_.rows_read);
     });
   }
+  if (std::exchange(position->has_part, false)) --reading_;
   progress_.notify_all();
-  return parts_->Take();
+  progress_.wait_for(lock, kLongestWaitForRows,
+                     [this] { return reading_ == 0 || !parts_->AwaitsRows(); });
+  ARROW_ASSIGN_OR_RAISE(const std::optional<PartQueue::Part> part, parts_->Take());
+  position->has_part = part.has_value();
+  if (part) ++reading_;
+  return part;
 }
 
 void TableScan::Leave(const Position& position) {
-  if (position.reader && options_.first_rows) Stop();
+  if (position.reader && !options_.first_rows.empty()) Stop();
 }
 
 void TableScan::Stop() {
@@ -95,17 +103,17 @@ void TableScan::Stop() {
 
 void TableScan::NoteLastRow(const ScannedRows& scanned, Position* position) const {
   if (scanned.batches.empty()) return;
-  const FirstRows& wanted = *options_.first_rows;
-  const auto place = std::ranges::find(request_.columns, wanted.order()->field.column);
+  const SortKey& key = options_.first_rows.front()->order().front();
+  const auto place = std::ranges::find(request_.columns, key.field.column);
   if (place == request_.columns.end()) return;
   const arrow::RecordBatch& batch = *scanned.batches.back();
   const ColumnView values(*batch.column_data()[place - request_.columns.begin()]);
   const int64_t row = batch.num_rows() - 1;
   // Backwards, NULL is read first. If it ranks last, it tells nothing of the rows that follow.
-  if (values.IsNull(row) && wanted.order()->descending && !wanted.order()->nulls_first) return;
+  if (values.IsNull(row) && key.descending && !key.nulls_first) return;
   KeyBuffer buffer;
   position->last_rank =
-      values.IsNull(row) ? wanted.RankOfNull() : Rank{Rank::kValue, Key(values.KeyAt(row, buffer))};
+      values.IsNull(row) ? RankOf(key, std::nullopt) : RankOf(key, values.KeyAt(row, buffer));
 }
 
 ScanStats TableScan::stats() const {

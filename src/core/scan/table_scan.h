@@ -33,6 +33,7 @@ class TableScan {
     size_t part = 0;
     std::unique_ptr<PartReader> reader;
     bool has_joined = false;
+    bool has_part = false;
     /// The rank of the last row, if the rows come in the query's order.
     std::optional<Rank> last_rank;
   };
@@ -73,6 +74,8 @@ class TableScan {
   mutable std::mutex mutex_;  // guards the rest
   std::unique_ptr<PartQueue> parts_;
   size_t threads_ = 0;
+  /// How many threads have taken a part and not come back for another.
+  size_t reading_ = 0;
   std::condition_variable progress_;
   ScanStats stats_;
 };

@@ -37,6 +37,9 @@ arrow::Result<std::vector<std::string>> TokenReader::NameList(bool of_fields) {
   std::vector<std::string> names;
   do {
     ARROW_ASSIGN_OR_RAISE(names.emplace_back(), of_fields ? Field() : Name("a column's name"));
+    if (!of_fields) continue;
+    if (!Accept("ASC")) Accept("DESC");
+    if (!Accept({"NULLS", "FIRST"})) Accept({"NULLS", "LAST"});
   } while (Accept(",") && !Peek().Is(")"));
   ARROW_RETURN_NOT_OK(Expect(")"));
   return names;

@@ -40,6 +40,7 @@ class TokenReader {
   /// Takes a list such as `(a, b)`.
   arrow::Result<std::vector<std::string>> ColumnList() { return NameList(/*of_fields=*/false); }
   /// Takes a list such as `(a, b.c, d['key'], e[])`, and spells each field as FindField needs it.
+  /// It skips ASC, DESC, NULLS FIRST and NULLS LAST, because an index is read in either direction.
   arrow::Result<std::vector<std::string>> FieldList() { return NameList(/*of_fields=*/true); }
   arrow::Result<TableName> Table();
 

@@ -140,9 +140,9 @@ bool ListLeavesNameAlone(const QueryText& text, QueryText::Span list, std::strin
 }
 
 /// Reads the first sort key, if it is one of the table's fields. Sets `key` to where it is written.
-std::optional<SortOrder> ReadOrder(const QueryText& text, const OneTableSelect& select,
-                                   std::string_view table, const TableDefinition& definition,
-                                   QueryText::Span* key) {
+std::optional<SortKey> ReadOrder(const QueryText& text, const OneTableSelect& select,
+                                 std::string_view table, const TableDefinition& definition,
+                                 QueryText::Span* key, bool* breaks_ties) {
   const int begin = select.order.begin;
   if (!IsFreeName(text[begin])) return std::nullopt;
   int at = begin + 1;
@@ -160,14 +160,14 @@ std::optional<SortOrder> ReadOrder(const QueryText& text, const OneTableSelect& 
   const auto field = ParseField(*definition.schema, text.Text({qualified ? begin + 2 : begin, at}));
   if (!field.ok() || field->is_elements()) return std::nullopt;
 
-  SortOrder order{.field = *field, .descending = text[at].Is("DESC")};
+  SortKey order{.field = *field, .descending = text[at].Is("DESC")};
   if (text.IsAny(at, {"ASC", "DESC"})) ++at;
   if (text[at].Is("NULLS")) {
     order.nulls_first = text[at + 1].Is("FIRST");
     at += 2;
   }
-  order.breaks_ties = text[at].Is(",");
-  if (at != select.order.end && !order.breaks_ties) return std::nullopt;
+  *breaks_ties = text[at].Is(",");
+  if (at != select.order.end && !*breaks_ties) return std::nullopt;
   return text[select.order.end - 1].Is(",") ? std::nullopt : std::optional(order);
 }
 
@@ -230,11 +230,11 @@ std::optional<Source> TableNamed(SourceResolver& sources, const TableReference& 
   return Source{.table = source->table, .snapshot = source->snapshot};
 }
 
-bool MayStopEarly(const Source& source, const SortOrder& order) {
+bool MayStopEarly(const Source& source, const SortKey& order) {
   if (source.table) return CanStopEarly(*source.table, order);
   // Whether such an index can order the rows is for the scan to find out.
   return std::ranges::any_of(source.definition().indexes, [&](const auto& index) {
-    return index->fields.front() == order.field;
+    return std::ranges::count(index->fields, order.field) > 0;
   });
 }
 
@@ -272,10 +272,11 @@ void PushDownLimit(Execution& execution, const QueryText& text, DuckQuery* query
     const std::optional<Source> table = TableNamed(execution.sources(), other);
     if (!ordered || !table || table->IsSameTable(*source)) return;
   }
-  std::optional<SortOrder> order;
+  std::optional<SortKey> order;
+  bool breaks_ties = false;
   if (ordered) {
     QueryText::Span key;
-    order = ReadOrder(text, *select, name, source->definition(), &key);
+    order = ReadOrder(text, *select, name, source->definition(), &key, &breaks_ties);
     if (!order) return;
     if (execution.settings().scan.use_indexes && MayStopEarly(*source, *order)) {
       const size_t at = text[select->order.end - 1].text.end() - text.sql().begin();
@@ -287,7 +288,8 @@ void PushDownLimit(Execution& execution, const QueryText& text, DuckQuery* query
     }
   }
   query->limited = *source;
-  query->limited.first_rows = std::make_shared<FirstRows>(*rows, std::move(order));
+  query->limited.first_rows = std::make_shared<FirstRows>(
+      *rows, order ? std::vector{*order} : std::vector<SortKey>(), breaks_ties);
 }
 
 }  // namespace hayfork

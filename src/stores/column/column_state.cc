@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "core/index/kind.h"
+#include "core/index/tuple.h"
 
 namespace hayfork {
 namespace {
@@ -47,6 +48,28 @@ class ColumnIndex final : public Index {
                                 [&](RowRange rows, const Bounds& bounds) {
                                   visit({first + rows.begin, first + rows.end}, bounds);
                                 });
+  }
+
+  arrow::Status Walk(const TupleRange& range, bool backwards, const ReadContext* context,
+                     IndexWalk* walk) const override {
+    ARROW_RETURN_NOT_OK(stored_->Walk(range, backwards, context, walk));
+    const size_t stored = walk->cursors.size();
+    ARROW_RETURN_NOT_OK(logged_->Walk(range, backwards, context, walk));
+    for (size_t i = stored; i < walk->cursors.size(); ++i) {
+      walk->cursors[i]->first_row = logged_rows_.begin;
+    }
+    return arrow::Status::OK();
+  }
+
+  std::optional<int64_t> distinct_keys() const override {
+    const std::optional<int64_t> logged = logged_->distinct_keys();
+    if (logged_rows_.begin == 0) return logged;
+    const std::optional<int64_t> stored = stored_->distinct_keys();
+    if (!stored || !logged) return std::nullopt;
+    DistinctKeys keys;
+    keys.Add(*stored, logged_rows_.begin);
+    keys.Add(*logged, logged_rows_.size());
+    return keys.estimate();
   }
 
   IndexParameters parameters() const override {

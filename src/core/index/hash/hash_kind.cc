@@ -82,6 +82,7 @@ class MemoryHashIndex final : public Index {
   }
 
   bool may_repeat_keys() const override { return table_.has_repeated_keys(); }
+  std::optional<int64_t> distinct_keys() const override { return table_.key_count(); }
   int64_t size_bytes() const override {
     return table_.size_bytes() + (nested_ ? nested_->size_bytes() : 0);
   }

@@ -48,6 +48,7 @@ class HashTableWriter {
         hash, [&](RowRef held) { return table_.key_.Equal(held, added); },
         [&](Bucket* where, int i) { std::tie(bucket, position) = std::pair(where, i); });
     if (!hit) {
+      ++table_.key_count_;
       if (++lineage_.keys[ShardOf(hash)] > table_.shard(hash).max_keys()) {
         ARROW_RETURN_NOT_OK(Grow(ShardOf(hash)));
       }
@@ -136,6 +137,7 @@ arrow::Result<HashTable> HashTable::Build(const FragmentList& fragments, const K
   HashTable table(fragments, key, filtered);
   table.directory_ = std::move(directory);
   table.lineage_ = std::move(lineage);
+  for (const int64_t keys : table.lineage_->keys) table.key_count_ += keys;
   table.has_repeated_keys_ = places.back() > 0;
   return table;
 }
@@ -151,6 +153,7 @@ arrow::Result<HashTable> HashTable::Extend(const FragmentList& fragments) const 
   HashTable next(fragments, key_, filtered_);
   next.directory_ = directory_;
   next.lineage_ = lineage_;
+  next.key_count_ = key_count_;
   next.has_repeated_keys_ = has_repeated_keys_;
 
   HashTableWriter writer(next);

@@ -68,6 +68,8 @@ class HashTable {
   const KeyColumns& key() const { return key_; }
   bool filtered() const { return filtered_; }
   bool has_repeated_keys() const { return has_repeated_keys_; }
+  /// How many different keys it holds.
+  int64_t key_count() const { return key_count_; }
   int64_t size_bytes() const;
 
  private:
@@ -118,6 +120,7 @@ class HashTable {
   std::shared_ptr<Lineage> lineage_;
   FragmentList fragments_;
   KeyColumns key_;
+  int64_t key_count_ = 0;
   bool filtered_ = false;
   bool has_repeated_keys_ = false;
 };

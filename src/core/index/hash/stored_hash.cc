@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <deque>
 #include <numeric>
 #include <utility>
@@ -218,6 +219,33 @@ class PostingAudit final : public SectionAudit {
   Section section_;
 };
 
+/// Estimates a section's different hashes from its head, which tells only how many postings it has
+/// and how long they are. A hash's first posting is far longer than its others, so this looks for
+/// the number of hashes that explains the length if their rows are scattered evenly.
+int64_t EstimateHashes(const Segments& segments, int64_t rows) {
+  if (segments.size() == 0) return 0;
+  constexpr double kRiceBits = 1.5;   // what a Rice code takes beyond the logarithm of the mean
+  constexpr double kBlockBytes = 20;  // a block's header, checksum and entry in its directory
+  double blocks = 0;
+  for (size_t i = 0; i < segments.size(); ++i) {
+    blocks += static_cast<double>(segments.directory(i).size - kChecksumBytes) / 8;
+  }
+  const auto count = static_cast<double>(std::max<int64_t>(rows, 1));
+  const double postings = std::clamp((blocks - 0.5) * kBlockPostings, 1.0, count);
+  const double bits =
+      8 * (static_cast<double>(segments.start(segments.size())) - kBlockBytes * blocks);
+  double low = 1;
+  double high = postings;
+  while (high > 1.01 * low) {
+    const double hashes = std::sqrt(low * high);
+    const double first = kStoredHashBits - std::log2(hashes) + kRiceBits + std::log2(count) +
+                         2 * std::log2(postings / hashes) + 1;
+    const double later = std::log2(count * hashes / postings) + kRiceBits;
+    (hashes * first + (postings - hashes) * later < bits ? low : high) = hashes;
+  }
+  return std::llround(high);
+}
+
 class StoredHashFormat final : public SectionFormat {
  public:
   int version() const override { return 1; }
@@ -262,6 +290,10 @@ class StoredHashFormat final : public SectionFormat {
       hashes[i] = KeyColumns::Hash({&parts[i * width], width}) >> kBelowHashBits;
     }
     return MakePostingQuery(std::move(hashes));
+  }
+
+  std::optional<int64_t> DistinctKeysOf(std::string_view head, int64_t rows) const override {
+    return EstimateHashes(Segments(head), rows);
   }
 
   IndexParameters Describe(const IndexDefinition&,

@@ -53,6 +53,62 @@ RowSet FragmentsAmong(const PlacedSection& placed, const RowSet& wanted) {
   return fragments;
 }
 
+Section OpenPlaced(const PlacedSection& placed, const ReadContext& context, Reach reach) {
+  return placed.pack.OpenSection(*placed.section, *placed.layout, placed.fragments.count(), context,
+                                 reach);
+}
+
+/// Steps through those entries of one section whose rows the table has.
+class PackedCursor final : public EntryCursor {
+ public:
+  PackedCursor(const PlacedSection& placed, SectionWalk walk, bool backwards,
+               const ReadContext* context)
+      : placed_(placed), walk_(std::move(walk)), backwards_(backwards), context_(context) {}
+
+  /// Moves to the next entry, and reads from `section` if it has to. It may be called again after
+  /// it has failed.
+  arrow::Status Read(const Section& section) {
+    while (!TakeLoaded()) {
+      ARROW_ASSIGN_OR_RAISE(loaded_, walk_(section));
+      if (!loaded_.empty()) continue;
+      state = kAtEnd;
+      break;
+    }
+    return arrow::Status::OK();
+  }
+
+  arrow::Status Advance() override {
+    if (TakeLoaded()) return arrow::Status::OK();
+    arrow::Status status = Read(OpenPlaced(placed_, *context_, Reach::kStorage));
+    if (!IsUnusable(status)) return status;
+    context_->Warn(DescribeUnusable(placed_.pack.info().path, status));
+    state = kLost;
+    return arrow::Status::OK();
+  }
+
+ private:
+  bool TakeLoaded() {
+    while (!loaded_.empty()) {
+      const std::string_view entry = loaded_.Take(backwards_);
+      const RowId own = RowOfEntry(entry);
+      const auto at = std::ranges::upper_bound(placed_.placements, own, {},
+                                               [](const auto& next) { return next.rows.end; });
+      if (at == placed_.placements.end() || own < at->rows.begin) continue;
+      state = kAtEntry;
+      tuple = TupleOf(entry);
+      row = own - at->rows.begin + at->table_row;
+      return true;
+    }
+    return false;
+  }
+
+  const PlacedSection& placed_;
+  SectionWalk walk_;
+  bool backwards_;
+  const ReadContext* context_;
+  EntrySpan loaded_;
+};
+
 class PackedIndex final : public Index {
  public:
   PackedIndex(IndexDefinition definition, std::vector<PlacedSection> sections, RowSet uncovered)
@@ -71,7 +127,9 @@ class PackedIndex final : public Index {
       if (uncovered_.empty()) return ProbeResult{RowSet()};
       return ProbeResult::Declined("it covers none of these files; update it");
     }
-    return Run(prepared.query, limits);
+    ProbeLimits lowered = limits;
+    lowered.max_rows = std::min(limits.max_rows, prepared.max_rows);
+    return Run(prepared.query, lowered);
   }
 
   arrow::Result<bool> FindKeys(std::span<const std::string_view> parts, const ProbeLimits& limits,
@@ -108,6 +166,37 @@ class PackedIndex final : public Index {
     return arrow::Status::OK();
   }
 
+  arrow::Status Walk(const TupleRange& range, bool backwards, const ReadContext* context,
+                     IndexWalk* walk) const override {
+    walk->uncovered = uncovered_;
+    if (sections_.empty()) return arrow::Status::OK();
+    std::vector<std::unique_ptr<PackedCursor>> cursors;
+    cursors.reserve(sections_.size());
+    for (const PlacedSection& placed : sections_) {
+      cursors.push_back(std::make_unique<PackedCursor>(
+          placed, format().PrepareWalk(range, backwards), backwards, context));
+    }
+    const auto ask = [&](size_t i, const Section& section) { return cursors[i]->Read(section); };
+    ARROW_ASSIGN_OR_RAISE(const auto faults, AskEach(context, ask));
+    for (size_t i = 0; i < cursors.size(); ++i) {
+      if (!faults[i].ok()) cursors[i]->state = EntryCursor::kLost;
+      walk->cursors.push_back(std::move(cursors[i]));
+    }
+    return arrow::Status::OK();
+  }
+
+  std::optional<int64_t> distinct_keys() const override {
+    if (sections_.empty()) return std::nullopt;
+    DistinctKeys keys;
+    for (const PlacedSection& placed : sections_) {
+      const int64_t rows = placed.layout->rows();
+      const std::optional<int64_t> own = format().DistinctKeysOf(placed.section->head, rows);
+      if (!own) return std::nullopt;
+      keys.Add(*own, rows);
+    }
+    return keys.estimate();
+  }
+
   IndexParameters parameters() const override {
     std::vector<std::string_view> heads;
     heads.reserve(sections_.size());
@@ -132,9 +221,7 @@ class PackedIndex final : public Index {
                                                     const Ask& ask) const {
     if (context == nullptr) return Invalid("a stored index was probed without a context");
     const auto open_and_ask = [&](size_t i, Reach reach) {
-      const PlacedSection& placed = sections_[i];
-      return ask(i, placed.pack.OpenSection(*placed.section, *placed.layout,
-                                            placed.fragments.count(), *context, reach));
+      return ask(i, OpenPlaced(sections_[i], *context, reach));
     };
     ARROW_ASSIGN_OR_RAISE(
         auto faults, LoadEach(sections_.front().pack.storage(), sections_.size(), open_and_ask));

@@ -18,6 +18,7 @@
 
 #include <arrow/result.h>
 
+#include "core/index/entry.h"
 #include "core/index/index.h"
 #include "core/index/pack/format/blocks.h"
 #include "core/predicate/column_view.h"
@@ -120,7 +121,13 @@ struct PreparedQuery {
   SectionQuery query;
   /// Why there is no query, as in a ProbeResult.
   std::string_view reason;
+  /// Lowers ProbeLimits::max_rows, for a kind whose rows are dearer to find.
+  int64_t max_rows = INT64_MAX;
 };
+
+/// A walk returns the next entries of one section, or none at the end. A call that fails may be
+/// made again.
+using SectionWalk = std::function<arrow::Result<EntrySpan>(const Section& section)>;
 
 /// Finds the part that holds a fragment, or else the next part. `parts` are in ascending order.
 inline auto FindPart(std::span<const SectionPart> parts, int64_t fragment) {
@@ -168,6 +175,17 @@ class SectionFormat {
   virtual arrow::Status VisitBounds(const Section& /*section*/, const RowSet& /*wanted*/,
                                     const BoundsVisitor& /*visit*/) const {
     return arrow::Status::OK();
+  }
+
+  /// Prepares a walk of one section, as for Index::Walk. Only a kind that `orders_rows` implements
+  /// it.
+  virtual SectionWalk PrepareWalk(const TupleRange& /*range*/, bool /*backwards*/) const {
+    return nullptr;
+  }
+
+  /// Returns Index::distinct_keys for a section of `rows` rows that has this head.
+  virtual std::optional<int64_t> DistinctKeysOf(std::string_view /*head*/, int64_t /*rows*/) const {
+    return std::nullopt;
   }
 
   /// Returns Index::parameters for an index whose sections have these heads.
