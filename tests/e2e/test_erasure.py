@@ -11,7 +11,7 @@ from parquet_data import parquet
 PERSON = "zofia.zielinska@example.com"
 INDEXES = [
     f"--{kind}={field}"
-    for kind in ("hash", "bloom", "ngram", "min-max")
+    for kind in ("hash", "bloom", "ngram", "min-max", "sorted")
     for field in ("email", "cc[]")
 ]
 

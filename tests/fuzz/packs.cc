@@ -5,6 +5,7 @@
 #include "core/base/checksum.h"
 #include "core/index/pack/format/envelope.h"
 #include "core/index/pack/format/pack.h"
+#include "core/index/tuple.h"
 #include "core/storage/disk.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
@@ -46,9 +47,9 @@ void AddBlocks(const std::string& file, std::string_view region, uint64_t salt,
   }
 }
 
-std::vector<PackPart> ReadPackParts() {
+std::vector<PackPart> ReadPackParts(const std::string& fixture) {
   std::vector<PackPart> parts;
-  const std::filesystem::directory_iterator folder("tests/fixtures/pack-format-1");
+  const std::filesystem::directory_iterator folder("tests/fixtures/" + fixture);
   for (const std::filesystem::path& path : std::set<std::filesystem::path>(folder, {})) {
     const std::string bytes = Must(ReadDiskFile(*LocalDisk(), path));
     const std::string_view sealed = Must(packs::UnsealHead(bytes));
@@ -67,6 +68,18 @@ std::vector<PackPart> ReadPackParts() {
   return parts;
 }
 
+/// Walks all the entries of an index that orders rows.
+void WalkEntries(PackedTable& table, const Index& index, RowId rows) {
+  const TupleRange all;
+  IndexWalk walk;
+  Must(index.Walk(all, /*backwards=*/true, &table.context, &walk));
+  for (const auto& cursor : walk.cursors) {
+    for (; cursor->state == EntryCursor::kAtEntry; Must(cursor->Advance())) {
+      Require(cursor->row >= 0 && cursor->row < rows, "a walk finds row {}", cursor->row);
+    }
+  }
+}
+
 /// Returns whether every index was asked, and none warned.
 bool Probe(PackedTable& table, bool is_truthful) {
   IoCounters counters;
@@ -80,6 +93,11 @@ bool Probe(PackedTable& table, bool is_truthful) {
     const auto known = snapshot.coverage->file(group.file);
     if (!known || group.row_group >= known->row_groups.size()) continue;
     Must(snapshot.coverage->ReadMaps({&group, 1}, table.context));
+  }
+  for (const StoredIndex& stored : snapshot.folder->definitions()) {
+    const auto index = snapshot.indexes.find(stored.name);
+    if (stored.kind != "sorted" || index == snapshot.indexes.end()) continue;
+    WalkEntries(table, *index->second.index, snapshot.file_rows.back().end);
   }
   const std::tuple<const char*, int, Predicate> probes[] = {
       {"n", 0, Predicate::Compare({0}, Comparison::kGreater, WordKey(SignedWord(450)))},
@@ -104,11 +122,12 @@ bool Probe(PackedTable& table, bool is_truthful) {
 }  // namespace
 
 bool Packs(std::string_view input) {
-  static const std::vector<PackPart> kSound = ReadPackParts();
+  static const std::vector<PackPart> kSound = ReadPackParts("pack-format-1");
+  static const std::vector<PackPart> kSorted = ReadPackParts("pack-format-1-sorted");
   static const auto kRows = std::array{FixtureRows(0, 300), FixtureRows(300, 400)};
   const uint8_t mode = TakeByte(input);
   const bool mends_checksums = mode % 8 != 0;
-  std::vector<PackPart> parts = kSound;
+  std::vector<PackPart> parts = mode < 128 ? kSound : kSorted;
   while (!input.empty()) {
     const Edit edit = Edit::Take(input);
     PackPart& part = parts[edit.part % parts.size()];

@@ -19,7 +19,7 @@ void ExpectFairQueries(Coverage& coverage) {
   EXPECT_GT(coverage.with_rows, coverage.queries / 3);
   EXPECT_GT(coverage.pruned, coverage.queries / 5);
   EXPECT_GT(coverage.in_lookup_lane, coverage.queries / 40);
-  for (const char* kind : {"hash", "bloom_filter", "bloom_ngram_filter", "min_max"}) {
+  for (const char* kind : {"hash", "bloom_filter", "bloom_ngram_filter", "min_max", "sorted"}) {
     EXPECT_GT(coverage.pruned_by_kind[kind], coverage.queries / 200) << kind;
   }
 }

@@ -85,6 +85,10 @@ IndexOptions Shape::DrawIndex(Random& random) const {
     index.kind = "bloom_ngram_filter";
   } else if (column.type->ordered && random.Percent(45)) {
     index.kind = "min_max";
+  } else if (column.type->ordered && random.Percent(30)) {
+    index.kind = "sorted";
+    const Column& second = columns[random.Between(0, columns.size() - 1)];
+    if (&second != &column && second.type->ordered) index.columns.push_back(second.name);
   } else if (random.Percent(35)) {
     index.kind = "bloom_filter";
   } else {

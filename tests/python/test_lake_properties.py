@@ -52,7 +52,8 @@ class Scenario:
             )
             if store != "registered":
                 db.sql(f"CREATE TABLE {self.table} WITH (STORE = {store}) AS FROM source")
-        kinds = ["hash", "bloom_filter"] + ["bloom_ngram_filter"] * (self.type == pa.string())
+        kinds = ["hash", "bloom_filter", "sorted"]
+        kinds += ["bloom_ngram_filter"] * (self.type == pa.string())
         indexes = [
             f"ADD INDEX {kind}_{number} USING {kind} ON ({field})"
             for number, field in enumerate(FIELDS + [f"{name}[]" for name in LISTS])

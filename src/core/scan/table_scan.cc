@@ -82,9 +82,10 @@ arrow::Result<std::optional<PartQueue::Part>> TableScan::TakePart(Position* posi
     });
   }
   if (std::exchange(position->has_part, false)) --reading_;
-  progress_.notify_all();
   progress_.wait_for(lock, kLongestWaitForRows,
                      [this] { return reading_ == 0 || !parts_->AwaitsRows(); });
+  // What Take does may be what other threads wait for. They look once the lock is released.
+  progress_.notify_all();
   ARROW_ASSIGN_OR_RAISE(const std::optional<PartQueue::Part> part, parts_->Take());
   position->has_part = part.has_value();
   if (part) ++reading_;

@@ -15,7 +15,7 @@ constexpr int64_t kWalkedBlocksAtOnce = 64;
 
 /// A probe decodes whole blocks. It declines if they hold this many entries for each row that it
 /// may find.
-constexpr int64_t kDecodedPerRow = 16;
+constexpr int64_t kDecodedPerRow = 32;
 
 arrow::Result<std::vector<std::shared_ptr<const EntryDirectory>>> LoadDirectories(
     const Section& section, std::span<const BlockRef> places) {
