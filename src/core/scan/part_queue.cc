@@ -63,7 +63,8 @@ class RowSetParts final : public PartQueue {
   }
 
   bool AwaitsRows() const override {
-    return next_ == parts_.size() && std::ranges::any_of(searches_, &RowSearch::expects_to_end);
+    return next_ == parts_.size() &&
+           std::ranges::any_of(searches_, &FirstRowSearch::expects_to_end);
   }
 
  private:
@@ -71,7 +72,7 @@ class RowSetParts final : public PartQueue {
   arrow::Status StartSearches(const ScanPlan& plan,
                               std::span<const std::shared_ptr<FirstRows>> wanted) {
     for (const auto& first : wanted) {
-      std::unique_ptr<RowSearch> search;
+      std::unique_ptr<FirstRowSearch> search;
       if (plan.rows.CountRows() > first->count()) {
         search = SearchInOrder(plan, *first, context_);
         if (!search) {
@@ -90,7 +91,7 @@ class RowSetParts final : public PartQueue {
   /// Makes parts of the next rows of each search, and drops the searches that have ended.
   arrow::Status Step() {
     RowSet rows;
-    for (std::unique_ptr<RowSearch>& search : searches_) {
+    for (std::unique_ptr<FirstRowSearch>& search : searches_) {
       ARROW_ASSIGN_OR_RAISE(const RowSet next, search->Next());
       if (next.empty()) search.reset();
       rows = UnionOf(rows, next);
@@ -113,7 +114,7 @@ class RowSetParts final : public PartQueue {
   std::deque<RowSet> parts_;
   size_t next_ = 0;
   /// The searches for first rows that may still make parts, and the rows that they have given.
-  std::vector<std::unique_ptr<RowSearch>> searches_;
+  std::vector<std::unique_ptr<FirstRowSearch>> searches_;
   RowSet given_;
 };
 

@@ -12,9 +12,9 @@
 namespace hayfork {
 
 /// Hands out rows of a plan in steps, the most promising first. One thread at a time may use it.
-class RowSearch {
+class FirstRowSearch {
  public:
-  virtual ~RowSearch() = default;
+  virtual ~FirstRowSearch() = default;
 
   /// Returns the next rows, or none once no other row can change the result. It may return a row
   /// more than once. The steps start small and grow, so that a long search needs few of them.
@@ -41,13 +41,13 @@ const TableIndex* FindBoundingIndex(const Table& table, const FieldRef& field);
 
 /// Searches a few fragments at a time: in the order of their bounds, or in the table's order if the
 /// query has none.
-arrow::Result<std::unique_ptr<RowSearch>> SearchByBounds(const ScanPlan& plan,
-                                                         const FirstRows& wanted,
-                                                         const ReadContext* context);
+arrow::Result<std::unique_ptr<FirstRowSearch>> SearchByBounds(const ScanPlan& plan,
+                                                              const FirstRows& wanted,
+                                                              const ReadContext* context);
 
 /// Searches row by row in the order of an index. It turns to SearchByBounds, or else to all the
 /// rows, if the filter rejects so many that this would be slower.
-std::unique_ptr<RowSearch> SearchInOrder(const ScanPlan& plan, const FirstRows& wanted,
-                                         const ReadContext* context);
+std::unique_ptr<FirstRowSearch> SearchInOrder(const ScanPlan& plan, const FirstRows& wanted,
+                                              const ReadContext* context);
 
 }  // namespace hayfork

@@ -28,7 +28,7 @@ Rank BestWithin(const Bounds& bounds, const SortKey& key) {
   return RankOf(key, key.descending ? bounds.max : bounds.min);
 }
 
-class BoundsSearch final : public RowSearch {
+class BoundsSearch final : public FirstRowSearch {
  public:
   BoundsSearch(const ScanPlan& plan, const FirstRows& wanted, const TableIndex* index)
       : rows_(plan.rows), wanted_(wanted), fragment_rows_(plan.table->definition()->fragment_rows) {
@@ -115,9 +115,9 @@ const TableIndex* FindBoundingIndex(const Table& table, const FieldRef& field) {
   return nullptr;
 }
 
-arrow::Result<std::unique_ptr<RowSearch>> SearchByBounds(const ScanPlan& plan,
-                                                         const FirstRows& wanted,
-                                                         const ReadContext* context) {
+arrow::Result<std::unique_ptr<FirstRowSearch>> SearchByBounds(const ScanPlan& plan,
+                                                              const FirstRows& wanted,
+                                                              const ReadContext* context) {
   const TableIndex* index = nullptr;
   if (!wanted.order().empty()) {
     if (plan.may_use_indexes) index = FindBoundingIndex(*plan.table, wanted.order().front().field);

@@ -100,7 +100,7 @@ class WalkPlan {
   std::vector<size_t> places_;
 };
 
-class OrderedSearch final : public RowSearch {
+class OrderedSearch final : public FirstRowSearch {
  public:
   OrderedSearch(const ScanPlan& plan, const FirstRows& wanted, WalkPlan walk_plan,
                 const ReadContext* context)
@@ -198,13 +198,13 @@ class OrderedSearch final : public RowSearch {
   int64_t skips_left_ = 0;
   int64_t fragments_left_ = 0;
   /// Takes over from the walk.
-  std::unique_ptr<RowSearch> rest_;
+  std::unique_ptr<FirstRowSearch> rest_;
 };
 
 }  // namespace
 
-std::unique_ptr<RowSearch> SearchInOrder(const ScanPlan& plan, const FirstRows& wanted,
-                                         const ReadContext* context) {
+std::unique_ptr<FirstRowSearch> SearchInOrder(const ScanPlan& plan, const FirstRows& wanted,
+                                              const ReadContext* context) {
   if (!plan.may_use_indexes || wanted.order().empty()) return nullptr;
   std::optional<Predicate> relaxed;
   std::optional<WalkPlan> best;

@@ -63,30 +63,42 @@ class KeptEntries {
   arrow::Status Refill() {
     kept_ = {};
     next_ = 0;
-    if (!segments_) {
-      ARROW_ASSIGN_OR_RAISE(EntryHead head, EntryHead::Parse(section_.head));
-      segments_.emplace(head.segments.places.begin(), head.segments.places.end());
+    if (!head_) {
+      ARROW_ASSIGN_OR_RAISE(head_, EntryHead::Parse(section_.head));
     }
-    while (kept_.empty() && !parts_.empty() && !(places_.empty() && segments_->empty())) {
-      ARROW_RETURN_NOT_OK(places_.empty() ? ReadDirectory() : ReadBlock());
+    while (kept_.empty() && !parts_.empty()) {
+      if (next_block_ < directory_.places.size()) {
+        ARROW_RETURN_NOT_OK(ReadBlock());
+      } else if (next_segment_ < head_->segments.places.size()) {
+        ARROW_RETURN_NOT_OK(ReadDirectory());
+      } else {
+        return last_ == head_->last_entry ? arrow::Status::OK() : Misled();
+      }
     }
     return arrow::Status::OK();
   }
+
+  static arrow::Status Misled() { return Damaged("its entries are not where a probe would look"); }
 
   // A directory lies after its blocks, so it has a stream of its own.
   arrow::Status ReadDirectory() {
     BlockStream stream(section_.blocks, 0);
-    ARROW_ASSIGN_OR_RAISE(const std::string_view payload, stream.Read(segments_->front()));
-    ARROW_ASSIGN_OR_RAISE(const EntryDirectory directory, EntryDirectory::Parse(payload));
-    segments_->pop_front();
-    places_.assign(directory.places.begin(), directory.places.end());
-    return arrow::Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::string_view payload,
+                          stream.Read(head_->segments.places[next_segment_]));
+    ARROW_ASSIGN_OR_RAISE(directory_, EntryDirectory::Parse(payload));
+    next_block_ = 0;
+    const std::string_view fence = head_->segments.fences[next_segment_++];
+    return !directory_.fences.empty() && directory_.fences[0] == fence ? arrow::Status::OK()
+                                                                       : Misled();
   }
 
   arrow::Status ReadBlock() {
-    ARROW_ASSIGN_OR_RAISE(const std::string_view payload, blocks_.Read(places_.front()));
-    places_.pop_front();
+    ARROW_ASSIGN_OR_RAISE(const std::string_view payload,
+                          blocks_.Read(directory_.places[next_block_]));
     ARROW_ASSIGN_OR_RAISE(const ByteStrings entries, DecodeEntries(payload, section_.rows));
+    const std::string_view fence = directory_.fences[next_block_++];
+    if (entries.empty() || fence < last_ || fence > entries[0]) return Misled();
+    last_ = entries.back();
     std::string moved;
     for (size_t i = 0; i < entries.size(); ++i) {
       const RowId row = RowOfEntry(entries[i]);
@@ -104,9 +116,12 @@ class KeptEntries {
   BlockStream blocks_;
   std::span<const SectionPart> parts_;
   std::vector<int64_t> shifts_;
-  /// The directories, and the blocks of the last one, that are still to be read.
-  std::optional<std::deque<BlockRef>> segments_;
-  std::deque<BlockRef> places_;
+  std::optional<EntryHead> head_;
+  size_t next_segment_ = 0;
+  EntryDirectory directory_;
+  size_t next_block_ = 0;
+  /// The last entry that was read, whether it was kept or not.
+  std::string last_;
   ByteStrings kept_;
   size_t next_ = 0;
 };
