@@ -61,6 +61,9 @@ class TableScenario final : public TwinTables {
   }
 
   arrow::Status RegisterAgain() {
+    // A HUGEINT comes back from Arrow as a DECIMAL(38, 0), so the model would be of another table.
+    const auto is_huge = [](const Column& column) { return column.type->name == "HUGEINT"; };
+    if (std::ranges::any_of(shape_.columns, is_huge)) return arrow::Status::OK();
     ARROW_ASSIGN_OR_RAISE(QueryResult result, session_.Sql("SELECT * FROM t"));
     ARROW_ASSIGN_OR_RAISE(auto plain, result.ToArrow());
     if (!plain->ValidateFull().ok()) return arrow::Status::OK();  // a HUGEINT of 39 digits
