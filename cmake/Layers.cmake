@@ -3,7 +3,7 @@
 # Lists the sources under a folder. x_test.cc is a test of x.cc, and is left out.
 function(hayfork_sources variable folder)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cc")
-  list(FILTER sources EXCLUDE REGEX "_test\\.cc$|/duckdb/repairs/")
+  list(FILTER sources EXCLUDE REGEX "_test\\.cc$")
   set(${variable} ${sources} PARENT_SCOPE)
 endfunction()
 
@@ -15,8 +15,10 @@ set(library_objects "")
 set(library_dependencies ${common_libraries})
 
 # Adds a layer that is built from FOLDERS, lies ON other layers, and LINKS other people's libraries.
+# A layer that includes DuckDB's internal headers is HIDDEN, so that its copies of their inline
+# functions never take the place of the library's own.
 function(hayfork_add_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "FOLDERS;ON;LINKS")
+  cmake_parse_arguments(PARSE_ARGV 1 layer "HIDDEN" "" "FOLDERS;ON;LINKS")
   set(sources "")
   foreach(folder IN LISTS layer_FOLDERS)
     hayfork_sources(found ${folder})
@@ -27,7 +29,10 @@ function(hayfork_add_layer name)
   target_compile_features(${name} PUBLIC cxx_std_20)
   target_link_libraries(${name}
     PUBLIC hayfork::arrow PRIVATE ${layer_ON} ${layer_LINKS} ${common_libraries})
-  if(layer_ON)
+  if(layer_HIDDEN)
+    target_compile_definitions(${name} PRIVATE NDEBUG)
+    set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  elseif(layer_ON)
     target_precompile_headers(${name} REUSE_FROM hayfork_core)
   else()
     target_precompile_headers(${name} PRIVATE ${common_headers})
@@ -49,23 +54,11 @@ function(hayfork_add_layer name)
   set(library_dependencies ${library_dependencies} ${layer_LINKS} PARENT_SCOPE)
 endfunction()
 
-# The only code that includes DuckDB's internal headers. Its copies of their inline functions stay
-# hidden, so that they never take the place of the library's own.
-file(GLOB repair_sources CONFIGURE_DEPENDS src/duckdb/repairs/*.cc)
-add_library(hayfork_duckdb_repairs STATIC ${repair_sources})
-target_include_directories(hayfork_duckdb_repairs PRIVATE src)
-target_link_libraries(hayfork_duckdb_repairs PRIVATE duckdb_api)
-target_compile_definitions(hayfork_duckdb_repairs PRIVATE NDEBUG)
-set_target_properties(hayfork_duckdb_repairs PROPERTIES
-  CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
-hayfork_compile_by_folder(hayfork_duckdb_repairs)
-
 hayfork_add_layer(hayfork_core FOLDERS src/core LINKS OpenSSL::SSL)
 hayfork_add_layer(hayfork_format FOLDERS src/format ON hayfork_core)
 hayfork_add_layer(hayfork_stores FOLDERS src/stores ON hayfork_core LINKS "${ROCKSDB_LIBRARY}")
 hayfork_add_layer(hayfork_catalog FOLDERS src/catalog ON hayfork_stores)
-hayfork_add_layer(hayfork_duckdb FOLDERS src/duckdb ON hayfork_stores
-  LINKS hayfork_duckdb_repairs duckdb_api)
+hayfork_add_layer(hayfork_duckdb HIDDEN FOLDERS src/duckdb ON hayfork_stores LINKS duckdb_api)
 hayfork_add_layer(hayfork_sql FOLDERS src/sql ON hayfork_duckdb hayfork_catalog)
 hayfork_add_layer(hayfork_pod FOLDERS src/pod ON hayfork_sql LINKS yaml-cpp)
 hayfork_add_layer(hayfork FOLDERS src/engine ON hayfork_pod hayfork_format)

@@ -70,8 +70,8 @@ MUTANTS = [
     Mutant("NOT takes the true side of an estimate", PREDICATE, "negated ? 1 : 0", "0"),
     Mutant("a negated range leaves out its open end", PREDICATE,
            "end->inclusive ? Comparison::kLess : Comparison::kLessEqual", "Comparison::kLess"),
-    Mutant("a subquery's keys are not converted", "duckdb/keys_function.cc",
-           "!given.SameKeys(type) && !whole_numbers", "false"),
+    Mutant("a join's keys are not rescaled", "duckdb/listed_keys.cc",
+           "given.scale == own.scale", "true"),
     Mutant("an OR passes over a side that no index serves", PRUNER,
            "Select(alternative)", "[&]() -> arrow::Result<std::optional<RowSet>> {"
            "return Select(alternative)->value_or(RowSet()); }()"),

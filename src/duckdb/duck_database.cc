@@ -186,11 +186,7 @@ arrow::Result<std::unique_ptr<DuckRows>> DuckDatabase::Execute(
   std::unique_ptr<StreamedRows> rows;
   const auto start = [&](duck::idx_t batch_rows) -> arrow::Status {
     const DuckInstance::Lease lease = instance->Connect(host);
-    DuckInstance::Limit(*lease, query.limited);
-    const std::string text = query.with_observer
-                                 ? query.with_observer(instance->AddHandle(*lease, query.limited))
-                                 : query.sql;
-    duck::StatementIterator statements = lease->connection.ParseSQL(text);
+    duck::StatementIterator statements = lease->connection.ParseSQL(query.sql);
     const duck::SqlStatement statement = statements.Next();
     if (!statement || statements.Next() ||
         !MayRun(lease->connection, query, statement.GetStatementType())) {

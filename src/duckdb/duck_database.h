@@ -41,10 +41,6 @@ struct DuckQuery {
   Allowed allowed = kSelect;
   /// For an EXPLAIN, the statement within it, to which `allowed` then applies.
   std::optional<std::string> explained;
-  /// The table of which the query wants only the first rows, if any.
-  Source limited;
-  /// When set, returns the text to run in place of `sql`, given a handle for kTopNObserver.
-  std::function<std::string(int64_t handle)> with_observer;
   /// Says whether the query may be started a second time, with smaller batches.
   std::function<bool()> can_restart;
 };

@@ -23,7 +23,7 @@ std::optional<Operand> FieldFinder::ElementsOf(const duck::Expression& list) con
 std::optional<FieldRef> FieldFinder::Find(const duck::Expression& expression) const {
   using enum duck::ExpressionType;
   if (expression.GetType() == BOUND_COLUMN_REF) {
-    const duck::idx_t column = input_.GetColumnIndex(expression.GetColumnIndex());
+    const duck::idx_t column = expression.GetColumnIndex();
     if (std::cmp_greater_equal(column, schema_.num_fields())) return std::nullopt;
     return FieldRef{static_cast<int>(column)};
   }

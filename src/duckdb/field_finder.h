@@ -6,11 +6,15 @@
 
 namespace hayfork {
 
-/// Recognises a table's fields in the filters on its scan. Its arguments must outlive it.
+/// The name of a function that stands, in a condition, for one element of the list that it is
+/// given. The optimizer pass writes it for a column that `unnest` makes.
+inline constexpr std::string_view kElementMarker = "hayfork element";
+
+/// Recognises a table's fields in expressions whose columns are numbered as in `schema`, which must
+/// outlive it.
 class FieldFinder {
  public:
-  FieldFinder(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema)
-      : input_(input), schema_(schema) {}
+  explicit FieldFinder(const arrow::Schema& schema) : schema_(schema) {}
 
   /// Returns the column, struct member or map entry that `expression` reads, if its type has keys.
   std::optional<Operand> ValueOf(const duck::Expression& expression) const;
@@ -22,7 +26,6 @@ class FieldFinder {
   std::optional<FieldRef> Inside(FieldRef parent, FieldStep step) const;
   std::optional<Operand> WithKeys(const std::optional<FieldRef>& field) const;
 
-  duck::TableFunction::FilterPushdownInput& input_;
   const arrow::Schema& schema_;
 };
 

@@ -2,21 +2,21 @@
 
 #include <algorithm>
 
-#include <arrow/array.h>
-#include <arrow/record_batch.h>
 #include <arrow/type.h>
 
 #include "core/predicate/text_pattern.h"
 #include "core/storage/partition_matcher.h"
 #include "duckdb/comparisons.h"
 #include "duckdb/field_finder.h"
-#include "duckdb/keys_function.h"
 
 namespace hayfork {
 namespace {
 
 using duck::Expression;
 using Type = duck::ExpressionType;
+
+/// Reading n children takes DuckDB n² steps.
+constexpr duck::idx_t kMostChildren = 2048;
 
 std::optional<Comparison> ComparisonOf(Type type) {
   // clang-format off
@@ -54,6 +54,15 @@ std::optional<std::vector<std::string>> TextArguments(const Expression& call) {
   return texts;
 }
 
+bool TestsElement(const Expression& expression) {
+  if (IsCall(expression, {kElementMarker})) return true;
+  const duck::idx_t count = expression.GetChildCount();
+  for (duck::idx_t i = 0; i < count; ++i) {
+    if (TestsElement(expression.GetChild(i))) return true;
+  }
+  return false;
+}
+
 /// Keeps only what a predicate says about the rows where it is true.
 Predicate OneSided(Predicate predicate) {
   return Predicate::Approximate(std::move(predicate), Predicate::True());
@@ -73,25 +82,27 @@ Predicate CompareCastText(FieldRef field, Comparison comparison, const duck::Val
 
 class Translator {
  public:
-  Translator(duck::TableFunction::FilterPushdownInput& input, const arrow::Schema& schema,
-             const QueryHost& host, bool for_listing)
-      : input_(input), fields_(input, schema), host_(host), for_listing_(for_listing) {
-    for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
-      if (IsCall(input.GetFilter(i), {kKeysFunction})) most_children_ = kLongKeyList;
-    }
-  }
+  explicit Translator(const FilterTarget& target) : target_(target), fields_(target.schema) {}
 
   Predicate Translate(const Expression& expression) {
     const Type type = expression.GetType();
-    if (expression.GetChildCount() > most_children_) return Predicate::Unknown();
+    if (type == Type::CONJUNCTION_AND) return Predicate::And(TranslateChildren(expression));
+    if (type == Type::CONJUNCTION_OR) return Predicate::Or(TranslateChildren(expression));
+    if (type == Type::OPERATOR_NOT) return Predicate::Not(Translate(expression.GetChild(0)));
+    if (expression.GetChildCount() > kMostChildren) return Predicate::Unknown();
+    // An index on elements does not know that a row has no other element.
+    Predicate test = TranslateTest(expression);
+    return TestsElement(expression) ? OneSided(std::move(test)) : test;
+  }
+
+ private:
+  Predicate TranslateTest(const Expression& expression) {
+    const Type type = expression.GetType();
     if (const std::optional<Comparison> comparison = ComparisonOf(type)) {
       return Compare(expression.GetChild(0), *comparison, expression.GetChild(1));
     }
     // clang-format off
     switch (type) {
-      case Type::CONJUNCTION_AND: return Predicate::And(TranslateChildren(expression));
-      case Type::CONJUNCTION_OR: return Predicate::Or(TranslateChildren(expression));
-      case Type::OPERATOR_NOT: return Predicate::Not(Translate(expression.GetChild(0)));
       case Type::OPERATOR_IS_NULL: return IsNull(expression.GetChild(0));
       case Type::OPERATOR_IS_NOT_NULL: return Predicate::Not(IsNull(expression.GetChild(0)));
       case Type::COMPARE_IN: return In(expression);
@@ -105,17 +116,6 @@ class Translator {
     // clang-format on
   }
 
-  void CollectFields(const Expression& expression, std::vector<FieldRef>* fields) const {
-    std::optional<Operand> column = ColumnOf(expression);
-    if (!column) column = fields_.ElementsOf(expression);
-    if (column && std::ranges::count(*fields, column->field) == 0) fields->push_back(column->field);
-    const duck::idx_t count = expression.GetChildCount();
-    for (duck::idx_t i = 0; i < (count > kLongKeyList ? 1 : count); ++i) {
-      CollectFields(expression.GetChild(i), fields);
-    }
-  }
-
- private:
   std::vector<Predicate> TranslateChildren(const Expression& expression) {
     std::vector<Predicate> children;
     const duck::idx_t count = expression.GetChildCount();
@@ -159,7 +159,6 @@ class Translator {
   }
 
   Predicate Call(const Expression& call) {
-    if (IsCall(call, {kKeysFunction})) return AmongKeys(call);
     if (call.GetChildCount() < 2) return Predicate::Unknown();
     if (ColumnOf(call)) return BareFlag(call);
     const std::optional<Operand> elements = fields_.ElementsOf(call.GetChild(0));
@@ -167,26 +166,14 @@ class Translator {
   }
 
   std::optional<Operand> OperandOf(const Expression& expression) const {
-    // How DuckDB compares intervals, and what their keys do already.
-    if (IsCall(expression, {"normalized_interval"})) return ColumnOf(expression.GetChild(0));
-    if (const std::optional<TimeCall> call = ReadTimeCall(expression)) {
-      const std::optional<Operand> time = ColumnOf(call->argument);
-      if (!time) return std::nullopt;
-      return Operand{time->field, time->type, Operand::kTimeFunction, call->function};
-    }
-    const bool cast = expression.GetType() == Type::OPERATOR_CAST;
-    if (!cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"}))
-      return ColumnOf(expression);
-    std::optional<Operand> operand = ColumnOf(expression.GetChild(0));
-    if (!operand) return std::nullopt;
-    operand->wrapper = cast ? Operand::kCast : Operand::kCaseChange;
-    return operand;
+    return FindOperand(expression, target_.schema);
   }
 
   Predicate Compare(const Operand& operand, Comparison comparison, const duck::Value& value) {
-    if (for_listing_ && operand.wrapper == Operand::kCast && operand.type.family == KeyType::kText)
+    if (target_.for_listing && operand.wrapper == Operand::kCast &&
+        operand.type.family == KeyType::kText)
       return CompareCastText(operand.field, comparison, value);
-    return TranslateComparison(operand, comparison, value, input_.GetContext().GetFactory());
+    return TranslateComparison(operand, comparison, value, target_.factory);
   }
 
   Predicate Compare(const Expression& left, Comparison comparison, const Expression& right) {
@@ -260,30 +247,6 @@ class Translator {
     return Predicate::Compare(flag->field, Comparison::kEqual, WordKey(SignedWord(1)));
   }
 
-  Predicate AmongKeys(const Expression& call) {
-    const std::optional<Operand> column = ColumnOf(call.GetChild(0));
-    if (!column || !IsConstant(call.GetChild(1))) return Predicate::Unknown();
-    const auto keys = host_.keys(call.GetChild(1).GetConstantValue().Get<int64_t>());
-    if (!keys) return Predicate::Unknown();
-    // Only a literal list's strings are LARGE_STRING. They take the column's type, as literals do.
-    if (keys->size() != 1 || keys->front()->column(0)->type_id() != arrow::Type::LARGE_STRING ||
-        column->type.family == KeyType::kText) {
-      return IsAmongKeys(column->field, column->type, *keys);
-    }
-    const auto& strings = static_cast<const arrow::LargeStringArray&>(*keys->front()->column(0));
-    duck::Factory& factory = input_.GetContext().GetFactory();
-    const duck::LogicalType type = call.GetChild(0).GetReturnType();
-    const auto equality = [&](duck::idx_t i) {
-      const duck::varchar_t text(strings.GetView(static_cast<int64_t>(i)));
-      return Compare(*column, Comparison::kEqual,
-                     duck::Value::Create(factory, text).Cast(factory, type));
-    };
-    return Guarded([&]() -> arrow::Result<Predicate> {
-             return OneSided(AnyOf(strings.length(), equality));
-           })
-        .ValueOr(Predicate::Unknown());
-  }
-
   Predicate TextTest(const Expression& call) const {
     const std::optional<Operand> text = OperandOf(call.GetChild(0));
     if (!text || text->type.family != KeyType::kText || text->wrapper == Operand::kCast) {
@@ -313,26 +276,41 @@ class Translator {
     return negated ? Predicate::Not(std::move(matches)) : matches;
   }
 
-  duck::TableFunction::FilterPushdownInput& input_;
+  const FilterTarget& target_;
   const FieldFinder fields_;
-  const QueryHost& host_;
-  const bool for_listing_;
-  /// The longest list that is translated. Reading n children takes DuckDB n² steps, and a long list
-  /// need not be read if a call of kKeysFunction gives the same keys.
-  duck::idx_t most_children_ = 32768;
 };
 
 }  // namespace
 
-ScanFilter TranslateFilters(duck::TableFunction::FilterPushdownInput& input,
-                            const arrow::Schema& schema, const QueryHost& host, bool for_listing) {
-  Translator translator(input, schema, host, for_listing);
-  ScanFilter filter;
-  for (duck::idx_t i = 0; i < input.GetFilterCount(); ++i) {
-    filter.predicate.children.push_back(translator.Translate(input.GetFilter(i)));
-    translator.CollectFields(input.GetFilter(i), &filter.fields);
+Predicate TranslateFilter(const Expression& condition, const FilterTarget& target) {
+  return Translator(target).Translate(condition);
+}
+
+std::optional<Operand> FindOperand(const Expression& expression, const arrow::Schema& schema) {
+  const auto value_of = [fields = FieldFinder(schema)](const Expression& value) {
+    return IsCall(value, {kElementMarker}) ? fields.ElementsOf(value.GetChild(0))
+                                           : fields.ValueOf(value);
+  };
+  // How DuckDB compares intervals, and what their keys do already.
+  if (IsCall(expression, {"normalized_interval"})) return value_of(expression.GetChild(0));
+  const std::optional<TimeCall> call = ReadTimeCall(expression);
+  const bool cast = expression.GetType() == Type::OPERATOR_CAST;
+  if (!call && !cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"})) {
+    return value_of(expression);
   }
-  return filter;
+  std::optional<Operand> operand =
+      call ? value_of(call->argument) : value_of(expression.GetChild(0));
+  if (!operand || operand->wrapper != Operand::kNone) return std::nullopt;
+  if (call) return Operand{operand->field, operand->type, Operand::kTimeFunction, call->function};
+  operand->wrapper = cast ? Operand::kCast : Operand::kCaseChange;
+  return operand;
+}
+
+std::optional<FieldRef> FindTestedField(const Expression& expression, const arrow::Schema& schema) {
+  const FieldFinder fields(schema);
+  std::optional<Operand> tested = fields.ValueOf(expression);
+  if (!tested) tested = fields.ElementsOf(expression);
+  return tested ? std::optional(tested->field) : std::nullopt;
 }
 
 }  // namespace hayfork

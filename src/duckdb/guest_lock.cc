@@ -56,8 +56,6 @@ void LockForGuests(duck::Connection& connection, const GuestLimits& limits) {
       "http_proxy = ''",
       "secret_directory = 'none'",
       "enable_external_access = false",
-      // DuckInstance::Limit sets it for each query.
-      "allowed_configs = ['enable_caching_operators']",
       "lock_configuration = true",
   };
   for (const std::string& setting : settings) connection.Execute("SET GLOBAL " + setting).Drain();

@@ -8,10 +8,9 @@
 #include <utility>
 
 #include "core/base/names.h"
-#include "duckdb/keys_function.h"
+#include "duckdb/plan/plan_pass.h"
 #include "duckdb/repairs/repairs.h"
 #include "duckdb/scan_function.h"
-#include "duckdb/top_n_observer.h"
 
 namespace hayfork {
 namespace {
@@ -68,8 +67,7 @@ DuckInstance::DuckInstance()
   }
   RepairDuckDB(connection);
   RegisterScanFunction(connection, *this);
-  RegisterKeysFunction(connection);
-  RegisterTopNObserver(connection, *this);
+  RegisterPlanPass(connection);
 }
 
 DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
@@ -84,6 +82,7 @@ DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
       auto fresh =
           std::make_unique<DuckConnection>(DuckConnection{.connection = instance_.Connect()});
       RegisterReplacementScan(*fresh, *this);
+      AttachPlanPass(*fresh);
       idle = connections_.emplace_back(std::move(fresh)).get();
     }
     idle->host = std::move(host);
@@ -97,21 +96,10 @@ DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
   return lease;
 }
 
-void DuckInstance::Limit(DuckConnection& connection, Source limited) {
-  connection.limited = std::move(limited);
-  // A filter otherwise keeps its rows until it has some 2,000, however few are wanted.
-  const bool holds = !connection.limited.first_rows;
-  if (connection.holds_rows_back == holds) return;
-  connection.connection.GetConfig().SetOption("enable_caching_operators",
-                                              std::string_view(holds ? "true" : "false"),
-                                              duck::SettingScope::SESSION);
-  connection.holds_rows_back = holds;
-}
-
 void DuckInstance::Release(DuckConnection* connection) {
   // The last reference to a table is let go outside the lock.
   std::shared_ptr<QueryHost> host;
-  connection->limited = {};
+  connection->scans.clear();
   const std::scoped_lock lock(mutex_);
   for (int64_t number : std::exchange(connection->handles, {})) handles_.erase(number);
   host = std::move(connection->host);
@@ -127,7 +115,7 @@ void DuckInstance::InterruptCancelled() {
 int64_t DuckInstance::AddHandle(DuckConnection& connection, Source source) {
   const std::scoped_lock lock(mutex_);
   const auto number = static_cast<int64_t>(++last_handle_);
-  handles_[number] = {connection.host, std::move(source)};
+  handles_[number] = {&connection, std::move(source)};
   connection.handles.push_back(number);
   return number;
 }

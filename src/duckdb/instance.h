@@ -18,11 +18,9 @@ struct DuckConnection {
   std::shared_ptr<QueryHost> host;
   /// The numbers of the scan handles that the present query's tables were given.
   std::vector<int64_t> handles;
-  /// The table of which the present query wants only the first rows, if any.
-  Source limited;
+  /// The scans that DuckDB has bound for the present query.
+  std::vector<std::shared_ptr<BoundScan>> scans;
   std::string time_zone = "UTC";
-  /// The connection's present value of DuckDB's setting enable_caching_operators.
-  bool holds_rows_back = true;
   duck::Connection connection;
 };
 
@@ -35,7 +33,7 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
 
   /// What a call of the scan function reads.
   struct ScanHandle {
-    std::shared_ptr<QueryHost> host;
+    DuckConnection* connection = nullptr;
     Source source;
   };
 
@@ -44,9 +42,6 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
   /// Returns a connection in the host's time zone. Each open result holds one, so that a session
   /// can have several.
   Lease Connect(std::shared_ptr<QueryHost> host = std::make_shared<QueryHost>());
-
-  /// Tells the connection which table, if any, its query wants only the first rows of.
-  static void Limit(DuckConnection& connection, Source limited);
 
   void InterruptCancelled();
 

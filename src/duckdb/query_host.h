@@ -22,16 +22,6 @@ namespace hayfork {
 /// The last column of a source that is read `with_row_numbers`.
 inline constexpr std::string_view kRowNumberColumn = "hayfork row number";
 
-/// `hayfork_keys(value, n)` is true of every value. A scan reads it as "the value is one of
-/// QueryHost::keys(n)".
-inline constexpr std::string_view kKeysFunction = "hayfork_keys";
-/// A scan ignores a list of more values than this if a call of kKeysFunction stands beside it.
-inline constexpr int kLongKeyList = 2048;
-
-/// `hayfork_top_n_observer(value, handle)` is true of every value. It shows the values to the
-/// FirstRows of the scan with that handle, so that the scan knows when to stop.
-inline constexpr std::string_view kTopNObserver = "hayfork_top_n_observer";
-
 /// What a name in a query stands for: a table, a snapshot whose files are not listed yet, or a
 /// view.
 struct Source {
@@ -40,8 +30,6 @@ struct Source {
   std::shared_ptr<const Table> table;
   std::string view_query;
   bool with_row_numbers = false;
-  /// How many rows the query needs and in which order, if it wants only this table's first rows.
-  std::shared_ptr<FirstRows> first_rows;
   /// When not null, only these rows of `table` are read.
   std::shared_ptr<const RowSet> rows;
   /// Takes the place of `table` until the query's filters are known.
@@ -52,19 +40,46 @@ struct Source {
   const TableDefinition& definition() const {
     return *(table ? table->definition() : snapshot->definition());
   }
-  bool IsSameTable(const Source& other) const {
-    return table == other.table && snapshot == other.snapshot;
-  }
+  /// Must not be called for a view. It is exact if there is a `table`.
+  int64_t estimated_rows() const { return table ? table->live_rows() : snapshot->estimated_rows(); }
 };
 
-/// One read of a table in DuckDB's plan.
+/// What a query's conditions say about one table.
+struct ScanFilters {
+  ScanFilter rows;
+  /// The predicate to give to Snapshot::Files.
+  Predicate files = Predicate::True();
+};
+
+/// A join whose other side DuckDB reads first, so that a scan can use its keys.
+struct FeedingJoin {
+  /// The scan's fields that the join's condition tests.
+  std::vector<FieldRef> fields;
+  /// How many rows the other side had. It is absent until the scan starts, and stays so if they
+  /// were too many to use.
+  std::optional<int64_t> rows;
+};
+
+/// One read of a table in DuckDB's plan. The optimizer pass (plan/plan_pass.h) fills it in.
 struct BoundScan {
   Source source;
-  ScanFilter filter;
-  /// The filter to give to Snapshot::Files. Set once DuckDB has offered a snapshot's scan filters.
-  std::optional<Predicate> listing_filter;
   /// Expires when DuckDB drops the plan, which it may do without starting the scan.
   std::weak_ptr<const void> plan;
+  /// Absent if the plan has no condition on this table.
+  std::optional<ScanFilters> filters;
+  /// How many rows the indexes leave of those, once DuckDB has asked.
+  std::optional<int64_t> estimated_rows;
+  /// If there are any, the query needs only the rows that one of these wants.
+  std::vector<std::shared_ptr<FirstRows>> first_rows;
+  std::vector<FeedingJoin> joins;
+  /// `filters` with the keys of `joins` added. The thread that starts the scan sets this first.
+  std::optional<ScanFilters> filters_with_keys;
+
+  /// Returns the filters with which the scan starts.
+  const ScanFilters& final_filters() const {
+    static const auto* const kNone = new ScanFilters;
+    return filters_with_keys ? *filters_with_keys : filters ? *filters : *kNone;
+  }
 };
 
 /// Serves one query. DuckDB's threads may call it at once. The base class serves a query that
@@ -78,22 +93,22 @@ class QueryHost {
   virtual bool is_guest() const { return false; }
   virtual bool cancelled() const { return false; }
   virtual std::span<const Value> parameters() const { return {}; }
+  virtual ScanSettings scan_settings() const { return {}; }
 
   /// Resolves a table's name, which has one or more parts. A view's query is ready for DuckDB, and
   /// its `name` is the alias that it needs, if any. Returns nothing to leave the name to DuckDB.
   virtual arrow::Result<std::optional<Source>> Resolve(std::span<const std::string> /*name*/) {
     return std::nullopt;
   }
-  /// Returns the keys that a call of kKeysFunction means.
-  virtual std::optional<arrow::RecordBatchVector> keys(int64_t /*number*/) const {
-    return std::nullopt;
-  }
-
   /// Is called when DuckDB binds a scan. The scan's filters are set later.
   virtual void AddScan(const std::shared_ptr<const BoundScan>& /*scan*/) {}
+  /// Returns about how many rows the scan would read with the filters that it has now.
+  virtual arrow::Result<int64_t> EstimateRows(const BoundScan& bound) {
+    return bound.source.estimated_rows();
+  }
   virtual arrow::Result<std::shared_ptr<TableScan>> StartScan(const BoundScan& bound,
                                                               std::vector<int> columns) {
-    ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(bound.source.table, bound.filter, {}, nullptr));
+    ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(bound.source.table, {}, {}, nullptr));
     return Scan(std::move(plan), std::move(columns), nullptr);
   }
 };

@@ -3,7 +3,6 @@
 #include <arrow/api.h>
 
 #include "duckdb/chunk_reader.h"
-#include "duckdb/filters.h"
 
 namespace hayfork {
 namespace {
@@ -15,6 +14,8 @@ struct BindData {
   std::shared_ptr<BoundScan> bound;
   /// What BoundScan::plan refers to.
   std::shared_ptr<const void> plan;
+  /// The position of `bound` in DuckConnection::scans.
+  uint64_t place = 0;
 };
 
 struct GlobalState {
@@ -51,25 +52,18 @@ void Bind(TableFunction::BindInput& input) {
     input.AddResultColumn(std::string(kRowNumberColumn),
                           input.GetContext().GetFactory().CreateType(duck::LogicalTypeId::BIGINT));
   }
-  input.SetCardinality(source.table ? source.table->live_rows() : source.snapshot->estimated_rows(),
-                       source.table != nullptr);
+  DuckConnection& connection = *handle.connection;
   auto plan = std::make_shared<const char>();
-  auto bound =
-      std::make_shared<BoundScan>(BoundScan{.source = std::move(handle.source), .plan = plan});
-  handle.host->AddScan(bound);
-  input.SetBindData<BindData>(BindData{std::move(handle.host), std::move(bound), std::move(plan)});
+  auto bound = std::make_shared<BoundScan>(BoundScan{std::move(handle.source), plan});
+  connection.host->AddScan(bound);
+  connection.scans.push_back(bound);
+  input.SetBindData<BindData>(
+      BindData{connection.host, std::move(bound), std::move(plan), connection.scans.size() - 1});
 }
 
-void PushFilters(TableFunction::FilterPushdownInput& input) {
-  const auto& data = input.GetBindData<BindData>();
-  BoundScan& bound = *data.bound;
-  const arrow::Schema& schema = *bound.source.definition().schema;
-  // None is accepted, so each call brings all of those that still apply.
-  bound.filter = TranslateFilters(input, schema, *data.host, /*for_listing=*/false);
-  if (bound.source.snapshot) {
-    bound.listing_filter =
-        TranslateFilters(input, schema, *data.host, /*for_listing=*/true).predicate;
-  }
+void NameScan(TableFunction::GetBindInfoInput& input) {
+  input.SetOption(kScanPlaceOption, duck::Value::Create(input.GetContext().GetFactory(),
+                                                        input.GetBindData<BindData>().place));
 }
 
 void InitGlobal(TableFunction::InitGlobalInput& input) {
@@ -147,7 +141,6 @@ void Replace(duck::ReplacementScan::Input& input) {
     if (!source->name.empty()) input.SetAlias(source->name);
     return;
   }
-  if (source->IsSameTable(connection->limited)) source->first_rows = connection->limited.first_rows;
   input.SetFunctionName(kScanFunction);
   input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
                                         instance->AddHandle(*connection, *std::move(source))));
@@ -163,7 +156,7 @@ void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance) 
       .SetUserData<DuckInstance*>(&instance)
       .SetProjectionPushdown(true)
       .SetBindCallback(Bind)
-      .SetFilterPushdownCallback(PushFilters)
+      .SetGetBindInfoCallback(NameScan)
       .SetInitGlobalCallback(InitGlobal)
       .SetInitLocalCallback(InitLocal)
       .SetExecCallback(Execute)

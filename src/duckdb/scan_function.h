@@ -3,8 +3,9 @@
 // A replacement scan turns the table's name into a call of the table function `hayfork_scan`. A
 // view would do too, but behind a view DuckDB withholds the predicates that could throw.
 //
-// The function never accepts a predicate. It uses each to prune, and DuckDB applies it again, so
-// neither an index nor an optimizer that copies the scan can change an answer.
+// The function learns its filters from the optimizer pass (plan/plan_pass.h). It uses them only to
+// prune, and DuckDB applies them again, so neither an index nor an optimizer that copies the scan
+// can change an answer.
 
 #pragma once
 
@@ -13,6 +14,8 @@
 namespace hayfork {
 
 inline constexpr const char* kScanFunction = "hayfork_scan";
+/// The option in a call's bind info that gives its position in DuckConnection::scans.
+inline constexpr const char* kScanPlaceOption = "place";
 
 void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance);
 void RegisterReplacementScan(DuckConnection& connection, DuckInstance& instance);

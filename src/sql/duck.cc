@@ -4,8 +4,6 @@
 #include <utility>
 
 #include "sql/execution_host.h"
-#include "sql/rewrite/key_subqueries.h"
-#include "sql/rewrite/limits.h"
 #include "sql/rewrite_names.h"
 
 namespace hayfork {
@@ -64,15 +62,8 @@ void LimitStatementKind(const QueryText& text, bool guest, DuckQuery* query) {
 }  // namespace
 
 arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Execution>& execution,
-                                                   const std::string& sql, DuckOptions options,
-                                                   bool is_subquery) {
-  ARROW_ASSIGN_OR_RAISE(QueryText text, RewriteNames(*execution, sql));
-  if (execution->settings().scan.use_indexes) {
-    const auto start_subquery = [&](const std::string& subquery) {
-      return Query(execution, subquery, {.stored_types = true}, /*is_subquery=*/true);
-    };
-    ARROW_RETURN_NOT_OK(RunKeySubqueries(*execution, text, start_subquery, is_subquery));
-  }
+                                                   const std::string& sql, DuckOptions options) {
+  ARROW_ASSIGN_OR_RAISE(const QueryText text, RewriteNames(*execution, sql));
   options.generated |= text.sql() != sql;
   ARROW_ASSIGN_OR_RAISE(auto cursor, Start(execution, text, options));
   // A table's columns must be confirmed even if the query never came to scan it.
@@ -83,10 +74,8 @@ arrow::Result<std::unique_ptr<Cursor>> Duck::Query(const std::shared_ptr<Executi
 arrow::Result<std::unique_ptr<Cursor>> Duck::Start(const std::shared_ptr<Execution>& execution,
                                                    const QueryText& text, DuckOptions options) {
   DuckQuery query{.sql = std::string(text.sql()), .options = options};
-  PushDownLimit(*execution, text, &query);
   LimitStatementKind(text, execution->settings().guest, &query);
-  // Neither a pipe nor the scan of a query's first rows can start again.
-  query.can_restart = [&] { return !query.with_observer && !ReadsPipe(*execution, text); };
+  query.can_restart = [&] { return !ReadsPipe(*execution, text); };
   ARROW_ASSIGN_OR_RAISE(auto rows, Execute(MakeQueryHost(execution, *this), query));
   return std::make_unique<DuckCursor>(execution, std::move(rows));
 }

@@ -17,10 +17,9 @@ namespace hayfork {
 /// result to DuckDB. Any thread may call it.
 class Duck : public DuckDatabase {
  public:
-  /// Starts one query, or one COPY TO. The rows stream. `is_subquery` is as for RunKeySubqueries.
+  /// Starts one query, or one COPY TO. The rows stream.
   arrow::Result<std::unique_ptr<Cursor>> Query(const std::shared_ptr<Execution>& execution,
-                                               const std::string& sql, DuckOptions options = {},
-                                               bool is_subquery = false);
+                                               const std::string& sql, DuckOptions options = {});
 
   /// Returns all the rows of a query that Hayfork wrote, in stored types.
   arrow::Result<arrow::RecordBatchVector> Fetch(const std::shared_ptr<Execution>& execution,

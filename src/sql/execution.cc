@@ -18,7 +18,7 @@ Execution::Execution(StatementContext context, Duck* duck)
 
 Stats Execution::stats() const {
   Stats stats{.elapsed_us = started().elapsed_us()};
-  for (const auto& scan : scans_.started()) stats.scans.push_back(scan->stats());
+  for (const StartedScan& each : scans_.started()) stats.scans.push_back(each.scan->stats());
   return stats;
 }
 

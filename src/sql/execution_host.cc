@@ -30,8 +30,9 @@ class ExecutionHost final : public QueryHost {
   bool cancelled() const override { return execution_->cancelled(); }
   std::span<const Value> parameters() const override { return execution_->parameters(); }
 
-  std::optional<arrow::RecordBatchVector> keys(int64_t number) const override {
-    return execution_->scans().keys(number);
+  ScanSettings scan_settings() const override { return execution_->settings().scan; }
+  arrow::Result<int64_t> EstimateRows(const BoundScan& bound) override {
+    return execution_->scans().EstimateRows(bound);
   }
   void AddScan(const std::shared_ptr<const BoundScan>& scan) override {
     execution_->scans().Add(scan);

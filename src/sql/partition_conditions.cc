@@ -56,7 +56,7 @@ std::optional<Predicate> BindTerm(Duck& duck, const Execution& execution, const 
     return std::nullopt;
   const auto scans = fork->scans().unstarted();
   if (scans.empty() || scans[0]->source.table != *table) return std::nullopt;
-  const ScanFilter& filter = scans[0]->filter;
+  const ScanFilter& filter = scans[0]->final_filters().rows;
   // DuckDB offers no filter if it sees that no value can pass.
   if (filter.predicate.children.empty() && fields.size() == 1) return Predicate::False();
   if (filter.fields.size() != 1) return std::nullopt;

@@ -49,9 +49,9 @@ std::optional<std::string> PipeAt(const StatementContext& statement, const Query
   return path;
 }
 
-/// Replaces each pipe within brackets by a copy. A pipe gives its bytes once, but an INSERT's query
-/// is bound twice and a subquery of keys may be run twice, and both stand in brackets. Hayfork's
-/// own readers of CSV and JSON copy a pipe wherever it stands.
+/// Replaces each pipe within brackets by a copy. A pipe gives its bytes once, but an INSERT's
+/// query, which stands in brackets, is bound twice. Hayfork's own readers of CSV and JSON copy a
+/// pipe wherever it stands.
 arrow::Status CopyInnerPipes(Execution& execution, QueryText& text) {
   int depth = 0;
   for (int i = 0; i < text.size(); ++i) {

@@ -68,12 +68,12 @@ class MissingIndexes {
   std::vector<std::string> clauses_;
 };
 
-arrow::Status Refuse(const BoundScan& bound, int64_t limit) {
+arrow::Status Refuse(const BoundScan& bound, const Table& table, int64_t limit) {
   const Source& source = bound.source;
-  MissingIndexes missing(*source.table);
-  missing.AddFor(Relax(bound.filter.predicate));
-  if (source.first_rows && !source.first_rows->order().empty()) {
-    missing.AddForOrder(source.first_rows->order().front().field);
+  MissingIndexes missing(table);
+  missing.AddFor(Relax(bound.final_filters().rows.predicate));
+  for (const auto& wanted : bound.first_rows) {
+    if (!wanted->order().empty()) missing.AddForOrder(wanted->order().front().field);
   }
   return Invalid("the scan of \"{}\" would read more than max_scan_bytes, {} bytes; {}",
                  source.name, limit, missing.Advice(source.name));
@@ -81,14 +81,16 @@ arrow::Status Refuse(const BoundScan& bound, int64_t limit) {
 
 }  // namespace
 
-RowAdmitter LimitScan(const BoundScan& bound, std::vector<int> columns, int64_t limit,
-                      std::shared_ptr<std::atomic<int64_t>> spent) {
-  return [bound, columns = std::move(columns), limit, spent = std::move(spent)](
-             const RowSet& rows, const ReadContext* context) -> arrow::Status {
-    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, bound.source.table->EstimateBytes(
-                                                   rows, columns, limit - *spent, context));
-    return spent->fetch_add(bytes) + bytes <= limit ? arrow::Status::OK() : Refuse(bound, limit);
-  };
+RowAdmitter LimitScan(const BoundScan& bound, TablePtr table, std::vector<int> columns,
+                      int64_t limit, std::shared_ptr<std::atomic<int64_t>> spent) {
+  return
+      [&bound, table = std::move(table), columns = std::move(columns), limit,
+       spent = std::move(spent)](const RowSet& rows, const ReadContext* context) -> arrow::Status {
+        ARROW_ASSIGN_OR_RAISE(const int64_t bytes,
+                              table->EstimateBytes(rows, columns, limit - *spent, context));
+        return spent->fetch_add(bytes) + bytes <= limit ? arrow::Status::OK()
+                                                        : Refuse(bound, *table, limit);
+      };
 }
 
 }  // namespace hayfork

@@ -13,6 +13,11 @@
 
 namespace hayfork {
 
+struct StartedScan {
+  std::shared_ptr<const BoundScan> bound;
+  std::shared_ptr<TableScan> scan;
+};
+
 /// Keeps track of the scans in one statement's queries, from binding until their statistics are
 /// reported. Any thread may call it.
 class ScanRegistry {
@@ -21,24 +26,24 @@ class ScanRegistry {
   ScanRegistry(const StatementContext& statement, SourceResolver& sources)
       : statement_(statement), sources_(sources) {}
 
-  /// Keeps the rows of a subquery, and returns the number to give to kKeysFunction.
-  int64_t AddKeys(arrow::RecordBatchVector keys);
-  std::optional<arrow::RecordBatchVector> keys(int64_t number) const;
-
   /// Notes a scan that DuckDB has bound.
   void Add(std::shared_ptr<const BoundScan> scan);
   /// Lists each snapshot that an unstarted scan reads, once for the filters of all its scans. Call
   /// this when DuckDB has planned a query, and before any of its rows is used.
-  arrow::Status ListFiles();
+  arrow::Status ListFiles() { return ListFiles(/*awaits_keys=*/false); }
+  /// Returns about how many rows a scan would read with the filters that it has now.
+  arrow::Result<int64_t> EstimateRows(const BoundScan& bound);
   arrow::Result<std::shared_ptr<TableScan>> Start(const BoundScan& bound, std::vector<int> columns);
 
   std::vector<std::shared_ptr<const BoundScan>> unstarted() const;
   /// Returns the scans that have started and whose sources have names.
-  std::vector<std::shared_ptr<TableScan>> started() const;
+  std::vector<StartedScan> started() const;
 
  private:
-  /// Starts a scan whose source has a table.
-  arrow::Result<std::shared_ptr<TableScan>> StartListed(const BoundScan& bound,
+  /// With `awaits_keys`, it passes over a snapshot whose only scan will get the keys of a join,
+  /// since those may rule out partitions.
+  arrow::Status ListFiles(bool awaits_keys);
+  arrow::Result<std::shared_ptr<TableScan>> StartListed(const BoundScan& bound, TablePtr table,
                                                         std::vector<int> columns);
 
   const StatementContext& statement_;
@@ -46,9 +51,8 @@ class ScanRegistry {
   mutable std::mutex mutex_;  // guards the rest
   /// The bytes that count against max_scan_bytes; null until that setting needs it.
   std::shared_ptr<std::atomic<int64_t>> scanned_bytes_;
-  std::vector<arrow::RecordBatchVector> keys_;
   std::vector<std::shared_ptr<const BoundScan>> unstarted_;
-  std::vector<std::shared_ptr<TableScan>> started_;
+  std::vector<StartedScan> started_;
 };
 
 }  // namespace hayfork

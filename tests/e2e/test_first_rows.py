@@ -92,7 +92,7 @@ def test_max_scan_bytes_refuses_a_scan_and_names_the_index_that_would_help(hayfo
         assert hayfork.rows(f"{advice}; {limit} {query}") == hayfork.rows(query)
 
     assert hayfork.rows(limit + "SELECT count(*), max(level) FROM 'logs/'") == [(10000, 2)]
-    assert "no further index would help" in hayfork.error(limit + "SELECT max(trace) FROM 'logs/'")
+    assert "no further index would help" in hayfork.error(limit + "SELECT mode(trace) FROM 'logs/'")
     # A search for the first rows is refused once it has gone that far.
     assert "max_scan_bytes" in hayfork.error(limit + "FROM 'logs/' WHERE md5(trace) = '' LIMIT 1")
     assert "max_scan_bytes" in hayfork.error("SET max_scan_bytes = 9;" + by_trace("'logs/'", 77))

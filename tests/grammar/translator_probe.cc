@@ -52,7 +52,8 @@ arrow::Result<std::vector<int64_t>> KeptRows(Engine& engine, const std::string& 
   ARROW_RETURN_NOT_OK(engine.duck.Fetch(planning, "EXPLAIN SELECT n FROM t WHERE " + where));
   Predicate predicate = Predicate::True();
   for (const auto& scan : planning->scans().unstarted()) {
-    if (scan->source.name == "t") predicate.children.push_back(scan->filter.predicate);
+    if (scan->source.name == "t")
+      predicate.children.push_back(scan->final_filters().rows.predicate);
   }
   const Predicate relaxed = Relax(predicate);
 

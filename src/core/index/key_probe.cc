@@ -5,6 +5,30 @@
 
 namespace hayfork {
 
+namespace {
+
+/// Appends the keys of `fields` from the tuples of one of `conditions`, if they have all the
+/// fields.
+bool TakeTuples(std::span<const FieldRef> fields, Conjunction conditions,
+                std::vector<std::string_view>* parts) {
+  for (const Condition* condition : conditions) {
+    if (!condition->tuples || condition->test != Condition::kIn) continue;
+    const KeyTuples& tuples = *condition->tuples;
+    std::vector<size_t> places;
+    for (const FieldRef& field : fields) {
+      places.push_back(std::ranges::find(tuples.fields, field) - tuples.fields.begin());
+    }
+    if (std::ranges::max(places) == tuples.fields.size()) continue;
+    for (size_t first = 0; first < tuples.keys.size(); first += tuples.fields.size()) {
+      for (const size_t place : places) parts->push_back(tuples.keys[first + place]);
+    }
+    return true;
+  }
+  return false;
+}
+
+}  // namespace
+
 bool CombineKeys(std::span<const std::span<const Key>> lists,
                  std::vector<std::string_view>* parts) {
   size_t limit = size_t{1} << 20;
@@ -46,6 +70,7 @@ std::string_view ChooseKeys(std::span<const FieldRef> fields, int64_t table_rows
   if (table_rows < limits.min_table_rows) {
     return "the table has fewer rows than hash_index_min_rows";
   }
+  if (fields.size() > 1 && TakeTuples(fields, conditions, parts)) return "";
   return CombineKeys(lists, parts) ? "" : "the lists combine into too many keys";
 }
 

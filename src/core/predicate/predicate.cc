@@ -12,7 +12,17 @@ Predicate Leaf(Condition condition) {
 }
 
 void SortKeys(std::vector<Key>& keys) {
-  std::ranges::sort(keys);
+  if (keys.size() > 64 &&
+      std::ranges::all_of(keys, [](const Key& key) { return key.size() == 8; })) {
+    // Words sort several times faster than strings do.
+    std::vector<uint64_t> words(keys.size());
+    std::ranges::transform(keys, words.begin(),
+                           [](const Key& key) { return LoadWord(key.data()); });
+    std::ranges::sort(words);
+    for (size_t i = 0; i < keys.size(); ++i) StoreWord(words[i], keys[i].data());
+  } else {
+    std::ranges::sort(keys);
+  }
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
 }
 
@@ -162,6 +172,7 @@ void JoinLists(std::vector<Predicate>& alternatives) {
           lists, [&](size_t i) { return joined[i].condition.field == next.condition.field; });
       if (same != lists.end()) {
         std::ranges::move(next.condition.keys, std::back_inserter(joined[*same].condition.keys));
+        joined[*same].condition.tuples = nullptr;
         continue;
       }
       lists.push_back(joined.size());

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -18,6 +19,13 @@ struct Bound {
   bool inclusive = true;
 };
 
+/// A list of keys of several fields each.
+struct KeyTuples {
+  std::vector<FieldRef> fields;
+  /// The tuples one after another, in any order, each with a key for every field.
+  std::vector<Key> keys;
+};
+
 /// A test of one field. On NULL, every test but kIsNull and kIsNotNull is neither true nor false.
 struct Condition {
   enum Test : uint8_t {
@@ -32,6 +40,9 @@ struct Condition {
   FieldRef field;
   Test test = kIsNotNull;
   std::vector<Key> keys;  ///< ascending and distinct
+  /// With kIn, this may say more exactly which rows matter: those whose fields hold one of these
+  /// tuples. It spares an index on several fields all other combinations of their keys.
+  std::shared_ptr<const KeyTuples> tuples;
   std::optional<Bound> lower;
   std::optional<Bound> upper;
   std::string needle;

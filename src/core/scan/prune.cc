@@ -77,6 +77,12 @@ ScanPlan ScanPlan::ForRows(TablePtr table, RowSet rows, const Predicate& predica
 
 arrow::Result<ScanPlan> Prune(TablePtr table, const ScanFilter& filter,
                               const ScanSettings& settings, const ReadContext* context) {
+  if (!filter.hint.is_true()) {
+    const ScanFilter both{Predicate::And({filter.predicate, filter.hint}), filter.fields};
+    ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(table, both, settings, context));
+    plan.matcher = ScanPlan::ForRows(std::move(table), {}, filter.predicate).matcher;
+    return plan;
+  }
   ScanPlan plan = ScanPlan::ForRows(std::move(table), {}, filter.predicate);
   plan.may_use_indexes = settings.use_indexes;
   const Table& source = *plan.table;

@@ -36,6 +36,8 @@ struct ScanFilter {
   Predicate predicate = Predicate::True();
   /// The fields that the query tests, even in ways that `predicate` cannot express.
   std::vector<FieldRef> fields;
+  /// A further predicate that only prunes, because it would be too slow to test on each row.
+  Predicate hint = Predicate::True();
 };
 
 /// Which rows of a table a scan will read. Any subset of `rows` makes a valid plan too, which is

@@ -1,27 +1,15 @@
 #include "duckdb/repairs/repairs.h"
 
 #include <duckdb/common/type_visitor.hpp>
-#include <duckdb/main/capi_v2/capi_v2_internal.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/parallel/task_scheduler.hpp>
-#include <duckdb_cpp.hpp>
+
+#include "duckdb/repairs/unwrap.h"
 
 namespace hayfork {
 namespace {
 
 constexpr std::string_view kRepairedRelease = "v2.0.0";
-
-/// Tells a wrapper of the C++ API which C handle it holds.
-template <typename Handle>
-struct Holds {
-  using handle = Handle;
-};
-
-/// Returns a pointer to DuckDB's own object behind a wrapper of its C++ API.
-template <typename Handle>
-auto Unwrap(const auto& wrapper) {
-  return duckdb::capiv2::Convert(wrapper.template handle<Holds<Handle>>());
-}
 
 }  // namespace
 

@@ -47,7 +47,7 @@ arrow::Status CollectConditions(Engine& engine, const FileSource& files, std::st
   for (const auto& scan : execution->scans().unstarted()) {
     const Table& table = *scan->source.table;
     if (table.lies_in_memory()) continue;
-    AddLeaves(Relax(scan->filter.predicate), *table.definition()->schema, conditions);
+    AddLeaves(Relax(scan->final_filters().rows.predicate), *table.definition()->schema, conditions);
   }
   return arrow::Status::OK();
 }

@@ -95,7 +95,7 @@ arrow::Status RowSearch::CheckTwins(const arrow::FieldVector& fields) const {
 
 arrow::Status RowSearch::CheckSubqueries(const FoundRows& found) {
   std::set<const Table*> tables;
-  for (const auto& scan : execution_->scans().started()) {
+  for (const auto& [bound, scan] : execution_->scans().started()) {
     if (scan->stats().table != TableName{.name = kSearchedTable}.ToString())
       tables.insert(&scan->table());
   }

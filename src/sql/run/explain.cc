@@ -14,9 +14,10 @@ namespace {
 using Lines = std::vector<std::string>;
 
 void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses,
-                  std::string_view ordered_by, bool analyze, Lines* lines) {
+                  std::string_view ordered_by, const Lines& joins, bool analyze, Lines* lines) {
   lines->push_back(
       fmt::format("scan of {}: {} rows in {} fragments", scan.table, scan.rows, scan.fragments));
+  lines->insert(lines->end(), joins.begin(), joins.end());
   for (const IndexUse& use : uses) {
     if (!use.rows_kept) {
       lines->push_back(fmt::format("  index {} not used: {}", use.name, use.reason));
@@ -30,7 +31,7 @@ void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses,
     lines->push_back(
         fmt::format("  index {}: kept {} rows, removed {}", use.name, kept, scan.rows - kept));
   }
-  if (uses.empty()) lines->emplace_back("  no index is on a filtered column");
+  if (uses.empty() && joins.empty()) lines->emplace_back("  no index is on a filtered column");
   if (!ordered_by.empty()) {
     lines->push_back(
         fmt::format("  index {}: orders the fragments, to stop at the LIMIT", ordered_by));
@@ -39,6 +40,23 @@ void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses,
   lines->push_back(fmt::format("  read {} rows in {} fragments; {} bytes in {} requests",
                                scan.rows_read, scan.fragments_read, scan.bytes_read,
                                scan.requests));
+}
+
+Lines DescribeJoins(const BoundScan& bound) {
+  Lines lines;
+  for (const FeedingJoin& join : bound.joins) {
+    std::vector<std::string> fields;
+    fields.reserve(join.fields.size());
+    for (const FieldRef& field : join.fields) {
+      fields.push_back(FieldLabel(*bound.source.definition().schema, field));
+    }
+    const std::string outcome = join.rows ? fmt::format("gave the keys of {} rows", *join.rows)
+                                : bound.filters_with_keys
+                                    ? "had so many rows that a scan is quicker"
+                                    : "gives its keys when the query runs";
+    lines.push_back(fmt::format("  join on ({}): {}", fmt::join(fields, ", "), outcome));
+  }
+  return lines;
 }
 
 arrow::Result<std::unique_ptr<Cursor>> Finish(Lines lines, Stats stats, bool analyze) {
@@ -57,7 +75,7 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainLookup(const Cursor& lookup, bool 
                                       "the table has fewer rows than hash_index_min_rows"}
                            : IndexUse{scan.indexes.front(), scan.rows_read};
   Lines lines = {"lane: lookup"};
-  DescribeScan(scan, lookup.index_uses().empty() ? std::span(&use, 1) : lookup.index_uses(), "",
+  DescribeScan(scan, lookup.index_uses().empty() ? std::span(&use, 1) : lookup.index_uses(), "", {},
                analyze, &lines);
   return Finish(std::move(lines), stats, analyze);
 }
@@ -74,8 +92,9 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
     }
   }
   Lines lines = {"lane: sql"};
-  for (const auto& scan : execution->scans().started()) {
-    DescribeScan(scan->stats(), scan->index_uses(), scan->ordered_by(), explain.analyze, &lines);
+  for (const auto& [bound, scan] : execution->scans().started()) {
+    DescribeScan(scan->stats(), scan->index_uses(), scan->ordered_by(), DescribeJoins(*bound),
+                 explain.analyze, &lines);
   }
   lines.emplace_back("plan:");
   for (const auto& plan : plans) {
