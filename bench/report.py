@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from targets import Row
 
 UNITS = {"ns": 1, "µs": 1e3, "ms": 1e6, "s": 1e9, "bytes": 1, "MB": 1e6, "%": 0.01, "requests": 1}
-UNITS["ppm"] = 1e-6
+UNITS |= {"ppm": 1e-6, "rows": 1}
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Outcome:
     def show(self, value: float) -> str:
         unit = self.row.unit
         value = 1e9 / value if unit == "a second" else value / UNITS[unit]
-        decimals = 0 if unit == "requests" or value >= 100 else 2 if value < 10 else 1
+        decimals = 0 if unit in ("requests", "rows") or value >= 100 else 2 if value < 10 else 1
         return f"{value:,.{decimals}f} {unit}"
 
     def cells(self) -> list[str]:

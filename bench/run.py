@@ -27,7 +27,7 @@ FULL_ROWS = 10_000_000
 SCAN_ROUNDS = 11
 QUICK_ROWS = 1_000_000
 ON_EVENTS = {"events": "events", "column": "column_events", "shapes": "shapes", "s3": "events_s3"}
-QUICK_PARTS = ["events", "column", "hash", "orders", "python"]
+QUICK_PARTS = ["events", "column", "hash", "orders", "python", "shop"]
 
 
 def run_program(*args: object) -> list[Figure]:
@@ -107,7 +107,7 @@ def run_module(name: str, *args: object) -> list[Figure]:
     return [Figure(*each) for each in import_module(name).measure(*args)]
 
 
-def measure(part: str, rows: int) -> list[Figure]:
+def measure(part: str, rows: int, queries: list[str] | None) -> list[Figure]:
     data = BUILD / "bench-data"
     if part == "hash":
         return run_program("hash", rows)
@@ -119,6 +119,8 @@ def measure(part: str, rows: int) -> list[Figure]:
         return measure_many_files(min(1, rows / FULL_ROWS))
     if part == "lake":
         return run_module("lake", data / "lake", rows)
+    if part == "shop":
+        return run_module("shop", data / str(rows) / "shop", rows / FULL_ROWS, queries or ["*"])
     if part == "partitions":
         return run_module("lake_s3", rows)
     if part == "spark":
@@ -152,7 +154,12 @@ def main() -> None:
     parser.add_argument(
         "--quick", action="store_true", help="the main parts, on a tenth of the rows"
     )
+    parser.add_argument(
+        "--shop", nargs="+", metavar="QUERY", help="only these queries of shop, such as page 'q0*'"
+    )
     args = parser.parse_args()
+    if args.shop and args.only:
+        parser.error("--shop runs no other part, so leave out --only")
     rows = (QUICK_ROWS if args.quick else FULL_ROWS) if args.rows is None else args.rows
     if rows < 1:
         parser.error("--rows must be at least 1")
@@ -162,9 +169,11 @@ def main() -> None:
     if rows != FULL_ROWS:
         print(f"The targets are set for {FULL_ROWS:,} rows.")
     saved: dict[str, object] = {"rows": rows, "hardware": hardware()}
-    for part in args.only or usual:
-        figures = apart(measure, part, rows)
-        outcomes = [judge(row, figures) for row in TABLES[part]]
+    for part in ["shop"] if args.shop else args.only or usual:
+        figures = apart(measure, part, rows, args.shop)
+        measured = {figure.measure for figure in figures}
+        lines = [row for row in TABLES[part] if not args.shop or row.measure in measured]
+        outcomes = [judge(row, figures) for row in lines]
         print("\n" + markdown(part, outcomes), flush=True)
         saved[part] = [outcome.as_json() for outcome in outcomes]
         (BUILD / "bench.json").write_text(json.dumps(saved, indent=1) + "\n")

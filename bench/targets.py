@@ -14,6 +14,7 @@ LOOKUPS = {
 FILE_COUNTS = (1_000, 10_000, 100_000)
 SIZES = {"small": 0.1, "usual": 1, "large": 10}
 FALSE_POSITIVE_RATES = (("Bloom", 0.01), ("Bloom", 0.001), ("Bloom", 0.0001), ("n-gram", 0.001))
+JOIN_KEYS = (1, 1_000, 100_000, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,43 @@ def growth_rows(size: str, factor: float) -> list[Row]:
         Row(f"held_{size}", f"{at} the memory after 301 of those", "MB", (), "value"),
         Row(f"build_{size}", f"{at} the build, a row", "ns", (1,) * (factor > 1), "share"),
         Row(f"memory_{size}", f"{at} the build's memory", "MB", (2**30 // 10**6,), "value"),
+    ]
+
+
+def shop_rows() -> list[Row]:
+    """The queries beside their peers, then with the indexes off, and then the rows they read."""
+    lookups = {
+        "alias": "with an alias",
+        "qualified": "with qualified names",
+        "quoted": "with quoted names and `LIMIT 21`",
+        "brackets": "in brackets",
+        "cast": "with a cast",
+        "offset": "with `OFFSET 0`",
+        "email": "by e-mail, with an alias",
+    }
+    application = [
+        *(Row(f"lookup_{name}", f"A lookup {how}", "µs", (1, 2)) for name, how in lookups.items()),
+        Row("latest", "A customer's latest 20 orders", "µs", (1, 2)),
+        Row("page", "The order page", "µs", (1, 2)),
+        Row("page_files", "The order page, in place", "ms", (20, 100)),
+        Row("by_date", "A page of orders by date", "µs", (0.5, 1)),
+        Row("by_total", "The orders in a narrow range of totals", "µs"),
+        Row("frame", "The orders of a DataFrame's 1,000 keys, in place", "ms", (5, 10)),
+        *(Row(f"join_files_{n}", f"Keys joined in place: {n:,}", "ms") for n in JOIN_KEYS),
+    ]
+    no_peer = [Row(f"join_memory_{n}", f"Keys joined in memory: {n:,}", "ms") for n in JOIN_KEYS]
+    tpch = [Row(f"q{number:02}", f"TPC-H Q{number}", "ms", (0.8,)) for number in range(1, 23)]
+    with_total = [*tpch, Row("tpch", "TPC-H, all 22", "s", (1,))]
+    queries = [*application, *no_peer, *tpch]
+    return [
+        *application,
+        *with_total,
+        *(
+            Row(f"{r.measure}_plain", f"{r.title}, no indexes", r.unit, r.targets)
+            for r in with_total
+        ),
+        *(Row(f"{r.measure}_off", f"{r.title}, on and off", r.unit, (0.8,)) for r in queries),
+        *(Row(f"{r.measure}_rows", f"{r.title}, rows read", "rows") for r in queries),
     ]
 
 
@@ -186,6 +224,7 @@ TABLES = {
         ),
         Row("batch_arrow", "`Table.lookup` of 1,000 keys, to Arrow", "µs"),
     ],
+    "shop": shop_rows(),
     "serve": [
         Row("http_rate", "`order_id =` over HTTP", "a second", (0.7,)),
         Row("http_peer_rate", "The same", "a second"),
