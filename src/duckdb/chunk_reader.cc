@@ -5,7 +5,9 @@
 #include <arrow/api.h>
 #include <arrow/c/bridge.h>
 #include <arrow/c/helpers.h>
+#include <arrow/util/bitmap_ops.h>
 
+#include "core/base/bytes.h"
 #include "core/base/nested_type.h"
 #include "core/table/few_strings.h"
 #include "core/table/gather.h"
@@ -84,15 +86,53 @@ arrow::Result<std::shared_ptr<arrow::RecordBatch>> CopyWhereNeeded(
                                   std::move(columns));
 }
 
-/// DuckDB filters and groups a dictionary several times faster than it takes in plain strings.
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> WithDictionaries(
+/// Returns a decimal128 column as `type`, whose values are stored as `T`.
+template <typename T>
+arrow::Result<std::shared_ptr<arrow::ArrayData>> NarrowDecimals(
+    const arrow::ArrayData& column, std::shared_ptr<arrow::DataType> type) {
+  constexpr int64_t kWideBytes = sizeof(arrow::Decimal128);
+  const int64_t rows = column.length;
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> values,
+                        arrow::AllocateBuffer(rows * int64_t{sizeof(T)}));
+  const auto* from = column.GetValues<uint8_t>(1, column.offset * kWideBytes);
+  T* to = values->mutable_data_as<T>();
+#pragma GCC unroll 4
+  for (int64_t row = 0; row < rows; ++row) to[row] = LoadLittle<T>(from + row * kWideBytes);
+  std::shared_ptr<arrow::Buffer> validity;
+  if (column.GetNullCount() > 0) {
+    ARROW_ASSIGN_OR_RAISE(
+        validity, arrow::internal::CopyBitmap(arrow::default_memory_pool(),
+                                              column.buffers[0]->data(), column.offset, rows));
+  }
+  return arrow::ArrayData::Make(std::move(type), rows, {std::move(validity), std::move(values)},
+                                column.GetNullCount());
+}
+
+/// Returns a column in a form that DuckDB takes in faster, or null. DuckDB filters and groups a
+/// dictionary several times faster than it takes in plain strings. It holds a short decimal in a
+/// short integer, and would narrow each value with a checked cast.
+arrow::Result<std::shared_ptr<arrow::ArrayData>> FasterForm(const arrow::ArrayData& column) {
+  if (column.type->id() != arrow::Type::DECIMAL128) {
+    return column.length >= kChunkRows ? EncodeFewStrings(column) : nullptr;
+  }
+  const auto& type = static_cast<const arrow::DecimalType&>(*column.type);
+  if (type.precision() <= arrow::Decimal32Type::kMaxPrecision) {
+    return NarrowDecimals<int32_t>(column, arrow::decimal32(type.precision(), type.scale()));
+  }
+  if (type.precision() <= arrow::Decimal64Type::kMaxPrecision) {
+    return NarrowDecimals<int64_t>(column, arrow::decimal64(type.precision(), type.scale()));
+  }
+  return nullptr;
+}
+
+arrow::Result<std::shared_ptr<arrow::RecordBatch>> InFasterForms(
     std::shared_ptr<arrow::RecordBatch> batch) {
-  for (int i = 0; batch->num_rows() >= kChunkRows && i < batch->num_columns(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(const auto encoded, EncodeFewStrings(*batch->column_data(i)));
-    if (!encoded) continue;
+  for (int i = 0; i < batch->num_columns(); ++i) {
+    ARROW_ASSIGN_OR_RAISE(const auto faster, FasterForm(*batch->column_data(i)));
+    if (!faster) continue;
     ARROW_ASSIGN_OR_RAISE(batch,
-                          batch->SetColumn(i, batch->schema()->field(i)->WithType(encoded->type),
-                                           arrow::MakeArray(encoded)));
+                          batch->SetColumn(i, batch->schema()->field(i)->WithType(faster->type),
+                                           arrow::MakeArray(faster)));
   }
   return batch;
 }
@@ -122,7 +162,7 @@ bool ChunkReader::Next(duck::Context& context, std::span<const int> columns,
       next_row_ += kChunkRows;
       if (next_row_ < batch->num_rows()) continue;
     } else {
-      Import(context, *OrThrow(WithDictionaries(batch)));
+      Import(context, *OrThrow(InFasterForms(batch)));
     }
     ++next_batch_;
     next_row_ = 0;

@@ -96,6 +96,8 @@ arrow::Result<arrow::ArrayVector> ParquetFile::Stream(const Footer& maps, int ro
       if (options.dictionaries && array->type_id() == arrow::Type::DICTIONARY) {
         Must(array->ValidateFull());
         array = Must(arrow::compute::Cast(*array, arrow::utf8()));
+      }
+      if (options.dictionaries && array->type_id() == arrow::Type::STRING) {
         array = Must(
             arrow::compute::Cast(*array, maps.schema->arrow_schema()->field(columns[i])->type()));
       }

@@ -11,9 +11,11 @@ namespace {
 
 arrow::Result<arrow::Compression::type> ArrowCodec(Codec codec) {
   using enum arrow::Compression::type;
-  constexpr std::pair<Codec, arrow::Compression::type> kCodecs[] = {
-      {Codec::kSnappy, SNAPPY},        {Codec::kGzip, GZIP}, {Codec::kBrotli, BROTLI},
-      {Codec::kLz4Hadoop, LZ4_HADOOP}, {Codec::kZstd, ZSTD}, {Codec::kLz4Raw, LZ4}};
+  constexpr std::pair<Codec, arrow::Compression::type> kCodecs[] = {{Codec::kGzip, GZIP},
+                                                                    {Codec::kBrotli, BROTLI},
+                                                                    {Codec::kLz4Hadoop, LZ4_HADOOP},
+                                                                    {Codec::kZstd, ZSTD},
+                                                                    {Codec::kLz4Raw, LZ4}};
   for (const auto& [stored, type] : kCodecs) {
     if (stored == codec) return type;
   }
@@ -66,9 +68,15 @@ arrow::Result<Bytes> Block::Decompress(int64_t wanted) const {
 }
 
 arrow::Status Block::DecompressPage() const {
+  std::copy_n(stored_->data(), level_bytes_, bytes_->mutable_data());
+  if (codec_ == Codec::kSnappy) {
+    return DecodeSnappy(stored_->span_as<uint8_t>().subspan(level_bytes_),
+                        bytes_->mutable_data() + level_bytes_, size_ - level_bytes_)
+               ? arrow::Status::OK()
+               : Undecodable();
+  }
   ARROW_ASSIGN_OR_RAISE(const auto type, ArrowCodec(codec_));
   ARROW_ASSIGN_OR_RAISE(const auto codec, arrow::util::Codec::Create(type));
-  std::copy_n(stored_->data(), level_bytes_, bytes_->mutable_data());
   const auto size =
       codec->Decompress(stored_->size() - level_bytes_, stored_->data() + level_bytes_,
                         size_ - level_bytes_, bytes_->mutable_data() + level_bytes_);

@@ -32,6 +32,13 @@ arrow::Status Dictionary::Lookup(std::span<const uint32_t> indices, Values* out)
   const auto [least, greatest] = extremes;
   if (least >= first_ && greatest < end_) return out->AppendAt(*entries_, first_, indices);
 
+  // A page that is not cut into blocks is decompressed whole, so its entries need no copy.
+  if (flat_.width > 0 && page_.blocks.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const Bytes entries,
+                          bytes_.Contiguous(0, (int64_t{greatest} + 1) * flat_.width));
+    return out->AppendFixedAt(entries.data(), 0, indices);
+  }
+
   if (greatest - least > kEntriesPerSeek * std::ssize(indices)) {
     // In ascending order, each block is decoded and stepped through once.
     std::vector<uint32_t> distinct(indices.begin(), indices.end());

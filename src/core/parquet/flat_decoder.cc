@@ -17,6 +17,8 @@ namespace {
 
 /// DuckDB keeps a dictionary of up to its vector size encoded.
 constexpr int64_t kMaxKeptDictionary = 2048;
+/// Definition levels of up to this size are counted when their page is opened. One run fits in it.
+constexpr uint32_t kMaxCountedLevelBytes = 8;
 
 /// The result of one Read, while it is built.
 struct FlatOutput {
@@ -67,12 +69,19 @@ class FlatDecoder : public ColumnDecoder {
       : type_(column.type),
         flat_(*column.flat),
         chunk_(chunk),
-        keeps_dictionary_(dictionaries && flat_.is_text && type_->id() != arrow::Type::EXTENSION) {}
+        keeps_dictionary_(dictionaries && flat_.is_text && type_->id() != arrow::Type::EXTENSION) {
+    if (keeps_dictionary_) {
+      type_ = arrow::utf8();
+      flat_.conversion = FlatType::kSameBytes;
+    }
+  }
 
   arrow::Result<std::shared_ptr<arrow::ArrayData>> Read(std::span<const RowRange> rows,
                                                         int64_t count, int64_t max_bytes) override {
     FlatOutput out(count, flat_.width, max_bytes);
-    for (RowRange range : rows) {
+    while (!rows.empty()) {
+      RowRange range = rows.front();
+      rows = rows.subspan(1);
       while (range.size() > 0) {
         if (page_ == nullptr || range.begin >= page_->end_row()) {
           ARROW_RETURN_NOT_OK(OpenPage(range.begin));
@@ -81,6 +90,9 @@ class FlatDecoder : public ColumnDecoder {
         ARROW_RETURN_NOT_OK(simple_ ? ReadSimple(part, &out) : ReadThroughArrow(part, &out));
         out.rows_done += part.size();
         range.begin = part.end;
+      }
+      if (simple_ && simple_->indices && !simple_->levels) {
+        ARROW_RETURN_NOT_OK(ReadScatteredIndices(&rows, &out));
       }
     }
     if (keeps_dictionary_ && out.only_indices && dictionary_ && dictionary_->size() > 0 &&
@@ -117,7 +129,10 @@ class FlatDecoder : public ColumnDecoder {
     page.values_begin = begin + size;
     if (flat_.nullable) {
       ARROW_ASSIGN_OR_RAISE(const Bytes bytes, page.bytes.Contiguous(begin, size));
-      page.levels.emplace(bytes, 1);
+      const bool has_no_nulls =
+          size <= kMaxCountedLevelBytes &&
+          RleReader(bytes, 1).ReadBits(page_->values, nullptr, 0) == page_->values;
+      if (!has_no_nulls) page.levels.emplace(bytes, 1);
     }
     return arrow::Status::OK();
   }
@@ -159,6 +174,29 @@ class FlatDecoder : public ColumnDecoder {
     }
     page.indices_done = first + count;
     indices.UnsafeAdvance(count * 4);
+    return arrow::Status::OK();
+  }
+
+  /// Takes the ranges that end in this page off the front of `rows`, and reads them at little cost
+  /// for each. The page must have no nulls, and ReadIndices must have made room in `out`.
+  arrow::Status ReadScatteredIndices(std::span<const RowRange>* rows, FlatOutput* out) {
+    SimplePage& page = *simple_;
+    arrow::BufferBuilder& indices = out->indices.data;
+    auto* to = reinterpret_cast<uint32_t*>(indices.mutable_data() + indices.length());
+    const auto end = std::ranges::upper_bound(*rows, page_->end_row(), {}, &RowRange::end);
+    int64_t count = 0;
+    for (const RowRange range : std::span(rows->begin(), end)) {
+      if (!page.indices->Skip(range.begin - page.row) ||
+          !page.indices->Read(range.size(), to + count)) {
+        return Invalid("a page's dictionary indices are cut short");
+      }
+      page.row = range.end;
+      count += range.size();
+    }
+    *rows = {end, rows->end()};
+    page.value = page.indices_done = page.row - page_->first_row;
+    indices.UnsafeAdvance(count * 4);
+    out->rows_done += count;
     return arrow::Status::OK();
   }
 
@@ -204,8 +242,8 @@ class FlatDecoder : public ColumnDecoder {
     return array;
   }
 
-  const std::shared_ptr<arrow::DataType> type_;
-  const FlatType flat_;
+  std::shared_ptr<arrow::DataType> type_;
+  FlatType flat_;
   ChunkReader& chunk_;
   const bool keeps_dictionary_;
 

@@ -26,8 +26,9 @@ struct ReadOptions {
   /// Decode columns side by side where that pays. Turn it off when the cores are already busy.
   bool parallel = true;
   /// Lets RowGroupReader return a top-level text column as dictionary<int32, utf8>, in each batch
-  /// that lies wholly in dictionary-encoded pages with at most 2,048 entries. The column's type may
-  /// then change from batch to batch. The batches of one reader share one dictionary array.
+  /// that lies wholly in dictionary-encoded pages with at most 2,048 entries. Its other batches are
+  /// utf8, even if the file asks for views or 64-bit offsets. The column's type may then change
+  /// from batch to batch. The batches of one reader share one dictionary array.
   bool dictionaries = false;
   /// The most rows in a batch of RowGroupReader. Wide rows come in smaller batches.
   int64_t batch_rows = 32768;

@@ -130,4 +130,12 @@ bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
   return progress->out <= size;
 }
 
+bool DecodeSnappy(Bytes in, uint8_t* out, int32_t size) {
+  ByteReader preamble(in);
+  if (preamble.Number(INT32_MAX) != size || !preamble.ok()) return false;
+  SnappyProgress progress;
+  return DecodeSnappyBlock(preamble.rest(), out, size, size, &progress) &&
+         progress.in == std::ssize(preamble.rest());
+}
+
 }  // namespace hayfork::pq

@@ -25,4 +25,8 @@ struct SnappyProgress {
 bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
                        SnappyProgress* progress);
 
+/// Decodes a whole stream, which starts with its size. Returns false unless it has exactly `size`
+/// bytes. `out` needs kSnappySlack more.
+bool DecodeSnappy(Bytes in, uint8_t* out, int32_t size);
+
 }  // namespace hayfork::pq

@@ -16,10 +16,9 @@ namespace {
 template <typename T>
 void GatherWords(const uint8_t* from, uint32_t first, std::span<const uint32_t> indices,
                  uint8_t* to) {
-  const T* entries = reinterpret_cast<const T*>(from);
   T* out = reinterpret_cast<T*>(to);
 #pragma GCC unroll 4
-  for (const uint32_t index : indices) *out++ = entries[index - first];
+  for (const uint32_t index : indices) *out++ = LoadLittle<T>(from + (index - first) * sizeof(T));
 }
 
 /// Moves the `count` values at the front of `data` to the set bits of `validity`.
@@ -52,7 +51,9 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> MapValues(const arrow::Buffer& fro
   ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> to,
                         arrow::AllocateBuffer(count * sizeof(T)));
   T* out = to->mutable_data_as<T>();
-  for (int64_t i = 0; i < count; ++i) out[i] = convert(from.data() + i * width);
+  const uint8_t* in = from.data();
+#pragma GCC unroll 4
+  for (int64_t i = 0; i < count; ++i) out[i] = convert(in + i * width);
   return to;
 }
 
@@ -65,9 +66,9 @@ arrow::Result<std::shared_ptr<arrow::Buffer>> ConvertValues(const FlatType& flat
       if (type.byte_width() == 1) return MapValues(*data, width, [](auto* at) { return *at; });
       return MapValues(*data, width, [](auto* at) { return LoadLittle<uint16_t>(at); });
     case FlatType::kIntegerDecimal:
-      return MapValues(*data, width, [&](auto* at) {
-        return arrow::Decimal128(width == 4 ? LoadLittle<int32_t>(at) : LoadLittle<int64_t>(at));
-      });
+      if (width == 4)
+        return MapValues(*data, 4, [](auto* at) { return __int128_t{LoadLittle<int32_t>(at)}; });
+      return MapValues(*data, 8, [](auto* at) { return __int128_t{LoadLittle<int64_t>(at)}; });
     case FlatType::kBigEndianDecimal:
       return MapValues(*data, width, [&](auto* at) {
         auto value = static_cast<__uint128_t>(__int128_t{LoadLittle<int8_t>(at)});
@@ -108,36 +109,43 @@ arrow::Status Values::Reserve(int64_t count, int64_t bytes) {
 
 arrow::Status Values::AppendAt(const Values& dictionary, uint32_t first,
                                std::span<const uint32_t> indices) {
-  const int64_t count = std::ssize(indices);
   const uint8_t* from = dictionary.data.data();
+  if (width > 0) return AppendFixedAt(from, first, indices);
+  const int64_t count = std::ssize(indices);
   const int32_t* starts = dictionary.offsets.data();
-  int64_t bytes = count * width;
-  if (width == 0) {
-    for (const uint32_t index : indices) bytes += starts[index - first + 1] - starts[index - first];
-  }
+  int64_t bytes = 0;
+  for (const uint32_t index : indices) bytes += starts[index - first + 1] - starts[index - first];
   ARROW_RETURN_NOT_OK(Reserve(count, bytes));
   uint8_t* const to = data.mutable_data();
   int64_t end = data.length();
-  if (width == 4) {
-    GatherWords<uint32_t>(from, first, indices, to + end);
-  } else if (width == 8) {
-    GatherWords<uint64_t>(from, first, indices, to + end);
-  } else if (width > 0) {
-    for (int64_t i = 0; i < count; ++i) {
-      std::memcpy(to + end + i * width, from + int64_t{indices[i] - first} * width, width);
-    }
-  } else {
-    int32_t* ends = offsets.mutable_data() + offsets.length();
-    for (const uint32_t index : indices) {
-      const int32_t start = starts[index - first];
-      const int32_t size = starts[index - first + 1] - start;
-      CopyInSteps(to + end, from + start, size);
-      end += size;
-      *ends++ = static_cast<int32_t>(end);
-    }
-    offsets.bytes_builder()->UnsafeAdvance(count * 4);
+  int32_t* ends = offsets.mutable_data() + offsets.length();
+  for (const uint32_t index : indices) {
+    const int32_t start = starts[index - first];
+    const int32_t size = starts[index - first + 1] - start;
+    CopyInSteps(to + end, from + start, size);
+    end += size;
+    *ends++ = static_cast<int32_t>(end);
   }
+  offsets.bytes_builder()->UnsafeAdvance(count * 4);
   data.UnsafeAdvance(bytes);
+  return arrow::Status::OK();
+}
+
+arrow::Status Values::AppendFixedAt(const uint8_t* entries, uint32_t first,
+                                    std::span<const uint32_t> indices) {
+  const int64_t count = std::ssize(indices);
+  ARROW_RETURN_NOT_OK(Reserve(count, 0));
+  uint8_t* const to = data.mutable_data() + data.length();
+  if (width == 4) {
+    GatherWords<uint32_t>(entries, first, indices, to);
+  } else if (width == 8) {
+    GatherWords<uint64_t>(entries, first, indices, to);
+  } else {
+    for (int64_t i = 0; i < count; ++i) {
+      std::memcpy(to + i * width, entries + int64_t{indices[i] - first} * width, width);
+    }
+  }
+  data.UnsafeAdvance(count * width);
   return arrow::Status::OK();
 }
 

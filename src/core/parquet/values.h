@@ -37,6 +37,9 @@ struct Values {
   /// all.
   arrow::Status AppendAt(const Values& dictionary, uint32_t first,
                          std::span<const uint32_t> indices);
+  /// As AppendAt, for entries of fixed width that lie at `entries` in any alignment.
+  arrow::Status AppendFixedAt(const uint8_t* entries, uint32_t first,
+                              std::span<const uint32_t> indices);
 
   /// Moves the values to the set bits of `validity`, which may be null, and converts them.
   arrow::Result<std::shared_ptr<arrow::ArrayData>> Finish(

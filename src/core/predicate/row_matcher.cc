@@ -1,8 +1,11 @@
 #include "core/predicate/row_matcher.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <iterator>
+#include <numeric>
+#include <optional>
 #include <utility>
 
 #include <arrow/type.h>
@@ -16,6 +19,8 @@ namespace {
 
 constexpr size_t kMostKeysWithoutHashes = 4;
 constexpr size_t kHashBitsPerKey = 32;
+/// Computing this many words in a row costs about as much as computing one by itself.
+constexpr int64_t kMostRowsPerWord = 8;
 
 bool HoldsBytes(std::string_view text, std::string_view needle) {
   return needle.empty() || FindBytes(text, needle) != nullptr;
@@ -28,7 +33,8 @@ bool LieTogether(const ColumnView& view, const std::vector<int32_t>& rows) {
          rows.back() - rows.front() < 2 * std::ssize(rows);
 }
 
-/// Searches that whole stretch, so that a rare needle costs nothing for each row.
+/// Searches that whole stretch, so that a rare needle costs nothing for each row. None of `rows`
+/// may be NULL.
 void KeepContaining(const ColumnView& view, std::string_view needle, std::vector<int32_t>* rows) {
   const std::string_view last = view.Bytes(rows->back());
   const char* const end = last.data() + last.size();
@@ -39,11 +45,84 @@ void KeepContaining(const ColumnView& view, std::string_view needle, std::vector
     const int32_t row = (*rows)[i];
     const std::string_view text = view.Bytes(row);
     if (next < text.data()) next = find_from(text.data());
-    if (next != nullptr && next + needle.size() <= text.data() + text.size() && !view.IsNull(row)) {
+    if (next != nullptr && next + needle.size() <= text.data() + text.size()) {
       (*rows)[kept++] = row;
     }
   }
   rows->resize(kept);
+}
+
+/// Keeps the rows that pass `test`. No branch depends on its outcome, which is hard to predict.
+template <typename Test>
+void KeepRowsIf(std::vector<int32_t>* rows, Test test) {
+  int32_t* out = rows->data();
+  for (const int32_t row : *rows) {
+    *out = row;
+    out += static_cast<int>(test(row));
+  }
+  rows->resize(out - rows->data());
+}
+
+/// Keeps the rows whose word passes `test`. None of `rows` may be NULL.
+template <typename Test>
+void KeepWords(const ColumnView& view, std::vector<int32_t>* rows, Test test) {
+  if (rows->empty() || rows->back() - rows->front() >= kMostRowsPerWord * std::ssize(*rows)) {
+    return KeepRowsIf(rows, [&](int32_t row) { return test(view.Word(row)); });
+  }
+  std::array<uint64_t, 512> words;
+  const int64_t last = rows->back();
+  int64_t first = 0;
+  int64_t end = 0;
+  KeepRowsIf(rows, [&](int32_t row) {
+    if (row >= end) [[unlikely]] {
+      first = row;
+      end = std::min(first + std::ssize(words), last + 1);
+      view.Words(first, end - first, words.data());
+    }
+    return test(words[row - first]);
+  });
+}
+
+/// Drops most of the rows whose word is none of `keys`. `hashes` is their Node::key_hashes.
+void KeepLikelyWords(const ColumnView& view, const std::vector<Key>& keys,
+                     const std::vector<bool>& hashes, std::vector<int32_t>* rows) {
+  if (!hashes.empty()) {
+    return KeepWords(view, rows, [&, mask = hashes.size() - 1](uint64_t word) -> bool {
+      return hashes[HashWord(word) & mask];
+    });
+  }
+  std::array<uint64_t, kMostKeysWithoutHashes> words{};
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].size() == sizeof(uint64_t)) words[i] = LoadWord(keys[i].data());
+  }
+  KeepWords(view, rows, [words](uint64_t word) { return std::ranges::count(words, word) > 0; });
+}
+
+/// Returns the least and the greatest word in a range. Returns nothing if it has none, or if an end
+/// is not a word.
+std::optional<std::pair<uint64_t, uint64_t>> WordsInRange(const Condition& range) {
+  uint64_t least = 0;
+  uint64_t most = UINT64_MAX;
+  if (range.lower) {
+    if (range.lower->key.size() != sizeof(least)) return std::nullopt;
+    least = LoadWord(range.lower->key.data());
+    if (!range.lower->inclusive && least++ == UINT64_MAX) return std::nullopt;
+  }
+  if (range.upper) {
+    if (range.upper->key.size() != sizeof(most)) return std::nullopt;
+    most = LoadWord(range.upper->key.data());
+    if (!range.upper->inclusive && most-- == 0) return std::nullopt;
+  }
+  if (least > most) return std::nullopt;
+  return std::pair(least, most);
+}
+
+/// Whether testing each entry of the column's dictionary is less work than testing each row.
+bool HasFewEntries(const arrow::ArrayData& column, const std::vector<int32_t>& rows) {
+  return column.type->id() == arrow::Type::DICTIONARY &&
+         static_cast<const arrow::DictionaryType&>(*column.type).index_type()->id() ==
+             arrow::Type::INT32 &&
+         column.dictionary->length < std::ssize(rows);
 }
 
 }  // namespace
@@ -134,23 +213,41 @@ bool RowMatcher::Node::HasKey(std::string_view key) const {
 }
 
 void RowMatcher::Node::KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const {
+  if (condition.test == Condition::kIsNull) {
+    return KeepRowsIf(rows, [&](int32_t row) { return view.IsNull(row); });
+  }
+  if (view.may_have_nulls()) KeepRowsIf(rows, [&](int32_t row) { return !view.IsNull(row); });
+  if (HasFewEntries(view.data(), *rows)) {
+    std::vector<int32_t> entries(view.data().dictionary->length);
+    std::vector<uint8_t> passes(entries.size());
+    std::iota(entries.begin(), entries.end(), 0);
+    KeepSatisfying(ColumnView(*view.data().dictionary), &entries);
+    for (const int32_t entry : entries) passes[entry] = 1;
+    const auto* indices = view.data().GetValues<int32_t>(1);
+    return KeepRowsIf(rows, [&](int32_t row) { return passes[indices[row]] != 0; });
+  }
   KeyBuffer buffer;
   const auto keep = [&](auto test) {
-    std::erase_if(*rows,
-                  [&](int32_t row) { return view.IsNull(row) || !test(view.KeyAt(row, buffer)); });
+    KeepRowsIf(rows, [&](int32_t row) { return test(view.KeyAt(row, buffer)); });
   };
+  const bool is_in = condition.test == Condition::kIn;
   switch (condition.test) {
     case Condition::kIsNull:
     case Condition::kIsNotNull:
-      std::erase_if(*rows, [&](int32_t row) {
-        return view.IsNull(row) != (condition.test == Condition::kIsNull);
-      });
       break;
     case Condition::kIn:
     case Condition::kNotIn:
-      keep([&](std::string_view key) { return HasKey(key) == (condition.test == Condition::kIn); });
+      if (is_in && view.is_word()) KeepLikelyWords(view, condition.keys, key_hashes, rows);
+      keep([&](std::string_view key) { return HasKey(key) == is_in; });
       break;
     case Condition::kRange:
+      if (const auto words = view.is_word() ? WordsInRange(condition) : std::nullopt) {
+        KeepWords(view, rows,
+                  [least = words->first, span = words->second - words->first](uint64_t word) {
+                    return word - least <= span;
+                  });
+        break;
+      }
       keep([&](std::string_view key) {
         return condition.AboveLower(key) && condition.BelowUpper(key);
       });

@@ -1,6 +1,7 @@
 #include "core/predicate/valid_values.h"
 
 #include <optional>
+#include <type_traits>
 
 #include <arrow/api.h>
 #include <arrow/extension_type.h>
@@ -21,7 +22,17 @@ template <typename T, typename Test>
 std::optional<T> FirstInvalid(const arrow::ArrayData& data, const Test& is_valid) {
   if (data.length == 0) return std::nullopt;
   const uint8_t* values = data.buffers[1]->data() + data.offset * sizeof(T);
-  for (int64_t i = 0; i < data.length; ++i) {
+  // Nearly all values are valid, so whole blocks are first tested without a branch.
+  constexpr int64_t kBlock = 64;
+  int64_t i = 0;
+  for (; i + kBlock <= data.length; i += kBlock) {
+    int invalid = 0;
+    for (int64_t j = 0; j < kBlock; ++j) {
+      invalid |= static_cast<int>(!is_valid(LoadLittle<T>(values + (i + j) * sizeof(T))));
+    }
+    if (invalid != 0) break;
+  }
+  for (; i < data.length; ++i) {
     const auto value = LoadLittle<T>(values + i * sizeof(T));
     if (!is_valid(value) && data.IsValid(i)) return value;
   }
@@ -61,8 +72,10 @@ arrow::Status CheckTimestamps(const arrow::ArrayData& data, const arrow::Timesta
 
 template <typename T>
 bool FitsPrecision(const arrow::ArrayData& data, const arrow::DecimalType& type) {
-  const auto limit = static_cast<T>(PowerOfTen(type.precision()));
-  return !FirstInvalid<T>(data, [limit](T digits) { return digits < limit && digits > -limit; });
+  using Unsigned = std::conditional_t<sizeof(T) == sizeof(UInt128), UInt128, uint64_t>;
+  const auto most = static_cast<Unsigned>(PowerOfTen(type.precision()) - 1);
+  return !FirstInvalid<T>(
+      data, [most](T digits) { return static_cast<Unsigned>(digits) + most <= 2 * most; });
 }
 
 template <typename T>

@@ -1,7 +1,6 @@
 #include "core/scan/file_list.h"
 
 #include <algorithm>
-#include <bit>
 #include <optional>
 #include <utility>
 
@@ -11,18 +10,13 @@
 #include "core/index/pack/stored_index.h"
 #include "core/parquet/stored_bytes.h"
 #include "core/scan/group_reader.h"
-#include "core/scan/matching_rows.h"
+#include "core/scan/group_scan.h"
 
 namespace hayfork {
 namespace {
 
 constexpr int64_t kMostRemoteGroups = 64;
 constexpr int64_t kMostRemoteRows = int64_t{1} << 19;
-/// With fewer rows, the columns that a filter might spare cost less than a second read.
-constexpr int64_t kLeastRowsToFilter = 256;
-constexpr int64_t kLeastRemoteRowsToFilter = 32768;
-/// Filtering first is given up once more than one row in this many has passed.
-constexpr int64_t kLeastFilterGain = 8;
 /// Fetching a few rows of one row group takes about as long as another thread takes to start.
 constexpr int64_t kGroupsWorthAThread = 3;
 
@@ -67,50 +61,6 @@ arrow::Result<std::vector<OpenGroup>> OpenGroups(const FileList& files,
   return groups;
 }
 
-/// Decides whether to read the filter's columns before the others. After that has not paid, it is
-/// tried on ever fewer row groups.
-bool ShouldFilterFirst(const ScanRequest& request, const OpenGroup& group, int64_t rows) {
-  const std::vector<int>& tested = request.filter.columns();
-  if (tested.empty() || request.columns.empty() ||
-      rows < (group.options.remote ? kLeastRemoteRowsToFilter : kLeastRowsToFilter)) {
-    return false;
-  }
-  int64_t tested_bytes = 0;
-  int64_t other_bytes = 0;
-  for (const int column : tested) tested_bytes += group.BytesOf(column);
-  for (const int column : request.columns) {
-    if (!std::ranges::binary_search(tested, column)) other_bytes += group.BytesOf(column);
-  }
-  if (tested_bytes == 0 || other_bytes <= tested_bytes / 4) return false;
-  const auto wasted = static_cast<uint64_t>(request.wasted_filters.load());
-  if (wasted == 0 || std::has_single_bit(wasted)) return true;
-  ++request.wasted_filters;
-  return false;
-}
-
-/// Reads the filter's columns, and returns those of `rows` that may pass it. It returns all of
-/// `rows`, after little work, when so many pass that a second read would not pay.
-arrow::Result<RowSet> FilterFirst(const ScanRequest& request, OpenGroup& group,
-                                  const RowSet& rows) {
-  const std::vector<int>& tested = request.filter.columns();
-  RowSet passed;
-  int64_t seen_count = 0;
-  int64_t passed_count = 0;
-  for (GroupReader reader(group, rows, tested, &request.filter); !reader.done();) {
-    ARROW_ASSIGN_OR_RAISE(const GroupBatch batch, reader.Next());
-    const std::vector<int32_t> kept = MatchingRows(request.filter, Fragment(batch.values), tested);
-    passed.AddShifted(batch.rows.At(kept), 0);
-    seen_count += batch.values->num_rows();
-    passed_count += std::ssize(kept);
-    if (passed_count > seen_count / kLeastFilterGain) {
-      ++request.wasted_filters;
-      return rows;
-    }
-  }
-  request.wasted_filters = 0;
-  return passed;
-}
-
 }  // namespace
 
 class FileList::Reader final : public PartReader {
@@ -140,7 +90,7 @@ class FileList::Reader final : public PartReader {
 
  private:
   struct Stream {
-    std::optional<GroupReader> reader;
+    std::optional<GroupScan> reader;
     /// A batch that has been read and not yet returned.
     std::optional<GroupBatch> ahead;
   };
@@ -165,12 +115,8 @@ class FileList::Reader final : public PartReader {
   arrow::Status StartGroup(size_t i) {
     OpenGroup& group = groups_[i];
     ARROW_ASSIGN_OR_RAISE(selections_[i].rows, group.WithoutDeleted(selections_[i].rows));
-    RowSet rows = selections_[i].rows;
-    if (ShouldFilterFirst(request_, group, rows.CountRows())) {
-      ARROW_ASSIGN_OR_RAISE(rows, FilterFirst(request_, group, rows));
-    }
-    GroupReader& reader =
-        streams_[i].reader.emplace(group, std::move(rows), request_.columns, &request_.filter);
+    GroupScan& reader = streams_[i].reader.emplace(group, request_);
+    ARROW_RETURN_NOT_OK(reader.Start(selections_[i].rows));
     return reader.done() ? arrow::Status::OK() : reader.Next().Value(&streams_[i].ahead);
   }
 
