@@ -36,6 +36,17 @@ duckdb::idx_t LargestIndexedTable(duckdb::ClientContext& context, Step& plan) {
   return most;
 }
 
+/// Whether DuckDB has put a window on the outer query that numbers its rows, in order to match them
+/// with those of a correlated subquery. A subquery cannot refer to a window of the query's own.
+bool LabelsOuterRows(duckdb::LogicalComparisonJoin& join) {
+  const Step& outer = *join.children[0];
+  if (outer.type != StepType::LOGICAL_WINDOW || join.duplicate_eliminated_columns.empty())
+    return false;
+  duckdb::unordered_set<duckdb::TableIndex> used;
+  duckdb::LogicalJoin::GetExpressionBindings(*join.duplicate_eliminated_columns[0], used);
+  return used.contains(outer.GetTableIndex()[0]);
+}
+
 /// Unless the outer query has a filter, DuckDB computes a correlated subquery for all keys, and not
 /// only for those that the outer query has. So a small outer query gets a filter that all rows
 /// pass.
@@ -94,13 +105,9 @@ void PrepareJoins(duckdb::ClientContext& context, Step& plan) {
       state.joined_tables[&scan->source.definition()] =
           step.Cast<duckdb::LogicalGet>().returned_types;
     } else if (step.type == StepType::LOGICAL_DELIM_JOIN) {
-      // A window that the query itself has would still lie below a projection.
-      const Step& outer = *step.children[0];
-      if (outer.type == StepType::LOGICAL_WINDOW && outer.expressions.size() == 1 &&
-          outer.expressions[0]->GetAlias() == "delim_index") {
-        state.row_labels.insert(outer.GetTableIndex()[0]);
-      }
-      KeepCorrelation(context, step.Cast<duckdb::LogicalComparisonJoin>());
+      auto& join = step.Cast<duckdb::LogicalComparisonJoin>();
+      if (LabelsOuterRows(join)) state.row_labels.insert(join.children[0]->GetTableIndex()[0]);
+      KeepCorrelation(context, join);
     } else if (step.type == StepType::LOGICAL_MATERIALIZED_CTE) {
       InlinePlainCommonTable(context, step.Cast<duckdb::LogicalMaterializedCTE>());
     }
