@@ -12,6 +12,8 @@ namespace {
 
 /// Finding an entry by itself costs about as much as decoding this many in a row.
 constexpr int64_t kEntriesPerSeek = 32;
+/// With this many indices for each block, nearly all of every block has to be decompressed anyway.
+constexpr int64_t kLeastIndicesPerBlock = 32;
 
 }  // namespace
 
@@ -27,13 +29,44 @@ arrow::Result<std::pair<uint32_t, uint32_t>> Dictionary::CheckIndices(
   return extremes;
 }
 
+template <typename T>
+arrow::Status Dictionary::GatherFromBlocks(std::span<const uint32_t> indices, uint32_t least,
+                                           uint32_t greatest, Values* out) {
+  constexpr uint32_t kBlockEntries = kBlockBytes / sizeof(T);
+  const int64_t end = (int64_t{greatest} + 1) * int64_t{sizeof(T)};
+  ARROW_RETURN_NOT_OK(bytes_.CheckRange(0, end));
+  std::vector<const uint8_t*> blocks(greatest / kBlockEntries + 1);
+  for (int64_t i = least / kBlockEntries; i < std::ssize(blocks); ++i) {
+    const int64_t begin = i * kBlockBytes;
+    // Asking for all that follows lets several blocks come in one request.
+    ARROW_RETURN_NOT_OK(bytes_.From(begin, end - begin));
+    ARROW_ASSIGN_OR_RAISE(const Bytes block,
+                          bytes_.Contiguous(begin, std::min<int64_t>(kBlockBytes, end - begin)));
+    blocks[i] = block.data();
+  }
+  ARROW_RETURN_NOT_OK(out->Reserve(std::ssize(indices), 0));
+  T* to = reinterpret_cast<T*>(out->data.mutable_data() + out->data.length());
+  const uint8_t* const* const starts = blocks.data();
+#pragma GCC unroll 4
+  for (const uint32_t index : indices) {
+    *to++ = LoadLittle<T>(starts[index / kBlockEntries] + index % kBlockEntries * sizeof(T));
+  }
+  out->data.UnsafeAdvance(std::ssize(indices) * int64_t{sizeof(T)});
+  return arrow::Status::OK();
+}
+
 arrow::Status Dictionary::Lookup(std::span<const uint32_t> indices, Values* out) {
   ARROW_ASSIGN_OR_RAISE(const auto extremes, CheckIndices(indices));
   const auto [least, greatest] = extremes;
   if (least >= first_ && greatest < end_) return out->AppendAt(*entries_, first_, indices);
 
-  // A page that is not cut into blocks is decompressed whole, so its entries need no copy.
-  if (flat_.width > 0 && page_.blocks.empty()) {
+  // Entries of fixed width are taken from where they lie, without a copy of the dictionary.
+  const int64_t blocks = int64_t{greatest - least} * flat_.width / kBlockBytes + 1;
+  const bool is_dense = std::ssize(indices) >= blocks * kLeastIndicesPerBlock;
+  if (is_dense && page_.block_count() > 1) {
+    if (flat_.width == 4) return GatherFromBlocks<uint32_t>(indices, least, greatest, out);
+    if (flat_.width == 8) return GatherFromBlocks<uint64_t>(indices, least, greatest, out);
+  } else if (flat_.width > 0 && page_.block_count() == 1) {
     ARROW_ASSIGN_OR_RAISE(const Bytes entries,
                           bytes_.Contiguous(0, (int64_t{greatest} + 1) * flat_.width));
     return out->AppendFixedAt(entries.data(), 0, indices);

@@ -30,6 +30,10 @@ class Dictionary {
   /// Checks that `indices` are in range, and returns the least and the greatest.
   arrow::Result<std::pair<uint32_t, uint32_t>> CheckIndices(
       std::span<const uint32_t> indices) const;
+  /// Appends entries of type `T` straight from the blocks that hold `least` to `greatest`.
+  template <typename T>
+  arrow::Status GatherFromBlocks(std::span<const uint32_t> indices, uint32_t least,
+                                 uint32_t greatest, Values* out);
 
   const PageMap& page_;
   const FlatType flat_;
