@@ -1,6 +1,7 @@
 #include "duckdb/chunk_reader.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include <arrow/api.h>
 #include <arrow/c/bridge.h>
@@ -12,6 +13,7 @@
 #include "core/table/few_strings.h"
 #include "core/table/gather.h"
 #include "core/table/stored_type.h"
+#include "duckdb/repairs/repairs.h"
 
 namespace hayfork {
 namespace {
@@ -168,7 +170,9 @@ bool ChunkReader::Next(duck::Context& context, std::span<const int> columns,
     next_row_ = 0;
   }
   for (size_t i = 0; i < columns.size(); ++i) {
-    ReferenceWithMaps(chunk_->GetVector(columns[i]), output.GetVector(i));
+    const duck::Vector column = chunk_->GetVector(columns[i]);
+    NameDictionary(column, first_dictionary_ + columns[i]);
+    ReferenceWithMaps(column, output.GetVector(i));
   }
   return true;
 }
@@ -180,6 +184,8 @@ void ChunkReader::Import(duck::Context& context, const arrow::RecordBatch& batch
     importer_.emplace(MakeImporter(context, *batch.schema()));
     imported_schema_ = batch.schema();
   }
+  static std::atomic<uint64_t> dictionaries = 0;
+  first_dictionary_ = dictionaries.fetch_add(batch.num_columns());
   ArrowArray exported;
   OrThrow(arrow::ExportRecordBatch(batch, &exported));
   const std::unique_ptr<ArrowArray, void (*)(ArrowArray*)> owner(&exported, ArrowArrayRelease);

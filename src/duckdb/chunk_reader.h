@@ -33,6 +33,8 @@ class ChunkReader {
   std::shared_ptr<arrow::Schema> imported_schema_;
   std::optional<duck::ArrowImporter> importer_;
   std::optional<duck::DataChunk> chunk_;
+  /// A number for the dictionary of the imported batch's first column. The others follow on.
+  uint64_t first_dictionary_ = 0;
 };
 
 }  // namespace hayfork

@@ -50,7 +50,7 @@ void OrThrow(const arrow::Status& status) {
   if (status.IsOutOfMemory())
     throw duck::Exception(DUCKDB_V2_ERROR_RESOURCE_OUT_OF_MEMORY, message, message);
   // The error of a query within the callback keeps its kind, unless it is about that query's text.
-  const ErrorKind kind = KindOfError(status);
+  const ErrorKind kind = status.IsIOError() ? ErrorKind::kIo : KindOfError(status);
   const auto* known = std::ranges::find(kKindCodes, kind, &KindCode::kind);
   const bool is_about_text =
       kind == ErrorKind::kParser || kind == ErrorKind::kCatalog || kind == ErrorKind::kBinder;

@@ -123,7 +123,7 @@ arrow::Result<std::shared_ptr<TableScan>> ScanRegistry::StartListed(const BoundS
     const auto mistake = FindHexMistake(*table, filter.predicate, context.get());
     if (mistake) context->Warn(*mistake);
   }
-  ScanOptions options{.name = source.name, .first_rows = bound.first_rows};
+  ScanOptions options{.name = source.name, .first_rows = bound.first_rows, .short_decimals = true};
   if (settings.max_scan_bytes > 0) {
     const std::scoped_lock lock(mutex_);
     if (!scanned_bytes_) scanned_bytes_ = std::make_shared<std::atomic<int64_t>>(0);

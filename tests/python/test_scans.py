@@ -17,6 +17,8 @@ FILTERS = [
     "rate = 0.07",
     "id IN (0, 1, 32767, 32768, 79999)",
     "code IN (-3, 0, 5, 8, 13, 21, 34) AND day IS NOT NULL",
+    "code IN (-9223372036854775808, -499, 7, 500, 9223372036854775807)",
+    "code NOT IN (-500, 3, 4, 70000000) AND rate IN (0.07, -0.99)",
     "code > 9223372036854775806",
     "mode = 'mode 7' AND code <> 0",
     "mode NOT IN ('mode 1', 'mode 2') AND code < -480",
@@ -66,6 +68,15 @@ def test_filtered_rows_are_duckdbs(db, rows, tmp_path, version, indexed):
             sql = f"SELECT * FROM '{path}' WHERE {condition} ORDER BY id"
             found = db.sql(sql).to_arrow()
             assert found.equals(duck.sql(sql).to_arrow_table().cast(found.schema)), condition
+
+
+def test_groups_of_dictionary_entries_stay_apart(db, rows, tmp_path):
+    """Each row group numbers its dictionary's entries differently."""
+    path = tmp_path / "t.parquet"
+    pq.write_table(rows, path, row_group_size=9000, store_decimal_as_integer=True)
+    for keys in ["mode", "upper(mode)", "mode, note[11]"]:
+        sql = f"SELECT {keys}, count(*), sum(price), min(rate) FROM '{path}' GROUP BY ALL ORDER BY ALL"
+        assert db.sql(sql).fetchall() == duckdb.sql(sql).fetchall(), keys
 
 
 def test_the_filters_column_is_read_once(db, rows, tmp_path):

@@ -24,6 +24,23 @@ bool Mentions(const Predicate& predicate, const TableIndex& index) {
                              [&](const Predicate& child) { return Mentions(child, index); });
 }
 
+/// Whether a long list of keys will probably select so many rows that finding them would not pay.
+bool ListsTooMany(const TableIndex& index, Conjunction conditions, const ProbeLimits& limits) {
+  constexpr int64_t kLongList = 4096;
+  // Finding a row by key costs about as much as testing this many against the list.
+  constexpr int64_t kRowsPerFoundRow = 16;
+  const std::vector<FieldRef>& fields = index.definition->fields;
+  if (fields.size() > 1 || limits.max_rows == std::numeric_limits<int64_t>::max()) return false;
+  int64_t keys = std::numeric_limits<int64_t>::max();
+  for (const Condition* condition : conditions) {
+    if (condition->test != Condition::kIn || condition->field != fields[0]) continue;
+    keys = std::min<int64_t>(keys, std::ssize(condition->keys));
+  }
+  if (keys < kLongList || keys == std::numeric_limits<int64_t>::max()) return false;
+  const std::optional<int64_t> distinct = index.index->distinct_keys();
+  return distinct && keys > *distinct / kRowsPerFoundRow;
+}
+
 class Pruner {
  public:
   Pruner(std::span<const TableIndex> indexes, const ProbeLimits& limits, const PruneHints& hints)
@@ -126,6 +143,10 @@ class Pruner {
   }
 
   arrow::Result<std::optional<RowSet>> Probe(size_t i) {
+    if (ListsTooMany(indexes_[i], holding_, limits_)) {
+      uses_[i].reason = "it selects so many rows that a scan is quicker";
+      return std::nullopt;
+    }
     const DeadRows* dead = indexes_[i].definition->kind->answers_in_rows() ? hints_.dead : nullptr;
     ProbeLimits limits = limits_;
     // A range is counted cheaply, and is not worth collecting unless it is shorter than what is

@@ -11,6 +11,10 @@
 #include "core/parquet/chunk_reader.h"
 #include "core/parquet/schema_tree.h"
 
+namespace hayfork {
+struct ReadOptions;
+}
+
 namespace hayfork::pq {
 
 /// Turns the pages of one top-level column into arrays. It may throw, and must not be used after an
@@ -26,10 +30,10 @@ class ColumnDecoder {
                                                                 int64_t max_bytes) = 0;
 };
 
-/// Makes Hayfork's own decoder, for a column that has a FlatType. `dictionaries` is as in
-/// ReadOptions.
+/// Makes Hayfork's own decoder, for a column that has a FlatType. Of `forms`, it heeds
+/// `dictionaries` and `short_decimals`.
 std::unique_ptr<ColumnDecoder> MakeFlatDecoder(const ColumnPlan& column, ChunkReader& chunk,
-                                               bool dictionaries);
+                                               const ReadOptions& forms);
 
 /// Makes a decoder for any column, which uses Arrow's reader. `chunks` has one entry for each of
 /// the column's leaves. `every_row` promises that the calls will start at the first row and skip

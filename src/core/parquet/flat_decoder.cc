@@ -10,6 +10,7 @@
 #include "core/parquet/column_decoder.h"
 #include "core/parquet/dictionary.h"
 #include "core/parquet/leaf_cursor.h"
+#include "core/parquet/read_rows.h"
 #include "core/parquet/rle_reader.h"
 
 namespace hayfork::pq {
@@ -65,13 +66,21 @@ struct SimplePage {
 
 class FlatDecoder : public ColumnDecoder {
  public:
-  FlatDecoder(const ColumnPlan& column, ChunkReader& chunk, bool dictionaries)
+  FlatDecoder(const ColumnPlan& column, ChunkReader& chunk, const ReadOptions& forms)
       : type_(column.type),
         flat_(*column.flat),
         chunk_(chunk),
-        keeps_dictionary_(dictionaries && flat_.is_text && type_->id() != arrow::Type::EXTENSION) {
+        keeps_dictionary_(forms.dictionaries && flat_.is_text &&
+                          type_->id() != arrow::Type::EXTENSION) {
     if (keeps_dictionary_) {
       type_ = arrow::utf8();
+      flat_.conversion = FlatType::kSameBytes;
+    }
+    if (forms.short_decimals && flat_.conversion == FlatType::kIntegerDecimal) {
+      const auto& wide = static_cast<const arrow::DecimalType&>(*type_);
+      auto narrowest = arrow::smallest_decimal(wide.precision(), wide.scale());
+      if (narrowest->byte_width() != flat_.width) return;
+      type_ = std::move(narrowest);
       flat_.conversion = FlatType::kSameBytes;
     }
   }
@@ -257,8 +266,8 @@ class FlatDecoder : public ColumnDecoder {
 }  // namespace
 
 std::unique_ptr<ColumnDecoder> MakeFlatDecoder(const ColumnPlan& column, ChunkReader& chunk,
-                                               bool dictionaries) {
-  return std::make_unique<FlatDecoder>(column, chunk, dictionaries);
+                                               const ReadOptions& forms) {
+  return std::make_unique<FlatDecoder>(column, chunk, forms);
 }
 
 }  // namespace hayfork::pq

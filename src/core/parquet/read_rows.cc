@@ -41,9 +41,9 @@ class Columns {
  public:
   explicit Columns(const Source& source) : source_(source) {}
 
-  /// `every_row` is as for MakeArrowDecoder.
-  arrow::Status Open(std::span<const int> columns, const FetchPolicy& policy, bool dictionaries,
-                     bool every_row) {
+  /// `forms` is as for MakeFlatDecoder, and `every_row` as for MakeArrowDecoder.
+  arrow::Status Open(std::span<const int> columns, const FetchPolicy& policy,
+                     const ReadOptions& forms, bool every_row) {
     const SchemaTree& tree = source_.schema.tree();
     columns_.resize(columns.size());
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -56,7 +56,7 @@ class Columns {
                                                               policy, source_.context));
         column.size += std::min(chunk->size, int64_t{1} << 40);
       }
-      column.decoder = plan.flat ? MakeFlatDecoder(plan, *column.chunks.front(), dictionaries)
+      column.decoder = plan.flat ? MakeFlatDecoder(plan, *column.chunks.front(), forms)
                                  : MakeArrowDecoder(tree, column.index, column.chunks, every_row);
     }
     return arrow::Status::OK();
@@ -196,7 +196,7 @@ arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& sc
   }
   pq::Columns decoders(source);
   ARROW_RETURN_NOT_OK(decoders.Open(columns, {.use_cache = true, .remote = options.remote},
-                                    /*dictionaries=*/false, count == row_group.rows()));
+                                    /*forms=*/{}, count == row_group.rows()));
   if (options.remote) ARROW_RETURN_NOT_OK(decoders.Prefetch(rows.ranges(), INT64_MAX));
   return decoders.Read(rows.ranges(), count, INT32_MAX);
 }
@@ -257,8 +257,8 @@ class RowGroupReader::Stream {
     } else if (rows_left_ > group_rows / 2) {
       policy.read_ahead = kLocalReadAheadBytes;
     }
-    ARROW_RETURN_NOT_OK(decoders_.emplace(source_).Open(columns_, policy, options.dictionaries,
-                                                        rows_left_ == group_rows));
+    ARROW_RETURN_NOT_OK(
+        decoders_.emplace(source_).Open(columns_, policy, options, rows_left_ == group_rows));
     const int64_t row_bytes = decoders_->size() / group_rows + 1;
     batch_rows_ = std::clamp<int64_t>(kBatchBytes / row_bytes, 1, batch_rows_);
     return options.remote ? decoders_->Prefetch(left_, kRemoteWindowBytes) : arrow::Status::OK();

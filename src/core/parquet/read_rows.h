@@ -30,6 +30,9 @@ struct ReadOptions {
   /// utf8, even if the file asks for views or 64-bit offsets. The column's type may then change
   /// from batch to batch. The batches of one reader share one dictionary array.
   bool dictionaries = false;
+  /// Lets RowGroupReader return a top-level decimal that the file holds as integers as decimal32 or
+  /// decimal64, if that is the narrowest type for its precision.
+  bool short_decimals = false;
   /// The most rows in a batch of RowGroupReader. Wide rows come in smaller batches.
   int64_t batch_rows = 32768;
   /// Fail on a value that its SQL type does not have, such as a TIME outside the day. Turn this off

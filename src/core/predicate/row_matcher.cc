@@ -83,21 +83,6 @@ void KeepWords(const ColumnView& view, std::vector<int32_t>* rows, Test test) {
   });
 }
 
-/// Drops most of the rows whose word is none of `keys`. `hashes` is their Node::key_hashes.
-void KeepLikelyWords(const ColumnView& view, const std::vector<Key>& keys,
-                     const std::vector<bool>& hashes, std::vector<int32_t>* rows) {
-  if (!hashes.empty()) {
-    return KeepWords(view, rows, [&, mask = hashes.size() - 1](uint64_t word) -> bool {
-      return hashes[HashWord(word) & mask];
-    });
-  }
-  std::array<uint64_t, kMostKeysWithoutHashes> words{};
-  for (size_t i = 0; i < keys.size(); ++i) {
-    if (keys[i].size() == sizeof(uint64_t)) words[i] = LoadWord(keys[i].data());
-  }
-  KeepWords(view, rows, [words](uint64_t word) { return std::ranges::count(words, word) > 0; });
-}
-
 /// Returns the least and the greatest word in a range. Returns nothing if it has none, or if an end
 /// is not a word.
 std::optional<std::pair<uint64_t, uint64_t>> WordsInRange(const Condition& range) {
@@ -138,7 +123,11 @@ RowMatcher::Node::Node(Predicate relaxed, std::vector<int>* columns)
   if (kind != Predicate::kCondition) return;
   columns->push_back(condition.field.column);
   if (condition.ignore_case) condition.needle = FoldCase(condition.needle);
-  if (condition.keys.size() <= kMostKeysWithoutHashes) return;
+  const auto is_word = [](const Key& key) { return key.size() == sizeof(uint64_t); };
+  if (!condition.keys.empty() && std::ranges::all_of(condition.keys, is_word)) {
+    words.emplace(condition.keys);
+  }
+  if (words || condition.keys.size() <= kMostKeysWithoutHashes) return;
   key_hashes.resize(std::bit_ceil(condition.keys.size() * kHashBitsPerKey));
   for (const Key& key : condition.keys) key_hashes[HashKey(key) & (key_hashes.size() - 1)] = true;
 }
@@ -207,6 +196,7 @@ void RowMatcher::Node::KeepNested(const ColumnView& column, std::vector<int32_t>
 }
 
 bool RowMatcher::Node::HasKey(std::string_view key) const {
+  if (words) return key.size() == sizeof(uint64_t) && words->Contains(LoadWord(key.data()));
   if (key_hashes.empty()) return std::ranges::find(condition.keys, key) != condition.keys.end();
   return key_hashes[HashKey(key) & (key_hashes.size() - 1)] &&
          std::binary_search(condition.keys.begin(), condition.keys.end(), key);
@@ -237,13 +227,16 @@ void RowMatcher::Node::KeepSatisfying(const ColumnView& view, std::vector<int32_
       break;
     case Condition::kIn:
     case Condition::kNotIn:
-      if (is_in && view.is_word()) KeepLikelyWords(view, condition.keys, key_hashes, rows);
+      if (words && view.is_word()) {
+        KeepWords(view, rows, [&](uint64_t word) { return words->Contains(word) == is_in; });
+        break;
+      }
       keep([&](std::string_view key) { return HasKey(key) == is_in; });
       break;
     case Condition::kRange:
-      if (const auto words = view.is_word() ? WordsInRange(condition) : std::nullopt) {
+      if (const auto ends = view.is_word() ? WordsInRange(condition) : std::nullopt) {
         KeepWords(view, rows,
-                  [least = words->first, span = words->second - words->first](uint64_t word) {
+                  [least = ends->first, span = ends->second - ends->first](uint64_t word) {
                     return word - least <= span;
                   });
         break;

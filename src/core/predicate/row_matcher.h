@@ -2,11 +2,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 #include "core/predicate/column_view.h"
 #include "core/predicate/predicate.h"
+#include "core/predicate/word_set.h"
 
 namespace hayfork {
 
@@ -48,7 +50,10 @@ class RowMatcher {
 
     Predicate::Kind kind;
     Condition condition;
-    /// For a long list of keys, this has a bit set for each key's hash. Its size is a power of two.
+    /// The keys of a list, if all are words.
+    std::optional<WordSet> words;
+    /// For a long list of other keys, this has a bit set for each key's hash. Its size is a power
+    /// of two.
     std::vector<bool> key_hashes;
     std::vector<Node> children;
   };

@@ -98,7 +98,8 @@ class FileList::Reader final : public PartReader {
   /// Reads the first batch of every row group, so that remote requests wait side by side.
   arrow::Result<std::optional<ScannedRows>> Start() {
     const ReadOptions options{.parallel = request_.spare_cores && selections_.size() == 1,
-                              .dictionaries = true};
+                              .dictionaries = true,
+                              .short_decimals = request_.short_decimals};
     ARROW_ASSIGN_OR_RAISE(groups_, OpenGroups(files_, selections_, !request_.columns.empty(),
                                               options, *request_.context));
     streams_ = std::vector<Stream>(selections_.size());

@@ -8,13 +8,26 @@
 #include <arrow/api.h>
 #include <arrow/compute/api_vector.h>
 
+#include "core/table/conform.h"
 #include "core/table/promote.h"
+#include "core/table/stored_type.h"
 
 namespace hayfork {
 namespace {
 
 /// Up to this many rows are read at once, and through the cache.
 constexpr int64_t kMostCachedRows = 4096;
+
+bool IsShortDecimal(const arrow::DataType& type) {
+  return type.id() == arrow::Type::DECIMAL32 || type.id() == arrow::Type::DECIMAL64;
+}
+
+/// Whether `type` is `stored` in fewer bytes.
+bool IsShortFormOf(const arrow::DataType& type, const arrow::DataType& stored) {
+  if (!IsShortDecimal(type) || stored.id() != arrow::Type::DECIMAL128) return false;
+  const auto& wide = static_cast<const arrow::DecimalType&>(stored);
+  return type.Equals(*arrow::smallest_decimal(wide.precision(), wide.scale()));
+}
 
 }  // namespace
 
@@ -74,7 +87,11 @@ arrow::Result<GroupBatch> GroupReader::Convert(RowSet rows,
   arrow::ArrayVector converted;
   for (size_t i = 0; i < columns_.size(); ++i) {
     const std::shared_ptr<arrow::Field>& field = group_.fields[columns_[i]];
-    ARROW_ASSIGN_OR_RAISE(converted.emplace_back(), group_.file->Convert(columns_[i], arrays[i]));
+    if (group_.options.short_decimals && IsShortFormOf(*arrays[i]->type(), *field->type())) {
+      converted.push_back(arrays[i]);
+    } else {
+      ARROW_ASSIGN_OR_RAISE(converted.emplace_back(), group_.file->Convert(columns_[i], arrays[i]));
+    }
     const std::shared_ptr<arrow::DataType>& type = converted.back()->type();
     fields.push_back(type == field->type() ? field : field->WithType(type));
   }
@@ -90,7 +107,9 @@ std::vector<int32_t> GroupReader::RowsThatMayMatch(const arrow::ArrayVector& arr
   for (size_t i = 0; i < columns_.size(); ++i) {
     if (!std::ranges::binary_search(filter_->columns(), columns_[i])) continue;
     const std::shared_ptr<arrow::DataType>& type = group_.fields[columns_[i]]->type();
-    if (const auto exact = group_.file->Convert(columns_[i], arrays[i]); exact.ok()) {
+    if (IsShortFormOf(*arrays[i]->type(), *type)) {
+      lower.try_emplace(columns_[i], *arrays[i]->data());
+    } else if (const auto exact = group_.file->Convert(columns_[i], arrays[i]); exact.ok()) {
       lower.try_emplace(columns_[i], *viewed.emplace_back(*exact)->data());
     } else if (const std::optional<ValueBounds> bounds = BoundValues(arrays[i], type)) {
       lower.try_emplace(columns_[i], *viewed.emplace_back(bounds->lower)->data());
@@ -120,7 +139,12 @@ arrow::Result<GroupBatch> GroupReader::Next() {
   auto next_decoded = decoded->columns.begin();
   for (const int column : columns_) {
     if (file.PlaceOf(column) != DataFile::kAbsent) {
-      arrays.push_back(*next_decoded++);
+      std::shared_ptr<arrow::Array>& array = arrays.emplace_back(*next_decoded++);
+      if (group_.options.short_decimals && IsShortDecimal(*array->type()) &&
+          !IsShortFormOf(*array->type(), *group_.fields[column]->type())) {
+        ARROW_ASSIGN_OR_RAISE(const auto wide, StoredType(array->type()));
+        ARROW_ASSIGN_OR_RAISE(array, Conform(array, wide));
+      }
     } else {
       ARROW_ASSIGN_OR_RAISE(arrays.emplace_back(),
                             file.Fill(column, rows.Shifted(group_.first_row)));

@@ -43,9 +43,6 @@ bool GroupScan::ShouldFilterFirst(int64_t rows) const {
 
 arrow::Result<std::optional<RowSet>> GroupScan::FilterFirst(const RowSet& rows) {
   const std::vector<int>& tested = request_.filter.columns();
-  arrow::FieldVector fields;
-  for (const int column : tested) fields.push_back(group_.fields[column]);
-  const auto schema = arrow::schema(std::move(fields));
   RowSet passed;
   arrow::RecordBatchVector values;
   int64_t seen_count = 0;
@@ -65,8 +62,13 @@ arrow::Result<std::optional<RowSet>> GroupScan::FilterFirst(const RowSet& rows) 
     passed.AddShifted(batch.rows.At(kept), 0);
     std::vector<RowRef> places(kept.size());
     for (size_t i = 0; i < kept.size(); ++i) places[i] = {&fragment, kept[i]};
+    arrow::FieldVector fields = batch.values->schema()->fields();
+    for (size_t i = 0; i < fields.size(); ++i) {
+      // A decimal keeps the width in which it was read.
+      if (!arrow::is_decimal(fields[i]->type()->id())) fields[i] = group_.fields[tested[i]];
+    }
     size_t counted = values.size();
-    ARROW_RETURN_NOT_OK(GatherBatches(places, {}, schema, &values));
+    ARROW_RETURN_NOT_OK(GatherBatches(places, {}, arrow::schema(std::move(fields)), &values));
     while (counted < values.size())
       passed_bytes += arrow::util::TotalBufferSize(*values[counted++]);
   }

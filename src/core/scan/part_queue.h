@@ -24,6 +24,8 @@ struct ScanOptions {
   std::vector<std::shared_ptr<FirstRows>> first_rows;
   /// If set, it is asked once for all rows, or with `first_rows` for a few fragments at a time.
   RowAdmitter admit;
+  /// As in ScanRequest.
+  bool short_decimals = false;
 };
 
 /// Whether a scan for the first rows may be able to stop early, if this is the first sort key.

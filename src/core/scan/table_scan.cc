@@ -44,7 +44,10 @@ TableScan::TableScan(ScanPlan plan, std::vector<int> columns,
     : plan_(std::move(plan)),
       context_(std::move(context)),
       options_(std::move(options)),
-      request_{.columns = std::move(columns), .filter = *plan_.matcher, .context = context_.get()},
+      request_{.columns = std::move(columns),
+               .filter = *plan_.matcher,
+               .context = context_.get(),
+               .short_decimals = options_.short_decimals},
       stats_(UnreadStats(options_.name, table(), nullptr)) {}
 
 arrow::Result<std::optional<ScannedRows>> TableScan::Next(Position* position) {

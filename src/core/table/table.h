@@ -64,6 +64,8 @@ struct ScanRequest {
   const ReadContext* context = nullptr;
   /// Whether the scan has too few parts to keep the cores busy.
   bool spare_cores = false;
+  /// Whether the reader also takes a short decimal as decimal32 or decimal64.
+  bool short_decimals = false;
   /// The store counts here how many times in a row testing `filter` first has not paid.
   mutable std::atomic<int64_t> wasted_filters = 0;
 };

@@ -6,6 +6,7 @@
 
 #pragma once
 
+#include <cstdint>
 #include <string_view>
 
 namespace duckdb {
@@ -15,6 +16,7 @@ class DatabaseInstance;
 namespace duckdb::cxx {
 class Connection;
 class LogicalType;
+class Vector;
 }  // namespace duckdb::cxx
 
 namespace hayfork {
@@ -29,6 +31,10 @@ void RepairDuckDB(duckdb::cxx::Connection& connection);
 
 /// Whether text in `type` has a collation, at any depth. The public API does not tell.
 bool HasCollation(const duckdb::cxx::LogicalType& type);
+
+/// If `column` is encoded by a dictionary, says which one, as DuckDB's Arrow importer does not.
+/// DuckDB then hashes each entry once, and not each row. No two dictionaries may share a number.
+void NameDictionary(const duckdb::cxx::Vector& column, uint64_t number);
 
 // The parts of RepairDuckDB, each in the file of its name.
 
