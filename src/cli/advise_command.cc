@@ -2,6 +2,8 @@
 #include <cmath>
 #include <vector>
 
+#include <fmt/ranges.h>
+
 #include "cli/commands.h"
 #include "cli/runner.h"
 #include "cli/signals.h"
@@ -11,15 +13,16 @@
 #include "core/base/names.h"
 #include "core/storage/path.h"
 #include "core/text/text_input.h"
-#include "engine/advice/query_conditions.h"
+#include "engine/advice/query_advice.h"
 #include "engine/internals.h"
 #include "sql/splitter.h"
 
 namespace hayfork {
 namespace {
 
-arrow::Result<QueryConditions> ReadQueries(Engine& engine, const FileSource& files,
-                                           const std::string& name) {
+arrow::Result<std::vector<QueryScan>> ReadQueries(Engine& engine, const FileSource& files,
+                                                  const FolderTable& table,
+                                                  const std::string& name) {
   ARROW_ASSIGN_OR_RAISE(const std::string path, NormalizePath(name));
   ARROW_ASSIGN_OR_RAISE(const std::string script,
                         ReadTextFile(LocalFileSystem(), path, kMostStatementBytes));
@@ -27,17 +30,20 @@ arrow::Result<QueryConditions> ReadQueries(Engine& engine, const FileSource& fil
   std::vector<ScriptStatement> statements = splitter.Feed(script);
   if (const std::optional<ScriptStatement> last = splitter.Finish()) statements.push_back(*last);
 
-  QueryConditions conditions;
+  std::vector<QueryScan> all;
   bool any = false;
   for (const ScriptStatement& statement : statements) {
-    const arrow::Status status = CollectConditions(engine, files, statement.sql, &conditions);
-    any |= status.ok();
-    if (status.ok()) continue;
+    const auto scans = FindQueryScans(engine, files, table, statement.sql);
+    any |= scans.ok();
+    if (scans.ok()) {
+      all.insert(all.end(), scans->begin(), scans->end());
+      continue;
+    }
     PrintNote(fmt::format("warning: {}, line {} is passed over: {}", name, statement.line,
-                          status.message()));
+                          scans.status().message()));
   }
   if (!any) return Invalid("\"{}\" holds no query that can be planned", name);
-  return conditions;
+  return all;
 }
 
 /// Two significant digits, without an exponent.
@@ -47,9 +53,29 @@ std::string FormatShare(double share) {
   return fmt::format("{:.{}f}%", percent, std::clamp(decimals, 0, 9));
 }
 
-std::string AdviceQuery(std::span<const Advice> all) {
+/// Returns the fields of an index as `hayfork index add` takes them.
+std::string FieldsArgument(const arrow::Schema& schema, std::span<const FieldRef> fields) {
+  std::vector<std::string> labels;
+  for (const FieldRef& field : fields) {
+    const std::string label = FieldLabel(schema, field);
+    const bool odd = label.find_first_of(",\"") != std::string::npos || label.starts_with(' ') ||
+                     label.ends_with(' ') || label.starts_with('-');
+    if (!odd || field.is_nested()) {
+      labels.push_back(label);
+    } else {
+      labels.push_back(fields.size() == 1 ? '"' + label + '"' : FieldText(schema, field));
+    }
+  }
+  return fmt::format("{}", fmt::join(labels, ","));
+}
+
+std::string AdviceQuery(const arrow::Schema& schema, std::span<const Advice> all) {
   std::vector<std::string> rows;
-  for (const auto& [column, kind, outcome, exists, reason, is_nested] : all) {
+  for (const auto& [fields, kind, outcome, exists, reason] : all) {
+    std::string column;
+    for (const FieldRef& field : fields) {
+      column += (&field == fields.data() ? "" : ", ") + FieldLabel(schema, field);
+    }
     const bool advised = kind != nullptr && outcome;
     rows.push_back(fmt::format("({}, {}, {}, {}, {})", Quote(column, '\''),
                                Quote(advised ? kind->name : "none", '\''),
@@ -61,16 +87,13 @@ std::string AdviceQuery(std::span<const Advice> all) {
                      fmt::join(rows, ", "));
 }
 
-std::string AddCommand(const AdviseOptions& options, std::span<const Advice> all) {
+std::string AddCommand(const AdviseOptions& options, const arrow::Schema& schema,
+                       std::span<const Advice> all) {
   std::string flags;
   for (const Advice& advice : all) {
     if (advice.kind == nullptr || advice.exists) continue;
-    const bool odd = advice.column.find_first_of(",\"") != std::string::npos ||
-                     advice.column.starts_with(' ') || advice.column.ends_with(' ') ||
-                     advice.column.starts_with('-');
-    flags += fmt::format(
-        " --{} {}", advice.kind->flag,
-        ShellWord(odd && !advice.is_nested ? '"' + advice.column + '"' : advice.column));
+    flags += fmt::format(" --{} {}", advice.kind->flag,
+                         ShellWord(FieldsArgument(schema, advice.fields)));
   }
   if (flags.empty()) return "";
   if (!options.index_dir.empty()) flags += " --index-dir " + ShellWord(options.index_dir);
@@ -89,17 +112,21 @@ arrow::Status RunAdviseCommand(const AdviseOptions& options) {
   const ScopedInterruptAction cancel([&] { cancelled = true; });
   const auto context = engine.files->NewContext([&] { return cancelled.load(); });
   ARROW_ASSIGN_OR_RAISE(const auto table, engine.files->Open(files, {}, *context));
-  std::optional<QueryConditions> queries;
+  const arrow::Schema& schema = *table->definition()->schema;
+  std::vector<QueryScan> scans;
   if (!options.queries.empty()) {
-    ARROW_ASSIGN_OR_RAISE(queries, ReadQueries(engine, files, options.queries));
+    ARROW_ASSIGN_OR_RAISE(scans, ReadQueries(engine, files, *table, options.queries));
   }
-  const auto advice = Advise(*table, queries, *context, ShowProgress);
+  const auto advice = options.queries.empty()
+                          ? Advise(*table, *context, ShowProgress)
+                          : AdviseForQueries(*table, scans, *context, ShowProgress);
   ClearProgress();
   ARROW_RETURN_NOT_OK(advice);
 
   ARROW_ASSIGN_OR_RAISE(const auto output, Output::Open(""));
-  ARROW_RETURN_NOT_OK(Runner(database.Connect(), output, *format, false).Run(AdviceQuery(*advice)));
-  const std::string command = AddCommand(options, *advice);
+  ARROW_RETURN_NOT_OK(
+      Runner(database.Connect(), output, *format, false).Run(AdviceQuery(schema, *advice)));
+  const std::string command = AddCommand(options, schema, *advice);
   const std::string closing = command.empty() ? "No new index would help." : command;
   if (format->name == "table") {
     ARROW_RETURN_NOT_OK(output->Write("\n" + ForDisplay(closing).text + "\n"));

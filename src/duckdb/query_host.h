@@ -60,6 +60,35 @@ struct FeedingJoin {
   std::optional<int64_t> rows;
 };
 
+/// A condition of a scan that needs the keys of a join.
+struct JoinNote {
+  /// The condition as a tree of AND and OR, with stand-ins for the keys: a kIn without keys for an
+  /// equality, and a kRange without ends for a range. The equalities of one join share `tuples`.
+  Predicate shape;
+  /// The scan's fields that the join tests.
+  std::vector<FieldRef> fields;
+  /// How many rows DuckDB expects the other side to have.
+  int64_t expected_rows = 0;
+  bool has_too_many_keys = false;
+  /// Whether the scan waits for the keys. In memory it does so only if it has an index for them.
+  bool gives_keys = false;
+};
+
+/// A condition by which no index can rule out a row.
+struct UnjudgedCondition {
+  std::string text;
+  /// Whether it is one side of an OR.
+  bool is_alternative = false;
+};
+
+/// What EXPLAIN and `advise` need to know about a scan, beyond what running it takes.
+struct ScanNotes {
+  std::vector<JoinNote> joins;
+  /// The joins that read this scan first, but would give it keys if their other side were smaller.
+  std::vector<JoinNote> reversed_joins;
+  std::vector<UnjudgedCondition> unjudged;
+};
+
 /// One read of a table in DuckDB's plan. The optimizer pass (plan/plan_pass.h) fills it in.
 struct BoundScan {
   Source source;
@@ -74,6 +103,8 @@ struct BoundScan {
   std::vector<FeedingJoin> joins;
   /// `filters` with the keys of `joins` added. The thread that starts the scan sets this first.
   std::optional<ScanFilters> filters_with_keys;
+  /// Present only under EXPLAIN.
+  std::optional<ScanNotes> notes;
 
   /// Returns the filters with which the scan starts.
   const ScanFilters& final_filters() const {

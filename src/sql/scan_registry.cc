@@ -125,9 +125,11 @@ arrow::Result<std::shared_ptr<TableScan>> ScanRegistry::StartListed(const BoundS
   }
   ScanOptions options{.name = source.name, .first_rows = bound.first_rows, .short_decimals = true};
   if (settings.max_scan_bytes > 0) {
+    std::string target = sources_.NameInSql(source);
     const std::scoped_lock lock(mutex_);
     if (!scanned_bytes_) scanned_bytes_ = std::make_shared<std::atomic<int64_t>>(0);
-    options.admit = LimitScan(bound, table, columns, settings.max_scan_bytes, scanned_bytes_);
+    options.admit = LimitScan(bound, table, std::move(target), columns, settings.max_scan_bytes,
+                              scanned_bytes_);
   }
   std::shared_ptr<const ReadContext> context = sources_.ContextFor(*table);
   ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(std::move(table), filter, settings, context.get()));

@@ -8,6 +8,7 @@
 #include "core/storage/path.h"
 #include "sql/catalog_tables.h"
 #include "sql/guest/guest_policy.h"
+#include "sql/keywords.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
@@ -91,6 +92,22 @@ std::string SourceResolver::AddSource(Source source) {
   const TableName name{std::string(kInternalSchema), fmt::format("table {}", added_.size())};
   added_[name.name] = std::move(source);
   return name.ToSql();
+}
+
+std::string SourceResolver::NameInSql(const Source& source) const {
+  for (const auto& [key, entry] : statement_.catalog().entries) {
+    const TableName& name = entry->name;
+    if (name.ToString() != source.name || entry->view() != nullptr) continue;
+    const bool is_qualified = !SameName(name.schema, kDefaultSchema);
+    return (is_qualified ? QuoteIfNeeded(name.schema) + "." : "") + QuoteIfNeeded(name.name);
+  }
+  const std::scoped_lock lock(mutex_);
+  const auto opened = std::ranges::find(opened_, source.name,
+                                        [](const Opened& each) { return each.source.Name(); });
+  if (opened == opened_.end()) return "";
+  if (opened->source.paths.size() == 1) return Quote(source.name, '\'');
+  if (!opened->table || opened->table->root().ends_with("://")) return "";
+  return Quote(opened->table->root(), '\'');
 }
 
 std::optional<FileSource> SourceResolver::FindFiles(const TableName& name) const {

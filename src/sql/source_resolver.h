@@ -47,6 +47,9 @@ class SourceResolver {
   arrow::Result<std::optional<Source>> Bind(const TableName& name);
   /// Returns the name, as SQL, by which the statement's queries can read `source`.
   std::string AddSource(Source source);
+  /// Returns how ALTER TABLE names `source`, or "" if it cannot. A list of paths goes by the folder
+  /// that holds them all, since it uses that folder's indexes.
+  std::string NameInSql(const Source& source) const;
   /// Sets what kInputTable stands for. Call this only while none of the statement's queries runs.
   void SetInput(Source source) { input_ = std::move(source); }
   /// Lets a name without a dot or slash be a path, since DuckDB does not say how a name was quoted.

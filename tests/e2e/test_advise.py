@@ -42,11 +42,11 @@ def test_each_column_gets_an_index_or_a_reason(hayfork, logs):
         ("id", "min_max"),
         ("trace", "hash"),
         ("message", "bloom_ngram_filter"),
+        ("ratio", "sorted"),
     ]
     why = {row["column"]: row["why"] for row in rows if row["index"] == "none"}
     reasons = {
         "level": "would not help",
-        "ratio": "no order",
         "tags[]": "would not help",
         "unset": "NULL",
         "day": "partition",
@@ -67,6 +67,7 @@ def test_the_command_builds_what_was_foreseen(hayfork, logs):
     for row, query in [
         (rows[1], by_trace(f"'{logs}'", 5)),
         (rows[2], f"FROM '{logs}' WHERE message LIKE '%{trace(-5)}%'"),
+        (rows[4], f"FROM '{logs}' WHERE ratio BETWEEN 1 AND 1.1"),
     ]:
         size = built[f"{row['column']}_{row['index']}"]["size_bytes"]
         assert float(row["size"].removesuffix(" kB")) * 1000 == pytest.approx(size, rel=0.25)
@@ -99,6 +100,72 @@ def test_queries_decide_which_columns_and_kinds(hayfork, logs):
     assert notes[-1] == "hayfork index add 'my logs' --ngram trace --hash ratio"
 
 
+@pytest.fixture
+def shop(hayfork):
+    orders = """
+        SELECT i AS id, i * 7919 % 30000 AS price, i % 20 AS store, i // 20 % 50 AS shelf,
+               i * 31 % 3000 AS customer, i * 7 % 30000 AS code FROM range(30000) r(i)"""
+    customers = "SELECT i AS id, 'u' || i AS email, i AS code FROM range(40000) r(i)"
+    hayfork.write("shop/README", "")
+    hayfork.sql(
+        f"COPY ({orders}) TO 'shop/orders.parquet'; COPY ({customers}) TO 'shop/customers.parquet'"
+    )
+    return "shop/orders.parquet"
+
+
+def test_queries_get_sorted_indexes_and_keys_of_several_columns(hayfork, shop):
+    queries = [
+        "FROM orders WHERE id BETWEEN 10 AND 5000",
+        "FROM orders WHERE price BETWEEN 100 AND 110",
+        "FROM orders WHERE price > 500 OR (price = 500 AND id > 3) ORDER BY price, id LIMIT 10",
+        "FROM orders WHERE store = 3 AND shelf = 4",
+        "FROM orders WHERE customer = 7 ORDER BY code DESC LIMIT 3",
+    ]
+    hayfork.write("queries.sql", ";".join(queries))
+    rows, notes = advise(hayfork, shop, "--queries=queries.sql")
+    assert advised(rows) == [
+        ("id", "min_max"),
+        ("price, id", "sorted"),
+        ("store, shelf", "hash"),
+        ("customer, code", "sorted"),
+    ]
+    hayfork.index(*shlex.split(notes[-1])[2:])
+    size = hayfork.indexes(shop)["price_id_sorted"]["size_bytes"]
+    assert float(rows[1]["size"].removesuffix(" kB")) * 1000 == pytest.approx(size, rel=0.1)
+    session = hayfork.session()
+    read = [session.ask(query.replace("orders", f"'{shop}'")).rows_read for query in queries]
+    assert read[0] == 10000
+    assert max(read[1:]) <= 50
+    assert advise(hayfork, shop, "--queries=queries.sql")[1] == ["No new index would help."]
+
+
+@pytest.mark.parametrize(
+    "tables",
+    ["orders o, customers c", "'shop/orders.parquet' o, 'shop/customers.parquet' c"],
+)
+def test_the_keys_of_a_join_count_and_other_tables_do_not(hayfork, shop, tables):
+    hayfork.write("queries.sql", f"FROM {tables} WHERE c.id = o.customer AND c.code = 7")
+    assert advised(advise(hayfork, shop, "--queries=queries.sql")[0]) == [("customer", "hash")]
+    hayfork.write("queries.sql", f"FROM {tables} WHERE c.id = o.customer AND c.email <> ''")
+    rows, _ = advise(hayfork, "shop/customers.parquet", "--queries=queries.sql")
+    assert advised(rows) == []
+    hayfork.write("queries.sql", f"FROM {tables} WHERE c.id = o.customer AND o.code = 7")
+    rows, _ = advise(hayfork, "shop/customers.parquet", "--queries=queries.sql")
+    assert advised(rows) == [("id", "hash")]
+
+
+def test_a_join_counts_whichever_side_is_read_first(hayfork, shop):
+    hayfork.sql("COPY (SELECT i AS a, i AS b FROM range(900000) r(i)) TO 'shop/large.parquet'")
+    hayfork.write(
+        "queries.sql",
+        """FROM large JOIN orders ON store = a AND shelf = b WHERE a + b = 7;
+           FROM orders JOIN clients USING (id)""",
+    )
+    rows, notes = advise(hayfork, shop, "--queries=queries.sql")
+    assert advised(rows) == [("store, shelf", "hash")]
+    assert 'both "clients" and "orders" would be the advised table' in notes[0]
+
+
 def test_a_subquery_of_keys_counts_as_a_lookup(hayfork, logs):
     hayfork.write("ids.csv", "id\nabc\n")
     hayfork.write("queries.sql", "FROM logs WHERE trace IN (SELECT id FROM 'ids.csv')")
@@ -108,6 +175,15 @@ def test_a_subquery_of_keys_counts_as_a_lookup(hayfork, logs):
 def test_a_query_may_also_read_the_catalog(hayfork, logs):
     hayfork.write("queries.sql", "FROM logs, information_schema.columns WHERE trace = 'abc'")
     assert advised(advise(hayfork, logs, "--queries=queries.sql")[0]) == [("trace", "hash")]
+
+
+def test_a_query_of_a_column_that_cannot_be_read_is_passed_over(hayfork):
+    for name, note in [("a", "text"), ("b", [1])]:
+        hayfork.write(f"t/{name}.parquet", parquet({"id": range(20_000), "note": [note] * 20_000}))
+    hayfork.write("queries.sql", "FROM t WHERE note = 'x'; SELECT id FROM t WHERE id = 5")
+    rows, notes = advise(hayfork, "t", "--queries=queries.sql")
+    assert advised(rows) == [("id", "hash")]
+    assert "passed over" in notes[0]
 
 
 def test_odd_columns_survive_the_command(hayfork):

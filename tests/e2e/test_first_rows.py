@@ -83,7 +83,7 @@ def test_max_scan_bytes_refuses_a_scan_and_names_the_index_that_would_help(hayfo
     for query, index in [
         (by_trace("'logs/'", 77) + " AND day = 1", "hash ON (trace)"),
         ("FROM 'logs/' WHERE message LIKE '%0123456789abc%'", "bloom_ngram_filter ON (message)"),
-        (newest, "min_max ON (id)"),
+        (newest, "sorted ON (id)"),
     ]:
         error = hayfork.error(limit + query)
         assert "would read more than max_scan_bytes, 100000 bytes" in error

@@ -67,7 +67,7 @@ class Pruner {
   IndexUse Use(size_t i) const {
     IndexUse use = uses_[i];
     use.name = indexes_[i].definition->name;
-    if (use.reason.empty()) use.reason = "the filter lets any value of its column through";
+    if (use.reason.empty()) use.reason = "an OR or a NOT lets any value of its column through";
     return use;
   }
 

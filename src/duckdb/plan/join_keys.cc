@@ -12,6 +12,8 @@ namespace {
 
 constexpr const char* kJoinMarker = "hayfork join";
 constexpr duckdb::idx_t kMostKeyBytes = 256 << 20;
+/// DuckDB's estimates are cut to this, so that sums and multiples of them cannot overflow.
+constexpr duckdb::idx_t kMostExpectedRows = duckdb::idx_t{1} << 48;
 
 struct JoinMarkerData final : duckdb::FunctionData {
   explicit JoinMarkerData(std::shared_ptr<JoinKeys> of) : keys(std::move(of)) {}
@@ -32,6 +34,11 @@ ExpressionPtr JoinKeys::Mark(ExpressionPtr condition, Step& first_side) {
   duckdb::unordered_set<duckdb::TableIndex> tables;
   duckdb::LogicalJoin::GetTableReferences(first_side, tables);
   MakeSlots(condition, tables);
+  const Step* estimated = &first_side;
+  while (!estimated->has_estimated_cardinality && !estimated->children.empty()) {
+    estimated = estimated->children[0].get();
+  }
+  expected_rows_ = std::min<duckdb::idx_t>(estimated->estimated_cardinality, kMostExpectedRows);
   return Marker(kJoinMarker, duckdb::LogicalType::BOOLEAN, std::move(condition),
                 duckdb::make_uniq<JoinMarkerData>(shared_from_this()));
 }

@@ -25,6 +25,8 @@ class JoinKeys final : public TapListener, public std::enable_shared_from_this<J
   /// Returns the keys for which a marker stands, or null if `expression` is anything else.
   static std::shared_ptr<JoinKeys> Behind(const duckdb::Expression& expression);
 
+  /// How many rows DuckDB expects the first side to have.
+  int64_t expected_rows() const { return expected_rows_; }
   /// Says that a scan can use the keys, unless they come from more rows than this.
   void WantUpTo(int64_t rows) { most_rows_ = std::max(most_rows_, rows); }
   /// Puts the tap on the first side, if some scan wants the keys.
@@ -47,6 +49,7 @@ class JoinKeys final : public TapListener, public std::enable_shared_from_this<J
                  const duckdb::unordered_set<duckdb::TableIndex>& first_side);
 
   Expressions slots_;
+  int64_t expected_rows_ = 0;
   int64_t most_rows_ = 0;
   /// The pipelines that run through the tap. DuckDB keeps them until the query ends.
   std::vector<duckdb::Pipeline*> pipelines_;

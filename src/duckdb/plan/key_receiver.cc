@@ -5,6 +5,7 @@
 #include "duckdb/plan/condition_reader.h"
 #include "duckdb/plan/join_keys.h"
 #include "duckdb/plan/lowering.h"
+#include "duckdb/plan/scan_notes.h"
 
 namespace hayfork::planning {
 namespace {
@@ -24,8 +25,15 @@ class KeyReceiver final : public TapListener {
                                     kMostKeys)) {}
 
   /// Takes `condition` if it holds a join whose keys the scan can use.
-  bool TryTake(ExpressionPtr& condition) {
-    if (!AskForKeys(*condition)) return false;
+  bool TryTake(duckdb::ClientContext& context, ExpressionPtr& condition) {
+    const bool asked = AskForKeys(*condition);
+    if (scan_.notes) {
+      JoinNote note = NoteJoin(context, scan_.source, *condition);
+      note.gives_keys = asked;
+      note.has_too_many_keys = note.expected_rows > most_keys_;
+      if (!note.fields.empty()) scan_.notes->joins.push_back(std::move(note));
+    }
+    if (!asked) return false;
     conditions_.push_back(std::move(condition));
     return true;
   }
@@ -92,7 +100,7 @@ void GiveConditions(duckdb::ClientContext& context, Plan& plan, BoundScan& scan,
   Expressions known;
   for (ExpressionPtr& condition : conditions) {
     NumberAsInTable(plan->Cast<duckdb::LogicalGet>(), condition);
-    if (receiver->TryTake(condition) || JoinKeys::Behind(*condition)) continue;
+    if (receiver->TryTake(context, condition) || JoinKeys::Behind(*condition)) continue;
     if (!FieldsIn(*condition, scan.source.definition()).empty()) {
       known.push_back(std::move(condition));
     }

@@ -9,6 +9,7 @@
 #include "duckdb/plan/estimates.h"
 #include "duckdb/plan/row_limits.h"
 #include "duckdb/plan/scan_conditions.h"
+#include "duckdb/plan/scan_notes.h"
 #include "duckdb/scan_function.h"
 
 namespace hayfork {
@@ -37,6 +38,7 @@ void RegisterPlanPass(duck::Connection& connection) {
     PrepareJoins(input.context, *plan);
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
+    StartNotes(input.context, *plan);
     PassLimitsToScans(input.context, *plan);
     PassConditionsToScans(input.context, plan);
   };

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <utility>
 
 #include <arrow/api.h>
 #include <arrow/compute/cast.h>
 
-#include "core/base/names.h"
+#include "core/base/hash.h"
 
 namespace hayfork {
 namespace {
@@ -94,54 +95,26 @@ std::string_view LongestWord(std::string_view text) {
 
 class ColumnAdvisor {
  public:
-  ColumnAdvisor(const ColumnSample& sample, std::string name, const KeyType& type,
+  ColumnAdvisor(const ColumnSample& sample, FieldRef field, const KeyType& type,
                 const ReadContext& context)
-      : sample_(sample), name_(std::move(name)), type_(type), context_(context) {
+      : sample_(sample), field_(std::move(field)), type_(type), context_(context) {
     for (int origin = 0; origin < std::ssize(sample.fragments()); ++origin) PickValues(origin);
   }
 
   /// Advises for the queries that are usual on such values.
-  arrow::Result<std::vector<Advice>> ForAnyQuery() const {
-    if (values_.empty())
-      return std::vector{Advice{.column = name_, .reason = "it holds only NULL"}};
-    ARROW_ASSIGN_OR_RAISE(Advice advice, HoldsSentences() ? ForSubstrings({}) : ForKeys());
-    const bool measures = type_.family == KeyType::kFloat || type_.scale > 0;
-    if (advice.kind != nullptr && !advice.kind->Serves(Condition::kRange) && measures) {
-      advice = {.column = name_,
-                .reason = "such values are asked for by range, and these are in no order"};
+  arrow::Result<Advice> ForAnyQuery() const {
+    if (values_.empty()) return Advice{.fields = {field_}, .reason = "it holds only NULL"};
+    if (HoldsSentences()) return ForSubstrings();
+    if (type_.family != KeyType::kUnordered) {
+      ARROW_ASSIGN_OR_RAISE(Advice ordered, ForBounds());
+      if (ordered.kind != nullptr) return ordered;
     }
-    return std::vector{std::move(advice)};
-  }
-
-  arrow::Result<std::vector<Advice>> For(std::span<const Condition> conditions) const {
-    std::vector<TrialLookup> substrings;
-    std::vector<TrialLookup> others;
-    bool keys = false;
-    bool ranges = false;
-    for (const Condition& condition : conditions) {
-      keys |= condition.test == Condition::kIn;
-      ranges |= condition.test == Condition::kRange;
-      if (condition.test == Condition::kIn || condition.test == Condition::kRange) continue;
-      auto& lookups = condition.test == Condition::kContains ? substrings : others;
-      lookups.push_back({condition});
-      lookups.back().condition.field = {};
+    // Amounts and times are asked for by range, and other values by key.
+    if (type_.family == KeyType::kFloat || type_.scale > 0 || type_.counts_time()) {
+      return ForRows(**std::ranges::find_if(AllIndexKinds(), &IndexKind::orders_rows),
+                     "its values lie in no order; serves narrow ranges and ORDER BY with LIMIT");
     }
-    std::vector<Advice> advice;
-    if (keys && !values_.empty()) {
-      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(), ForKeys());
-    }
-    const bool ordered =
-        !advice.empty() && advice[0].kind != nullptr && advice[0].kind->Serves(Condition::kRange);
-    if (!ordered && (ranges || !others.empty()) && type_.family != KeyType::kUnordered) {
-      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(),
-                            ForRanges(ranges ? values_ : others, kMostTouched));
-    }
-    if (!substrings.empty()) {
-      ARROW_ASSIGN_OR_RAISE(advice.emplace_back(), ForSubstrings(std::move(substrings)));
-    }
-    if (advice.empty())
-      advice.push_back({.column = name_, .reason = "no index serves those tests"});
-    return advice;
+    return ForRows(*KindServing(Condition::kIn), "few rows share a value; serves = and IN");
   }
 
  private:
@@ -170,128 +143,107 @@ class ColumnAdvisor {
 
   Advice Judge(const IndexKind& kind, const TrialOutcome& outcome, bool helps, std::string_view use,
                std::string_view what) const {
-    if (helps) return {name_, &kind, outcome, false, std::string(use)};
-    return {name_, nullptr, outcome, false,
+    if (helps) return {{field_}, &kind, outcome, false, std::string(use)};
+    return {{field_},
+            nullptr,
+            outcome,
+            false,
             fmt::format("an index would not help: {} in {:.0f}% of the fragments", what,
                         100 * outcome.others_touched)};
   }
 
-  arrow::Result<Advice> ForRanges(std::span<const TrialLookup> lookups, double most_touched) const {
+  arrow::Result<Advice> ForBounds() const {
     const IndexKind& kind = *KindServing(Condition::kRange);
-    ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
-    return Judge(kind, outcome, outcome.others_touched <= most_touched,
+    ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, values_, context_));
+    return Judge(kind, outcome, outcome.others_touched <= kMostTouchedInOrder,
                  "its values lie in order; serves ranges and =", "even a narrow range may lie");
   }
 
-  arrow::Result<Advice> ForKeys() const {
-    if (type_.family != KeyType::kUnordered) {
-      ARROW_ASSIGN_OR_RAISE(Advice ordered, ForRanges(values_, kMostTouchedInOrder));
-      if (ordered.kind != nullptr) return ordered;
-    }
-    const IndexKind& kind = *KindServing(Condition::kIn);
+  /// Tries a kind that answers in rows.
+  arrow::Result<Advice> ForRows(const IndexKind& kind, std::string_view use) const {
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, values_, context_));
     const bool helps =
         outcome.others_touched <= kMostTouched ||
         (outcome.rows_read <= kFewRowsRead && outcome.others_touched <= kMostTouchedForFewRows);
-    return Judge(kind, outcome, helps, "few rows share a value; serves = and IN",
-                 "a typical value is");
+    return Judge(kind, outcome, helps, use, "a typical value is");
   }
 
-  /// Tries `lookups` or, if there are none, a search for the longest word of each sampled value.
-  arrow::Result<Advice> ForSubstrings(std::vector<TrialLookup> lookups) const {
-    const bool given = !lookups.empty();
-    for (size_t i = 0; !given && i < values_.size(); ++i) {
-      const std::string word(LongestWord(values_[i].condition.keys[0]));
+  /// Tries a search for the longest word of each sampled value.
+  arrow::Result<Advice> ForSubstrings() const {
+    std::vector<TrialLookup> lookups;
+    for (const TrialLookup& value : values_) {
+      const std::string word(LongestWord(value.condition.keys[0]));
       if (word.empty()) continue;
-      lookups.push_back({Predicate::Contains({}, word, false).condition, values_[i].origin});
+      lookups.push_back({Predicate::Contains({}, word, false).condition, value.origin});
     }
     const IndexKind& kind = *KindServing(Condition::kContains);
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, lookups, context_));
     return Judge(kind, outcome, outcome.others_touched <= 2 * kMostTouched,
-                 "serves LIKE and regular expressions with a rare word",
-                 given ? "what the queries search for is" : "a typical word is");
+                 "serves LIKE and regular expressions with a rare word", "a typical word is");
   }
 
   const ColumnSample& sample_;
-  const std::string name_;
+  const FieldRef field_;
   const KeyType type_;
   const ReadContext& context_;
   /// Lookups of keys that the sample holds.
   std::vector<TrialLookup> values_;
 };
 
-/// `column` is a sample of the field's column, and `asked` has the conditions on that, or is null.
-arrow::Status AdviseOnField(const TableDefinition& table, const FieldRef& field,
-                            const ColumnSample& column, const std::vector<Condition>* asked,
-                            const ReadContext& context, std::vector<Advice>* all) {
-  ARROW_ASSIGN_OR_RAISE(const ColumnSample sample, column.Inside(field.path));
-  const ColumnAdvisor advisor(sample, FieldLabel(*table.schema, field),
-                              *KeyTypeOf(*FieldType(*table.schema, field)), context);
-  std::vector<Condition> conditions = asked != nullptr ? *asked : std::vector<Condition>();
-  std::erase_if(conditions, [&](const Condition& each) { return each.field.path != field.path; });
-  ARROW_ASSIGN_OR_RAISE(std::vector<Advice> own, conditions.empty() || sample.fragments().empty()
-                                                     ? advisor.ForAnyQuery()
-                                                     : advisor.For(conditions));
-  for (Advice& advice : own) {
-    advice.is_nested = field.is_nested();
-    advice.exists = std::ranges::any_of(table.indexes, [&](const auto& index) {
-      return index->kind == advice.kind && index->fields == std::vector{field};
-    });
-    all->push_back(std::move(advice));
-  }
-  return arrow::Status::OK();
-}
-
 arrow::Result<std::vector<Advice>> AdviseOn(const FolderTable& table, int column,
-                                            const std::optional<QueryConditions>& queries,
                                             const ReadContext& context) {
-  const arrow::Field& field = *table.definition()->schema->field(column);
-  const auto none = [&](const char* reason) {
-    return std::vector{Advice{.column = field.name(), .reason = reason}};
+  const TableDefinition& definition = *table.definition();
+  const FieldRef whole{column};
+  const auto none = [&](std::string_view reason) {
+    return std::vector{Advice{.fields = {whole}, .reason = std::string(reason)}};
   };
-  if (table.columns().path_values(column))
-    return none("it is a partition, which prunes without an index");
-  if (!table.columns().IndexFault(column).ok())
-    return none("the files disagree about its type or name");
-  if (!KeyTypeOf(*field.type()) && field.type()->num_fields() == 0)
-    return none("no index takes its type");
-  if (CountFragments(table.row_limit(), kDefaultFragmentRows) < kLeastFragments) {
-    return none("an index would not help: the table is small enough to scan");
+  if (const std::string_view obstacle = ObstacleToIndex(table, column); !obstacle.empty()) {
+    return none(obstacle);
   }
-  const std::string key = AsciiLower(field.name());
-  if (queries && !queries->contains(key))
-    return none("no query tests it in a way that an index serves");
-
-  ARROW_ASSIGN_OR_RAISE(const ColumnSample sample, ColumnSample::Take(table, column, context));
+  TableSample rows(table.shared_from_this(), kRowsSampledToAdvise, &context);
+  ARROW_ASSIGN_OR_RAISE(const ColumnSample sample, ColumnSample::OfFields(rows, {&whole, 1}));
   std::vector<FieldPath> paths;
-  if (queries) {
-    for (const Condition& condition : queries->at(key)) {
-      if (std::ranges::count(paths, condition.field.path) == 0)
-        paths.push_back(condition.field.path);
-    }
-  } else {
-    ARROW_RETURN_NOT_OK(AddInnerFields(sample, *field.type(), {}, &paths));
-  }
+  ARROW_RETURN_NOT_OK(
+      AddInnerFields(sample, *definition.schema->field(column)->type(), {}, &paths));
   if (paths.empty()) return none("no index takes its type");
   std::vector<Advice> all;
   for (FieldPath& path : paths) {
-    ARROW_RETURN_NOT_OK(AdviseOnField(*table.definition(), {column, std::move(path)}, sample,
-                                      queries ? &queries->at(key) : nullptr, context, &all));
+    const FieldRef field{column, std::move(path)};
+    ARROW_ASSIGN_OR_RAISE(const ColumnSample inside, sample.Inside(field.path));
+    const ColumnAdvisor advisor(inside, field, *KeyTypeOf(*FieldType(*definition.schema, field)),
+                                context);
+    ARROW_ASSIGN_OR_RAISE(Advice advice, advisor.ForAnyQuery());
+    advice.exists = std::ranges::any_of(definition.indexes, [&](const auto& index) {
+      return index->kind == advice.kind && index->fields == advice.fields;
+    });
+    all.push_back(std::move(advice));
   }
   return all;
 }
 
 }  // namespace
 
-arrow::Result<std::vector<Advice>> Advise(const FolderTable& table,
-                                          const std::optional<QueryConditions>& queries,
-                                          const ReadContext& context,
+bool IsSmallEnoughToScan(const FolderTable& table) {
+  return CountFragments(table.row_limit(), kDefaultFragmentRows) < kLeastFragments;
+}
+
+std::string_view ObstacleToIndex(const FolderTable& table, int column) {
+  const arrow::DataType& type = *table.definition()->schema->field(column)->type();
+  if (table.columns().path_values(column))
+    return "it is a partition, which prunes without an index";
+  if (!table.columns().IndexFault(column).ok()) return "the files disagree about its type or name";
+  if (!KeyTypeOf(type) && type.num_fields() == 0) return "no index takes its type";
+  return IsSmallEnoughToScan(table) ? "an index would not help: the table is small enough to scan"
+                                    : "";
+}
+
+arrow::Result<std::vector<Advice>> Advise(const FolderTable& table, const ReadContext& context,
                                           const std::function<void(const Progress&)>& on_progress) {
   std::vector<Advice> all;
   const int width = table.definition()->schema->num_fields();
   for (int column = 0; column < width; ++column) {
     if (on_progress) on_progress({"sampling", column, width});
-    ARROW_ASSIGN_OR_RAISE(std::vector<Advice> own, AdviseOn(table, column, queries, context));
+    ARROW_ASSIGN_OR_RAISE(std::vector<Advice> own, AdviseOn(table, column, context));
     all.insert(all.end(), own.begin(), own.end());
   }
   return all;

@@ -2,7 +2,7 @@
 
 #pragma once
 
-#include <map>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,26 +16,24 @@
 namespace hayfork {
 
 struct Advice {
-  /// The field's name, as FieldLabel writes it.
-  std::string column;
+  /// The fields of the index, or else the one field that needs none.
+  std::vector<FieldRef> fields;
   /// Null when no index is advised.
   const IndexKind* kind = nullptr;
   /// The trial of that kind or, if none is advised, of the best kind that was tried.
   std::optional<TrialOutcome> outcome;
   bool exists = false;
   std::string reason;
-  bool is_nested = false;
 };
 
-/// Maps each column's name, in lower case, to the conditions that some queries put on it and its
-/// fields.
-using QueryConditions = std::map<std::string, std::vector<Condition>>;
+bool IsSmallEnoughToScan(const FolderTable& table);
+
+/// Returns why no query could gain by an index on a column, or "" if one could.
+std::string_view ObstacleToIndex(const FolderTable& table, int column);
 
 /// Returns at least one piece of advice for each column, or for the fields inside it, in column
-/// order. With `queries`, it considers only their conditions. `on_progress` may be empty.
-arrow::Result<std::vector<Advice>> Advise(const FolderTable& table,
-                                          const std::optional<QueryConditions>& queries,
-                                          const ReadContext& context,
+/// order. It assumes the queries that are usual on such values. `on_progress` may be empty.
+arrow::Result<std::vector<Advice>> Advise(const FolderTable& table, const ReadContext& context,
                                           const std::function<void(const Progress&)>& on_progress);
 
 }  // namespace hayfork

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include <arrow/api.h>
-#include <arrow/util/byte_size.h>
 
 #include "core/index/pack/index_folder.h"
 #include "core/index/pack/maintenance.h"
@@ -12,14 +11,9 @@
 #include "core/storage/digest.h"
 #include "core/storage/index_place.h"
 #include "core/storage/temporary_folder.h"
-#include "core/table/conform.h"
 
 namespace hayfork {
 namespace {
-
-constexpr int64_t kMostSampledFragments = 24;
-/// Long values make for fewer fragments.
-constexpr int64_t kMostSampledBytes = 256 << 20;
 
 /// The sample as one file, with a row group for each fragment.
 class SampleSource final : public PackSource {
@@ -56,49 +50,39 @@ class SampleSource final : public PackSource {
   IndexDefinition definition_;
 };
 
-arrow::Result<std::shared_ptr<arrow::RecordBatch>> ReadRange(const FileList& table, int column,
-                                                             RowRange range,
-                                                             const ReadContext& context) {
-  const RowMatcher everything(Predicate::True());
-  const ScanRequest request{{column}, everything, &context};
-  const auto schema = arrow::schema({table.definition()->schema->field(column)});
-  arrow::RecordBatchVector batches;
-  for (const RowSet& part : table.Split(RowSet(range))) {
-    const std::unique_ptr<PartReader> reader = table.Scan(part, request);
-    while (true) {
-      ARROW_ASSIGN_OR_RAISE(const std::optional<ScannedRows> scanned, reader->Next());
-      if (!scanned) break;
-      for (const auto& batch : scanned->batches) {
-        ARROW_ASSIGN_OR_RAISE(batches.emplace_back(), Conform(*batch, schema));
-      }
-    }
-  }
-  return arrow::ConcatenateRecordBatches(batches);
-}
-
 }  // namespace
 
-arrow::Result<ColumnSample> ColumnSample::Take(const FileList& table, int column,
-                                               const ReadContext& context) {
+arrow::Result<ColumnSample> ColumnSample::OfFields(TableSample& table,
+                                                   std::span<const FieldRef> fields) {
+  std::vector<ColumnSample> columns;
+  arrow::FieldVector names;
+  size_t count = SIZE_MAX;
+  for (const FieldRef& field : fields) {
+    ColumnSample whole;
+    whole.schema_ = arrow::schema({table.table().definition()->schema->field(field.column)});
+    whole.table_rows_ = table.table().live_rows();
+    ARROW_ASSIGN_OR_RAISE(whole.fragments_, table.Column(field.column));
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), whole.Inside(field.path));
+    names.push_back(columns.back().schema_->field(0)->WithName(std::to_string(names.size())));
+    count = std::min(count, columns.back().fragments_.size());
+  }
   ColumnSample sample;
-  sample.field_ = table.definition()->schema->field(column);
-  sample.table_rows_ = table.row_limit();
-  const int64_t fragments = CountFragments(table.row_limit(), kDefaultFragmentRows);
-  const int64_t count = std::min(fragments, kMostSampledFragments);
-  int64_t bytes = 0;
-  for (int64_t i = 0; i < count && (i < 2 || bytes < kMostSampledBytes); ++i) {
-    const RowRange rows =
-        FragmentRows(table.row_limit(), kDefaultFragmentRows, i * fragments / count);
-    ARROW_ASSIGN_OR_RAISE(auto batch, ReadRange(table, column, rows, context));
-    bytes += arrow::util::TotalBufferSize(*batch);
-    sample.fragments_.push_back(std::make_shared<const Fragment>(std::move(batch)));
+  sample.schema_ = arrow::schema(std::move(names));
+  sample.table_rows_ = columns.front().table_rows_;
+  for (size_t i = 0; i < count; ++i) {
+    arrow::ArrayVector values;
+    values.reserve(columns.size());
+    for (const ColumnSample& each : columns)
+      values.push_back(each.fragments_[i]->batch()->column(0));
+    sample.fragments_.push_back(std::make_shared<const Fragment>(
+        arrow::RecordBatch::Make(sample.schema_, values.front()->length(), values)));
   }
   return sample;
 }
 
 arrow::Result<ColumnSample> ColumnSample::Inside(const FieldPath& path) const {
   ColumnSample sample;
-  sample.field_ = field_->WithType(FieldType(arrow::Schema({field_}), {0, path}));
+  sample.schema_ = arrow::schema({schema_->field(0)->WithType(FieldType(*schema_, {0, path}))});
   int64_t rows = 0;
   int64_t values = 0;
   for (const auto& fragment : fragments_) {
@@ -106,26 +90,29 @@ arrow::Result<ColumnSample> ColumnSample::Inside(const FieldPath& path) const {
     rows += fragment->num_rows();
     values += inner.data->length;
     if (inner.data->length == 0) continue;
-    sample.fragments_.push_back(std::make_shared<const Fragment>(arrow::RecordBatch::Make(
-        arrow::schema({sample.field_}), inner.data->length, {inner.data})));
+    sample.fragments_.push_back(std::make_shared<const Fragment>(
+        arrow::RecordBatch::Make(sample.schema_, inner.data->length, {inner.data})));
   }
-  sample.table_rows_ = static_cast<int64_t>(Int128{table_rows_} * values / rows);
+  sample.table_rows_ =
+      static_cast<int64_t>(Int128{table_rows_} * values / std::max<int64_t>(rows, 1));
   return sample;
 }
 
 arrow::Result<TrialOutcome> ColumnSample::Try(const IndexKind& kind,
                                               std::span<const TrialLookup> lookups,
                                               const ReadContext& context) const {
-  ARROW_ASSIGN_OR_RAISE(
-      const IndexDefinition definition,
-      DefineIndex("trial", kind, arrow::Schema({field_}), {FieldRef{}}, false, {}));
+  std::vector<FieldRef> fields(schema_->num_fields());
+  for (int i = 0; i < schema_->num_fields(); ++i) fields[i].column = i;
+  ARROW_ASSIGN_OR_RAISE(const IndexDefinition definition,
+                        DefineIndex("trial", kind, *schema_, fields, false, {}));
   ARROW_ASSIGN_OR_RAISE(const auto scratch, MakeTemporaryFolder("advise"));
   const IndexLocation location{{std::shared_ptr<void>(), &LocalFileSystem()}, *scratch};
   const FileInfo file{
       .path = "/sample", .type = FileInfo::kFile, .size = 1, .identity = MakeIdentity({})};
   SampleSource source(fragments_, definition);
   ARROW_RETURN_NOT_OK(AddIndexes(
-      location, {{.name = "trial", .kind = std::string(kind.name), .columns = {field_->name()}}},
+      location,
+      {{.name = "trial", .kind = std::string(kind.name), .columns = schema_->field_names()}},
       context));
   ARROW_RETURN_NOT_OK(UpdateIndexes(location, {file.path, {&file, 1}, source}, context));
 
@@ -166,7 +153,6 @@ TrialOutcome ColumnSample::Extrapolate(std::span<const RowRange> places,
   int64_t others = 0;
   int64_t others_touched = 0;
   for (size_t i = 0; i < lookups.size(); ++i) {
-    if (lookups[i].origin < 0) own_rows += places.front().size();
     for (int fragment = 0; fragment < std::ssize(places); ++fragment) {
       const int64_t kept = found[i].Intersect(RowSet(places[fragment])).CountRows();
       if (fragment == lookups[i].origin) {

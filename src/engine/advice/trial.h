@@ -10,17 +10,18 @@
 #include <arrow/result.h>
 
 #include "core/index/kind.h"
-#include "core/scan/file_list.h"
 #include "core/storage/read_context.h"
+#include "sql/table_sample.h"
 
 namespace hayfork {
+
+inline constexpr int64_t kRowsSampledToAdvise = 240'000;
 
 /// A condition on the sampled column, which is column 0.
 struct TrialLookup {
   Condition condition;
-  /// The sampled fragment that the condition's value was taken from, or -1 if it comes from a
-  /// query.
-  int origin = -1;
+  /// The sampled fragment that the condition's value was taken from.
+  int origin = 0;
 };
 
 /// The result of a trial, extrapolated to the whole table.
@@ -33,17 +34,18 @@ struct TrialOutcome {
   double others_touched = 1;
 };
 
-/// Some whole fragments of one column, spread evenly over a table.
+/// The sampled values of one column, or of the fields of one index.
 class ColumnSample {
  public:
-  static arrow::Result<ColumnSample> Take(const FileList& table, int column,
-                                          const ReadContext& context);
+  /// Returns a sample with a column for each of `fields`.
+  static arrow::Result<ColumnSample> OfFields(TableSample& table, std::span<const FieldRef> fields);
 
-  /// Returns a sample of a field inside the column. Each element of a list counts as a row.
+  /// Returns a sample of a field inside the only column. Each element of a list counts as a row.
   arrow::Result<ColumnSample> Inside(const FieldPath& path) const;
 
   std::span<const std::shared_ptr<const Fragment>> fragments() const { return fragments_; }
 
+  /// Builds an index on all the columns. Without `lookups`, only the size means anything.
   arrow::Result<TrialOutcome> Try(const IndexKind& kind, std::span<const TrialLookup> lookups,
                                   const ReadContext& context) const;
 
@@ -51,7 +53,7 @@ class ColumnSample {
   TrialOutcome Extrapolate(std::span<const RowRange> places, std::span<const TrialLookup> lookups,
                            std::span<const RowSet> found) const;
 
-  std::shared_ptr<arrow::Field> field_;
+  std::shared_ptr<arrow::Schema> schema_;
   std::vector<std::shared_ptr<const Fragment>> fragments_;
   int64_t table_rows_ = 0;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -6,6 +7,7 @@
 #include <arrow/util/string.h>
 
 #include "sql/catalog_tables.h"
+#include "sql/run/scan_reasons.h"
 #include "sql/run/statements.h"
 
 namespace hayfork {
@@ -13,11 +15,10 @@ namespace {
 
 using Lines = std::vector<std::string>;
 
-void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses,
-                  std::string_view ordered_by, const Lines& joins, bool analyze, Lines* lines) {
+void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses, std::string_view order,
+                  const Lines& notes, bool analyze, Lines* lines) {
   lines->push_back(
       fmt::format("scan of {}: {} rows in {} fragments", scan.table, scan.rows, scan.fragments));
-  lines->insert(lines->end(), joins.begin(), joins.end());
   for (const IndexUse& use : uses) {
     if (!use.rows_kept) {
       lines->push_back(fmt::format("  index {} not used: {}", use.name, use.reason));
@@ -31,32 +32,12 @@ void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses,
     lines->push_back(
         fmt::format("  index {}: kept {} rows, removed {}", use.name, kept, scan.rows - kept));
   }
-  if (uses.empty() && joins.empty()) lines->emplace_back("  no index is on a filtered column");
-  if (!ordered_by.empty()) {
-    lines->push_back(
-        fmt::format("  index {}: orders the fragments, to stop at the LIMIT", ordered_by));
-  }
+  if (!order.empty()) lines->push_back(fmt::format("  {}", order));
+  for (const std::string& note : notes) lines->push_back("  " + note);
   if (!analyze) return;
   lines->push_back(fmt::format("  read {} rows in {} fragments; {} bytes in {} requests",
                                scan.rows_read, scan.fragments_read, scan.bytes_read,
                                scan.requests));
-}
-
-Lines DescribeJoins(const BoundScan& bound) {
-  Lines lines;
-  for (const FeedingJoin& join : bound.joins) {
-    std::vector<std::string> fields;
-    fields.reserve(join.fields.size());
-    for (const FieldRef& field : join.fields) {
-      fields.push_back(FieldLabel(*bound.source.definition().schema, field));
-    }
-    const std::string outcome = join.rows ? fmt::format("gave the keys of {} rows", *join.rows)
-                                : bound.filters_with_keys
-                                    ? "had so many rows that a scan is quicker"
-                                    : "gives its keys when the query runs";
-    lines.push_back(fmt::format("  join on ({}): {}", fmt::join(fields, ", "), outcome));
-  }
-  return lines;
 }
 
 arrow::Result<std::unique_ptr<Cursor>> Finish(Lines lines, Stats stats, bool analyze) {
@@ -92,9 +73,17 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
     }
   }
   Lines lines = {"lane: sql"};
-  for (const auto& [bound, scan] : execution->scans().started()) {
-    DescribeScan(scan->stats(), scan->index_uses(), scan->ordered_by(), DescribeJoins(*bound),
-                 explain.analyze, &lines);
+  // The time that it takes to find the reasons is not the query's.
+  Stats stats = execution->stats();
+  std::set<const BoundScan*> explained;
+  for (const StartedScan& started : execution->scans().started()) {
+    // A recursive query starts a scan in each round, and for the same reasons.
+    ScanReasons reasons{.uses = started.scan->index_uses()};
+    if (explained.insert(started.bound.get()).second) {
+      ARROW_ASSIGN_OR_RAISE(reasons, FindScanReasons(*execution, started, explain.analyze));
+    }
+    DescribeScan(started.scan->stats(), reasons.uses, reasons.order, reasons.notes, explain.analyze,
+                 &lines);
   }
   lines.emplace_back("plan:");
   for (const auto& plan : plans) {
@@ -104,7 +93,7 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
       }
     }
   }
-  return Finish(std::move(lines), execution->stats(), explain.analyze);
+  return Finish(std::move(lines), std::move(stats), explain.analyze);
 }
 
 }  // namespace hayfork
