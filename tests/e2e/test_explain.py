@@ -204,3 +204,22 @@ def test_the_advice_names_the_paths(hayfork, source):
     (advice,) = [line for (line,) in hayfork.rows(f"EXPLAIN {query}") if WOULD_HELP in line]
     hayfork.sql(advice.strip().removeprefix(WOULD_HELP))
     assert hayfork.ask(query).rows_read == 0
+
+
+def test_the_advice_for_a_function_of_a_column(hayfork):
+    rows = """
+        SELECT 'U' || i * 7919 % 30000 AS email, '10.' || i * 7 % 250 || '.0.' || i % 199 AS src
+        FROM range(30000) r(i)"""
+    hayfork.sql(f"COPY ({rows}) TO 't.parquet'")
+    queries = {
+        "FROM 't.parquet' WHERE lower(email) = 'u77'": ("hash", "lower(email)", 1),
+        "FROM 't.parquet' WHERE ip_in(src, '10.7.0.0/16')": ("sorted", "ip(src)", 120),
+    }
+    hayfork.write("queries.sql", ";".join(queries))
+    command = hayfork.run("advise", "t.parquet", "--queries=queries.sql").stdout.splitlines()[-1]
+    assert command == "hayfork index add t.parquet --hash 'lower(email)' --sorted 'ip(src)'"
+    for query, (kind, field, matches) in queries.items():
+        statement = f"ALTER TABLE 't.parquet' ADD INDEX LOCAL USING {kind} ON ({field})"
+        assert (f"  {WOULD_HELP}{statement}",) in hayfork.rows(f"EXPLAIN {query}")
+        hayfork.sql(statement)
+        assert hayfork.ask(query).rows_read == matches
