@@ -12,6 +12,7 @@
 #include "duckdb/export_checks.h"
 #include "duckdb/guest_lock.h"
 #include "duckdb/instance.h"
+#include "duckdb/syntax/parse.h"
 
 namespace hayfork {
 namespace {
@@ -132,18 +133,6 @@ class StreamedRows final : public DuckRows {
   bool is_overflowed_ = false;
 };
 
-bool MayRun(duck::Connection& connection, const DuckQuery& query, duck::StatementType type) {
-  if (query.allowed == DuckQuery::kAnything) return true;
-  if (query.allowed == DuckQuery::kNothing) return false;
-  if (query.explained) {
-    const duck::SqlStatement inner = connection.ParseSQL(*query.explained).Next();
-    if (!inner) return false;
-    type = inner.GetStatementType();
-  }
-  return type == duck::StatementType::SELECT ||
-         (type == duck::StatementType::MULTI && query.allowed == DuckQuery::kSelectOrPivot);
-}
-
 }  // namespace
 
 arrow::Result<std::shared_ptr<DuckInstance>> DuckDatabase::Instance(bool guest) {
@@ -179,19 +168,29 @@ arrow::Result<std::shared_ptr<const ClosedNames>> DuckDatabase::NamesClosedToGue
   return closed_names_;
 }
 
+arrow::Result<ParsedQuery> DuckDatabase::Parse(const std::string& sql, bool guest, bool generated) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(guest));
+  auto parsed = Guarded([&] { return ParseOneQuery(instance->Borrow()->connection, sql); });
+  if (!parsed.ok() && generated) return WithoutExcerpt(parsed.status());
+  return parsed;
+}
+
+arrow::Result<std::optional<size_t>> DuckDatabase::FindSyntaxError(const std::string& sql,
+                                                                   bool guest) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(guest));
+  return Guarded([&]() -> arrow::Result<std::optional<size_t>> {
+    return OffsetOfSyntaxError(instance->Borrow()->connection, sql);
+  });
+}
+
 arrow::Result<std::unique_ptr<DuckRows>> DuckDatabase::Execute(
-    const std::shared_ptr<QueryHost>& host, const DuckQuery& query) {
+    const std::shared_ptr<QueryHost>& host, const ParsedQuery& query, DuckOptions options,
+    bool can_restart) {
   ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(host->is_guest()));
-  const DuckOptions options = query.options;
+  const duck::SqlStatement& statement = StatementOf(query);
   std::unique_ptr<StreamedRows> rows;
   const auto start = [&](duck::idx_t batch_rows) -> arrow::Status {
     const DuckInstance::Lease lease = instance->Connect(host);
-    duck::StatementIterator statements = lease->connection.ParseSQL(query.sql);
-    const duck::SqlStatement statement = statements.Next();
-    if (!statement || statements.Next() ||
-        !MayRun(lease->connection, query, statement.GetStatementType())) {
-      return Invalid("that statement is not supported");
-    }
     if (options.same_types && statement.GetStatementType() == duck::StatementType::SELECT) {
       ARROW_RETURN_NOT_OK(CheckHasNoCollation(lease->connection.Bind(statement).output));
     }
@@ -208,37 +207,20 @@ arrow::Result<std::unique_ptr<DuckRows>> DuckDatabase::Execute(
     if (!started.ok() && host->cancelled()) return Cancelled();
     ARROW_RETURN_NOT_OK(options.generated ? WithoutExcerpt(started) : started);
     opened = rows->Open();
-    if (!rows->is_overflowed() || !query.can_restart()) break;
+    if (!rows->is_overflowed() || !can_restart) break;
   }
   ARROW_RETURN_NOT_OK(opened);
   return rows;
 }
 
 arrow::Status DuckDatabase::CheckBinding(const std::shared_ptr<QueryHost>& host,
-                                         const std::string& sql) {
+                                         const ParsedQuery& query) {
   ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(host->is_guest()));
   return WithoutExcerpt(Guarded([&] {
     const DuckInstance::Lease lease = instance->Connect(host);
-    lease->connection.Bind(lease->connection.ParseSQL(sql).Next());
+    lease->connection.Bind(StatementOf(query));
     return arrow::Status::OK();
   }));
-}
-
-arrow::Result<bool> DuckDatabase::IsSeveralStatements(const std::shared_ptr<QueryHost>& host,
-                                                      const std::string& sql) {
-  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(host->is_guest()));
-  return Guarded([&]() -> arrow::Result<bool> {
-    const DuckInstance::Lease lease = instance->Connect(host);
-    return lease->connection.ParseSQL(sql).Next().GetStatementType() == duck::StatementType::MULTI;
-  });
-}
-
-arrow::Status DuckDatabase::CheckSyntax(const std::string& sql) {
-  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
-  return Guarded([&] {
-    instance->Connect()->connection.ParseSQL(sql).Next();
-    return arrow::Status::OK();
-  });
 }
 
 arrow::Status DuckDatabase::Configure(const std::string& sql) {

@@ -1,9 +1,9 @@
-// Runs queries in DuckDB. This header and query_host.h are all that the layers above need, and they
-// include none of DuckDB's own.
+// Runs queries in DuckDB. The layers above need only this header and those that it includes,
+// which include none of DuckDB's own.
 
 #pragma once
 
-#include <cstdint>
+#include <cstddef>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -15,6 +15,7 @@
 
 #include "duckdb/guest_limits.h"
 #include "duckdb/query_host.h"
+#include "duckdb/syntax/parsed_query.h"
 
 namespace hayfork {
 
@@ -28,21 +29,6 @@ struct DuckOptions {
   bool same_types = false;
   /// Hayfork wrote the text around the user's, so errors do not quote it.
   bool generated = false;
-};
-
-/// One statement for DuckDB, with all rewriting done.
-struct DuckQuery {
-  /// The kinds of statement that may run. DuckDB reads a PIVOT that must find its columns as
-  /// several statements.
-  enum Allowed : uint8_t { kNothing, kSelect, kSelectOrPivot, kAnything };
-
-  std::string sql;
-  DuckOptions options;
-  Allowed allowed = kSelect;
-  /// For an EXPLAIN, the statement within it, to which `allowed` then applies.
-  std::optional<std::string> explained;
-  /// Says whether the query may be started a second time, with smaller batches.
-  std::function<bool()> can_restart;
 };
 
 /// The rows of a running query. For one thread at a time.
@@ -61,16 +47,18 @@ class DuckRows {
 /// for it. Any thread may call it.
 class DuckDatabase {
  public:
-  /// Starts a query, and runs it as far as its first batch.
-  arrow::Result<std::unique_ptr<DuckRows>> Execute(const std::shared_ptr<QueryHost>& host,
-                                                   const DuckQuery& query);
+  /// Parses one statement, in the guests' DuckDB if `guest`. `generated` is as in DuckOptions.
+  arrow::Result<ParsedQuery> Parse(const std::string& sql, bool guest, bool generated);
+  /// Returns the offset of the token at which DuckDB's grammar gives up, if it does.
+  arrow::Result<std::optional<size_t>> FindSyntaxError(const std::string& sql, bool guest);
 
-  arrow::Status CheckSyntax(const std::string& sql);
+  /// Starts a query, and runs it as far as its first batch. With `can_restart`, it may be started a
+  /// second time, with smaller batches.
+  arrow::Result<std::unique_ptr<DuckRows>> Execute(const std::shared_ptr<QueryHost>& host,
+                                                   const ParsedQuery& query, DuckOptions options,
+                                                   bool can_restart);
   /// Binds a query without running it.
-  arrow::Status CheckBinding(const std::shared_ptr<QueryHost>& host, const std::string& sql);
-  /// Returns whether DuckDB reads one statement as several.
-  arrow::Result<bool> IsSeveralStatements(const std::shared_ptr<QueryHost>& host,
-                                          const std::string& sql);
+  arrow::Status CheckBinding(const std::shared_ptr<QueryHost>& host, const ParsedQuery& query);
 
   /// Runs a SET or RESET that Hayfork wrote, of a setting that the whole database shares.
   arrow::Status Configure(const std::string& sql);

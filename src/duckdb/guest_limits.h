@@ -24,7 +24,6 @@ struct GuestLimits {
 /// Names in DuckDB's own catalog that lead beyond the served tables, in lower case.
 struct ClosedNames {
   std::set<std::string> functions;
-  std::set<std::string> table_functions;
   std::set<std::string> views;
 };
 

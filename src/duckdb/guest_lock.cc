@@ -16,12 +16,6 @@ constexpr const char* kClosedFunctions = R"(
     AND function_name NOT IN ('error', 'gen_random_uuid', 'generate_series', 'random', 'range',
                               'repeat', 'unnest', 'uuid', 'uuidv4', 'uuidv7'))";
 
-constexpr const char* kClosedTableFunctions = R"(
-  SELECT DISTINCT lower(function_name) FROM duckdb_functions()
-  WHERE function_type IN ('table', 'table_macro')
-    AND function_name NOT IN ('generate_series', 'json_each', 'json_tree', 'pg_timezone_names',
-                              'range', 'repeat', 'unnest'))";
-
 // The parser turns information_schema towards Hayfork's own.
 constexpr const char* kClosedViews =
     "SELECT lower(view_name) FROM duckdb_views() WHERE schema_name <> 'information_schema'";
@@ -62,8 +56,7 @@ void LockForGuests(duck::Connection& connection, const GuestLimits& limits) {
 }
 
 ClosedNames FindClosedNames(duck::Connection& connection) {
-  return {FirstColumn(connection, kClosedFunctions), FirstColumn(connection, kClosedTableFunctions),
-          FirstColumn(connection, kClosedViews)};
+  return {FirstColumn(connection, kClosedFunctions), FirstColumn(connection, kClosedViews)};
 }
 
 }  // namespace hayfork

@@ -10,8 +10,8 @@ namespace hayfork {
 /// Turns off the DuckDB's access to files and extensions, and locks its settings permanently.
 void LockForGuests(duck::Connection& connection, const GuestLimits& limits);
 
-/// Returns every name in DuckDB's catalog that is not known to be harmless. Whatever a later
-/// release adds is therefore closed too.
+/// Returns every function and view in DuckDB's catalog that is not known to be harmless. Whatever a
+/// later release adds is therefore closed too.
 ClosedNames FindClosedNames(duck::Connection& connection);
 
 }  // namespace hayfork

@@ -11,6 +11,7 @@
 #include "duckdb/plan/plan_pass.h"
 #include "duckdb/repairs/repairs.h"
 #include "duckdb/scan_function.h"
+#include "duckdb/syntax/parse.h"
 
 namespace hayfork {
 namespace {
@@ -70,8 +71,7 @@ DuckInstance::DuckInstance()
   RegisterPlanPass(connection);
 }
 
-DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
-  const std::string zone = host->time_zone();
+DuckInstance::Lease DuckInstance::Borrow(std::shared_ptr<QueryHost> host) {
   DuckConnection* idle = nullptr;
   {
     const std::scoped_lock lock(mutex_);
@@ -87,7 +87,12 @@ DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
     }
     idle->host = std::move(host);
   }
-  Lease lease(idle, [self = shared_from_this()](DuckConnection* used) { self->Release(used); });
+  return {idle, [self = shared_from_this()](DuckConnection* used) { self->Release(used); }};
+}
+
+DuckInstance::Lease DuckInstance::Connect(std::shared_ptr<QueryHost> host) {
+  const std::string zone = host->time_zone();
+  Lease lease = Borrow(std::move(host));
   if (lease->time_zone != zone) {
     lease->connection.GetConfig().SetOption("TimeZone", std::string_view(zone),
                                             duck::SettingScope::SESSION);

@@ -42,6 +42,8 @@ class DuckInstance : public std::enable_shared_from_this<DuckInstance> {
   /// Returns a connection in the host's time zone. Each open result holds one, so that a session
   /// can have several.
   Lease Connect(std::shared_ptr<QueryHost> host = std::make_shared<QueryHost>());
+  /// Returns a connection in any time zone, which will do for parsing.
+  Lease Borrow(std::shared_ptr<QueryHost> host = std::make_shared<QueryHost>());
 
   void InterruptCancelled();
 

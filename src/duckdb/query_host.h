@@ -19,6 +19,8 @@
 
 namespace hayfork {
 
+class ParsedQuery;
+
 /// The last column of a source that is read `with_row_numbers`.
 inline constexpr std::string_view kRowNumberColumn = "hayfork row number";
 
@@ -34,6 +36,8 @@ struct Source {
   std::shared_ptr<const RowSet> rows;
   /// Takes the place of `table` until the query's filters are known.
   std::shared_ptr<const Snapshot> snapshot;
+  /// `view_query` as DuckDB is to bind it, once. Only QueryHost::Resolve sets it.
+  std::shared_ptr<ParsedQuery> parsed_view;
 
   bool is_view() const { return !table && !snapshot; }
   /// Must not be called for a view.
@@ -126,7 +130,7 @@ class QueryHost {
   virtual std::span<const Value> parameters() const { return {}; }
   virtual ScanSettings scan_settings() const { return {}; }
 
-  /// Resolves a table's name, which has one or more parts. A view's query is ready for DuckDB, and
+  /// Resolves a table's name, which has one or more parts. A view has its `parsed_view`, and
   /// its `name` is the alias that it needs, if any. Returns nothing to leave the name to DuckDB.
   virtual arrow::Result<std::optional<Source>> Resolve(std::span<const std::string> /*name*/) {
     return std::nullopt;

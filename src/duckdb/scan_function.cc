@@ -124,28 +124,6 @@ void ReportPart(TableFunction::PartitionDataInput& input) {
   input.SetBatchIndex(input.GetLocalState<LocalState>().position.part);
 }
 
-struct Replacer {
-  DuckConnection* connection;
-  DuckInstance* instance;
-};
-
-void Replace(duck::ReplacementScan::Input& input) {
-  const auto [connection, instance] = input.GetUserData<Replacer>();
-  const duck::QualifiedName written = input.GetName();
-  std::vector<std::string> parts(written.GetPartCount());
-  for (size_t i = 0; i < parts.size(); ++i) parts[i] = written.GetPart(i);
-  std::optional<Source> source = OrThrow(connection->host->Resolve(parts));
-  if (!source) return;
-  if (source->is_view()) {
-    input.SetSubquery(source->view_query);
-    if (!source->name.empty()) input.SetAlias(source->name);
-    return;
-  }
-  input.SetFunctionName(kScanFunction);
-  input.AddArgument(duck::Value::Create(input.GetContext().GetFactory(),
-                                        instance->AddHandle(*connection, *std::move(source))));
-}
-
 }  // namespace
 
 void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance) {
@@ -162,12 +140,6 @@ void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance) 
       .SetExecCallback(Execute)
       .SetPartitionDataCallback(ReportPart);
   connection.Register(function);
-}
-
-void RegisterReplacementScan(DuckConnection& connection, DuckInstance& instance) {
-  auto scan = duck::ReplacementScan::Create(connection.connection.GetFactory());
-  scan.SetUserData<Replacer>(Replacer{&connection, &instance}).SetCallback(Replace);
-  connection.connection.Register(scan);
 }
 
 }  // namespace hayfork

@@ -18,6 +18,5 @@ inline constexpr const char* kScanFunction = "hayfork_scan";
 inline constexpr const char* kScanPlaceOption = "place";
 
 void RegisterScanFunction(duck::Connection& connection, DuckInstance& instance);
-void RegisterReplacementScan(DuckConnection& connection, DuckInstance& instance);
 
 }  // namespace hayfork

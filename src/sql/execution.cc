@@ -11,7 +11,7 @@ Execution::Execution(StatementContext context, Duck* duck)
     : StatementContext(std::move(context)),
       duck_(duck),
       sources_(
-          *this, [this](const std::string& sql) { return Ask(sql); },
+          *this, [this](const std::string& sql) { return Ask(sql, /*is_trusted=*/true); },
           [this](const CatalogEntry& entry) {
             return TextViewQuery::Of(*entry.text_view()).current(*this);
           }) {}
@@ -28,9 +28,10 @@ std::shared_ptr<Execution> Execution::Fork() const {
   return fork;
 }
 
-arrow::Result<arrow::RecordBatchVector> Execution::Ask(const std::string& sql) const {
+arrow::Result<arrow::RecordBatchVector> Execution::Ask(const std::string& sql,
+                                                       bool is_trusted) const {
   if (duck_ == nullptr) return Invalid("files cannot be read in this place");
-  return duck_->Fetch(Fork(), sql);
+  return duck_->Fetch(Fork(), sql, is_trusted);
 }
 
 }  // namespace hayfork

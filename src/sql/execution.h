@@ -36,8 +36,9 @@ class Execution : public StatementContext {
 
   /// Returns an execution with the same context, for work that is not to be reported.
   std::shared_ptr<Execution> Fork() const;
-  /// Runs a query in a fork, and returns its rows.
-  arrow::Result<arrow::RecordBatchVector> Ask(const std::string& sql) const;
+  /// Runs a query in a fork, and returns its rows. `is_trusted` is as in ReadQueryOptions.
+  arrow::Result<arrow::RecordBatchVector> Ask(const std::string& sql,
+                                              bool is_trusted = false) const;
 
  private:
   Duck* duck_;

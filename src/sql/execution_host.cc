@@ -5,7 +5,6 @@
 #include "core/base/names.h"
 #include "sql/rewrite/file_references.h"
 #include "sql/rewrite/qualified_names.h"
-#include "sql/rewrite_names.h"
 
 namespace hayfork {
 namespace {
@@ -22,7 +21,7 @@ bool MayBeFile(std::span<const std::string> parts) {
 class ExecutionHost final : public QueryHost {
  public:
   /// With `tries_view`, the query is a view's, bound alone to see whether it still can be.
-  ExecutionHost(std::shared_ptr<Execution> execution, DuckDatabase& duck, bool tries_view)
+  ExecutionHost(std::shared_ptr<Execution> execution, Duck& duck, bool tries_view)
       : execution_(std::move(execution)), duck_(duck), tries_view_(tries_view) {}
 
   std::string time_zone() const override { return execution_->settings().time_zone; }
@@ -63,15 +62,17 @@ class ExecutionHost final : public QueryHost {
     }
     if (!source && (!MayBeFile(parts) || is_guest())) ARROW_RETURN_NOT_OK(catalog.Get(name));
     if (!source || !source->is_view()) return source;
-    if (entry == nullptr) {  // a text file
-      return Source{.name = FileTableName(source->name), .view_query = source->view_query};
+    if (entry != nullptr) {
+      if (++views_expanded_ > kMaxViewExpansions) {
+        return Invalid("the query uses views more than {} times", kMaxViewExpansions);
+      }
+      ARROW_RETURN_NOT_OK(CheckView(*entry, source->view_query));
     }
-    if (++views_expanded_ > kMaxViewExpansions) {
-      return Invalid("the query uses views more than {} times", kMaxViewExpansions);
-    }
-    ARROW_RETURN_NOT_OK(CheckView(*entry, source->view_query));
-    ARROW_ASSIGN_OR_RAISE(const QueryText query, RewriteNames(*execution_, source->view_query));
-    return Source{.view_query = std::string(query.sql())};
+    const bool is_trusted = entry != nullptr && entry->text_view() != nullptr;
+    ARROW_ASSIGN_OR_RAISE(SqlQuery view, duck_.Prepare(*execution_, source->view_query,
+                                                       /*generated=*/true, is_trusted));
+    return Source{.name = entry == nullptr ? FileTableName(source->name) : "",
+                  .parsed_view = std::make_shared<ParsedQuery>(std::move(view.parsed))};
   }
 
  private:
@@ -80,21 +81,21 @@ class ExecutionHost final : public QueryHost {
   arrow::Status CheckView(const CatalogEntry& view, const std::string& query) const {
     if (tries_view_ || !InputsChanged(execution_->catalog(), view)) return arrow::Status::OK();
     const std::shared_ptr<Execution> alone = execution_->Fork();
-    ARROW_ASSIGN_OR_RAISE(const QueryText text, RewriteNames(*alone, query));
-    return At(fmt::format("view \"{}\" no longer fits its tables", view.name.ToString()),
-              duck_.CheckBinding(std::make_shared<ExecutionHost>(alone, duck_, true),
-                                 std::string(text.sql())));
+    ARROW_ASSIGN_OR_RAISE(const SqlQuery prepared, duck_.Prepare(*alone, query));
+    return At(
+        fmt::format("view \"{}\" no longer fits its tables", view.name.ToString()),
+        duck_.CheckBinding(std::make_shared<ExecutionHost>(alone, duck_, true), prepared.parsed));
   }
 
   const std::shared_ptr<Execution> execution_;
-  DuckDatabase& duck_;
+  Duck& duck_;
   const bool tries_view_;
   int views_expanded_ = 0;
 };
 
 }  // namespace
 
-std::shared_ptr<QueryHost> MakeQueryHost(std::shared_ptr<Execution> execution, DuckDatabase& duck) {
+std::shared_ptr<QueryHost> MakeQueryHost(std::shared_ptr<Execution> execution, Duck& duck) {
   return std::make_shared<ExecutionHost>(std::move(execution), duck, /*tries_view=*/false);
 }
 

@@ -1,20 +1,14 @@
 #pragma once
 
-#include <string_view>
-
-#include <arrow/result.h>
+#include <arrow/status.h>
 
 #include "sql/execution.h"
-#include "sql/rewrite/query_text.h"
+#include "sql/rewrite/read_query.h"
 
 namespace hayfork {
 
-/// Rewrites all that DuckDB, whose own catalog is empty, would not find or would answer wrongly:
-/// a SHOW or DESCRIBE in brackets, `schema.table.column`, pipes and tables of files. `sql` must
-/// outlive the result.
-arrow::Result<QueryText> RewriteNames(Execution& execution, std::string_view sql);
-
-/// Whether a query names a pipe, and so cannot be run twice.
-bool ReadsPipe(const StatementContext& statement, const QueryText& text);
+/// Replaces the tables that DuckDB, whose own catalog is empty, would not find or would answer
+/// wrongly: a SHOW or DESCRIBE in brackets, pipes and tables of files.
+arrow::Status RewriteNames(Execution& execution, SqlQuery& query);
 
 }  // namespace hayfork

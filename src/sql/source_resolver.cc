@@ -20,10 +20,6 @@ bool IsDataset(const CatalogSnapshot& catalog, const FileSource& source) {
   });
 }
 
-arrow::Status NoFilesForGuests() {
-  return Forbidden("a client's SQL reaches only the served tables, and no file or URL");
-}
-
 }  // namespace
 
 bool IsDuckFormat(std::string_view path) {

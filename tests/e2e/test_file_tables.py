@@ -67,6 +67,12 @@ def test_a_table_of_files_stands_wherever_a_table_can(tree):
         "DESCRIBE ['d', 'e']": ["id"],
         "DESCRIBE 'd'": ["id"],
         "SUMMARIZE read_parquet('d')": ["id"],
+        "SUMMARIZE 'd'": ["id"],
+        "TABLE 'e'": [4],
+        "SELECT column_name FROM (DESCRIBE 'e')": ["id"],
+        "SELECT x.id FROM\u00a0x: ['e']": [4],
+        "PIVOT ['e'] ON id USING max(id)": [4],
+        "WITH 'd' AS (SELECT 9 id) SELECT d.id FROM 'd'": [9],
     }.items():
         assert tree.values(sql) == ids, sql
 
@@ -139,6 +145,10 @@ def test_filename_is_there_when_asked_for(tree):
         "SELECT t.*, t.filename FROM 'd' t WHERE id = 0": [(0, a)],
         "SELECT * FROM 'd' x JOIN 'd' y USING (id) WHERE x.filename < y.filename OR id = 0": [(0,)],
         "SELECT id AS filename FROM 'e'": [(4,)],
+        "SELECT filename.upper() FROM 'e'": [("E/IT'S.PQ",)],
+        "FROM 'e' WHERE filename > '' ORDER BY ALL": [(4,)],
+        "SELECT COLUMNS('.*') FROM 'e' WHERE filename > ''": [(4,)],
+        "FROM range(4, 6) SEMI JOIN 'e' ON id = range AND filename > ''": [(4,)],
         f"FROM read_parquet('{a}', filename = true)": [(0, a)],
         "SELECT filename FROM (SELECT filename FROM 'e')": [("e/it's.pq",)],
         f"SELECT DISTINCT ON (id) * FROM 'd' WHERE filename = '{a}'": [(0,)],

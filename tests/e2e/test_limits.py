@@ -36,6 +36,7 @@ STATEMENTS = {
         "1000 levels",
     ),
     "operators": (lambda n: "SELECT 1" + " + 1" * n, 900, 2000, "limit of 1000"),
+    "joins": (lambda n: "FROM (SELECT 1)" + ", (SELECT 1)" * n, 10, 30_000, "1000 levels"),
     "lists": (lambda n: f"SELECT len({nested('[', '1', ']', n)})", 100, 900, "100 levels"),
     "types": (lambda n: f"CREATE TABLE t (a INT{'[]' * n}); FROM t", 62, 63, "62 levels"),
     "columns": (

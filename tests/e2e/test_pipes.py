@@ -18,6 +18,8 @@ PIPE = "read_csv('/dev/stdin', header = false)"
         "INSERT INTO t FROM read_csv('/dev/stdin', columns = {a: 'INT'})",
         f"WITH w AS (FROM {PIPE}) UPSERT INTO t SELECT column0 AS a FROM w",
         f"CREATE OR REPLACE TABLE t AS FROM {PIPE}",
+        f"INSERT INTO t FROM system.main.{PIPE}",
+        "PREPARE p AS INSERT INTO t FROM system.main.read_csv(?); EXECUTE p('/dev/stdin')",
         # Tried by itself first, this subquery fails.
         f"""CREATE OR REPLACE TABLE t AS FROM range(40000) r(a)
             WHERE a IN (FROM {PIPE} WHERE column0 = a)""",

@@ -71,9 +71,14 @@ def test_closed_names_are_judged_by_their_place(hayfork):
         "E'pg_settings'",
         r"E'pg\x5fsettings'",
         "'pg_'\n'settings'",
+        "range(1) by, pg_settings",
+    ):
+        refused = server.sql(f"FROM {table}")
+        assert (refused.status, "syntax error" in refused.text) == (400, True), table
+    for table in (
+        "range(1) b, pg_settings",
         "pg_catalog.pg_settings",
         "x: pg_settings",
-        "range(1) by, pg_settings",
         "(range(1) CROSS JOIN 'pg_settings')",
         "(SUMMARIZE pg_settings)",
         "range(1), LATERAL duckdb_settings()",
@@ -87,8 +92,59 @@ def test_closed_names_are_judged_by_their_place(hayfork):
         "SELECT 'a' GLOB ('a*')": True,
         "SELECT 'a' IS DISTINCT FROM 'pg_class' AS pg_type": True,
         r"SELECT E'a\n'": "a\n",
+        "SELECT x FROM (VALUES (1)) stats(x)": 1,
+        "SELECT x FROM (VALUES (1)) AS current_setting(x)": 1,
+        "SELECT extract(year FROM pg_class) FROM (SELECT DATE '2020-01-01' pg_class)": 2020,
+        "FROM (SELECT 1 pg_type) a JOIN (SELECT 1 pg_type) b USING (pg_type)": 1,
+        "SELECT a FROM (SELECT 1 a, 2 pg_am) ORDER BY a DESC, pg_am": 1,
     }.items():
         assert server.rows(sql) == [(value,)]
+
+
+def test_a_closed_function_is_found_in_every_part_of_a_statement(hayfork):
+    hayfork.sql(
+        "--db=db",
+        "CREATE TABLE t (a INT, s TEXT); CREATE VIEW v AS SELECT current_setting('threads') n",
+    )
+    hayfork.env["HAYFORK_API_KEYS"] = "writer:rw"
+    server = hayfork.serve("--db=db")
+    server.key = "writer"
+    for sql in (
+        "SELECT list_transform([1], lambda x: {})",
+        "SELECT * REPLACE ({} AS a) FROM t",
+        "SELECT COLUMNS([{}]) FROM t",
+        "SELECT sum(a) FILTER ({} > 0) FROM t",
+        "SELECT sum(a) OVER w FROM t WINDOW w AS (ROWS {} PRECEDING)",
+        "SELECT DISTINCT ON ({}) a FROM t",
+        "SELECT 1 FROM t GROUP BY ROLLUP ({})",
+        "SELECT 1 UNION SELECT 2 LIMIT {}",
+        "SELECT 1 = ANY (SELECT {})",
+        "FROM range({})",
+        "FROM (VALUES ({}))",
+        "FROM t AT (VERSION => {})",
+        "FROM t JOIN t u ON {} > 0",
+        "FROM t JOIN t u NEAREST BY DISTANCE {}",
+        "WITH unused AS (SELECT {}) SELECT 1",
+        "WITH RECURSIVE r(a, b) USING KEY (a, max({})) AS (SELECT 1, 2 UNION FROM r) FROM r",
+        "PIVOT t ON a + {}",
+        "PIVOT t ON a IN (SELECT {})",
+        "PIVOT t ON a IN (1) USING max({})",
+        "UNPIVOT t ON a + {}",
+        "DESCRIBE SELECT {}",
+        "SUMMARIZE SELECT {}",
+        "EXPLAIN ANALYZE SELECT {}",
+        "INSERT INTO t VALUES ({}, '')",
+        "UPDATE t SET a = {}",
+        "DELETE FROM t WHERE a = {}",
+        "CREATE TABLE u (a INT DEFAULT {})",
+        "ALTER TABLE t ADD COLUMN b INT DEFAULT {}",
+        "CREATE VIEW w AS SELECT {}",
+    ):
+        refused = server.sql(sql.format("current_setting('threads')"))
+        assert (refused.status, "current_setting is not" in refused.text) == (403, True), sql
+    assert "current_setting is not available" in server.sql("FROM v").text
+    for sql in ("DESCRIBE SHOW threads", "SELECT 'a' UNION SHOW temp_directory"):
+        assert "not supported" in server.sql(sql).text, sql
 
 
 def test_number_parameters_keep_their_digits(hayfork):

@@ -110,7 +110,7 @@ arrow::Result<AppendLog::NewRows> AppendLog::Advance(SourceReader& reader,
                                                      const DatasetFiles& source, bool read_all) {
   const DatasetSpec& dataset = reader.dataset();
   NewRows found{.rows = {.schema = columns_}};
-  if (!by_file_ && !GoesRowByRow(dataset.name, dataset.refresh_sql)) {
+  if (!by_file_ && !GoesRowByRow(reader.duck(), dataset.name, dataset.refresh_sql)) {
     // Any row may depend on any file, so all of them are read together, as if they were new.
     batch_ids_.clear();
     read_all = true;

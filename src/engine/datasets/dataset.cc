@@ -105,8 +105,10 @@ arrow::Status Dataset::CheckRequest(const RefreshRequest& request) const {
         request.mode.value_or(spec_.refresh.mode) == RefreshMode::kAppend) {
       return Invalid("a refresh_sql for this once needs the refresh_mode full");
     }
-    ARROW_ASSIGN_OR_RAISE(const auto closed, engine_.duck.NamesClosedToGuests());
-    return CheckGuestText(request.guest.sql, *closed);
+    if (request.guest.sql.empty()) return arrow::Status::OK();
+    // Any other fault shows when the refresh runs.
+    const arrow::Status read = ReadQuery(engine_.duck, request.guest.sql, {.guest = true}).status();
+    return IsForbidden(read) ? read : arrow::Status::OK();
   }
   const std::shared_ptr<Execution> execution = Begin();
   if (const auto files = execution->sources().FindFiles(name());
@@ -128,7 +130,7 @@ arrow::Result<bool> Dataset::Refresh(const RefreshRequest& request) try {
   // Files that look the same may give other rows by now. A window that moves on only takes rows
   // away, which an append never does.
   const bool read_all = request.force || !spec_.refresh.skips_unchanged ||
-                        !DependsOnlyOnFiles(spec_.name, spec_.refresh_sql) ||
+                        !DependsOnlyOnFiles(engine_.duck, spec_.name, spec_.refresh_sql) ||
                         (spec_.refresh.data_window && !append);
   bool changed = read_all || files != files_read_;
   if (!spec_.accelerated) {

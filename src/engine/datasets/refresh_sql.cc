@@ -6,7 +6,7 @@
 #include "core/base/names.h"
 #include "sql/execution.h"
 #include "sql/parse/parse.h"
-#include "sql/rewrite/table_references.h"
+#include "sql/rewrite/read_query.h"
 
 namespace hayfork {
 
@@ -54,11 +54,12 @@ arrow::Result<std::string> RetentionQuery(const PodName& name, std::string_view 
                       fmt::format("FROM {}", kInputTable));
 }
 
-bool GoesRowByRow(const PodName& name, std::string_view sql) {
+bool GoesRowByRow(DuckDatabase& duck, const PodName& name, std::string_view sql) {
   if (sql.empty()) return true;
   const QueryText text(sql);
-  const std::vector<TableReference> tables = FindTableReferences(text);
-  if (tables.size() != 1 || !SameName(tables[0].name.name, name.table)) return false;
+  const auto tables = TablesNamedBy(duck, sql);
+  if (!tables.ok() || tables->size() != 1 || !SameName(tables->front().name, name.table))
+    return false;
   bool in_where = false;
   for (int i = 0; i < text.size(); ++i) {
     in_where |= text[i].Is("WHERE");
@@ -74,14 +75,16 @@ bool GoesRowByRow(const PodName& name, std::string_view sql) {
   return true;
 }
 
-bool DependsOnlyOnFiles(const PodName& name, std::string_view sql) {
+bool DependsOnlyOnFiles(DuckDatabase& duck, const PodName& name, std::string_view sql) {
+  if (sql.empty()) return true;
   const QueryText text(sql);
   for (int i = 0; i < text.size(); ++i) {
     if (IsVolatileCall(text, i)) return false;
   }
-  return std::ranges::all_of(FindTableReferences(text), [&](const TableReference& table) {
-    return SameName(table.name.name, name.table);
-  });
+  const auto tables = TablesNamedBy(duck, sql);
+  return tables.ok() && std::ranges::all_of(*tables, [&](const TableName& table) {
+           return SameName(table.name, name.table);
+         });
 }
 
 std::string VolatileOutput(std::string_view sql) {

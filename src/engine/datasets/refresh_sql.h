@@ -11,6 +11,7 @@
 
 namespace hayfork {
 
+class DuckDatabase;
 class QueryText;
 
 /// Whether token `i` calls a function that reads the clock or draws random numbers.
@@ -26,11 +27,11 @@ arrow::Result<std::string> RetentionQuery(const PodName& name, std::string_view 
 
 /// Whether a refresh_sql surely treats each row by itself, so that it may be given only some of the
 /// files. True if it is empty.
-bool GoesRowByRow(const PodName& name, std::string_view sql);
+bool GoesRowByRow(DuckDatabase& duck, const PodName& name, std::string_view sql);
 
 /// Whether a refresh_sql gives the same rows as long as the files stay the same: it reads no other
 /// table, no clock and no random numbers. True if it is empty.
-bool DependsOnlyOnFiles(const PodName& name, std::string_view sql);
+bool DependsOnlyOnFiles(DuckDatabase& duck, const PodName& name, std::string_view sql);
 
 /// Returns the name of a function such as now() that a refresh_sql calls before its WHERE, which
 /// may make a row come out differently each time. Returns an empty string if there is none.

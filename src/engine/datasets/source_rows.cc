@@ -17,7 +17,6 @@
 #include "engine/datasets/selection.h"
 #include "engine/datasets/text_source.h"
 #include "engine/datasets/time_column.h"
-#include "sql/guest/guest_policy.h"
 #include "stores/memory/memory_table.h"
 
 namespace hayfork {
@@ -199,8 +198,6 @@ arrow::Result<SourceRows> SourceReader::QueryFiltered(const std::shared_ptr<Exec
 
 arrow::Result<SourceRows> SourceReader::FilterAsGuest(const SourceRows& rows,
                                                       const GuestFilter& guest) {
-  ARROW_ASSIGN_OR_RAISE(const auto closed, engine_.duck.NamesClosedToGuests());
-  ARROW_RETURN_NOT_OK(CheckGuestText(guest.sql, *closed));
   const auto execution =
       std::make_shared<Execution>(engine_.catalog.Pin(), engine_.files, Settings{.guest = true},
                                   std::vector<Value>(), Stopwatch());

@@ -55,6 +55,7 @@ class SourceReader {
                std::string task, FileStore::Warner warn);
 
   const DatasetSpec& dataset() const { return dataset_; }
+  Duck& duck() const { return engine_.duck; }
 
   /// Reads the rows that pass the dataset's refresh_data_window, its refresh_sql, its retention
   /// period and the guest's query.

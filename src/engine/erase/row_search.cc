@@ -11,7 +11,7 @@
 #include "core/storage/path.h"
 #include "engine/datasets/refresh_sql.h"
 #include "sql/parse/token_reader.h"
-#include "sql/rewrite/table_references.h"
+#include "sql/rewrite/read_query.h"
 #include "sql/run/target_rows.h"
 
 namespace hayfork {
@@ -103,8 +103,9 @@ arrow::Status RowSearch::CheckSubqueries(const FoundRows& found) {
   for (const auto& bound : execution_->scans().unstarted()) {
     if (bound->source.table != found.table) tables.insert(bound->source.table.get());
   }
-  for (const TableReference& reference : FindTableReferences(QueryText(where_))) {
-    const std::optional<FileSource> source = execution_->sources().FindFiles(reference.name);
+  ARROW_ASSIGN_OR_RAISE(const auto names, TablesNamedBy(engine_.duck, "SELECT (" + where_ + ")"));
+  for (const TableName& name : names) {
+    const std::optional<FileSource> source = execution_->sources().FindFiles(name);
     if (source) tables.insert(execution_->sources().OpenFiles(*source).ValueOr(nullptr).get());
   }
   std::set<std::string> read;

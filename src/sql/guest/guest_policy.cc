@@ -1,10 +1,9 @@
 #include "sql/guest/guest_policy.h"
 
+#include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "core/base/error.h"
-#include "sql/rewrite/query_text.h"
 
 namespace hayfork {
 namespace {
@@ -35,53 +34,21 @@ const TableName* DefinedName(const ast::Statement& statement) {
   return nullptr;
 }
 
-bool NamesNewTable(const QueryText& text, int i) {
-  return text[i - 1].Is("TABLE") && text.IsAny(i - 2, {"CREATE", "REPLACE"});
+bool IsOpenToGuests(const TableUse& table, const ClosedNames& closed) {
+  constexpr std::string_view kTableFunctions[] = {
+      "generate_series", "json_each", "json_tree", "pg_timezone_names",
+      "range",           "repeat",    "unnest"};
+  const std::string name = AsciiLower(table.name.back());
+  if (table.kind == TableUse::kCall) return std::ranges::count(kTableFunctions, name) > 0;
+  // A common table's name is judged too, so that no doubt about its scope can matter.
+  return !closed.views.contains(name) && std::ranges::none_of(table.name, [&](const auto& part) {
+    return &part != &table.name.back() && SameName(part, "information_schema");
+  });
 }
 
-/// Returns, for each token, whether a table may stand there. Unlike FindTablePlaces, this errs
-/// towards yes, as an access check must: only reserved words end a FROM clause.
-std::vector<bool> TablePlaces(const QueryText& text) {
-  std::vector<bool> places(text.size() + 1);
-  std::vector<bool> in_from = {false};  // for each depth of brackets
-  for (int i = 0; i < text.size(); ++i) {
-    const int step = BracketStep(text[i]);
-    if (step > 0) in_from.push_back(false);
-    if (step < 0 && in_from.size() > 1) in_from.pop_back();
-    const bool opens = text.IsAny(i, {"JOIN", "USING"}) || text.IsFrom(i);
-    const bool ends = text.IsAny(i, {"SELECT", "WHERE", "HAVING"}) ||
-                      (text.IsAny(i, {"GROUP", "ORDER"}) && text[i + 1].Is("BY"));
-    if (opens || (ends && !text.IsAny(i - 1, {".", "AS"}))) in_from.back() = opens;
-    const bool leads = text.IsAny(i, {"TABLE", "PIVOT", "UNPIVOT", "PIVOT_WIDER", "PIVOT_LONGER",
-                                      "DESCRIBE", "DESC", "SUMMARIZE", "SHOW", "LATERAL", "ONLY"});
-    places[i + 1] = opens || (leads && !NamesNewTable(text, i + 1)) ||
-                    (text.IsAny(i, {",", ":"}) && in_from.back()) ||
-                    (text.IsAny(i, {"(", ":"}) && places[i]) ||
-                    (text.IsAny(i, {".", ":"}) && i > 0 && places[i - 1]);
-  }
-  return places;
-}
-
-bool IsAnyString(const Token& token) {
-  return token.kind == Token::kString || token.kind == Token::kOtherString;
-}
-
-/// Returns what a name or a string of any form holds, in lower case. Escapes stay as they are.
-std::string SpelledName(const Token& token) {
-  if (token.kind != Token::kOtherString) return AsciiLower(token.Unquoted());
-  const bool dollars = token.text.starts_with('$');
-  const size_t opening = dollars ? token.text.find('$', 1) + 1 : 2;
-  const size_t closing = dollars ? opening : 1;
-  return AsciiLower(token.text.substr(opening, token.text.size() - opening - closing));
-}
-
-/// Whether the bracket after the name at `i` lists a table's columns, and so is no call.
-bool ListsColumns(const QueryText& text, int i) {
-  if (text[i - 1].Is("INTO") || NamesNewTable(text, i)) return true;
-  int next = text.After(i + 1);
-  if (!text[next++].Is("AS")) return false;
-  while (text.IsAny(next, {"NOT", "MATERIALIZED"})) ++next;
-  return text[next].Is("(");
+arrow::Status NotForGuests(const std::string& name) {
+  return Forbidden(fmt::format("{} is not available: a client's SQL reaches only the served tables",
+                               AsciiLower(name)));
 }
 
 }  // namespace
@@ -94,23 +61,18 @@ bool IsForbidden(const arrow::Status& status) {
   return dynamic_cast<const ForbiddenDetail*>(status.detail().get()) != nullptr;
 }
 
-arrow::Status CheckGuestText(std::string_view sql, const ClosedNames& closed) {
-  const QueryText text(sql);
-  const std::vector<bool> at_table = TablePlaces(text);
-  for (int i = 0; i < text.size(); ++i) {
-    const bool call = text[i + 1].Is("(");
-    if ((!call && !at_table[i]) || (!text[i].is_name() && !IsAnyString(text[i]))) continue;
-    const std::string name = SpelledName(text[i]);
-    // DuckDB joins strings that follow one another.
-    if ((text[i].kind == Token::kOtherString && name.find('\\') != std::string::npos) ||
-        (IsAnyString(text[i]) && IsAnyString(text[i + 1]))) {
-      return Forbidden("a string that may name a table must be in one piece, without escapes");
-    }
-    const bool table = at_table[i] && (call ? closed.table_functions : closed.views).contains(name);
-    if (table || (call && closed.functions.contains(name) && !ListsColumns(text, i))) {
-      return Forbidden(
-          fmt::format("{} is not available: a client's SQL reaches only the served tables", name));
-    }
+arrow::Status NoFilesForGuests() {
+  return Forbidden("a client's SQL reaches only the served tables, and no file or URL");
+}
+
+arrow::Status CheckGuestQuery(const ParsedQuery& query, const ClosedNames& closed) {
+  for (const TableUse& table : query.tables()) {
+    if (!IsOpenToGuests(table, closed)) return NotForGuests(table.name.back());
+  }
+  for (const Term& term : query.terms()) {
+    const bool is_call = term.kind == Term::kCall || term.kind == Term::kWindow;
+    if (is_call && closed.functions.contains(AsciiLower(term.name.back())))
+      return NotForGuests(term.name.back());
   }
   return arrow::Status::OK();
 }

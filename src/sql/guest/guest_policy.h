@@ -7,11 +7,11 @@
 
 #include <set>
 #include <string>
-#include <string_view>
 
 #include <arrow/status.h>
 
 #include "duckdb/guest_limits.h"
+#include "duckdb/syntax/parsed_query.h"
 #include "sql/parse/ast.h"
 
 namespace hayfork {
@@ -19,9 +19,11 @@ namespace hayfork {
 /// Returns the error for a statement that is valid but not allowed.
 arrow::Status Forbidden(std::string message);
 bool IsForbidden(const arrow::Status& status);
+arrow::Status NoFilesForGuests();
 
-/// Fails if the text calls or reads one of `closed`.
-arrow::Status CheckGuestText(std::string_view sql, const ClosedNames& closed);
+/// Fails unless every table function in the query is one of a few that are listed, and none of its
+/// other functions and tables is `closed`.
+arrow::Status CheckGuestQuery(const ParsedQuery& query, const ClosedNames& closed);
 
 /// Whether the statement is known to change nothing.
 bool OnlyReads(const ast::Statement& statement);

@@ -89,8 +89,6 @@ arrow::Result<ParsedStatement> GuestSession::Check(std::string_view sql, bool ma
   ARROW_RETURN_NOT_OK(CheckGuestStatement(parsed.statement, may_write, fixed_));
   ARROW_RETURN_NOT_OK(
       CheckAgainstCatalog(parsed.statement, *session_.engine_->catalog.Pin(), fixed_));
-  ARROW_ASSIGN_OR_RAISE(const auto closed, session_.engine_->duck.NamesClosedToGuests());
-  ARROW_RETURN_NOT_OK(CheckGuestText(sql, *closed));
   return parsed;
 }
 

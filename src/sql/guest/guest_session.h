@@ -33,7 +33,8 @@ class GuestSession {
 
   bool HasLookupShape(std::string_view sql) { return session_.Recognise(sql) != nullptr; }
 
-  /// Fails for a statement that the guest may not run.
+  /// Fails for a kind of statement that the guest may not run. What it reads and calls is checked
+  /// later, when DuckDB has parsed it.
   arrow::Result<ParsedStatement> Check(std::string_view sql, bool may_write) const;
 
   /// Returns the columns that a checked query gives when its parameters are NULL. Reads no rows.

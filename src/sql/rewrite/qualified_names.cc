@@ -1,12 +1,12 @@
 #include "sql/rewrite/qualified_names.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include <arrow/type.h>
 #include <arrow/util/string.h>
 
-#include "sql/rewrite/table_references.h"
+#include "sql/rewrite/read_query.h"
 
 namespace hayfork {
 namespace {
@@ -16,58 +16,47 @@ void AddViewInput(const ViewInput& input, std::vector<ViewInput>* inputs) {
   if (std::ranges::none_of(*inputs, same)) inputs->push_back(input);
 }
 
-/// Finds each `[hayfork.]schema.table` that a dot follows.
-std::vector<QueryText::Span> FindQualifiers(const QueryText& text) {
-  std::vector<QueryText::Span> qualifiers;
-  for (int i = 0; i < text.size(); ++i) {
-    const auto is_part = [&](int at) { return text[at].is_name() && text[at + 1].Is("."); };
-    if (!is_part(i) || !is_part(i + 2) || text[i - 1].Is(".")) continue;
-    const bool has_catalog = (text.Names(i, "hayfork") || text.Names(i, "spice")) && is_part(i + 4);
-    qualifiers.push_back({i, has_catalog ? i + 5 : i + 3});
-  }
-  return qualifiers;
-}
-
-/// Whether anything other than `references` may have their table's name.
-bool HasRival(const QueryText& text, const std::vector<TableReference>& references) {
-  for (int i = 0; i < text.size(); ++i) {
-    if (!text.Names(i, references[0].name.name) || text[i + 1].Is(".")) continue;
-    const auto own = [&](const TableReference& each) { return each.span.Contains(i); };
-    if (std::ranges::none_of(references, own)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
-std::string QualifyTables(const CatalogSnapshot& catalog, const std::string& schema,
-                          std::string_view query, std::vector<ViewInput>* inputs) {
-  QueryText text(query);
-  for (const TableReference& reference : FindTableReferences(text)) {
-    const CatalogEntry* entry =
-        reference.has_schema ? nullptr : catalog.Find({schema, reference.name.name});
-    if (entry == nullptr) entry = catalog.FindToRead(reference.name);
-    if (entry == nullptr) continue;
-    AddViewInput({entry->name, entry->columns()}, inputs);
-    if (const ViewDefinition* view = entry->view()) {
-      for (const ViewInput& input : view->inputs) AddViewInput(input, inputs);
+arrow::Result<std::string> QualifyTables(DuckDatabase& duck, const StatementContext& statement,
+                                         const std::string& schema, std::string_view sql,
+                                         std::vector<ViewInput>* inputs) {
+  const ReadQueryOptions options{
+      .guest = statement.settings().guest, .generated = true, .locates_tables = true};
+  ARROW_ASSIGN_OR_RAISE(const SqlQuery query, ReadQuery(duck, sql, options));
+  const CatalogSnapshot& catalog = statement.catalog();
+  QueryText text(*query.sql);
+  std::set<int> seen;  // The parser copies some parts of a query, such as a named window.
+  for (const TableUse& table : query.parsed.tables()) {
+    const int at = query.TokenOf(table);
+    if (table.kind == TableUse::kCommonTable || !seen.insert(at).second) continue;
+    const TableName name = NameOf(table);
+    if (table.kind == TableUse::kTable) {
+      const bool has_schema = table.name.size() > 1;
+      const CatalogEntry* entry = has_schema ? nullptr : catalog.Find({schema, name.name});
+      if (entry == nullptr) entry = catalog.FindToRead(name);
+      if (entry == nullptr) continue;
+      AddViewInput({entry->name, entry->columns()}, inputs);
+      if (const ViewDefinition* view = entry->view()) {
+        for (const ViewInput& input : view->inputs) AddViewInput(input, inputs);
+      }
+      if (!has_schema && at >= 0)
+        text.Replace({at, at + 1}, Quote(entry->name.schema, '"') + "." + Quote(name.name, '"'));
+      continue;
     }
-    if (reference.has_schema) continue;
-    text.Replace(reference.span,
-                 Quote(entry->name.schema, '"') + "." + Quote(reference.name.name, '"'));
-  }
-  // These two functions take SQL as a string, whose tables need their schemas just as much.
-  for (int i = 0; i < text.size(); ++i) {
-    const bool names_table = text.Names(i, "query_table");
-    if (!(names_table || text.Names(i, "query")) || !text[i + 1].Is("(")) continue;
+    // These two functions take SQL as a string, whose tables need their schemas just as much.
+    const bool names_table = SameName(name.name, "query_table");
+    if (!names_table && !SameName(name.name, "query")) continue;
     const std::string from = names_table ? "FROM " : "";
-    for (int at = i + 2; at < text.After(i + 1); ++at) {
-      if (text[at].kind != Token::kString) continue;
-      const std::string inner = QualifyTables(catalog, schema, from + text[at].Unquoted(), inputs);
-      std::string sql = arrow::internal::TrimString(inner.substr(from.size()));
+    const int bracket = at + 2 * static_cast<int>(table.name.size()) - 1;
+    for (int i = bracket; i < text.After(bracket); ++i) {
+      if (text[i].kind != Token::kString || !seen.insert(i).second) continue;
+      const auto inner = QualifyTables(duck, statement, schema, from + text[i].Unquoted(), inputs);
+      if (!inner.ok()) continue;  // The string may be only a piece of the SQL.
+      std::string qualified = arrow::internal::TrimString(inner->substr(from.size()));
       // query_table drops the default schema from a name, unless a catalog comes before it.
-      if (names_table && sql.starts_with("\"main\".")) sql.insert(0, "hayfork.");
-      text.Replace({at, at + 1}, Quote(sql, '\''));
+      if (names_table && qualified.starts_with("\"main\".")) qualified.insert(0, "hayfork.");
+      text.Replace({i, i + 1}, Quote(qualified, '\''));
     }
   }
   return text.Edited();
@@ -78,41 +67,6 @@ bool InputsChanged(const CatalogSnapshot& catalog, const CatalogEntry& view) {
     const CatalogEntry* entry = catalog.Find(input.name);
     return entry == nullptr || !entry->columns()->Equals(*input.columns);
   });
-}
-
-void ShortenColumnNames(QueryText& text) {
-  const std::vector<QueryText::Span> qualifiers = FindQualifiers(text);
-  if (qualifiers.empty()) return;
-
-  struct NamedTable {
-    std::vector<TableReference> references;
-    std::vector<QueryText::Span> qualifiers;
-  };
-  std::map<std::string, NamedTable> tables;
-  const std::vector<TableReference> references = FindTableReferences(text);
-  for (const TableReference& reference : references) {
-    if (!reference.has_alias) tables[reference.name.Key()].references.push_back(reference);
-  }
-  for (const QueryText::Span span : qualifiers) {
-    const auto inside = [&](const TableReference& each) { return each.span.Contains(span.begin); };
-    const TableName name{text[span.end - 3].Unquoted(), text[span.end - 1].Unquoted()};
-    const auto table = tables.find(name.Key());
-    if (table != tables.end() && std::ranges::none_of(references, inside)) {
-      table->second.qualifiers.push_back(span);
-    }
-  }
-  for (const auto& [key, table] : tables) {
-    if (table.qualifiers.empty()) continue;
-    const TableName& name = table.references[0].name;
-    const bool rival = HasRival(text, table.references);
-    const std::string alias = Quote(rival ? name.schema + "." + name.name : name.name, '"');
-    for (const QueryText::Span span : table.qualifiers) text.Replace(span, alias);
-    if (!rival) continue;
-    for (const TableReference& each : table.references) {
-      text.Replace({each.span.end, each.span.end}, "AS " + alias);
-    }
-  }
-  text.ApplyEdits();
 }
 
 }  // namespace hayfork

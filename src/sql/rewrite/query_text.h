@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,7 +8,7 @@
 
 namespace hayfork {
 
-/// Holds a query's tokens with their brackets matched, and collects edits to the query. The text
+/// Holds some SQL's tokens with their brackets matched, and collects edits to it. The text
 /// that it is made from must outlive it.
 class QueryText {
  public:
@@ -17,8 +16,6 @@ class QueryText {
   struct Span {
     int begin = 0;
     int end = 0;
-
-    bool Contains(int place) const { return place >= begin && place < end; }
   };
 
   explicit QueryText(std::string_view sql);
@@ -32,33 +29,21 @@ class QueryText {
     return (*this)[i].is_name() && SameName((*this)[i].Unquoted(), name);
   }
 
-  /// Whether token `i` is a FROM, other than that of IS DISTINCT FROM.
-  bool IsFrom(int i) const {
-    return (*this)[i].Is("FROM") && !((*this)[i - 1].Is("DISTINCT") && IsAny(i - 2, {"IS", "NOT"}));
-  }
-
   /// Returns the position after token `i`. If that opens a bracket, it skips to the closing one.
   int After(int i) const { return BracketStep((*this)[i]) > 0 ? partners_[i] + 1 : i + 1; }
   /// Returns the position before token `i`. If that closes a bracket, it skips to the opening one.
   int Before(int i) const { return BracketStep((*this)[i]) < 0 ? partners_[i] - 1 : i - 1; }
 
-  /// Returns the position of the keyword, such as WHERE, that opens token `i`'s clause, or -1. The
-  /// search continues outside brackets that hold no query.
-  int ClauseOf(int i) const;
-  /// Returns the SELECT that has the clause at `keyword`, without the other operands of a UNION.
-  Span SelectAround(int keyword) const;
-  /// Returns the positions of the names that WITH clauses define.
-  std::vector<int> CommonTableNames() const;
-
   std::string Text(Span span) const;
 
-  /// Records an edit. Edits may come in any order, and must not overlap. An empty span inserts the
-  /// text after the preceding token.
-  void Replace(Span span, std::string text) { edits_.push_back({span, std::move(text)}); }
-  /// Returns the query with the recorded edits made.
-  std::string Edited();
-  /// Makes the recorded edits, if any, and tokenises the result. Earlier positions become invalid.
-  void ApplyEdits();
+  /// Records an edit of one or more tokens. Edits may come in any order, and must not overlap.
+  void Replace(Span span, std::string text);
+  bool has_edits() const { return !edits_.empty(); }
+  /// Returns the SQL with the recorded edits made.
+  std::string Edited() const;
+  /// Returns the position of the token at an offset in the edited SQL. Within an edit, that is the
+  /// first token that the edit replaces.
+  int TokenAt(size_t offset) const;
 
  private:
   struct Edit {
@@ -66,12 +51,15 @@ class QueryText {
     std::string text;
   };
 
-  /// Owns the text once ApplyEdits has changed it.
-  std::shared_ptr<const std::string> edited_;
+  /// These two return the offsets in `sql_` at which token `i` begins and ends.
+  size_t BeginOf(int i) const { return tokens_[i].text.data() - sql_.data(); }
+  size_t EndOf(int i) const { return BeginOf(i) + tokens_[i].text.size(); }
+
   std::string_view sql_;
   std::vector<Token> tokens_;
   /// For each bracket, the position of its partner.
   std::vector<int> partners_;
+  /// The edits, in the order of their spans.
   std::vector<Edit> edits_;
 };
 

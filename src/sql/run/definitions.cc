@@ -164,10 +164,11 @@ arrow::Status RunStatement(Engine& engine, const ExecutionPtr& execution,
     others->entries.erase(create.name.Key());
     execution->Repin(std::move(others));
     ViewDefinition view{.text = create.query, .is_temporary = create.is_temporary};
-    view.query =
-        QualifyTables(execution->catalog(), create.name.schema, create.query, &view.inputs);
-    ARROW_ASSIGN_OR_RAISE(view.columns, At(fmt::format("view \"{}\"", create.name.ToString()),
-                                           engine.duck.ViewColumns(execution, view.query)));
+    const std::string place = fmt::format("view \"{}\"", create.name.ToString());
+    ARROW_ASSIGN_OR_RAISE(view.query,
+                          At(place, QualifyTables(engine.duck, *execution, create.name.schema,
+                                                  create.query, &view.inputs)));
+    ARROW_ASSIGN_OR_RAISE(view.columns, At(place, engine.duck.ViewColumns(execution, view.query)));
     return CatalogEntry{create.name, std::move(view)};
   };
   return Create(engine, execution, create.name, create.if_exists, true, make);

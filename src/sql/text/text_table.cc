@@ -236,7 +236,6 @@ arrow::Result<std::shared_ptr<const TextTable>> OpenTextTable(const TextSource& 
 
   ARROW_RETURN_NOT_OK(source.is_json ? DescribeJson(files, source, context, ask, *table)
                                      : DescribeCsv(files, source, context, *table));
-  table->offers_filename = table->copies.empty() && !table->from.starts_with('(');
   NameOriginals(source.filename_column, *table);
   if (table->is_empty) {
     table->from = table->from_with_filename = NoRowsOf(source.csv.targets);

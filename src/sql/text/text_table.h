@@ -54,8 +54,6 @@ struct TextTable {
   std::string from;
   /// The same with the column `filename`, or empty if the files have such a column themselves.
   std::string from_with_filename;
-  /// Whether `from` itself gives the right `filename` to a query that names that column.
-  bool offers_filename = true;
   /// Whether no file has a line, so that the columns are made up.
   bool is_empty = false;
   std::vector<std::string> warnings;
