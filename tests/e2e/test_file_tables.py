@@ -90,6 +90,10 @@ def test_text_that_is_no_table_stays_text(tree):
         assert tree.rows(sql) == [(value,)], sql
 
 
+def test_a_misplaced_list_is_a_syntax_error_in_the_users_words(hayfork):
+    assert "near \"[\"\n\nLINE 1: SELECT 1 a ['x']" in hayfork.error("SELECT 1 a ['x']")
+
+
 def test_other_formats_and_options_are_left_to_duckdb(hayfork, tree):
     hayfork.write("ids.csv", "id\n7\n")
     assert tree.rows("FROM 'ids.csv'") == [(7,)]
@@ -145,6 +149,7 @@ def test_filename_is_there_when_asked_for(tree):
         "SELECT t.*, t.filename FROM 'd' t WHERE id = 0": [(0, a)],
         "SELECT * FROM 'd' x JOIN 'd' y USING (id) WHERE x.filename < y.filename OR id = 0": [(0,)],
         "SELECT id AS filename FROM 'e'": [(4,)],
+        "SELECT (SELECT filename) FROM 'e'": [("e/it's.pq",)],
         "SELECT filename.upper() FROM 'e'": [("E/IT'S.PQ",)],
         "FROM 'e' WHERE filename > '' ORDER BY ALL": [(4,)],
         "SELECT COLUMNS('.*') FROM 'e' WHERE filename > ''": [(4,)],

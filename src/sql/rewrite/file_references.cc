@@ -149,9 +149,15 @@ class FileTableNamer {
       const std::span<const std::string> column = ColumnIn(term);
       if (column.size() > 1 && SameName(column[0], alias_))
         return SameName(column[1], kFilenameColumn);
-      return !column.empty() && SameName(column[0], kFilenameColumn) &&
-             term.select == table_.select;
+      return !column.empty() && SameName(column[0], kFilenameColumn) && SeesTable(term.select);
     });
+  }
+
+  /// Whether a bare name in that SELECT may be the table's: the SELECT is the table's own, or is a
+  /// later one without tables, such as `(SELECT filename)`.
+  bool SeesTable(int select) const {
+    if (select <= table_.select) return select == table_.select;
+    return std::ranges::count(query_.parsed.tables(), select, &TableUse::select) == 0;
   }
 
   /// Whether the query puts the table's name before a column or a star.

@@ -86,14 +86,18 @@ arrow::Result<ParsedQuery> ParseWithLists(DuckDatabase& duck, QueryText& text,
   };
   arrow::Result<ParsedQuery> parsed = parse();
   if (parsed.ok() || text.sql().find('[') == std::string_view::npos) return parsed;
+  arrow::Status earlier;
   for (int last = -1; !parsed.ok();) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<size_t> offset,
                           duck.FindSyntaxError(text.Edited(), options.guest));
-    const int at = offset ? text.TokenAt(*offset) : -1;
-    if (at <= last || !IsListOfPaths(text, at)) break;
+    if (!offset) break;
+    const int at = text.TokenAt(*offset);
+    if (at <= last) return earlier;  // No table can stand there either.
+    if (!IsListOfPaths(text, at)) break;
     if (options.guest) return NoFilesForGuests();
     text.Replace({at, text.After(at)}, std::string(kStandIn));
     last = at;
+    earlier = parsed.status();
     parsed = parse();
   }
   return parsed;
