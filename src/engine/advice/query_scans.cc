@@ -7,7 +7,7 @@
 #include "core/base/error.h"
 #include "core/storage/path.h"
 #include "sql/parse/parse.h"
-#include "sql/rewrite/query_text.h"
+#include "sql/rewrite/read_query.h"
 
 namespace hayfork {
 namespace {
@@ -20,8 +20,9 @@ class QueryPlanner {
   arrow::Result<std::vector<QueryScan>> Plan() const {
     Settings settings;
     settings.index_dir = files_.index_dir;
+    ARROW_ASSIGN_OR_RAISE(auto catalog, MakeCatalog());
     const auto execution =
-        std::make_shared<Execution>(MakeCatalog(), engine_.files, std::move(settings),
+        std::make_shared<Execution>(std::move(catalog), engine_.files, std::move(settings),
                                     std::vector<Value>(), Stopwatch(), &engine_.duck);
     ARROW_RETURN_NOT_OK(engine_.duck.Fetch(execution, "EXPLAIN " + sql_));
     auto scans = execution->scans().unstarted();
@@ -52,22 +53,14 @@ class QueryPlanner {
   }
 
  private:
-  /// Returns a catalog with an entry for every name that stands in a table's position.
-  std::shared_ptr<const CatalogSnapshot> MakeCatalog() const {
-    const QueryText text(sql_);
+  /// Returns a catalog with an entry for each table that the query names, other than by a path.
+  arrow::Result<std::shared_ptr<const CatalogSnapshot>> MakeCatalog() const {
+    ARROW_ASSIGN_OR_RAISE(const auto names, TablesNamedBy(engine_.duck, sql_));
     auto catalog = std::make_shared<CatalogSnapshot>();
-    for (int i = 0; i < text.size(); ++i) {
-      if (!text.IsAny(i - 1, {"FROM", "JOIN", ","}) || !text[i].is_name()) continue;
-      TableName name{.name = text[i].Unquoted()};
-      if (text[i + 1].Is(".")) name = {name.name, text[i + 2].Unquoted()};
-      if (catalog->entries.contains(name.Key()) || SameName(name.schema, "information_schema")) {
-        continue;
-      }
-      // After a comma, the name may as well be a column's, so it counts only if its files exist.
-      const std::optional<FileSource> beside = FindBeside(name.name);
-      if (!beside && text[i - 1].Is(",") && !IsOwnName(name.name)) continue;
+    for (const TableName& name : names) {
+      if (name.is_text || name.schema == kInternalSchema) continue;
       catalog->entries[name.Key()] = std::make_shared<const CatalogEntry>(
-          CatalogEntry{name, FilesInPlace{beside.value_or(files_)}});
+          CatalogEntry{name, FilesInPlace{FindBeside(name.name).value_or(files_)}});
     }
     return catalog;
   }
