@@ -1,6 +1,7 @@
 """Prints src/core/predicate/fold_table.h, from what the installed DuckDB treats as alike.
 
-With --check, fails instead if the committed table parts two characters that DuckDB joins.
+With --check, fails instead if the committed tables part two characters that DuckDB joins, or lower
+one otherwise than it does.
 """
 
 import re
@@ -28,23 +29,31 @@ struct FoldRun {
   int32_t shift;
 };
 
-// clang-format off
-inline constexpr FoldRun kFoldRuns[] = {"""
+// clang-format off"""
 
 FOOTER = """\
-};
 // clang-format on
 
 }  // namespace hayfork::internal"""
 
 
-def alike_pairs() -> list[tuple[int, int]]:
-    """Code points that lower(), upper() or a case-blind regular expression take for each other."""
+def connect() -> duckdb.DuckDBPyConnection:
+    """Returns a database whose table `chars` has every character."""
     db = duckdb.connect(config={"autoinstall_known_extensions": False})
     db.execute(
         "CREATE TABLE chars AS SELECT i, chr(i::INT) AS c FROM range(1, 1114112) t(i)"
         " WHERE i NOT BETWEEN 55296 AND 57343"
     )
+    return db
+
+
+def lower_map(db: duckdb.DuckDBPyConnection) -> dict[int, int]:
+    query = "SELECT i, unicode(lower(c)) FROM chars WHERE lower(c) <> c ORDER BY i"
+    return dict(db.sql(query).fetchall())
+
+
+def alike_pairs(db: duckdb.DuckDBPyConnection) -> list[tuple[int, int]]:
+    """Code points that lower(), upper() or a case-blind regular expression take for each other."""
     pairs = db.sql(
         "SELECT i, unicode(lower(c)) FROM chars WHERE lower(c) <> c UNION ALL"
         " SELECT i, unicode(upper(c)) FROM chars WHERE upper(c) <> c"
@@ -76,7 +85,7 @@ def fold_map(pairs: list[tuple[int, int]]) -> dict[int, int]:
     return {point: to for point, to in sorted(folds.items()) if point != to}
 
 
-def print_table(folds: dict[int, int]) -> None:
+def print_table(name: str, folds: dict[int, int]) -> None:
     runs: list[tuple[int, int, int, int]] = []
     for point, to in folds.items():
         if runs:
@@ -86,26 +95,37 @@ def print_table(folds: dict[int, int]) -> None:
                 continue
         runs.append((point, point, 1, to - point))
     cells = [f"{{0x{a:X}, 0x{b:X}, {step}, {shift}}}," for a, b, step, shift in runs]
-    print(HEADER)
+    print(f"inline constexpr FoldRun {name}[] = {{")
     for i in range(0, len(cells), 3):
         print("    " + " ".join(cells[i : i + 3]))
-    print(FOOTER)
+    print("};")
 
 
-def check_table(pairs: list[tuple[int, int]]) -> None:
-    runs = re.findall(r"\{0x(\w+), 0x(\w+), (\d), (-?\d+)\}", TABLE.read_text())
-    folds = {
+def read_table(name: str) -> dict[int, int]:
+    text = TABLE.read_text().split(name)[1].split("};")[0]
+    runs = re.findall(r"\{0x(\w+), 0x(\w+), (\d), (-?\d+)\}", text)
+    return {
         point: point + int(shift)
         for first, last, step, shift in runs
         for point in range(int(first, 16), int(last, 16) + 1, int(step))
     }
-    for a, b in pairs:
+
+
+def check_tables(db: duckdb.DuckDBPyConnection) -> None:
+    if read_table("kLowerRuns") != lower_map(db):
+        sys.exit(f"{TABLE.name}: DuckDB's lower() differs from kLowerRuns")
+    folds = read_table("kFoldRuns")
+    for a, b in alike_pairs(db):
         if folds.get(a, a) != folds.get(b, b):
             sys.exit(f"{TABLE.name}: DuckDB takes U+{a:04X} for U+{b:04X}, but they fold apart")
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["--check"]:
-        check_table(alike_pairs())
+        check_tables(connect())
     else:
-        print_table(fold_map(alike_pairs()))
+        chars = connect()
+        print(HEADER)
+        print_table("kFoldRuns", fold_map(alike_pairs(chars)))
+        print_table("kLowerRuns", lower_map(chars))
+        print(FOOTER)

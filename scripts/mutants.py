@@ -34,12 +34,15 @@ class Mutant:
 FILTERS = "duckdb/filters.cc"
 TIMES = "duckdb/time_functions.cc"
 PREDICATE = "core/predicate/predicate.cc"
+IMPLIED = "core/predicate/implied_conditions.cc"
+WRAPPED = "duckdb/plan/wrapped_conditions.cc"
 PRUNER = "core/index/pruner.cc"
 # fmt: off
 MUTANTS = [
     Mutant("a list joins the keys of several fields", PREDICATE,
            "joined[i].condition.field == next.condition.field", "true"),
-    Mutant("a constant on the left is not mirrored", FILTERS, "Mirror(comparison)", "comparison"),
+    Mutant("a constant on the left is not mirrored", FILTERS,
+           "Compare(right, Mirror(comparison), left)", "Compare(right, comparison, left)"),
     Mutant("BETWEEN leaves out its lower end", FILTERS,
            "end(Comparison::kGreaterEqual, 1)", "end(Comparison::kGreater, 1)"),
     Mutant("IS DISTINCT FROM drops NULL", FILTERS,
@@ -50,7 +53,7 @@ MUTANTS = [
            "OneSided(HasElement(elements, value))", "HasElement(elements, value)"),
     Mutant("a prefix ignores a change of case", FILTERS, "prefix && plain", "prefix"),
     Mutant("ILIKE tells cases apart", FILTERS, "ilike || !plain", "!plain"),
-    Mutant("lower(x) = c tells cases apart", "duckdb/comparisons.cc",
+    Mutant("upper(x) = c tells cases apart", "duckdb/comparisons.cc",
            "Predicate::Contains(operand.field, std::move(constant->key), true)",
            "Predicate::Contains(operand.field, std::move(constant->key), false)"),
     Mutant("a cast ignores the time zone", "duckdb/comparisons.cc",
@@ -65,6 +68,17 @@ MUTANTS = [
     Mutant("date_trunc ignores a change of the clocks", TIMES,
            "function.is_in_local_time && IsZoned(column)", "false"),
     Mutant("a year has 365 days", TIMES, "-366 * kDay - slack", "-365 * kDay - slack"),
+    Mutant("an offset of months cancels out", TIMES, "offset.least_shift", "offset.most_shift"),
+    Mutant("strftime writes UTC", TIMES, "kMicrosecond * first->max_micros", "0"),
+    Mutant("lower(x) = c tells the cases of x apart", IMPLIED,
+           "Predicate::Contains(argument, key, true)", "Predicate::Contains(argument, key, false)"),
+    Mutant("a prefix of x is one of lower(x)", IMPLIED,
+           "LowerCase(condition.lower->key)", "condition.lower->key"),
+    Mutant("a position is never 0", FILTERS, "Holds(0, comparison, *position)", "false"),
+    Mutant("a WHEN that is NULL takes no later branch", WRAPPED,
+           "WhereNull(when)", "Predicate::False()"),
+    Mutant("NULL in a row is not above the other values", WRAPPED,
+           "Predicate::Or({std::move(compared), WhereNull(part)})", "compared"),
     Mutant("NOT leaves AND and OR as they are", PREDICATE,
            "(predicate.kind == Predicate::kAnd) != negated", "predicate.kind == Predicate::kAnd"),
     Mutant("NOT takes the true side of an estimate", PREDICATE, "negated ? 1 : 0", "0"),

@@ -137,7 +137,7 @@ def _index_definitions(indexes: Indexes) -> list[tuple[list[str], str, bool, str
     for columns, kinds in indexes.items():
         # As a spicepod writes several columns.
         if isinstance(columns, str) and columns.startswith("(") and columns.endswith(")"):
-            columns = [name.strip() for name in columns[1:-1].split(",")]
+            columns = _native.split_fields(columns[1:-1])
         for kind in kinds if isinstance(kinds, list | tuple) else [kinds]:
             plain = "hash" if kind in ("unique", "enabled") else str(kind)
             definitions.append((column_list(columns), plain, kind == "unique", "", {}))

@@ -124,7 +124,8 @@ class Table:
         """Builds an index over the rows that are there, and returns its name.
 
         Args:
-            columns: One column, or for a hash or sorted index several.
+            columns: One column, or for a hash or sorted index several. In place of a column, write
+                a nested field such as "attrs['k']", or "lower(email)" or "ip(address)".
             kind: "hash", "bloom_filter", "bloom_ngram_filter", "min_max" or "sorted".
             name: By default the columns and the kind, joined by "_".
             unique: Refuse rows that repeat a key.

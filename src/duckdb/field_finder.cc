@@ -4,10 +4,39 @@
 
 #include <arrow/type.h>
 
+#include "core/predicate/field_function.h"
+
 namespace hayfork {
+namespace {
+
+/// Returns null unless `expression` calls a function that an index can be on.
+const FieldFunction* FieldFunctionOf(const duck::Expression& expression) {
+  if (expression.GetType() != duck::ExpressionType::BOUND_FUNCTION) return nullptr;
+  const std::string name = expression.GetFunctionName();
+  return name == "lcase" ? FindFieldFunction(FieldStep::kLower) : FindFieldFunction(name);
+}
+
+}  // namespace
 
 std::optional<Operand> FieldFinder::ValueOf(const duck::Expression& expression) const {
-  return WithKeys(Find(expression));
+  const FieldFunction* function = FieldFunctionOf(expression);
+  if (function == nullptr) return WithKeys(Find(expression));
+  return Computed(ValueOf(expression.GetChild(0)), function->kind);
+}
+
+std::optional<Operand> FieldFinder::ValueOrElementOf(const duck::Expression& expression) const {
+  if (const FieldFunction* function = FieldFunctionOf(expression)) {
+    return Computed(ValueOrElementOf(expression.GetChild(0)), function->kind);
+  }
+  const bool is_element = expression.GetType() == duck::ExpressionType::BOUND_FUNCTION &&
+                          expression.GetFunctionName() == kElementMarker;
+  return is_element ? ElementsOf(expression.GetChild(0)) : WithKeys(Find(expression));
+}
+
+std::optional<Operand> FieldFinder::Computed(const std::optional<Operand>& argument,
+                                             FieldStep::Kind function) const {
+  if (!argument || !argument->is_plain_text() || argument->field.is_computed()) return std::nullopt;
+  return WithKeys(argument->field.Through(function));
 }
 
 std::optional<Operand> FieldFinder::ElementsOf(const duck::Expression& list) const {

@@ -4,6 +4,7 @@
 
 #include <arrow/type.h>
 
+#include "core/predicate/ip_address.h"
 #include "core/predicate/text_pattern.h"
 #include "core/storage/partition_matcher.h"
 #include "duckdb/comparisons.h"
@@ -78,6 +79,78 @@ Predicate CompareCastText(FieldRef field, Comparison comparison, const duck::Val
     return Predicate::Unknown();
   field.column += is_date ? PartitionMatcher::kAsDate : PartitionMatcher::kAsBigint;
   return OneSided(Predicate::Compare(field, comparison, constant->key));
+}
+
+/// Returns whether `number comparison other` holds.
+bool Holds(Int128 number, Comparison comparison, Int128 other) {
+  using enum Comparison;
+  if (number == other)
+    return comparison == kEqual || comparison == kLessEqual || comparison == kGreaterEqual;
+  if (number < other)
+    return comparison == kNotEqual || comparison == kLess || comparison == kLessEqual;
+  return Holds(other, Mirror(comparison), number);
+}
+
+/// Returns the number that `expression` is, if it is a constant whole number.
+std::optional<Int128> WholeNumberOf(const Expression& expression) {
+  if (!IsConstant(expression)) return std::nullopt;
+  const duck::Value value = expression.GetConstantValue();
+  const std::optional<Constant> number = value.IsNull() ? std::nullopt : ReadConstant(value);
+  const bool is_whole =
+      number && number->type.family == KeyType::kNumber && number->type.scale == 0;
+  return is_whole ? number->count : std::nullopt;
+}
+
+/// Returns n for `left(x, n)` and `substr(x, 1, n)`. Even for a negative n, they give a start of x.
+std::optional<Int128> CharactersTaken(const Expression& call) {
+  if (IsCall(call, {"left"})) return WholeNumberOf(call.GetChild(1));
+  const bool from_start = IsCall(call, {"substr", "substring"}) && call.GetChildCount() == 3 &&
+                          WholeNumberOf(call.GetChild(1)) == 1;
+  return from_start ? WholeNumberOf(call.GetChild(2)) : std::nullopt;
+}
+
+/// Returns the operand that a cast or a function of time makes of `argument`.
+std::optional<Operand> Converted(const Expression& argument, std::optional<TimeFunction> function,
+                                 const arrow::Schema& schema) {
+  std::optional<Operand> operand = FindOperand(argument, schema);
+  if (!operand) return std::nullopt;
+  if (operand->wrapper == Operand::kNone && !function) {
+    operand->wrapper = Operand::kCast;
+    return operand;
+  }
+  const std::optional<KeyType> type =
+      operand->wrapper == Operand::kNone ? operand->type : KeyTypeOf(argument.GetReturnType());
+  if (!type ||
+      (!IsMoment(*type) && type->family != KeyType::kNumber && type->family != KeyType::kFloat)) {
+    return std::nullopt;
+  }
+  if (operand->wrapper == Operand::kCast) operand->conversions.push_back({operand->type});
+  operand->conversions.push_back({*type, std::move(function)});
+  operand->wrapper = Operand::kConversions;
+  return operand;
+}
+
+/// Returns `ip(x)` for a call of `ip_in(x, network)`.
+std::optional<Operand> AddressTestedBy(const Expression& call, const FieldFinder& fields) {
+  if (!IsCall(call, {"ip_in"})) return std::nullopt;
+  return fields.Computed(fields.ValueOrElementOf(call.GetChild(0)), FieldStep::kIp);
+}
+
+/// Translates `ip_in`. A malformed network rules out no row, so that the function reports it.
+Predicate InNetwork(const FieldRef& address, const Expression& call) {
+  if (IsConstant(call.GetChild(1)) && call.GetChild(1).GetConstantValue().IsNull()) {
+    return Predicate::Null();
+  }
+  const std::optional<std::vector<std::string>> written = TextArguments(call);
+  const std::optional<IpNetwork> network =
+      written ? ParseIpNetwork(written->front()) : std::nullopt;
+  if (!network) return Predicate::Unknown();
+  Key first(BytesOfAddress(network->first));
+  Key last(BytesOfAddress(network->last));
+  if (first == last) return Predicate::Compare(address, Comparison::kEqual, std::move(first));
+  Predicate range = Predicate::Compare(address, Comparison::kGreaterEqual, std::move(first));
+  range.condition.upper = Bound{std::move(last)};
+  return range;
 }
 
 class Translator {
@@ -161,6 +234,9 @@ class Translator {
   Predicate Call(const Expression& call) {
     if (call.GetChildCount() < 2) return Predicate::Unknown();
     if (ColumnOf(call)) return BareFlag(call);
+    if (const std::optional<Operand> address = AddressTestedBy(call, fields_)) {
+      return InNetwork(address->field, call);
+    }
     const std::optional<Operand> elements = fields_.ElementsOf(call.GetChild(0));
     return elements ? ListTest(call, *elements) : TextTest(call);
   }
@@ -179,23 +255,22 @@ class Translator {
   Predicate Compare(const Expression& left, Comparison comparison, const Expression& right) {
     if (IsConstant(left) && !IsConstant(right)) return Compare(right, Mirror(comparison), left);
     if (!IsConstant(right)) return Predicate::Unknown();
-    if (comparison == Comparison::kEqual && IsCall(left, {"row"})) {
-      return RowEquals(left, right.GetConstantValue());
-    }
+    if (IsCall(left, {"strpos", "instr", "position"})) return PositionTest(left, comparison, right);
     const std::optional<Operand> operand = OperandOf(left);
     return operand ? Compare(*operand, comparison, right.GetConstantValue()) : Predicate::Unknown();
   }
 
-  /// Rows have rules of their own for NULL, so a NULL part requires nothing.
-  Predicate RowEquals(const Expression& row, const duck::Value& value) {
-    if (value.IsNull() || value.GetChildCount() != row.GetChildCount()) return Predicate::Unknown();
-    std::vector<Predicate> parts;
-    for (duck::idx_t i = 0; i < row.GetChildCount(); ++i) {
-      const std::optional<Operand> operand = OperandOf(row.GetChild(i));
-      const duck::Value part = value.GetChild(i);
-      if (operand && !part.IsNull()) parts.push_back(Compare(*operand, Comparison::kEqual, part));
-    }
-    return OneSided(Predicate::And(std::move(parts)));
+  /// A position is 0 unless the text holds the needle.
+  Predicate PositionTest(const Expression& call, Comparison comparison,
+                         const Expression& other) const {
+    const std::optional<Operand> text = SearchedText(call);
+    const std::optional<std::vector<std::string>> needle = TextArguments(call);
+    const std::optional<Int128> position = WholeNumberOf(other);
+    if (!text || !needle || !position) return Predicate::Unknown();
+    Predicate found = Predicate::Approximate(
+        Predicate::Contains(text->field, needle->front(), !text->is_plain_text()),
+        Predicate::IsNotNull(text->field));
+    return Holds(0, comparison, *position) ? Predicate::Not(std::move(found)) : found;
   }
 
   Predicate In(const Expression& expression) {
@@ -243,16 +318,24 @@ class Translator {
 
   Predicate BareFlag(const Expression& expression) const {
     const std::optional<Operand> flag = OperandOf(expression);
-    if (!flag || flag->type.family != KeyType::kBool) return Predicate::Unknown();
+    if (!flag || flag->type.family != KeyType::kBool || flag->wrapper != Operand::kNone)
+      return Predicate::Unknown();
     return Predicate::Compare(flag->field, Comparison::kEqual, WordKey(SignedWord(1)));
   }
 
+  /// Returns the text that `call` searches. Unless it is plain, all that is known of it is that it
+  /// occurs in the field in some case.
+  std::optional<Operand> SearchedText(const Expression& call) const {
+    std::optional<Operand> text = OperandOf(call.GetChild(0));
+    const bool is_text = text && text->type.family == KeyType::kText &&
+                         text->wrapper != Operand::kCast && text->wrapper != Operand::kConversions;
+    return is_text ? text : std::nullopt;
+  }
+
   Predicate TextTest(const Expression& call) const {
-    const std::optional<Operand> text = OperandOf(call.GetChild(0));
-    if (!text || text->type.family != KeyType::kText || text->wrapper == Operand::kCast) {
-      return Predicate::Unknown();
-    }
-    const std::optional<std::vector<std::string>> arguments = TextArguments(call);
+    const std::optional<Operand> text = SearchedText(call);
+    const std::optional<std::vector<std::string>> arguments =
+        text ? TextArguments(call) : std::nullopt;
     if (!arguments) return Predicate::Unknown();
     const std::string& pattern = (*arguments)[0];
     const std::string extra = arguments->size() > 1 ? (*arguments)[1] : "";
@@ -272,6 +355,11 @@ class Translator {
     const auto escape = extra.empty() ? std::nullopt : std::optional(extra[0]);
     Predicate matches = LikePredicate(text->field, pattern, escape, ilike || !plain);
     if (!plain) matches = OneSided(std::move(matches));
+    if (plain && ilike) {
+      matches = Predicate::Approximate(
+          Predicate::And({matches, LowerCaseRequiredBy(text->field, pattern, escape)}),
+          Predicate::Not(matches));
+    }
     const bool negated = IsCall(call, {"!~~", "!~~*", "not_like_escape", "not_ilike_escape"});
     return negated ? Predicate::Not(std::move(matches)) : matches;
   }
@@ -287,29 +375,31 @@ Predicate TranslateFilter(const Expression& condition, const FilterTarget& targe
 }
 
 std::optional<Operand> FindOperand(const Expression& expression, const arrow::Schema& schema) {
-  const auto value_of = [fields = FieldFinder(schema)](const Expression& value) {
-    return IsCall(value, {kElementMarker}) ? fields.ElementsOf(value.GetChild(0))
-                                           : fields.ValueOf(value);
-  };
+  const FieldFinder fields(schema);
+  if (std::optional<Operand> field = fields.ValueOrElementOf(expression)) return field;
   // How DuckDB compares intervals, and what their keys do already.
-  if (IsCall(expression, {"normalized_interval"})) return value_of(expression.GetChild(0));
-  const std::optional<TimeCall> call = ReadTimeCall(expression);
-  const bool cast = expression.GetType() == Type::OPERATOR_CAST;
-  if (!call && !cast && !IsCall(expression, {"lower", "lcase", "upper", "ucase"})) {
-    return value_of(expression);
+  if (IsCall(expression, {"normalized_interval"}))
+    return fields.ValueOrElementOf(expression.GetChild(0));
+  if (expression.GetType() == Type::OPERATOR_CAST) {
+    return Converted(expression.GetChild(0), std::nullopt, schema);
   }
-  std::optional<Operand> operand =
-      call ? value_of(call->argument) : value_of(expression.GetChild(0));
-  if (!operand || operand->wrapper != Operand::kNone) return std::nullopt;
-  if (call) return Operand{operand->field, operand->type, Operand::kTimeFunction, call->function};
-  operand->wrapper = cast ? Operand::kCast : Operand::kCaseChange;
-  return operand;
+  if (std::optional<TimeCall> call = ReadTimeCall(expression)) {
+    return Converted(call->argument, std::move(call->function), schema);
+  }
+  const std::optional<Int128> characters = CharactersTaken(expression);
+  if (!characters && !IsCall(expression, {"lower", "lcase", "upper", "ucase"})) return std::nullopt;
+  std::optional<Operand> text = fields.ValueOrElementOf(expression.GetChild(0));
+  if (!text || !text->is_plain_text()) return std::nullopt;
+  text->wrapper = characters ? Operand::kStart : Operand::kCaseChange;
+  text->characters = static_cast<int64_t>(characters.value_or(0));
+  return text;
 }
 
 std::optional<FieldRef> FindTestedField(const Expression& expression, const arrow::Schema& schema) {
   const FieldFinder fields(schema);
-  std::optional<Operand> tested = fields.ValueOf(expression);
+  std::optional<Operand> tested = fields.ValueOrElementOf(expression);
   if (!tested) tested = fields.ElementsOf(expression);
+  if (!tested) tested = AddressTestedBy(expression, fields);
   return tested ? std::optional(tested->field) : std::nullopt;
 }
 

@@ -22,7 +22,8 @@ Predicate TranslateFilter(const duck::Expression& condition, const FilterTarget&
 /// Returns the field that `expression` reads, if an index on it can judge a comparison with that.
 std::optional<Operand> FindOperand(const duck::Expression& expression, const arrow::Schema& schema);
 
-/// Returns the field that `expression` is, or the elements of the list that it is.
+/// Returns the field that `expression` is, the elements of the list that it is, or the address that
+/// it tests.
 std::optional<FieldRef> FindTestedField(const duck::Expression& expression,
                                         const arrow::Schema& schema);
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "core/base/names.h"
+#include "duckdb/functions/ip_functions.h"
 #include "duckdb/plan/plan_pass.h"
 #include "duckdb/repairs/repairs.h"
 #include "duckdb/scan_function.h"
@@ -69,6 +70,7 @@ DuckInstance::DuckInstance()
   RepairDuckDB(connection);
   RegisterScanFunction(connection, *this);
   RegisterPlanPass(connection);
+  RegisterIpFunctions(connection);
 }
 
 DuckInstance::Lease DuckInstance::Borrow(std::shared_ptr<QueryHost> host) {

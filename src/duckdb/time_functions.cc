@@ -7,6 +7,7 @@
 
 #include "core/base/names.h"
 #include "duckdb/repairs/repairs.h"
+#include "duckdb/time_text.h"
 
 namespace hayfork {
 namespace {
@@ -36,6 +37,14 @@ constexpr std::pair<std::string_view, Int128> kEpochUnits[] = {{"epoch", kSecond
                                                                {"epoch_us", kMicrosecond},
                                                                {"epoch_ns", 1}};
 
+/// The functions that make a moment from a count of units since 1970.
+constexpr std::pair<std::string_view, Int128> kCountedUnits[] = {
+    {"to_timestamp", kSecond},
+    {"epoch_ms", 1000 * kMicrosecond},
+    {"make_timestamp_ms", 1000 * kMicrosecond},
+    {"make_timestamp", kMicrosecond},
+    {"make_timestamp_ns", 1}};
+
 std::optional<duck::Value> ConstantOfType(const duck::Expression& expression,
                                           duck::LogicalTypeId type) {
   if (expression.GetType() != duck::ExpressionType::VALUE_CONSTANT) return std::nullopt;
@@ -55,8 +64,13 @@ std::optional<TimeFunction> Truncation(const duck::Expression& part) {
   return std::nullopt;
 }
 
-/// Describes adding an interval, or subtracting it if `sign` is -1. A month has 28 to 31 days.
+/// Describes adding an interval or a number of days, or subtracting it if `sign` is -1. A month has
+/// 28 to 31 days.
 std::optional<TimeFunction> Addition(const duck::Expression& interval, int sign, bool zoned) {
+  if (const auto count = ConstantOfType(interval, duck::LogicalTypeId::INTEGER)) {
+    const Int128 shift = kDay * sign * count->Get<int32_t>();
+    return TimeFunction{.least_shift = shift, .most_shift = shift};
+  }
   const std::optional<duck::Value> value = ConstantOfType(interval, duck::LogicalTypeId::INTERVAL);
   if (!value) return std::nullopt;
   const auto [months, days, micros] = value->Get<duck::interval_t>();
@@ -66,11 +80,90 @@ std::optional<TimeFunction> Addition(const duck::Expression& interval, int sign,
   return TimeFunction{.least_shift = fixed + least - slack, .most_shift = fixed + most + slack};
 }
 
-std::optional<TimeFunction> Bucketing(const duck::Expression& width) {
+/// Describes time_bucket, whose third argument may be an origin, an offset or a time zone.
+std::optional<TimeFunction> Bucketing(const duck::Expression& call, bool zoned) {
   // Without a third argument, the buckets lie in UTC.
-  const std::optional<TimeFunction> back = Addition(width, -1, /*zoned=*/false);
+  const std::optional<TimeFunction> back = Addition(call.GetChild(0), -1, /*zoned=*/false);
   if (!back || back->most_shift >= 0) return std::nullopt;
-  return TimeFunction{.least_shift = back->least_shift};
+  TimeFunction bucket{.least_shift = back->least_shift};
+  if (call.GetChildCount() == 2) return bucket;
+
+  const duck::Expression third = call.GetChild(2);
+  if (third.GetType() != duck::ExpressionType::VALUE_CONSTANT) return std::nullopt;
+  const auto width = call.GetChild(0).GetConstantValue().Get<duck::interval_t>();
+  if (zoned && (width.months != 0 || width.days != 0)) {
+    // Where the clocks have changed since the origin, DuckDB may count one bucket too few.
+    bucket.least_shift = 2 * (bucket.least_shift - kWidestZoneChange);
+  }
+  // An offset is subtracted before and added after, which need not cancel out.
+  for (const int sign : {-1, 1}) {
+    const TimeFunction offset = Addition(third, sign, zoned).value_or(TimeFunction());
+    bucket.least_shift += offset.least_shift;
+    bucket.most_shift += offset.most_shift;
+  }
+  return bucket;
+}
+
+std::optional<TimeFunction> Formatting(const duck::Expression& format) {
+  const std::optional<duck::Value> value = ConstantOfType(format, duck::LogicalTypeId::VARCHAR);
+  if (!value) return std::nullopt;
+  std::string text = ReadConstant(*value)->key;
+  const std::optional<Int128> period = PeriodOfFormat(text);
+  if (!period) return std::nullopt;
+  return TimeFunction{
+      .result = TimeFunction::kText, .least_shift = -*period, .format = std::move(text)};
+}
+
+/// Whether `expression` is a DOUBLE or an exact number, and not so fine as to overflow a window.
+bool IsPlainNumber(const duck::Expression& expression) {
+  const std::optional<KeyType> type = KeyTypeOf(expression.GetReturnType());
+  if (type && type->family == KeyType::kFloat) return type->precision >= 15;
+  return type && type->family == KeyType::kNumber && type->scale <= 9;
+}
+
+/// Returns the constant of `x * c`, `x / c` or `x // c` if it is a whole number up to a billion, or
+/// else 0.
+int64_t ScalingFactor(const duck::Expression& call) {
+  if (call.GetType() != duck::ExpressionType::BOUND_FUNCTION || call.GetChildCount() != 2 ||
+      call.GetChild(1).GetType() != duck::ExpressionType::VALUE_CONSTANT) {
+    return 0;
+  }
+  const std::string name = call.GetFunctionName();
+  const duck::Value value = call.GetChild(1).GetConstantValue();
+  const std::optional<Constant> factor = value.IsNull() ? std::nullopt : ReadConstant(value);
+  if (!factor || factor->type.scale != 0 || (name != "*" && name != "/" && name != "//")) return 0;
+  const double real = factor->count ? static_cast<double>(*factor->count) : factor->real;
+  return real >= 1 && real <= 1e9 && real == std::floor(real) ? static_cast<int64_t>(real) : 0;
+}
+
+/// Describes making a moment from `count`, as in `to_timestamp(millis / 1000)`. It looks through
+/// casts and scaling, each of which may round by one of the units that it gives.
+std::optional<TimeCall> MomentFromCount(duck::Expression count, Int128 unit) {
+  if (!IsPlainNumber(count)) return std::nullopt;
+  Int128 slack = 0;
+  while (count.GetChildCount() > 0 && IsPlainNumber(count.GetChild(0))) {
+    Int128 inner_unit = unit;
+    if (count.GetType() != duck::ExpressionType::OPERATOR_CAST) {
+      const int64_t factor = ScalingFactor(count);
+      if (factor == 0) break;
+      const bool multiplies = count.GetFunctionName() == "*";
+      if (multiplies ? unit > kDay / factor : unit % factor != 0) break;
+      inner_unit = multiplies ? unit * factor : unit / factor;
+    }
+    slack += std::exchange(unit, inner_unit);
+    count = count.GetChild(0);
+  }
+  return TimeCall{{.least_shift = -slack, .most_shift = slack, .unit = unit}, std::move(count)};
+}
+
+/// Converts a window of nanoseconds since 1970 to that of a column of numbers that count `unit`.
+CastWindow WindowOfCounts(const KeyType& column, Int128 unit, Int128 low, Int128 high) {
+  const Int128 steps = column.family == KeyType::kFloat ? 1 : PowerOfTen(column.scale);
+  // This allows for the division here, and for the rounding of a double.
+  const auto slack = [](Int128 count) { return 1 + (count < 0 ? -count : count) / PowerOfTen(14); };
+  low = low * steps / unit;
+  high = high * steps / unit;
+  return {low - slack(low), high + slack(high), /*exact=*/false};
 }
 
 std::optional<TimeFunction> FunctionOfOne(std::string_view name, bool zoned) {
@@ -103,6 +196,7 @@ duck::Expression WithoutPrecisionCast(duck::Expression moment) {
 
 /// The moment that a function's result stands for, in nanoseconds since 1970.
 std::optional<Int128> MomentOf(const TimeFunction& function, const Constant& result) {
+  if (function.result == TimeFunction::kText) return StartOfPeriod(function.format, result.key);
   if (result.type.family == KeyType::kFloat) {
     // Up to here, a double is exact to well within the second that the shifts allow for.
     if (!(std::abs(result.real) < 1e14)) return std::nullopt;
@@ -121,12 +215,16 @@ std::optional<Int128> MomentOf(const TimeFunction& function, const Constant& res
 std::optional<TimeCall> ReadTimeCall(const duck::Expression& call) {
   if (call.GetType() != duck::ExpressionType::BOUND_FUNCTION) return std::nullopt;
   const duck::idx_t count = call.GetChildCount();
-  if (count != 1 && count != 2) return std::nullopt;
-  const duck::idx_t place = MomentTypeOf(call.GetChild(0)) ? 0 : count - 1;
+  const std::string name = call.GetFunctionName();
+  if (count == 0 || count > (name == "time_bucket" ? 3 : 2)) return std::nullopt;
+  for (const auto& [known, unit] : kCountedUnits) {
+    if (name != known || count != 1 || !MomentTypeOf(call)) continue;
+    return MomentFromCount(call.GetChild(0), unit);
+  }
+  const duck::idx_t place = count == 1 || MomentTypeOf(call.GetChild(0)) ? 0 : 1;
   const std::optional<KeyType> type = MomentTypeOf(call.GetChild(place));
   if (!type) return std::nullopt;
 
-  const std::string name = call.GetFunctionName();
   std::optional<TimeFunction> function;
   if (count == 1) {
     function = FunctionOfOne(name, IsZoned(*type));
@@ -135,7 +233,9 @@ std::optional<TimeCall> ReadTimeCall(const duck::Expression& call) {
   } else if (name == "date_trunc" || name == "datetrunc") {
     function = Truncation(call.GetChild(0));
   } else if (name == "time_bucket") {
-    function = Bucketing(call.GetChild(0));
+    function = Bucketing(call, IsZoned(*type));
+  } else if (name == "strftime") {
+    function = Formatting(call.GetChild(1 - place));
   }
   if (!function) return std::nullopt;
   return TimeCall{*function, WithoutPrecisionCast(call.GetChild(place))};
@@ -149,6 +249,14 @@ std::optional<CastWindow> FunctionWindow(const TimeFunction& function, const Key
   Int128 low = *moment - function.most_shift - kMicrosecond;
   Int128 high = *moment - function.least_shift + kMicrosecond;
   if (function.result == TimeFunction::kMoment) high += NanosOf(1, constant.type);
+  if (!IsMoment(column)) return WindowOfCounts(column, function.unit, low, high);
+  if (function.result == TimeFunction::kText && IsZoned(column)) {
+    const std::optional<OffsetRange> first = OffsetsAround(low, factory);
+    const std::optional<OffsetRange> last = OffsetsAround(high, factory);
+    if (!first || !last) return std::nullopt;
+    low -= kMicrosecond * first->max_micros;
+    high -= kMicrosecond * last->min_micros;
+  }
   if (function.is_in_local_time && IsZoned(column)) {
     const std::optional<OffsetRange> first = OffsetsAround(low, factory);
     const std::optional<OffsetRange> last = OffsetsAround(high, factory);

@@ -1,11 +1,14 @@
 // Comparisons with a function of a date or timestamp, as in `date_trunc('day', ts) = '2031-10-26'`.
 //
+// The argument or the result may also be a number or a text that stands for a moment.
+//
 // Each function here moves its argument by a bounded amount. So the comparison can only hold in a
 // window of the column's own values, which an index on the column finds.
 
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/predicate/cast_window.h"
 #include "duckdb/constant.h"
@@ -14,9 +17,10 @@ namespace hayfork {
 
 struct TimeFunction {
   enum Result : uint8_t {
-    kMoment,     ///< a date or a timestamp
-    kYear,       ///< the number of a year, which stands for its first moment
-    kSinceEpoch  ///< a count of `unit` since 1970
+    kMoment,      ///< a date or a timestamp
+    kYear,        ///< the number of a year, which stands for its first moment
+    kSinceEpoch,  ///< a count of `unit` since 1970
+    kText,        ///< a local time in `format`, which stands for the first moment of its period
   };
 
   Result result = kMoment;
@@ -24,16 +28,17 @@ struct TimeFunction {
   /// and at most.
   Int128 least_shift = 0;
   Int128 most_shift = 0;
-  /// For kSinceEpoch, the length of the unit in nanoseconds.
+  /// For a result or an argument that counts units since 1970, this is their length in nanoseconds.
   Int128 unit = 1;
   /// Whether the shifts hold for local time, so that a change of the clocks adds to them.
   bool is_in_local_time = false;
+  std::string format;
 };
 
 /// A call of a TimeFunction.
 struct TimeCall {
   TimeFunction function;
-  /// The date or timestamp that it is applied to, without a cast that only changes its precision.
+  /// The value that it is applied to, without the casts and the scaling that `function` allows for.
   duck::Expression argument;
 };
 

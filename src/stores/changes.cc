@@ -129,7 +129,7 @@ arrow::Result<Change> PlanByRule(const WritableTable& table, const ConflictRule&
   for (const std::vector<std::string>& key : rule.keys) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<int> columns, table.definition()->Columns(key));
     const auto index = std::ranges::find_if(table.indexes(), [&](const TableIndex& each) {
-      return each.definition->unique &&
+      return each.definition->unique && !each.definition->is_nested() &&
              std::ranges::is_permutation(ColumnsOf(*each.definition), columns);
     });
     if (index == table.indexes().end())

@@ -7,6 +7,7 @@
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "core/index/repeats.h"
+#include "core/predicate/field_function.h"
 
 namespace hayfork {
 namespace {
@@ -52,17 +53,31 @@ std::string KeyName(const IndexDefinition& index) {
   return fmt::format("duplicate key in unique index \"{}\"", index.name);
 }
 
+std::string DescribeFields(RowRef row, std::span<const FieldRef> fields) {
+  std::vector<std::string> names;
+  std::vector<std::string> values;
+  for (const FieldRef& field : fields) {
+    const auto spell = [&](const std::string& argument) {
+      if (!field.is_computed()) return argument;
+      return fmt::format("{}({})", FindFieldFunction(field.path.back().kind)->name, argument);
+    };
+    names.push_back(spell(row.fragment->batch()->column_name(field.column)));
+    values.push_back(spell(DescribeValue(row, field.column)));
+  }
+  if (fields.size() == 1) return names[0] + " = " + values[0];
+  return fmt::format("({}) = ({})", fmt::join(names, ", "), fmt::join(values, ", "));
+}
+
 }  // namespace
 
 std::string DescribeKey(RowRef row, std::span<const int> columns) {
-  std::vector<std::string> names;
-  std::vector<std::string> values;
-  for (int column : columns) {
-    names.push_back(row.fragment->batch()->column_name(column));
-    values.push_back(DescribeValue(row, column));
-  }
-  if (columns.size() == 1) return names[0] + " = " + values[0];
-  return fmt::format("({}) = ({})", fmt::join(names, ", "), fmt::join(values, ", "));
+  std::vector<FieldRef> fields;
+  for (const int column : columns) fields.push_back({column});
+  return DescribeFields(row, fields);
+}
+
+std::string DescribeKey(RowRef row, const IndexDefinition& index) {
+  return DescribeFields(row, index.fields);
 }
 
 arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
@@ -85,11 +100,10 @@ arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& add
 
 arrow::Status CheckNoRepeats(const IndexDefinition& index, const FragmentList& added,
                              int64_t rows_before) {
-  const std::vector<int> columns = ColumnsOf(index);
-  ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(added, columns));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(added, index));
   if (repeats.empty()) return arrow::Status::OK();
   return Violation("{}: {} is in row {} and again in row {}", KeyName(index),
-                   DescribeKey(added.Locate(repeats[0].row), columns),
+                   DescribeKey(added.Locate(repeats[0].row), index),
                    rows_before + repeats[0].earlier + 1, rows_before + repeats[0].row + 1);
 }
 
@@ -104,7 +118,7 @@ arrow::Status CheckUniqueKeys(TableWriter& writer, const FragmentList& added,
     for (const Collision& collision : collisions) {
       if (std::ranges::binary_search(change.erase, collision.held)) continue;
       return Violation("{}: {}, in row {} of those written, is already in the table", KeyName(key),
-                       DescribeKey(added.Locate(collision.added), ColumnsOf(key)),
+                       DescribeKey(added.Locate(collision.added), key),
                        change.rows_before + collision.added + 1);
     }
   }

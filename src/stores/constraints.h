@@ -11,6 +11,8 @@ namespace hayfork {
 
 /// Formats some of a row's values for an error message: `id = 7` or `(region, seq) = ('eu', 7)`.
 std::string DescribeKey(RowRef row, std::span<const int> columns);
+/// Formats a row's key under a unique index, which may read `lower(email) = lower('Ann@x.org')`.
+std::string DescribeKey(RowRef row, const IndexDefinition& index);
 
 arrow::Status CheckNotNull(const TableDefinition& table, const FragmentList& added,
                            int64_t rows_before = 0);

@@ -81,7 +81,7 @@ class TableWriter {
   /// Returns the rows of `added` whose key under the unique `index` is that of an earlier one.
   virtual arrow::Result<std::vector<Repeat>> FindRepeats(const TableIndex& index,
                                                          const FragmentList& added) const {
-    return hayfork::FindRepeats(added, ColumnsOf(*index.definition));
+    return hayfork::FindRepeats(added, *index.definition);
   }
   /// Fetches the rows that a change will replace, as NumberedRows::Fetch does.
   virtual arrow::Result<FetchedRows> Fetch(std::span<const RowId> rows,

@@ -16,7 +16,10 @@ HOLE = "\0"
 # For each family, the functions of one of its values, with the family of each result. In a
 # template, {x} is the value, and {peer} another of its family.
 ANY_FAMILY = ["CAST({x} AS {type})", "TRY_CAST({x} AS {type})", "coalesce({x}, {peer})"]
-RARELY = ["nullif({x}, {peer})", "greatest({x}, {peer})", "CASE WHEN flag_a THEN {x} END"]
+RARELY = [
+    *["nullif({x}, {peer})", "greatest({x}, {peer})", "CASE WHEN flag_a THEN {x} END"],
+    *["ifnull({peer}, {x})", "CASE WHEN {x} > {peer} THEN {peer} ELSE {x} END"],
+]
 FUNCTIONS = {
     "number": {
         "number": [
@@ -24,31 +27,47 @@ FUNCTIONS = {
             *["abs({x})", "round({x})", "floor({x})"],
         ],
         "text": ["CAST({x} AS VARCHAR)"],
+        "moment": [
+            *["to_timestamp({x})", "to_timestamp({x} / 1000)", "to_timestamp({x} // 1000)"],
+            *["epoch_ms(CAST({x} * 1000 AS BIGINT))", "epoch_ms(CAST({x} AS BIGINT))"],
+            *["make_timestamp({x})", "make_timestamp_ms({x})", "make_timestamp_ns({x})"],
+        ],
     },
     "text": {
         "text": [
             *["lower({x})", "upper({x})", "lcase({x})", "ucase({x})", "({x} COLLATE NOCASE)"],
             *["trim({x})", "({x} || '')", "({x} || {peer})", "left({x}, 2)", "substr({x}, 1, 3)"],
+            *["lower({x})", "left({x}, -1)", "substring({x}, 1, 1)", "substr({x}, 2, 2)"],
         ],
-        "number": ["length({x})", "strpos({x}, 'a')", "TRY_CAST({x} AS INTEGER)"],
+        "number": [
+            *["length({x})", "strpos({x}, 'a')", "instr({x}, 'r')", "position('' IN {x})"],
+            "TRY_CAST({x} AS INTEGER)",
+        ],
+        "uuid": ["ip({x})"] * 2,
     },
     "moment": {
         "moment": [
             *["date_trunc({part}, {x})"] * 3,
             *["datetrunc({part}, {x})", "time_bucket({width}, {x})", "CAST({x} AS DATE)"],
             *["({x} + {interval})", "({interval} + {x})", "({x} - {interval})"],
+            *["time_bucket({width}, {x}, {interval})", "time_bucket({width}, {x}, {peer})"],
+            *["time_bucket({width}, {x}, 'Pacific/Apia')", "(CAST({x} AS DATE) - 30)"],
         ],
         "number": [
             *["year({x})", "extract(year FROM {x})", "month({x})", "hour({x})", "epoch({x})"],
             *["epoch_ms({x})", "epoch_us({x})", "epoch_ns({x})"],
         ],
-        "text": ["strftime({x}, '%Y-%m-%d')"],
+        "text": ["strftime({x}, {format})"] * 3 + ["strftime({format}, {x})"],
     },
     "flag": {"flag": ["(NOT {x})"], "number": ["CAST({x} AS INTEGER)"]},
 }
 PARTS = "microseconds millisecond second minute hour HOUR day day week month quarter year decade"
 WIDTHS = ["15 minutes", "1 hour", "1 day", "7 days", "1 month", "3 months"]
 SHIFTS = [*WIDTHS, "-1 month", "-2 days", "1 month -1 day", "1 year", "1 day 5 hours"]
+FORMATS = ["%Y", "%Y-%m", "%Y-%m-%d", "%Y%m%d", "%Y-%m-%d %H", "%Y-%m-%dT%H:%M:%SZ", "%d.%m.%Y"]
+NETWORKS = ["10.0.0.0/8", "10.0.0.1", "10.128.0.9/9", "0.0.0.0/0", "::/0", "2001:db8::/32"]
+# The templates that give a date, or a timestamp without a zone.
+GIVES_LOCAL_TIME = re.compile(r"AS DATE|make_timestamp|epoch_ms\(CAST")
 COMPARISONS = ["=", "=", "=", "<>", "<", "<=", ">", ">="]
 LIKE_OPERATORS = ["LIKE", "ILIKE", "NOT LIKE", "NOT ILIKE", "~~", "~~*", "!~~", "!~~*"]
 LIKE_FUNCTIONS = ["like_escape", "ilike_escape", "not_like_escape", "not_ilike_escape"]
@@ -122,13 +141,14 @@ class Grammar:
         if not options or self.chance(35):
             options = [(each, term.family) for each in (ANY_FAMILY * 3 + RARELY)]
         if not self.table.has_dates:
-            options = [option for option in options if "AS DATE" not in option[0]]
+            options = [option for option in options if not GIVES_LOCAL_TIME.search(option[0])]
         template, family = self.choice(options)
         pattern = template.format(
             x=term.pattern,
             type=self.type_of(term.family).name,
             peer=self.peer(term),
             part=quoted(self.choice(PARTS.split())),
+            format=quoted(self.choice(FORMATS)),
             width=f"INTERVAL {quoted(self.choice(WIDTHS))}",
             interval=f"INTERVAL {quoted(self.choice(SHIFTS))}",
         )
@@ -207,14 +227,26 @@ class Grammar:
         return self.choice(forms).format(tested, items)
 
     def row_test(self):
-        terms = [self.term(), self.term()]
-        row = f"{self.choice(['', 'row'])}({terms[0].sql}, {terms[1].sql})"
+        terms = [self.term() for _ in range(self.choice([2, 2, 3]))]
+        if self.chance(50):
+            terms = [Term(HOLE, field, field.type.family) for field in self.table.key]
+        row = f"{self.choice(['', 'row'])}({', '.join(term.sql for term in terms)})"
+
+        def part(term):
+            # Inside a row, DuckDB does not cast a string to the other side's type.
+            sql = self.peer(term, 5)
+            return f"{sql}::{term.field.type.name}" if re.fullmatch("'.*'", sql) else sql
 
         def other():
-            return f"({self.peer(terms[0], 5)}, {self.peer(terms[1], 5)})"
+            return f"({', '.join(map(part, terms))})"
 
-        if self.chance(60):
+        if self.chance(35):
             return f"{row} {self.negation()}IN ({self.several(other)})"
+        if self.chance(15):
+            keys = ", ".join(term.sql for term in terms)
+            return f"{row} IN (SELECT {self.choice([keys, f'({keys})'])} FROM k)"
+        if self.chance(15):
+            return f"{row} {self.negation()}BETWEEN {other()} AND {other()}"
         return self.either_way(f"{{}} {self.choice(COMPARISONS)} {{}}", row, other())
 
     def piece(self, field, write=str):
@@ -267,10 +299,18 @@ class Grammar:
         functions = [f"{name}({{}}, {{}})" for name in SUBSTRING_FUNCTIONS]
         return self.either_way(self.choice([*functions, "{} ^@ {}", "({1} IN {0})"]), text, needle)
 
+    def position(self, text, field):
+        found = f"strpos({text}, {quoted(self.piece(field))})"
+        return self.either_way(f"{{}} {self.choice(COMPARISONS)} {{}}", found, self.choice("0012"))
+
+    def network(self, text, field):
+        return f"ip_in({text}, {quoted(self.choice(NETWORKS))})"
+
     def text_test(self):
         field = self.choice([each for each in self.table.fields if each.type.family == "text"])
         term = self.term(field)
-        test = self.choice([self.like, self.like, self.regex, self.substring] * 3 + [self.glob])
+        tests = [self.like, self.like, self.regex, self.substring] * 3
+        test = self.choice([*tests, *[self.position, self.network] * 2, self.glob])
         return test(term.sql if term.family == "text" else field.sql, field)
 
     def elements_test(self):
@@ -278,6 +318,10 @@ class Grammar:
         element = Term(HOLE, field, field.type.family)
         if self.chance(10):
             return self.choice(["'k' IN m", "contains(m, '')", "map_contains(m, text_a)"])
+        if self.chance(20):
+            term = self.term(field)
+            test = f"{term.over('e')} {self.choice(COMPARISONS)} {self.constant(term)}"
+            return f"EXISTS (FROM unnest({field.sql}) u(e) WHERE {test})"
         if self.chance(55):
             forms = [f"{name}({{0}}, {{1}})" for name in MEMBER_FUNCTIONS]
             forms += ["{1} IN {0}", "{1} NOT IN {0}", "{1} = ANY({0})", "{0}[1] = {1}"]
@@ -314,11 +358,14 @@ class Grammar:
         if depth == 0:
             tests = [self.comparison] * 6 + [self.list_of_values, self.text_test] * 4
             tests += [self.null_test, self.range_test, self.elements_test, self.subquery_test] * 2
-            test = self.choice([*tests, self.row_test, self.flag_test])()
+            test = self.choice([*tests, *[self.row_test] * 3, self.flag_test])()
             return f"NOT ({test})" if self.chance(20) else test
         first, second = (self.condition(self.choice([0, depth - 1])) for _ in range(2))
         forms = ["({}) AND ({})", "({}) OR ({})"] * 5
         forms += ["NOT (({}) AND ({}))", "NOT (({}) OR ({}))"] * 2
         forms += ["({}) IS NOT TRUE", "({}) IS NULL", "({}) = false", "coalesce({}, true)"]
         forms += ["({}) <> ({})", "CASE WHEN {} THEN {} ELSE flag_b END"]
+        forms += ["({}) IS TRUE", "({}) IS NOT FALSE", "({}) IS FALSE", "true <> ({})"]
+        forms += ["CASE WHEN {} THEN true ELSE false END", "CASE WHEN {} THEN 1 ELSE 0 END = 0"]
+        forms += ["CASE WHEN {} THEN false WHEN {} THEN true END", "NOT coalesce({}, {})"]
         return self.choice(forms).format(first, second)

@@ -5,6 +5,7 @@ import random
 from dataclasses import dataclass
 
 import duckdb
+from ip_reference import add_ip_functions
 from sql_types import FLAG, LOCAL, NUMBERS, OTHERS, TEXT, ZONED, Type, quoted
 
 ZONES = ["UTC", "UTC", "Europe/Berlin", "Europe/Berlin", "America/New_York", "Pacific/Apia"]
@@ -51,6 +52,8 @@ class RandomTable:
         self.nested = [self.field(sql, inner) for sql in ["s.x", "s.y", "m['k']", "m['K']"]]
         self.lists = [self.field(name, self.random.choice([inner, TEXT])) for name in ["l1", "l2"]]
         self.fields = self.columns + self.nested
+        # Tests of rows often name these columns, and indexes often cover them together.
+        self.key = self.random.sample(self.columns, 2)
 
         self.definition = ", ".join(
             [
@@ -63,6 +66,7 @@ class RandomTable:
         self.row_count = 0
         self.reference = duckdb.connect(config={"autoinstall_known_extensions": False})
         self.reference.execute("PRAGMA disable_optimizer; SET threads = 1")
+        add_ip_functions(self.reference)
         self.set_zone = f"SET TimeZone = {quoted(self.zone)}"
         self.reference.execute(self.set_zone)
         self.fill_t, self.fill_k = self.insert("t", 32), self.insert("k", 4)

@@ -46,6 +46,7 @@ TEXTS = [
     *["C:\\tmp", "err-3", "err-8", "ERR-3 disk io", "color 7", "colour 7", "東京都", "京都"],
     *["İzmir depot", "izmir", "ſtart", "start", "STRAẞE", "straße", "\u212aelvin", "kelvin"],
     *["two\nlines", "a\U0010ffff", "order-2031-000000017", "z" * 70, "z" * 70 + "a"],
+    *["10.0.0.1", "::FFFF:10.0.0.1", "10.255.255.255", "11.0.0.0", "010.0.0.1", "2001:DB8::1"],
 ]
 
 TEXT = Type("VARCHAR", "text", TEXTS)

@@ -13,6 +13,8 @@ QUERIES = [
     *["SELECT n FROM {t} WHERE {where} ORDER BY n"] * 8,
     "SELECT count(*), min(n) FROM {t} WHERE {where}",
     "SELECT n FROM {t} WHERE {where} ORDER BY {column} DESC, n LIMIT 3",
+    "SELECT n FROM {t} WHERE {where} ORDER BY {key}, n LIMIT 3",
+    "SELECT n FROM {t} WHERE {where} ORDER BY lower(text_a) DESC, ip(text_b), n LIMIT 3",
     "SELECT n, {where} FROM {t} ORDER BY n",
     "WITH w AS (FROM {t} WHERE {where}) SELECT n FROM w UNION ALL SELECT n + 100 FROM w ORDER BY 1",
     "SELECT k.n, w.n FROM k LEFT JOIN (FROM {t} WHERE {where}) w USING ({column}) ORDER BY ALL",
@@ -21,14 +23,21 @@ QUERIES = [
 
 
 def add_indexes(db, table, name):
-    """Gives most fields two indexes, and some pairs of columns a hash index."""
-    choice = table.random.choice
-    wanted = [("hash", ", ".join(c.sql for c in table.random.sample(table.columns, 2)))]
-    for field in table.fields + table.lists:
+    """Gives most fields a few indexes, also on functions of text, and some pairs of columns one."""
+    choice, chance = table.random.choice, table.random.random
+
+    def spell(field):
         sql = field.sql + "[]" * (field in table.lists)
-        kinds = ["min_max", choice(["hash", "bloom_filter"])]
-        kinds += ["bloom_ngram_filter"] * (field.type.family == "text")
-        wanted += [(kind, sql) for kind in kinds if table.random.random() < 0.8]
+        return [sql, f"lower({sql})", f"ip({sql})"] if field.type.family == "text" else [sql]
+
+    wanted = [(choice(["hash", "sorted"]), ", ".join(field.sql for field in table.key))]
+    pair = table.random.sample(table.columns, 2)
+    wanted += [(choice(["hash", "sorted"]), ", ".join(choice(spell(field)) for field in pair))]
+    for field in table.fields + table.lists:
+        for place, sql in enumerate(spell(field)):
+            kinds = [choice(["min_max", "min_max", "sorted"]), choice(["hash", "bloom_filter"])]
+            kinds += ["bloom_ngram_filter"] * (field.type.family == "text" and place < 2)
+            wanted += [(kind, sql) for kind in kinds if chance() < (0.5 if place else 0.7)]
     actions = (f"ADD INDEX i{i} USING {kind} ON ({sql})" for i, (kind, sql) in enumerate(wanted))
     db.sql(f"ALTER TABLE {name} {', '.join(actions)}")
 
@@ -77,6 +86,7 @@ def test_statements_agree_with_duckdb(store, seed, tmp_path):
             if store == "files" or "COLUMNS" in where or table.random.random() < 0.75:
                 query = choice(QUERIES[:8] if "COLUMNS" in where else QUERIES)
                 slots = {"where": where, "column": choice(table.columns).sql}
+                slots["key"] = ", ".join(field.sql for field in table.key)
                 result = db.sql(query.format(t=source, **slots), parameters)
                 expected = reference.execute(query.format(t="t", **slots), parameters).fetchall()
                 assert result.fetchall() == expected, query.format(t=source, **slots)

@@ -152,7 +152,7 @@ arrow::Result<IndexDefinition> DefineIndex(std::string name, const IndexKind& ki
     if (std::ranges::count(fields, field) > 1) {
       return Invalid("column \"{}\" is listed twice", label);
     }
-    if (unique && field.is_nested()) {
+    if (unique && !std::ranges::all_of(field.path, &FieldStep::is_function)) {
       return Invalid("a key is made of whole columns, and {} lies inside one", label);
     }
     if (field.is_elements() && fields.size() > 1) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/index/kind.h"
+#include "core/predicate/implied_conditions.h"
 
 namespace hayfork {
 namespace {
@@ -39,6 +40,16 @@ bool ListsTooMany(const TableIndex& index, Conjunction conditions, const ProbeLi
   if (keys < kLongList || keys == std::numeric_limits<int64_t>::max()) return false;
   const std::optional<int64_t> distinct = index.index->distinct_keys();
   return distinct && keys > *distinct / kRowsPerFoundRow;
+}
+
+std::vector<FieldRef> IndexedFields(std::span<const TableIndex> indexes) {
+  std::vector<FieldRef> fields;
+  for (const TableIndex& index : indexes) {
+    for (const FieldRef& field : index.definition->fields) {
+      if (std::ranges::count(fields, field) == 0) fields.push_back(field);
+    }
+  }
+  return fields;
 }
 
 class Pruner {
@@ -189,10 +200,13 @@ arrow::Result<Pruning> PruneRows(const Predicate& predicate, std::span<const Tab
                                  int64_t row_count, const ProbeLimits& limits,
                                  const PruneHints& hints) {
   Pruner pruner(indexes, limits, hints);
-  ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, pruner.Select(Relax(predicate)));
+  const Predicate relaxed = AddImpliedConditions(Relax(predicate), IndexedFields(indexes));
+  ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, pruner.Select(relaxed));
   Pruning pruning{rows ? std::move(*rows) : RowSet({0, row_count})};
   for (size_t i = 0; i < indexes.size(); ++i) {
-    if (Mentions(predicate, indexes[i])) pruning.uses.push_back(pruner.Use(i));
+    if (Mentions(predicate, indexes[i]) || Mentions(relaxed, indexes[i])) {
+      pruning.uses.push_back(pruner.Use(i));
+    }
   }
   return pruning;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/index/hash/field_fragments.h"
 #include "core/index/hash/key_groups.h"
 
 namespace hayfork {
@@ -19,6 +20,13 @@ arrow::Result<std::vector<Repeat>> FindRepeats(const FragmentList& fragments,
   }
   std::ranges::sort(repeats, {}, &Repeat::row);
   return repeats;
+}
+
+arrow::Result<std::vector<Repeat>> FindRepeats(const FragmentList& fragments,
+                                               const IndexDefinition& index) {
+  if (fragments.num_rows() < 2) return std::vector<Repeat>();
+  ARROW_ASSIGN_OR_RAISE(const FragmentList keys, KeyFragments(index, fragments));
+  return FindRepeats(keys, KeyPlaces(index));
 }
 
 }  // namespace hayfork

@@ -5,6 +5,7 @@
 #include <arrow/result.h>
 
 #include "core/index/fragment.h"
+#include "core/index/index.h"
 
 namespace hayfork {
 
@@ -19,5 +20,8 @@ struct Repeat {
 /// never counts as a repeat.
 arrow::Result<std::vector<Repeat>> FindRepeats(const FragmentList& fragments,
                                                const std::vector<int>& columns);
+/// Does the same for the key of a unique index. `fragments` has all of the table's columns.
+arrow::Result<std::vector<Repeat>> FindRepeats(const FragmentList& fragments,
+                                               const IndexDefinition& index);
 
 }  // namespace hayfork

@@ -17,6 +17,9 @@ Int128 CeilDivide(Int128 a, Int128 b) { return a / b + (a % b > 0 ? 1 : 0); }
 
 /// `field >= count` or `field <= count`, for a count that may lie outside what the column holds.
 Predicate Limit(const FieldRef& field, const KeyType& column, Comparison comparison, Int128 count) {
+  if (column.family == KeyType::kFloat) {
+    return Predicate::Compare(field, comparison, WordKey(FloatWord(static_cast<double>(count))));
+  }
   if (std::optional<Key> key = CountKey(count, column)) {
     return Predicate::Compare(field, comparison, std::move(*key));
   }
@@ -45,7 +48,7 @@ Predicate WhereTrue(const FieldRef& field, const KeyType& column, Comparison com
     case kEqual:
       break;
   }
-  if (window.high - window.low >= kLongestList) {
+  if (window.high - window.low >= kLongestList || column.family == KeyType::kFloat) {
     return Predicate::And({at_least(window.low), at_most(window.high)});
   }
   std::vector<Key> keys;

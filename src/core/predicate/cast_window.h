@@ -14,8 +14,8 @@
 namespace hayfork {
 
 struct CastWindow {
-  /// The window's ends, in the column's units. `low` exceeds `high` when c falls between two
-  /// values.
+  /// The window's ends, in the column's units, or as whole numbers for a column of floats. `low`
+  /// exceeds `high` when c falls between two values.
   Int128 low = 0;
   Int128 high = 0;
   /// Whether every value in the window casts to exactly c.

@@ -10,6 +10,8 @@
 
 #include "core/base/error.h"
 #include "core/base/names.h"
+#include "core/predicate/field_function.h"
+#include "core/predicate/key.h"
 #include "core/predicate/sql_type.h"
 
 namespace hayfork {
@@ -44,6 +46,7 @@ const arrow::MapType& AsMap(const arrow::DataType& type) {
 
 /// Returns the type that `step` leads to. The step must fit `type`.
 std::shared_ptr<arrow::DataType> TypeAfter(const arrow::DataType& type, const FieldStep& step) {
+  if (step.is_function()) return FindFieldFunction(step.kind)->result_type();
   if (step.kind == FieldStep::kEntry) return AsMap(type).item_type();
   return type.field(step.kind == FieldStep::kMember ? *FindNamed(type.fields(), step.name) : 0)
       ->type();
@@ -90,7 +93,21 @@ arrow::Status FitEntry(const arrow::DataType& type, const std::string& parent, F
   return arrow::Status::OK();
 }
 
+arrow::Status FitFunction(const arrow::DataType& type, const std::string& parent,
+                          const FieldStep& step) {
+  const FieldFunction* function = FindFieldFunction(step.kind);
+  if (function == nullptr) {
+    return Invalid("it is on a function of {} that only a later release knows", parent);
+  }
+  const std::optional<KeyType> keys = KeyTypeOf(type);
+  if (keys && keys->family == KeyType::kText) return arrow::Status::OK();
+  return Invalid(
+      "{} needs text, but {} is {}{}", function->name, parent, SqlTypeName(type),
+      arrow::is_list(type.id()) ? fmt::format("; write {}({}[])", function->name, parent) : "");
+}
+
 arrow::Status FitStep(const arrow::DataType& type, const std::string& parent, FieldStep* step) {
+  if (step->is_function()) return FitFunction(type, parent, *step);
   if (step->kind == FieldStep::kMember) return FitMember(type, parent, step);
   if (step->kind == FieldStep::kEntry) return FitEntry(type, parent, step);
   if (arrow::is_list(type.id())) return arrow::Status::OK();
@@ -104,12 +121,21 @@ class FieldReader {
   /// Returns false unless all of the text is a field.
   bool Read(std::string* column, FieldPath* path) {
     if (!Name(column)) return false;
+    if (!Accept('(')) return Steps(path) && rest_.empty();
+    const FieldFunction* function = FindFieldFunction(std::exchange(*column, ""));
+    if (function == nullptr || !Name(column) || !Steps(path) || !Accept(')')) return false;
+    path->push_back({function->kind});
+    return rest_.empty();
+  }
+
+ private:
+  bool Steps(FieldPath* path) {
     while (true) {
       FieldStep step;
       if (Accept('.')) {
         if (!Name(&step.name)) return false;
       } else if (!Accept('[')) {
-        return rest_.empty();
+        return true;
       } else if (Accept(']')) {
         step.kind = FieldStep::kElements;
       } else {
@@ -120,7 +146,6 @@ class FieldReader {
     }
   }
 
- private:
   bool Accept(char c) {
     rest_.remove_prefix(std::min(rest_.find_first_not_of(' '), rest_.size()));
     if (!rest_.starts_with(c)) return false;
@@ -165,7 +190,10 @@ arrow::Result<FieldRef> ResolveField(const arrow::Schema& schema, int column, Fi
   FieldRef field{column};
   for (FieldStep& step : path) {
     const std::string parent = FieldText(schema, field);
-    if (field.is_elements()) return Invalid("nothing can follow the elements {}", parent);
+    if (field.is_computed()) return Invalid("nothing can follow {}", parent);
+    if (field.is_elements() && !step.is_function()) {
+      return Invalid("nothing can follow the elements {}", parent);
+    }
     ARROW_RETURN_NOT_OK(FitStep(*FieldType(schema, field), parent, &step));
     field.path.push_back(std::move(step));
   }
@@ -180,6 +208,14 @@ std::shared_ptr<arrow::DataType> FieldType(const arrow::Schema& schema, const Fi
 
 std::string FieldText(const arrow::Schema& schema, const FieldRef& field,
                       bool (*is_reserved)(std::string_view)) {
+  if (field.is_computed()) {
+    const std::string_view function = FindFieldFunction(field.path.back().kind)->name;
+    // A query's column is often named for its expression, and FindField must not take it for that.
+    for (std::string inner = FieldText(schema, field.Argument(), is_reserved);; inner += ' ') {
+      std::string call = fmt::format("{}({})", function, inner);
+      if (!FindNamed(schema.fields(), call)) return call;
+    }
+  }
   const arrow::Field& column = *schema.field(field.column);
   std::string steps;
   std::shared_ptr<arrow::DataType> type = column.type();
@@ -203,6 +239,9 @@ arrow::Result<FieldRef> ParseField(const arrow::Schema& schema, std::string_view
   std::string name;
   FieldPath path;
   if (!FieldReader(text).Read(&name, &path)) {
+    if (text.find_first_of("(+*/|:>") != std::string_view::npos) {
+      return Invalid("{}; {}", NoSuchColumn(schema, text).message(), WhatIndexesTake());
+    }
     if (text.find('[') == std::string_view::npos) return NoSuchColumn(schema, text);
     return Invalid(
         "there is no column \"{}\"; write a map's entry as m['key'], and a list's "
@@ -228,12 +267,16 @@ std::string FieldLabel(const arrow::Schema& schema, const FieldRef& field) {
 std::vector<std::string> SplitFieldList(std::string_view list) {
   std::vector<std::string> parts(1);
   char quote = 0;
-  for (const char c : list) {
+  int depth = 0;
+  for (size_t i = 0; i < list.size(); ++i) {
+    const char c = list[i];
     std::string& part = parts.back();
-    if (quote == 0 && c == ',') {
+    if (quote == 0 && depth == 0 && c == ',') {
       parts.emplace_back();
       continue;
     }
+    if (quote == 0 && c == '(' && list.find(')', i) != std::string_view::npos) ++depth;
+    if (quote == 0 && c == ')' && depth > 0) --depth;
     // A quote inside a word, as in a column named o'clock, opens nothing.
     if (c == quote) {
       quote = 0;

@@ -1,8 +1,9 @@
-// Names a field, which is a column or a value nested inside one, and converts such names to and
-// from text.
+// Names a field, which is a column, a value nested inside one, or a function of either. It also
+// converts such names to and from text.
 
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -14,18 +15,22 @@
 
 namespace hayfork {
 
-/// One step into a nested value. Packs store the numbers of Kind, so they must not change.
+/// One step from a value to another: into it, or through a function (field_function.h). Packs store
+/// the numbers of Kind, so they must not change.
 struct FieldStep {
   enum Kind : uint8_t {
     kMember = 0,    ///< `.name`, of a struct
     kEntry = 1,     ///< `['key']` or `[7]`, of a map
-    kElements = 2,  ///< `[]`, of a list; only ever the last step
+    kElements = 2,  ///< `[]`, of a list; only a function may follow
+    kLower = 3,     ///< `lower(x)`, of text; this and the rest are only ever the last step
+    kIp = 4,        ///< `ip(x)`, of text
   };
 
   Kind kind = kMember;
   /// The member's name as the schema spells it, or the map's key as text or as decimal digits.
   std::string name;
 
+  bool is_function() const { return kind > kElements; }
   bool operator==(const FieldStep&) const = default;
 };
 
@@ -41,8 +46,26 @@ struct FieldRef {
   int column = 0;
   FieldPath path;
 
+  /// Whether it is anything but a whole column, so that its values come from ExtractField.
   bool is_nested() const { return !path.empty(); }
-  bool is_elements() const { return is_nested() && path.back().kind == FieldStep::kElements; }
+  /// Whether a row has a value for each element of a list.
+  bool is_elements() const {
+    return std::ranges::count(path, FieldStep::kElements, &FieldStep::kind) > 0;
+  }
+  bool is_computed() const { return is_nested() && path.back().is_function(); }
+
+  /// Returns the field that a computed field is a function of.
+  FieldRef Argument() const { return {column, {path.begin(), path.end() - 1}}; }
+  bool IsComputedFrom(const FieldRef& other) const {
+    return is_computed() && column == other.column && Argument() == other;
+  }
+  /// Returns a function of this field, which must be text that is not computed itself.
+  FieldRef Through(FieldStep::Kind function) const {
+    FieldRef computed = *this;
+    computed.path.push_back({function});
+    return computed;
+  }
+
   bool operator==(const FieldRef&) const = default;
 };
 
@@ -52,8 +75,9 @@ arrow::Result<FieldRef> ResolveField(const arrow::Schema& schema, int column, Fi
 /// Returns the type of a field, which must exist in `schema`.
 std::shared_ptr<arrow::DataType> FieldType(const arrow::Schema& schema, const FieldRef& field);
 
-/// Writes a field as `level`, `"a.b"`, `resource.service`, `attrs['user.id']` or `tags[]`. A name
-/// is quoted unless it is a plain word for which `is_reserved`, if given, is false.
+/// Writes a field as `level`, `"a.b"`, `resource.service`, `attrs['user.id']`, `tags[]` or
+/// `lower(email)`. A name is quoted unless it is a plain word for which `is_reserved`, if given, is
+/// false.
 std::string FieldText(const arrow::Schema& schema, const FieldRef& field,
                       bool (*is_reserved)(std::string_view) = nullptr);
 
@@ -67,7 +91,8 @@ arrow::Result<FieldRef> FindField(const arrow::Schema& schema, std::string_view 
 /// Returns a field's name for messages and for FindField: a column's bare name, or else FieldText.
 std::string FieldLabel(const arrow::Schema& schema, const FieldRef& field);
 
-/// Splits a list such as `a, b['x,y']` at the commas outside quotes, and trims each item.
+/// Splits a list such as `a, b['x,y']` at the commas outside quotes and parentheses, and trims each
+/// item.
 std::vector<std::string> SplitFieldList(std::string_view list);
 
 }  // namespace hayfork

@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/base/names.h"
 #include "core/predicate/column_view.h"
+#include "core/predicate/field_function.h"
 
 namespace hayfork {
 namespace {
@@ -78,6 +79,12 @@ arrow::Result<FieldValues> ElementsOf(const arrow::Array& parent) {
 arrow::Result<FieldValues> ExtractField(const arrow::ArrayData& column,
                                         std::span<const FieldStep> path) {
   if (path.empty()) return FieldValues{column.Copy()};
+  if (path.back().is_function()) {
+    ARROW_ASSIGN_OR_RAISE(FieldValues values, ExtractField(column, path.first(path.size() - 1)));
+    ARROW_ASSIGN_OR_RAISE(values.data,
+                          ComputeField(*FindFieldFunction(path.back().kind), *values.data));
+    return values;
+  }
   NestedArray values = arrow::MakeArray(column.Copy());
   for (const FieldStep& step : path) {
     if (step.kind == FieldStep::kElements) {

@@ -21,8 +21,8 @@ struct FieldValues {
   std::vector<int32_t> starts;
 };
 
-/// Extracts the values at `path`, which must fit the column's type. Only a map's entries are
-/// copied.
+/// Extracts the values at `path`, which must fit the column's type. Only a map's entries and a
+/// function's results take memory of their own.
 arrow::Result<FieldValues> ExtractField(const arrow::ArrayData& column,
                                         std::span<const FieldStep> path);
 

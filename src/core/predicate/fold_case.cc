@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstdint>
 #include <cstring>
+#include <span>
 
 #include <utf8proc.h>
 
@@ -23,19 +24,17 @@ uint64_t LowerAscii(uint64_t bytes) {
   return bytes | ((from_a & ~past_z & kHighBits) >> 2);
 }
 
-int32_t FoldCodePoint(int32_t point) {
-  const auto* run =
-      std::ranges::lower_bound(internal::kFoldRuns, point, {}, &internal::FoldRun::last);
-  const bool folds = run != std::end(internal::kFoldRuns) && point >= run->first &&
-                     (point - run->first) % run->step == 0;
+int32_t MapCodePoint(std::span<const internal::FoldRun> runs, int32_t point) {
+  const auto run = std::ranges::lower_bound(runs, point, {}, &internal::FoldRun::last);
+  const bool folds =
+      run != runs.end() && point >= run->first && (point - run->first) % run->step == 0;
   return folds ? point + run->shift : point;
 }
 
 bool IsContinuation(char byte) { return (static_cast<uint8_t>(byte) & 0xC0) == 0x80; }
 
-}  // namespace
-
-size_t FoldCase(std::string_view text, char* out) {
+/// Lowers ASCII, and maps the other characters by `runs`. Returns the length of the result.
+size_t MapCase(std::span<const internal::FoldRun> runs, std::string_view text, char* out) {
   size_t length = 0;
   while (!text.empty()) {
     uint64_t bytes = kHighBits;
@@ -52,7 +51,7 @@ size_t FoldCase(std::string_view text, char* out) {
     const auto width = *first < 0x80 ? 1 : utf8proc_iterate(first, std::ssize(text), &point);
     if (width > 1) {
       length +=
-          utf8proc_encode_char(FoldCodePoint(point), reinterpret_cast<uint8_t*>(out + length));
+          utf8proc_encode_char(MapCodePoint(runs, point), reinterpret_cast<uint8_t*>(out + length));
       text.remove_prefix(width);
     } else {
       out[length++] = AsciiLower(text.front());
@@ -62,10 +61,28 @@ size_t FoldCase(std::string_view text, char* out) {
   return length;
 }
 
+}  // namespace
+
+size_t FoldCase(std::string_view text, char* out) {
+  return MapCase(internal::kFoldRuns, text, out);
+}
+
 std::string FoldCase(std::string_view text) {
   std::string folded(text.size(), '\0');
   folded.resize(FoldCase(text, folded.data()));
   return folded;
+}
+
+void LowerCase(std::string_view text, std::string* lowered) {
+  // At worst, a character of two bytes becomes one of three.
+  lowered->resize(text.size() + text.size() / 2);
+  lowered->resize(MapCase(internal::kLowerRuns, text, lowered->data()));
+}
+
+std::string LowerCase(std::string_view text) {
+  std::string lowered;
+  LowerCase(text, &lowered);
+  return lowered;
 }
 
 std::string_view WholeCharacters(std::string_view text) {

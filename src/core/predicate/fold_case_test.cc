@@ -45,6 +45,12 @@ TEST(FoldCase, IsFixedAndNeverLengthens) {
   EXPECT_EQ(HashBytes(all), 0xE7C6F8C6A591B65C);
 }
 
+// tests/python/test_expressions.py compares every character with the embedded DuckDB's.
+TEST(LowerCase, MayLengthenAndLeavesBrokenBytes) {
+  EXPECT_EQ(LowerCase("ȺȺȺ"), "ⱥⱥⱥ");
+  EXPECT_EQ(LowerCase("İı ſΣς AB\xE2"), "iı ſσς ab\xE2");
+}
+
 TEST(WholeCharacters, TrimsPartsAtEitherEnd) {
   const std::string_view text = "東a京";
   EXPECT_EQ(WholeCharacters(text), text);

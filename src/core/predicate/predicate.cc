@@ -143,13 +143,17 @@ Predicate Predicate::IsNull(const FieldRef& field) {
   return Leaf({.field = field, .test = Condition::kIsNull});
 }
 
-Predicate Predicate::StartsWith(const FieldRef& field, std::string_view prefix) {
+Predicate Predicate::PrefixRange(const FieldRef& field, std::string_view prefix) {
   Condition range{.field = field, .test = Condition::kRange, .lower = Bound{Key(prefix)}};
   if (std::optional<Key> after = KeyAfterPrefix(prefix)) {
     range.upper = Bound{std::move(*after), false};
   }
+  return Leaf(std::move(range));
+}
+
+Predicate Predicate::StartsWith(const FieldRef& field, std::string_view prefix) {
   // The range says it all, but an n-gram index needs it said as a substring.
-  const Predicate exact = Leaf(std::move(range));
+  const Predicate exact = PrefixRange(field, prefix);
   return Approximate(And({exact, Contains(field, std::string(prefix), false)}), Not(exact));
 }
 

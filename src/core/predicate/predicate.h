@@ -93,6 +93,8 @@ struct Predicate {
   static Predicate In(const FieldRef& field, std::vector<Key> keys);
   static Predicate IsNull(const FieldRef& field);
   static Predicate IsNotNull(const FieldRef& field) { return Not(IsNull(field)); }
+  /// Both mean that the field starts with `prefix`. Only StartsWith also serves an n-gram index.
+  static Predicate PrefixRange(const FieldRef& field, std::string_view prefix);
   static Predicate StartsWith(const FieldRef& field, std::string_view prefix);
   static Predicate Contains(const FieldRef& field, std::string needle, bool ignore_case);
 

@@ -8,6 +8,9 @@
 #include <optional>
 #include <utility>
 
+#include <arrow/array.h>
+#include <arrow/buffer.h>
+#include <arrow/compute/api_vector.h>
 #include <arrow/type.h>
 
 #include "core/predicate/field_values.h"
@@ -110,6 +113,18 @@ bool HasFewEntries(const arrow::ArrayData& column, const std::vector<int32_t>& r
          column.dictionary->length < std::ssize(rows);
 }
 
+/// Returns a flag for each of `values`, which is set if `keep(view, places)` keeps its place.
+template <typename Keep>
+std::vector<uint8_t> PassingPlaces(const arrow::ArrayData& values, Keep keep) {
+  std::vector<int32_t> places(values.length);
+  std::iota(places.begin(), places.end(), 0);
+  const ColumnView view(values);
+  keep(view, &places);
+  std::vector<uint8_t> passes(values.length);
+  for (const int32_t place : places) passes[place] = 1;
+  return passes;
+}
+
 }  // namespace
 
 RowMatcher::RowMatcher(const Predicate& predicate) : root_(Relax(predicate), &columns_) {
@@ -138,7 +153,9 @@ void RowMatcher::Node::Keep(const Views& views, const Views& upper_bounds,
     const ColumnView* view = views(condition.field);
     if (view == nullptr) return;
     if (const ColumnView* upper = upper_bounds ? upper_bounds(condition.field) : nullptr) {
-      KeepOverlapping(*view, *upper, rows);
+      if (!condition.field.is_nested()) KeepOverlapping(*view, *upper, rows);
+    } else if (condition.field.is_computed()) {
+      KeepComputed(*view, rows);
     } else if (condition.field.is_nested()) {
       KeepNested(*view, rows);
     } else {
@@ -195,6 +212,26 @@ void RowMatcher::Node::KeepNested(const ColumnView& column, std::vector<int32_t>
   });
 }
 
+// A function costs more than a test, so it is computed for as few values as possible.
+void RowMatcher::Node::KeepComputed(const ColumnView& column, std::vector<int32_t>* rows) const {
+  const arrow::ArrayData& data = column.data();
+  if (HasFewEntries(data, *rows)) {
+    const std::vector<uint8_t> passes =
+        PassingPlaces(*data.dictionary, [&](auto& view, auto* all) { KeepNested(view, all); });
+    const auto* indices = data.GetValues<int32_t>(1);
+    return KeepRowsIf(rows, [&](int32_t row) {
+      return column.IsNull(row) ? condition.test == Condition::kIsNull : passes[indices[row]] != 0;
+    });
+  }
+  if (rows->empty() || 2 * std::ssize(*rows) > data.length) return KeepNested(column, rows);
+  const arrow::Int32Array places(std::ssize(*rows), arrow::Buffer::Wrap(*rows));
+  const auto taken = arrow::compute::Take(*arrow::MakeArray(data.Copy()), places);
+  if (!taken.ok()) return KeepNested(column, rows);
+  const std::vector<uint8_t> passes =
+      PassingPlaces(*(*taken)->data(), [&](auto& view, auto* all) { KeepNested(view, all); });
+  KeepRowsIf(rows, [&, place = size_t{0}](int32_t) mutable { return passes[place++] != 0; });
+}
+
 bool RowMatcher::Node::HasKey(std::string_view key) const {
   if (words) return key.size() == sizeof(uint64_t) && words->Contains(LoadWord(key.data()));
   if (key_hashes.empty()) return std::ranges::find(condition.keys, key) != condition.keys.end();
@@ -208,11 +245,8 @@ void RowMatcher::Node::KeepSatisfying(const ColumnView& view, std::vector<int32_
   }
   if (view.may_have_nulls()) KeepRowsIf(rows, [&](int32_t row) { return !view.IsNull(row); });
   if (HasFewEntries(view.data(), *rows)) {
-    std::vector<int32_t> entries(view.data().dictionary->length);
-    std::vector<uint8_t> passes(entries.size());
-    std::iota(entries.begin(), entries.end(), 0);
-    KeepSatisfying(ColumnView(*view.data().dictionary), &entries);
-    for (const int32_t entry : entries) passes[entry] = 1;
+    const std::vector<uint8_t> passes = PassingPlaces(
+        *view.data().dictionary, [&](auto& entries, auto* all) { KeepSatisfying(entries, all); });
     const auto* indices = view.data().GetValues<int32_t>(1);
     return KeepRowsIf(rows, [&](int32_t row) { return passes[indices[row]] != 0; });
   }

@@ -45,6 +45,7 @@ class RowMatcher {
     void KeepOverlapping(const ColumnView& lower, const ColumnView& upper,
                          std::vector<int32_t>* rows) const;
     void KeepNested(const ColumnView& column, std::vector<int32_t>* rows) const;
+    void KeepComputed(const ColumnView& column, std::vector<int32_t>* rows) const;
     void KeepSatisfying(const ColumnView& view, std::vector<int32_t>* rows) const;
     bool HasKey(std::string_view key) const;
 

@@ -7,6 +7,7 @@
 
 #include "core/base/names.h"
 #include "core/predicate/find_bytes.h"
+#include "core/predicate/fold_case.h"
 #include "core/predicate/regex_literals.h"
 
 namespace hayfork {
@@ -17,20 +18,6 @@ Predicate MatchRequiring(const FieldRef& field, Predicate required) {
   return Predicate::Approximate(
       required.is_true() ? Predicate::IsNotNull(field) : std::move(required),
       Predicate::IsNotNull(field));
-}
-
-/// Lowers the characters whose lower case is ASCII. ILIKE looks for its escape character only
-/// after lowering both it and the pattern.
-std::string LowerToAscii(std::string_view pattern) {
-  constexpr std::pair<std::string_view, std::string_view> kOthers[] = {{"\u0130", "i"},
-                                                                       {"\u212A", "k"}};
-  std::string lowered = AsciiLower(pattern);
-  for (const auto& [from, to] : kOthers) {
-    for (size_t at = lowered.find(from); at != std::string::npos; at = lowered.find(from, at)) {
-      lowered.replace(at, from.size(), to);
-    }
-  }
-  return lowered;
 }
 
 struct LikeParts {
@@ -56,14 +43,18 @@ std::optional<LikeParts> SplitLike(std::string_view pattern, std::optional<char>
   return parts;
 }
 
+/// ILIKE looks for its escape character only after lowering both it and the pattern.
+std::optional<LikeParts> SplitIlike(std::string_view pattern, std::optional<char> escape) {
+  return SplitLike(LowerCase(pattern), escape ? std::optional(AsciiLower(*escape)) : std::nullopt);
+}
+
 }  // namespace
 
 Predicate LikePredicate(const FieldRef& field, std::string_view pattern, std::optional<char> escape,
                         bool ignore_case) {
   if (escape && static_cast<uint8_t>(*escape) >= 0x80) return Predicate::Unknown();
-  std::optional<LikeParts> parts = ignore_case && escape
-                                       ? SplitLike(LowerToAscii(pattern), AsciiLower(*escape))
-                                       : SplitLike(pattern, escape);
+  std::optional<LikeParts> parts =
+      ignore_case && escape ? SplitIlike(pattern, escape) : SplitLike(pattern, escape);
   if (!parts) return Predicate::Unknown();
   std::vector<std::string>& literals = parts->literals;
 
@@ -81,6 +72,19 @@ Predicate LikePredicate(const FieldRef& field, std::string_view pattern, std::op
     required.push_back(Predicate::Contains(field, std::move(literal), ignore_case));
   }
   return MatchRequiring(field, Predicate::And(std::move(required)));
+}
+
+Predicate LowerCaseRequiredBy(const FieldRef& field, std::string_view pattern,
+                              std::optional<char> escape) {
+  if (field.is_computed() || (escape && static_cast<uint8_t>(*escape) >= 0x80)) {
+    return Predicate::True();
+  }
+  const std::optional<LikeParts> parts = SplitIlike(pattern, escape);
+  if (!parts) return Predicate::True();
+  const FieldRef lowered = field.Through(FieldStep::kLower);
+  const std::string& start = parts->literals.front();
+  if (parts->literals.size() == 1) return Predicate::Compare(lowered, Comparison::kEqual, start);
+  return start.empty() ? Predicate::True() : Predicate::PrefixRange(lowered, start);
 }
 
 bool IsPlainLike(std::string_view pattern) {

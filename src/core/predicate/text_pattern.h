@@ -14,6 +14,11 @@ namespace hayfork {
 Predicate LikePredicate(const FieldRef& field, std::string_view pattern, std::optional<char> escape,
                         bool ignore_case);
 
+/// Returns what `field ILIKE pattern` requires of `lower(field)`: one value, a prefix, or nothing.
+/// The predicate is true wherever the match is.
+Predicate LowerCaseRequiredBy(const FieldRef& field, std::string_view pattern,
+                              std::optional<char> escape);
+
 /// Returns whether a LIKE pattern without ESCAPE has no wildcard other than `%`.
 bool IsPlainLike(std::string_view pattern);
 /// Evaluates `text LIKE pattern`, for a pattern that IsPlainLike accepts.

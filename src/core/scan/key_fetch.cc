@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/index/hash/field_fragments.h"
 #include "core/index/hash/key_columns.h"
 #include "core/index/key_probe.h"
 #include "core/scan/file_list.h"
@@ -25,26 +26,46 @@ void SortByKey(std::vector<KeyMatch>* matches) {
 class KeyComparer {
  public:
   KeyComparer(const IndexDefinition& index, std::span<const std::string_view> parts)
-      : key_(ColumnsOf(index)), parts_(parts), by_hash_(parts.size() / index.fields.size()) {
+      : index_(index),
+        key_(KeyPlaces(index)),
+        parts_(parts),
+        by_hash_(parts.size() / index.fields.size()) {
     for (int64_t i = 0; i < std::ssize(by_hash_); ++i) by_hash_[i] = {KeyColumns::Hash(At(i)), i};
     std::ranges::sort(by_hash_);
   }
 
   /// Appends a match with the row number `number` for each key that `row` holds.
-  void Match(RowRef row, RowId number, std::vector<KeyMatch>* matches) const {
-    if (HasNullIn(row, key_.columns())) return;
+  arrow::Status Match(RowRef row, RowId number, std::vector<KeyMatch>* matches) {
+    if (index_.is_nested()) {
+      ARROW_RETURN_NOT_OK(ExtractKeysOf(*row.fragment));
+      row = {&keys_[0], row.offset};
+    }
+    if (HasNullIn(row, key_.columns())) return arrow::Status::OK();
     const uint64_t hash = key_.Hash(row);
     for (auto each = std::ranges::lower_bound(by_hash_, std::pair(hash, int64_t{0}));
          each != by_hash_.end() && each->first == hash; ++each) {
       if (key_.Equal(row, At(each->second))) matches->push_back({each->second, number});
     }
+    return arrow::Status::OK();
   }
 
  private:
+  arrow::Status ExtractKeysOf(const Fragment& fragment) {
+    if (fragment.batch() == extracted_) return arrow::Status::OK();
+    extracted_ = fragment.batch();
+    FragmentList rows;
+    ARROW_RETURN_NOT_OK(rows.Append(extracted_));
+    return KeyFragments(index_, rows).Value(&keys_);
+  }
+
   std::span<const std::string_view> At(int64_t key) const {
     return parts_.subspan(key * key_.columns().size(), key_.columns().size());
   }
 
+  const IndexDefinition& index_;
+  /// For an index on nested fields, these are the batch that was met last, and its keys.
+  std::shared_ptr<arrow::RecordBatch> extracted_;
+  FragmentList keys_;
   KeyColumns key_;
   std::span<const std::string_view> parts_;
   /// The hash and the position of each key.
@@ -67,10 +88,10 @@ arrow::Result<std::vector<KeyMatch>> MatchKeys(const Table& table, const TableIn
   DropDeleted(table.numbered()->dead_rows(), &hits.matches);
   if (hits.unchecked.empty()) return std::move(hits.matches);
 
-  const KeyComparer comparer(*index.definition, parts);
+  KeyComparer comparer(*index.definition, parts);
   const auto compare = [&](std::span<const RowId> numbers, const FetchedRows& fetched) {
     for (size_t i = 0; i < numbers.size(); ++i) {
-      comparer.Match(fetched.rows[i], numbers[i], &hits.matches);
+      ARROW_RETURN_NOT_OK(comparer.Match(fetched.rows[i], numbers[i], &hits.matches));
     }
     return arrow::Status::OK();
   };
@@ -119,9 +140,11 @@ arrow::Result<RowsByKey> ScanByKeys(const Table& table, const TableIndex& index,
   }
 
   const std::vector<RowRef> scanned = std::exchange(found.fetched.rows, {});
-  const KeyComparer comparer(definition, parts);
+  KeyComparer comparer(definition, parts);
   std::vector<KeyMatch> matches;
-  for (RowId i = 0; i < std::ssize(scanned); ++i) comparer.Match(scanned[i], i, &matches);
+  for (RowId i = 0; i < std::ssize(scanned); ++i) {
+    ARROW_RETURN_NOT_OK(comparer.Match(scanned[i], i, &matches));
+  }
   SortByKey(&matches);
   for (const KeyMatch& match : matches) {
     found.keys.push_back(match.key);
@@ -166,7 +189,8 @@ arrow::Result<std::vector<Collision>> FindCollisionsByKey(const Table& table,
   if (table.live_rows() == 0) return collisions;
   // Few keys at a time stay in the processor's cache, but a pack is best read once for all keys.
   const int64_t step = table.lies_in_memory() ? 4096 : added.num_rows();
-  const std::vector<int> columns = ColumnsOf(*index.definition);
+  ARROW_ASSIGN_OR_RAISE(const FragmentList keys, KeyFragments(*index.definition, added));
+  const std::vector<int> columns = KeyPlaces(*index.definition);
   std::vector<KeyBuffer> buffers(std::min(step, added.num_rows()) * columns.size());
   std::vector<std::string_view> parts;
   std::vector<RowId> keyed;
@@ -174,7 +198,7 @@ arrow::Result<std::vector<Collision>> FindCollisionsByKey(const Table& table,
     parts.clear();
     keyed.clear();
     for (RowId row = begin; row < std::min(begin + step, added.num_rows()); ++row) {
-      const RowRef at = added.Locate(row);
+      const RowRef at = keys.Locate(row);
       if (HasNullIn(at, columns)) continue;
       for (const int column : columns) {
         parts.push_back(at.fragment->column(column).KeyAt(at.offset, buffers[parts.size()]));
@@ -224,6 +248,7 @@ arrow::Status FetchInBatches(
     const std::function<arrow::Status(std::span<const RowId>, const FetchedRows&)>& visit) {
   constexpr int64_t kRowsAtOnce = 1 << 18;
   std::ranges::sort(columns);
+  columns.erase(std::ranges::unique(columns).begin(), columns.end());
   for (RowTaker taker(rows); taker.left() > 0;) {
     const RowSet batch = taker.Take(std::min(kRowsAtOnce, taker.left()));
     std::vector<RowId> numbers;

@@ -1,7 +1,7 @@
 // Finds a table's rows by key, for the lookup lane, for lookups outside SQL and for unique indexes.
 // These functions ask Index::FindKeys, drop deleted rows, and compare the keys that the index could
 // not. `parts` always holds keys in the form that FindKeys takes, and `index` is one of the table's
-// indexes on whole columns. `context` is null only for a table in memory.
+// indexes, but not one on a list's elements. `context` is null only for a table in memory.
 
 #pragma once
 

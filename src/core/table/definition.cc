@@ -11,6 +11,7 @@
 #include "core/base/names.h"
 #include "core/index/bloom/bloom_kind.h"
 #include "core/index/kind.h"
+#include "core/predicate/field_function.h"
 #include "core/predicate/sql_type.h"
 #include "core/table/stored_type.h"
 
@@ -63,14 +64,19 @@ arrow::Result<IndexDefinition> Define(const TableDefinition& table, std::string 
                      options.parameters);
 }
 
-/// Returns a field's part in an index's default name: `attrs['user.id']` gives attrs_user_id.
+/// Returns a field's part in an index's default name: `attrs['user.id']` gives attrs_user_id, and
+/// `lower(email)` gives lower_email.
 std::string NameStem(const arrow::Schema& schema, const std::string& written) {
   const arrow::Result<FieldRef> field = FindField(schema, written);
   if (!field.ok()) return written;
   std::string stem = schema.field(field->column)->name();
   if (SameName(stem, written)) return written;
   for (const FieldStep& step : field->path) {
-    if (step.kind != FieldStep::kElements) stem += "_" + step.name;
+    if (step.is_function()) {
+      stem = fmt::format("{}_{}", FindFieldFunction(step.kind)->name, stem);
+    } else if (step.kind != FieldStep::kElements) {
+      stem += "_" + step.name;
+    }
   }
   if (field->is_nested()) std::ranges::replace(stem, '.', '_');
   return stem;
@@ -79,6 +85,9 @@ std::string NameStem(const arrow::Schema& schema, const std::string& written) {
 arrow::Status AddPrimaryKey(const std::vector<std::string>& columns, TableDefinition* table) {
   ARROW_ASSIGN_OR_RAISE(IndexDefinition index, Define(*table, std::string(kPrimaryKeyIndex),
                                                       {.columns = columns, .unique = true}));
+  if (index.is_nested()) {
+    return Invalid("it must be made of whole columns; for a function of one, add a unique index");
+  }
   table->primary_key = ColumnsOf(index);
   table->indexes.push_back(std::make_shared<const IndexDefinition>(std::move(index)));
   if (table->store == Store::kRow) return arrow::Status::OK();  // There NULL is a key too.

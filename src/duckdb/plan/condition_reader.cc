@@ -8,9 +8,11 @@
 #include <duckdb/planner/expression_iterator.hpp>
 #include <duckdb/planner/operator/logical_filter.hpp>
 
+#include "core/index/kind.h"
 #include "duckdb/constant.h"
 #include "duckdb/listed_keys.h"
 #include "duckdb/plan/lowering.h"
+#include "duckdb/plan/wrapped_conditions.h"
 
 namespace hayfork::planning {
 namespace {
@@ -48,7 +50,8 @@ class ConditionReader {
         public_context_(context),
         source_(source),
         target_{public_context_.factory(), *source.definition().schema, for_listing},
-        collected_(collected) {}
+        collected_(collected),
+        wrapped_(context, target_.schema, [this](const auto& inner) { return Read(inner); }) {}
 
   /// Whether a condition since the last call was too slow to test on each row.
   bool TakeIsSlow() { return std::exchange(is_slow_, false); }
@@ -61,14 +64,10 @@ class ConditionReader {
                           *rows);
     }
     const ExpressionType type = condition.GetExpressionType();
-    if (IsLongList(condition)) {
-      return type == ExpressionType::COMPARE_IN ? InLongList(OperandsOf(condition))
-                                                : Predicate::Unknown();
-    }
     if (type == ExpressionType::OPERATOR_NOT)
       return Predicate::Not(Read(*OperandsOf(condition)[0]));
     if (type != ExpressionType::CONJUNCTION_AND && type != ExpressionType::CONJUNCTION_OR) {
-      return TranslateFilter(AsPublic(condition), target_);
+      return ReadTest(condition);
     }
     std::vector<Predicate> terms;
     for (const auto& term : condition.Cast<duckdb::BoundConjunctionExpression>().GetChildren()) {
@@ -79,15 +78,53 @@ class ConditionReader {
   }
 
  private:
-  /// Reads `operands[0] IN (the others)` as a join with the list.
-  Predicate InLongList(const Expressions& operands) {
+  Predicate ReadTest(const duckdb::Expression& test) {
+    if (std::optional<Predicate> wrapped = wrapped_.Read(test)) return *std::move(wrapped);
+    const ExpressionType type = test.GetExpressionType();
+    if (type != ExpressionType::COMPARE_IN && type != ExpressionType::COMPARE_NOT_IN) {
+      return TranslateFilter(AsPublic(test), target_);
+    }
+    const Expressions& operands = OperandsOf(test);
+    const bool is_of_rows = !PartsOfRow(context_, *operands[0]).empty();
+    if (!is_of_rows && !IsLongList(test)) return TranslateFilter(AsPublic(test), target_);
+    const auto is_constant = [](const ExpressionPtr& listed) {
+      return listed->GetExpressionType() == ExpressionType::VALUE_CONSTANT;
+    };
+    const bool is_joined = IsLongList(test) || HasKeyIn(*operands[0]);
+    if (is_joined && type == ExpressionType::COMPARE_IN &&
+        std::ranges::all_of(std::span(operands).subspan(1), is_constant)) {
+      return JoinWithList(operands);
+    }
+    if (IsLongList(test)) return Predicate::Unknown();
+    Predicate any = Predicate::False();
+    for (const ExpressionPtr& listed : std::span(operands).subspan(1)) {
+      any.children.push_back(Read(*BoundComparisonExpression::Create(
+          ExpressionType::COMPARE_EQUAL, operands[0]->Copy(), listed->Copy())));
+    }
+    return type == ExpressionType::COMPARE_IN ? any : Predicate::Not(std::move(any));
+  }
+
+  /// Whether an index takes whole keys of several of the fields in `row`, all in one batch.
+  bool HasKeyIn(const duckdb::Expression& row) const {
+    const TableDefinition& table = source_.definition();
+    if (table.store == Store::kRow) return false;
+    const std::vector<FieldRef> fields = FieldsIn(row, table);
+    const auto is_part = [&](const FieldRef& field) {
+      return std::ranges::count(fields, field) > 0;
+    };
+    return std::ranges::any_of(table.indexes, [&](const auto& index) {
+      return index->kind->finds_keys && index->fields.size() > 1 &&
+             std::ranges::all_of(index->fields, is_part);
+    });
+  }
+
+  /// Reads `operands[0] IN (the others)`, which are constants, as a join with the list.
+  Predicate JoinWithList(const Expressions& operands) {
     const duckdb::LogicalType& type = operands[0]->GetReturnType();
     Rows rows(duckdb::Allocator::Get(context_), {type});
     duckdb::DataChunk chunk;
     chunk.Initialize(context_, {type});
     for (const ExpressionPtr& listed : std::span(operands).subspan(1)) {
-      if (listed->GetExpressionType() != ExpressionType::VALUE_CONSTANT)
-        return Predicate::Unknown();
       chunk.data[0].Append(listed->Cast<duckdb::BoundConstantExpression>().GetValue());
       if (chunk.size() < STANDARD_VECTOR_SIZE && &listed != &operands.back()) continue;
       rows.Append(chunk);
@@ -120,9 +157,58 @@ class ConditionReader {
                              : std::clamp(source_.estimated_rows() / kTableRowsPerTranslation,
                                           kFewestTranslations, kMostTranslations);
     const bool each_row = has_other_use && std::cmp_less_equal(rows.Count(), most);
+    if (terms.size() == 1 && has_other_use) {
+      if (auto keys = AsListsOfParts(*terms[0], rows, !each_row)) return *std::move(keys);
+    }
     if (!each_row && equalities.empty()) return Predicate::Unknown();
     return Predicate::Approximate(
         each_row ? ForEachRow(condition, rows) : AsLists(equalities, rows), Predicate::True());
+  }
+
+  /// Reads `(a, b) = slot` as an equality for each part. Unless `is_needed`, it does so only if an
+  /// index takes the keys whole, since other indexes do better with one row at a time.
+  std::optional<Predicate> AsListsOfParts(const duckdb::Expression& term, const Rows& rows,
+                                          bool is_needed) {
+    if (term.GetExpressionType() != ExpressionType::COMPARE_EQUAL) return std::nullopt;
+    const auto& comparison = term.Cast<duckdb::BoundFunctionExpression>();
+    const duckdb::Expression& own = BoundComparisonExpression::Left(comparison);
+    const std::optional<size_t> slot = SlotOf(BoundComparisonExpression::Right(comparison));
+    Expressions parts = PartsOfRow(context_, own);
+    if (!slot || parts.empty() || (!is_needed && !HasKeyIn(own))) return std::nullopt;
+
+    duckdb::vector<duckdb::LogicalType> types;
+    std::vector<ListedField> equalities;
+    for (ExpressionPtr& part : parts) {
+      const duckdb::LogicalType& type = types.emplace_back(part->GetReturnType());
+      const ExpressionPtr equality = BoundComparisonExpression::Create(
+          ExpressionType::COMPARE_EQUAL, std::move(part), SlotColumn(type, types.size() - 1));
+      if (std::optional<ListedField> field = AsEquality(*equality)) equalities.push_back(*field);
+    }
+    if (equalities.size() < (is_needed ? 1 : parts.size())) return std::nullopt;
+    Rows split(duckdb::Allocator::Get(context_), types);
+    if (!SplitRows(rows, *slot, &split)) return std::nullopt;
+    return Predicate::Approximate(AsLists(std::move(equalities), split), Predicate::True());
+  }
+
+  /// Gives `parts` a column for each part of the rows in `slot`. Returns false if a part is NULL,
+  /// which inside a row equals NULL.
+  bool SplitRows(const Rows& rows, size_t slot, Rows* parts) const {
+    duckdb::DataChunk split;
+    split.Initialize(context_, parts->Types());
+    for (const duckdb::DataChunk& chunk : rows.Chunks()) {
+      for (duckdb::idx_t i = 0; i < chunk.size(); ++i) {
+        const duckdb::Value row = chunk.GetValue(slot, i);
+        if (row.IsNull()) continue;
+        size_t column = 0;
+        for (const duckdb::Value& part : duckdb::StructValue::GetChildren(row)) {
+          if (part.IsNull()) return false;
+          split.data[column++].Append(part);
+        }
+      }
+      parts->Append(split);
+      split.Reset();
+    }
+    return true;
   }
 
   /// Recognises `field = slot`, if the slot's values can be turned into keys all at once.
@@ -181,6 +267,7 @@ class ConditionReader {
   const Source& source_;
   const FilterTarget target_;
   const CollectedRows& collected_;
+  WrappedConditions wrapped_;
   bool is_slow_ = false;
 };
 
@@ -221,7 +308,10 @@ std::vector<FieldRef> FieldsIn(const duckdb::Expression& condition, const TableD
 
 bool IsAnyIndexed(std::span<const FieldRef> fields, const TableDefinition& table) {
   return std::ranges::any_of(table.indexes, [&](const auto& index) {
-    return std::ranges::find_first_of(index->fields, fields) != index->fields.end();
+    const auto serves = [](const FieldRef& indexed, const FieldRef& tested) {
+      return indexed == tested || indexed.IsComputedFrom(tested);
+    };
+    return std::ranges::find_first_of(index->fields, fields, serves) != index->fields.end();
   });
 }
 

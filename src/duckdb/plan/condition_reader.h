@@ -1,5 +1,5 @@
-// Turns lowered conditions into a scan's filter. It adds two things to the translator of
-// duckdb/filters.h: the keys of joins, and a quick way with long lists.
+// Turns lowered conditions into a scan's filter. To the translator of duckdb/filters.h, it adds the
+// keys of joins, a quick way with long lists, and the forms of wrapped_conditions.h.
 
 #pragma once
 
@@ -23,7 +23,7 @@ void ReadConditions(duckdb::ClientContext& context, const Source& source,
 /// Returns the fields of a table that `condition` tests.
 std::vector<FieldRef> FieldsIn(const duckdb::Expression& condition, const TableDefinition& table);
 
-/// Whether one of the table's indexes covers one of `fields`.
+/// Whether one of the table's indexes covers one of `fields`, or a function of one.
 bool IsAnyIndexed(std::span<const FieldRef> fields, const TableDefinition& table);
 
 }  // namespace hayfork::planning

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/predicate/field_function.h"
 
 namespace hayfork {
 
@@ -46,8 +47,33 @@ arrow::Result<std::vector<std::string>> TokenReader::NameList(bool of_fields) {
 }
 
 arrow::Result<std::string> TokenReader::Field() {
-  ARROW_ASSIGN_OR_RAISE(std::string column, Name("a column's name"));
-  if (!AtAny({".", "["})) return column;
+  if (AtEnd() || AtAny({",", ")"})) return Unexpected("a column's name");
+  const size_t begin = at_;
+  const auto refuse = [&] {
+    at_ = begin;
+    return Invalid("cannot index {:.100}: {}", TextOf(TakeUntil({","})), WhatIndexesTake());
+  };
+  // PostgreSQL and MySQL put an expression in parentheses of its own.
+  int open = 0;
+  while (Accept("(")) ++open;
+  const FieldFunction* function = nullptr;
+  if (Peek().is_name() && Peek(1).Is("(")) {
+    function = FindFieldFunction(Take().Unquoted());
+    if (function == nullptr) return refuse();
+    while (Accept("(")) ++open;
+  }
+  if (!Peek().is_name()) return refuse();
+  ARROW_ASSIGN_OR_RAISE(std::string text, Name("a column's name"));
+  if (function != nullptr || AtAny({".", "["})) {
+    ARROW_ASSIGN_OR_RAISE(text, Steps(text));
+  }
+  while (open > 0 && Accept(")")) --open;
+  if (open > 0 || !AtAny({",", ")", "ASC", "DESC", "NULLS"})) return refuse();
+  // The blanks keep it apart from the name that a query gives to a column of this expression.
+  return function != nullptr ? fmt::format("{}( {} )", function->name, text) : text;
+}
+
+arrow::Result<std::string> TokenReader::Steps(const std::string& column) {
   std::string text = Quote(column, '"');
   while (AtAny({".", "["})) {
     if (Accept(".")) {

@@ -39,8 +39,9 @@ class TokenReader {
   arrow::Result<std::string> Name(std::string_view what);
   /// Takes a list such as `(a, b)`.
   arrow::Result<std::vector<std::string>> ColumnList() { return NameList(/*of_fields=*/false); }
-  /// Takes a list such as `(a, b.c, d['key'], e[])`, and spells each field as FindField needs it.
-  /// It skips ASC, DESC, NULLS FIRST and NULLS LAST, because an index is read in either direction.
+  /// Takes a list such as `(a, b.c, d['key'], e[], lower(f))`, and spells each field as FindField
+  /// needs it. It skips ASC, DESC, NULLS FIRST and NULLS LAST, because an index is read in either
+  /// direction.
   arrow::Result<std::vector<std::string>> FieldList() { return NameList(/*of_fields=*/true); }
   arrow::Result<TableName> Table();
 
@@ -58,6 +59,8 @@ class TokenReader {
  private:
   arrow::Result<std::vector<std::string>> NameList(bool of_fields);
   arrow::Result<std::string> Field();
+  /// Takes what follows the name of `column` in a nested field, and returns the field's text.
+  arrow::Result<std::string> Steps(const std::string& column);
 
   std::span<const Token> tokens_;
   size_t at_ = 0;

@@ -91,7 +91,7 @@ arrow::Status CheckUnique(const ColumnState& state, size_t index, const WriteCon
   const std::vector<int> columns = ColumnsOf(definition);
   const auto repeated = [&](RowRef row) {
     return Violation("duplicate key in unique index \"{}\": {} is in more than one row",
-                     definition.name, DescribeKey(row, columns));
+                     definition.name, DescribeKey(row, definition));
   };
   const PortionSnapshot portions(state);
   const auto check = [&](std::span<const RowId> numbers, const FetchedRows& fetched) {
@@ -99,7 +99,7 @@ arrow::Status CheckUnique(const ColumnState& state, size_t index, const WriteCon
     for (const auto& fragment : fetched.decoded) ARROW_RETURN_NOT_OK(rows.Append(fragment));
     // Repeats within the batch are found first. Otherwise a key that most rows have would make a
     // quadratic number of collisions.
-    ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(rows, columns));
+    ARROW_ASSIGN_OR_RAISE(const std::vector<Repeat> repeats, FindRepeats(rows, definition));
     if (!repeats.empty()) return repeated(rows.Locate(repeats[0].row));
 
     ARROW_ASSIGN_OR_RAISE(

@@ -27,7 +27,8 @@ arrow::Status FieldFragments::Follow(const FragmentList& table, size_t unchanged
     for (const FieldRef& field : fields) {
       ARROW_ASSIGN_OR_RAISE(FieldValues values,
                             ExtractField(*source.column_data()[field.column], field.path));
-      if (std::ranges::count(field.path, FieldStep::kEntry, &FieldStep::kind) > 0) {
+      if (field.is_computed() ||
+          std::ranges::count(field.path, FieldStep::kEntry, &FieldStep::kind) > 0) {
         origin.bytes += arrow::util::TotalBufferSize(*values.data);
       }
       if (field.is_elements()) {
@@ -64,6 +65,21 @@ int64_t FieldFragments::size_bytes() const {
   int64_t bytes = 0;
   for (size_t i = 0; i < origins_.size(); ++i) bytes += origins_[i].bytes;
   return bytes;
+}
+
+arrow::Result<FragmentList> KeyFragments(const IndexDefinition& index, const FragmentList& rows) {
+  if (!index.is_nested()) return rows;
+  FieldFragments fields;
+  ARROW_RETURN_NOT_OK(fields.Follow(rows, 0, index.fields));
+  return fields.values();
+}
+
+std::vector<int> KeyPlaces(const IndexDefinition& index) {
+  std::vector<int> columns(index.fields.size());
+  for (int i = 0; i < std::ssize(columns); ++i) {
+    columns[i] = index.is_nested() ? i : index.fields[i].column;
+  }
+  return columns;
 }
 
 }  // namespace hayfork

@@ -8,6 +8,7 @@
 #include <arrow/status.h>
 
 #include "core/index/fragment.h"
+#include "core/index/index.h"
 #include "core/predicate/field.h"
 
 namespace hayfork {
@@ -37,5 +38,12 @@ class FieldFragments {
   FragmentList values_;
   SharedVector<Origin> origins_;
 };
+
+/// Returns fragments that hold the key of each of `rows` under `index`, which must not be on a
+/// list's elements. For an index on whole columns, those are the rows themselves.
+arrow::Result<FragmentList> KeyFragments(const IndexDefinition& index, const FragmentList& rows);
+
+/// Returns the column of such fragments that holds each of the index's fields.
+std::vector<int> KeyPlaces(const IndexDefinition& index);
 
 }  // namespace hayfork

@@ -93,11 +93,7 @@ class MemoryHashIndex final : public Index {
  private:
   static arrow::Result<HashTable> FirstTable(const IndexDefinition& definition,
                                              const FragmentList& keys) {
-    std::vector<int> columns(definition.fields.size());
-    for (int i = 0; i < std::ssize(columns); ++i) {
-      columns[i] = definition.is_nested() ? i : definition.fields[i].column;
-    }
-    return HashTable::Build(keys, KeyColumns(std::move(columns)),
+    return HashTable::Build(keys, KeyColumns(KeyPlaces(definition)),
                             BoolParameter(definition, "bloom_filter").value_or(false));
   }
 

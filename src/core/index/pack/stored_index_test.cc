@@ -99,6 +99,15 @@ TEST_F(IndexByFieldId, ADefinitionKeepsPathsAndTheIdsOfMembers) {
   EXPECT_THAT(table_.data.Define(stored).status().message(), testing::HasSubstr("member of \"s\""));
 }
 
+TEST_F(IndexByFieldId, AFunctionHasItsOwnKindAndAnUnknownOneIsNoDamage) {
+  StoredIndex stored{.kind = "hash", .columns = {"n"}, .paths = {{{FieldStep::kLower}}}};
+  EXPECT_THAT(packs::EncodeDefinition(stored), testing::HasSubstr("hash of computed fields"));
+  stored.paths[0][0].kind = static_cast<FieldStep::Kind>(200);
+  EXPECT_EQ(Must(packs::DecodeDefinition(packs::EncodeDefinition(stored))), stored);
+  const arrow::Schema schema({arrow::field("n", arrow::utf8())});
+  EXPECT_THAT(stored.Define(schema).status().message(), testing::HasSubstr("a later release"));
+}
+
 // The fixture is what Build wrote when ids were introduced, and is never made again.
 TEST_F(IndexByFieldId, TheStoredFixtureIsRead) {
   std::filesystem::copy("tests/fixtures/pack-format-1-ids", table_.location.folder);

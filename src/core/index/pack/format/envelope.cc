@@ -18,9 +18,18 @@ constexpr std::array<std::string_view, 6> kSuffixes = {".index", ".drop",  ".pac
 /// These end the kind of an index that has paths or ids. A reader that knows nothing of those then
 /// sees an unknown kind, and does not use the index.
 constexpr std::string_view kNestedSuffix = " of nested fields";
+constexpr std::string_view kComputedSuffix = " of computed fields";
 constexpr std::string_view kByIdSuffix = " by field id";
 constexpr size_t kIdDigits = 32;
 constexpr size_t kTimeDigits = 12;
+
+std::string_view SuffixForPaths(std::span<const FieldPath> paths) {
+  if (paths.empty()) return "";
+  const auto is_computed = [](const FieldPath& path) {
+    return std::ranges::any_of(path, &FieldStep::is_function);
+  };
+  return std::ranges::any_of(paths, is_computed) ? kComputedSuffix : kNestedSuffix;
+}
 
 }  // namespace
 
@@ -111,7 +120,7 @@ std::string EncodeDefinition(const StoredIndex& index) {
   ByteWriter out;
   out.String(index.id);
   out.String(index.name);
-  out.String(fmt::format("{}{}{}", index.kind, index.paths.empty() ? "" : kNestedSuffix,
+  out.String(fmt::format("{}{}{}", index.kind, SuffixForPaths(index.paths),
                          index.field_ids.empty() ? "" : kByIdSuffix));
   out.Number(index.fragment_rows);
   out.Number(index.columns.size());
@@ -147,14 +156,16 @@ arrow::Result<StoredIndex> DecodeDefinition(std::string_view head) {
   }
   const bool has_ids = index.kind.ends_with(kByIdSuffix);
   if (has_ids) index.kind.resize(index.kind.size() - kByIdSuffix.size());
-  if (index.kind.ends_with(kNestedSuffix)) {
-    index.kind.resize(index.kind.size() - kNestedSuffix.size());
+  for (const std::string_view suffix : {kNestedSuffix, kComputedSuffix}) {
+    if (!index.kind.ends_with(suffix)) continue;
+    index.kind.resize(index.kind.size() - suffix.size());
     index.paths.resize(index.columns.size());
   }
   for (FieldPath& path : index.paths) {
     path.resize(in.Count());
     for (FieldStep& step : path) {
-      step.kind = static_cast<FieldStep::Kind>(in.Number(FieldStep::kElements));
+      // A function of a later release is no damage. StoredIndex::Define refuses it.
+      step.kind = static_cast<FieldStep::Kind>(in.Number(UINT8_MAX));
       step.name = in.String();
     }
   }
