@@ -8,6 +8,7 @@
 
 #include "sql/parameters.h"
 #include "stable_memory.h"
+#include "values.h"
 
 namespace hayfork::python {
 namespace {
@@ -41,6 +42,8 @@ bool ToPlainValue(PyObject* object, Value* value) {
 
 Value ToValue(nb::handle object) {
   if (Value value; ToPlainValue(object.ptr(), &value)) return value;
+  if (const auto days = DaysOfDate(object.ptr()))
+    return std::make_shared<arrow::Date32Scalar>(*days);
   // Never released, so that nothing is left to do once Python has gone.
   static nb::handle convert;
   if (!convert.is_valid()) convert = nb::object(Inputs().attr("parameter")).release();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include <arrow/api.h>
+#include <arrow/util/small_vector.h>
 
 #include "core/base/error.h"
 #include "core/predicate/valid_values.h"
@@ -25,7 +26,7 @@ arrow::Result<Rows> Rows::Collect(std::unique_ptr<Cursor> cursor) {
   if (const auto located = cursor->located_rows()) {
     Rows rows;
     rows.schema_ = cursor->schema();
-    rows.size_ = std::ssize(*located);
+    rows.size_ = static_cast<int64_t>(*located);
     rows.lookup_ = std::move(cursor);
     return rows;
   }
@@ -41,21 +42,21 @@ Rows::Rows(std::shared_ptr<arrow::Schema> schema, arrow::RecordBatchVector batch
   for (const auto& batch : batches_) ends_.push_back(size_ += batch->num_rows());
 }
 
-void Rows::Fill(std::span<const RowRef> rows, PyObject** tuples) const {
+void Rows::Fill(std::span<const GatherSource> columns, PyObject** tuples) const {
   const int width = schema_->num_fields();
-  const auto source = [&](int column) {
-    return lookup_ ? lookup_->FragmentColumn(column) : column;
-  };
-  if (lookup_ && rows.size() > 1) {
-    for (RowRef row : rows) {
-      for (int i = 0; i < width; ++i) row.fragment->column(source(i)).Prefetch(row.offset);
+  const size_t count = columns[0].rows.size();
+  if (lookup_ && count > 1) {
+    for (const auto& [rows, column] : columns) {
+      for (RowRef row : rows) row.fragment->column(column).Prefetch(row.offset);
     }
-    for (RowRef row : rows) {
-      for (int i = 0; i < width; ++i) row.fragment->column(source(i)).PrefetchBytes(row.offset);
+    for (const auto& [rows, column] : columns) {
+      for (RowRef row : rows) row.fragment->column(column).PrefetchBytes(row.offset);
     }
   }
-  for (size_t i = 0; i < rows.size(); ++i) tuples[i] = Owned(PyTuple_New(width)).release().ptr();
-  for (int i = 0; i < width; ++i) FillColumn(rows, source(i), *schema_->field(i), tuples, i);
+  for (size_t i = 0; i < count; ++i) tuples[i] = Owned(PyTuple_New(width)).release().ptr();
+  for (int i = 0; i < width; ++i) {
+    FillColumn(columns[i].rows, columns[i].column, *schema_->field(i), tuples, i);
+  }
 }
 
 nb::object Rows::Tuples(int64_t first, int64_t count) const {
@@ -64,21 +65,27 @@ nb::object Rows::Tuples(int64_t first, int64_t count) const {
   nb::object list = Owned(PyList_New(count));
   std::optional<Fragment> fragment;
   std::vector<RowRef> block;
+  const int width = schema_->num_fields();
+  arrow::internal::SmallVector<GatherSource, 32> columns(width);
   for (int64_t done = 0, checked = 0; done < count;) {
     const int64_t at = first + done;
-    std::span<const RowRef> rows;
+    int64_t size = std::min(kBlockRows, count - done);
     if (lookup_) {
-      rows = lookup_->located_rows()->subspan(at, std::min(kBlockRows, count - done));
+      for (int i = 0; i < width; ++i) {
+        columns[i] = lookup_->LocatedColumn(i);
+        columns[i].rows = columns[i].rows.subspan(at, size);
+      }
     } else {
       const auto batch = std::ranges::upper_bound(ends_, at) - ends_.begin();
       if (!fragment || fragment->batch() != batches_[batch]) fragment.emplace(batches_[batch]);
-      block.resize(std::min({kBlockRows, count - done, ends_[batch] - at}));
+      size = std::min(size, ends_[batch] - at);
+      block.resize(size);
       auto offset = static_cast<int32_t>(fragment->num_rows() - (ends_[batch] - at));
       for (RowRef& row : block) row = {&*fragment, offset++};
-      rows = block;
+      for (int i = 0; i < width; ++i) columns[i] = {block, i};
     }
-    Fill(rows, PySequence_Fast_ITEMS(list.ptr()) + done);
-    done += std::ssize(rows);
+    Fill({columns.data(), columns.size()}, PySequence_Fast_ITEMS(list.ptr()) + done);
+    done += size;
     if (done - checked < kRowsBetweenSignals) continue;
     checked = done;
     if (PyErr_CheckSignals() != 0) nb::raise_python_error();
@@ -89,10 +96,10 @@ nb::object Rows::Tuples(int64_t first, int64_t count) const {
 std::shared_ptr<arrow::Table> Rows::Table() const {
   if (!lookup_) return OrRaise(arrow::Table::FromRecordBatches(schema_, batches_));
   const auto gather = [&]() -> arrow::Result<std::shared_ptr<arrow::Table>> {
-    std::vector<int> columns(schema_->num_fields());
-    for (int i = 0; i < schema_->num_fields(); ++i) columns[i] = lookup_->FragmentColumn(i);
+    std::vector<GatherSource> columns(schema_->num_fields());
+    for (int i = 0; i < schema_->num_fields(); ++i) columns[i] = lookup_->LocatedColumn(i);
     arrow::RecordBatchVector batches;
-    ARROW_RETURN_NOT_OK(GatherBatches(*lookup_->located_rows(), columns, schema_, &batches));
+    ARROW_RETURN_NOT_OK(GatherBatches(columns, schema_, &batches));
     if (batches.size() == 1) return arrow::Table::Make(schema_, batches[0]->columns(), size_);
     return arrow::Table::FromRecordBatches(schema_, batches);
   };

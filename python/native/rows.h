@@ -35,7 +35,7 @@ class Rows {
 
  private:
   Rows() = default;
-  void Fill(std::span<const RowRef> rows, PyObject** tuples) const;
+  void Fill(std::span<const GatherSource> columns, PyObject** tuples) const;
 
   std::shared_ptr<arrow::Schema> schema_;
   int64_t size_ = 0;

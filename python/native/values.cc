@@ -296,6 +296,13 @@ class ArrayValues {
 
 }  // namespace
 
+std::optional<int32_t> DaysOfDate(PyObject* object) {
+  if (!PyDate_CheckExact(object)) return std::nullopt;
+  const std::chrono::sys_days day = std::chrono::year(PyDateTime_GET_YEAR(object)) /
+                                    PyDateTime_GET_MONTH(object) / PyDateTime_GET_DAY(object);
+  return static_cast<int32_t>(day.time_since_epoch().count());
+}
+
 void ImportValueTypes() {
   PyDateTime_IMPORT;
   if (PyDateTimeAPI == nullptr) nb::raise_python_error();

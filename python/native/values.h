@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 
 #include <arrow/type_fwd.h>
@@ -14,6 +15,9 @@ namespace hayfork::python {
 
 /// Imports the Python classes that values become. Call this once, when the module is imported.
 void ImportValueTypes();
+
+/// Returns the days since 1970 if `object` is exactly a `datetime.date`.
+std::optional<int32_t> DaysOfDate(PyObject* object);
 
 /// Sets item `place` of each of `tuples` to the value in `column` of the corresponding row.
 void FillColumn(std::span<const RowRef> rows, int column, const arrow::Field& field,

@@ -223,6 +223,15 @@ arrow::Status DuckDatabase::CheckBinding(const std::shared_ptr<QueryHost>& host,
   }));
 }
 
+arrow::Result<LookupReading> DuckDatabase::BindLookup(const std::shared_ptr<QueryHost>& host,
+                                                      const ParsedQuery& query,
+                                                      std::span<const ArgumentPlace> arguments) {
+  ARROW_ASSIGN_OR_RAISE(const auto instance, Instance(host->is_guest()));
+  return Guarded([&]() -> arrow::Result<LookupReading> {
+    return ReadLookup(*instance, *instance->Connect(host), query, arguments);
+  });
+}
+
 arrow::Status DuckDatabase::Configure(const std::string& sql) {
   ARROW_ASSIGN_OR_RAISE(const auto instance, Instance());
   return WithoutExcerpt(Guarded([&] {

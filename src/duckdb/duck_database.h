@@ -14,6 +14,7 @@
 #include <arrow/result.h>
 
 #include "duckdb/guest_limits.h"
+#include "duckdb/lookup/read_lookup.h"
 #include "duckdb/query_host.h"
 #include "duckdb/syntax/parsed_query.h"
 
@@ -59,6 +60,10 @@ class DuckDatabase {
                                                    bool can_restart);
   /// Binds a query without running it.
   arrow::Status CheckBinding(const std::shared_ptr<QueryHost>& host, const ParsedQuery& query);
+  /// Binds a query without running it, and says what it means to the lookup lane.
+  arrow::Result<LookupReading> BindLookup(const std::shared_ptr<QueryHost>& host,
+                                          const ParsedQuery& query,
+                                          std::span<const ArgumentPlace> arguments);
 
   /// Runs a SET or RESET that Hayfork wrote, of a setting that the whole database shares.
   arrow::Status Configure(const std::string& sql);

@@ -5,6 +5,7 @@
 #include "core/scan/prune.h"
 #include "engine/key_lookup.h"
 #include "sql/lane/lookup_plan.h"
+#include "sql/lane/plain_lookup.h"
 #include "stores/memory/memory_table.h"
 #include "support/arrow_data.h"
 
@@ -83,11 +84,12 @@ TEST_F(IndexAbilitiesTest, AKindMayAnswerInRowsWithoutFindingKeys) {
   const ScanPlan plan = Must(Prune(table, {Predicate::Contains({}, "hay", false)}, {}, nullptr));
   EXPECT_EQ(plan.rows, RowSet::Of({0, 3, 5}));
 
-  const auto shape = ParseLookupShape("SELECT * FROM t WHERE word = ? ");
-  ASSERT_TRUE(shape);
-  const auto lookup = PlanLookup(shape.value_or(LookupShape()), *table->definition(), "UTC");
-  ASSERT_NE(lookup, nullptr);
-  EXPECT_THAT(lookup->probes, testing::IsEmpty());
+  const auto plain = ParsePlainLookup("SELECT * FROM t WHERE word = ? ");
+  const auto query = plain.value_or(PlainLookup()).For(*table->definition());
+  ASSERT_TRUE(query);
+  const auto lookup =
+      Must(PlanLookup(query.value_or(LookupQuery()), {{"t", table->definition()}}, "UTC"));
+  EXPECT_THAT(lookup->first_step().probes, testing::IsEmpty());
   EXPECT_THAT(ErrorOf(LookUpKeys(*table, {.keys = {rows_->column(0)}}, "UTC")),
               testing::HasSubstr("a lookup needs a hash index"));
 }

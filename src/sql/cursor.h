@@ -13,6 +13,7 @@
 
 #include "core/index/fragment.h"
 #include "core/index/pruner.h"
+#include "core/table/gather.h"
 #include "hayfork/stats.h"
 
 namespace hayfork {
@@ -41,8 +42,11 @@ class Cursor {
   virtual arrow::Result<std::shared_ptr<arrow::RecordBatch>> NextBatch() = 0;
   virtual arrow::Result<bool> NextRow() = 0;
 
-  /// Returns every row, read or not, if all stay in their fragments while the cursor lives.
-  virtual std::optional<std::span<const RowRef>> located_rows() const { return std::nullopt; }
+  /// Returns the number of rows, read or not, if all stay in their fragments while the cursor
+  /// lives.
+  virtual std::optional<size_t> located_rows() const { return std::nullopt; }
+  /// Returns where the values of one column of those rows lie.
+  virtual GatherSource LocatedColumn(int /*column*/) const { return {}; }
 
   /// Returns what each index did, for a short scan in the lookup lane.
   virtual std::span<const IndexUse> index_uses() const { return {}; }

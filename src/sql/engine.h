@@ -4,6 +4,7 @@
 #include "catalog/compaction_thread.h"
 #include "hayfork/database.h"
 #include "sql/duck.h"
+#include "sql/lane/bound_lookup.h"
 
 namespace hayfork {
 
@@ -16,6 +17,7 @@ struct Engine {
   Catalog catalog;
   CompactionThread compaction{catalog, files};
   Duck duck;
+  SharedLookups lookups;
 };
 
 }  // namespace hayfork

@@ -87,40 +87,36 @@ void Retarget(Predicate& node, int column, bool dates_as_text) {
 
 }  // namespace
 
-std::optional<Predicate> PredicateOfLookup(const LookupShape& shape, const LookupText& text,
+std::optional<Predicate> PredicateOfLookup(const LookupQuery& query, const LookupText& text,
                                            std::span<const Value> parameters,
                                            const arrow::Schema& schema) {
   std::vector<Predicate> conditions;
-  for (const LookupShape::Test& test : shape.tests) {
-    if (!test.comparison) continue;
-    const auto field = std::ranges::find_if(
-        schema.fields(), [&](const auto& each) { return SameName(each->name(), test.column); });
-    const auto type = field == schema.fields().end() ? std::nullopt : KeyTypeOf(*(*field)->type());
+  for (const LookupTest& test : query.stages[0].tests) {
+    if (test.kind != LookupTest::kCompare) continue;
+    const FieldRef& field = test.field.field;
+    const std::optional<KeyType> type = KeyTypeOf(*FieldType(schema, field));
     if (!type) return std::nullopt;
     std::vector<Key> keys;
-    for (const LookupShape::Operand operand : test.operands) {
-      std::optional<Key> key = OperandKey(operand, text.arguments, parameters, *type);
-      if (!key) return std::nullopt;
-      keys.push_back(*std::move(key));
+    for (const LookupOperand& operand : test.operands) {
+      if (!AppendKeys(operand, text.arguments, parameters, *type, &keys)) return std::nullopt;
     }
-    const FieldRef column{static_cast<int>(field - schema.fields().begin())};
     conditions.push_back(test.comparison == Comparison::kEqual
-                             ? Predicate::In(column, std::move(keys))
-                             : Predicate::Compare(column, *test.comparison, std::move(keys[0])));
+                             ? Predicate::In(field, std::move(keys))
+                             : Predicate::Compare(field, test.comparison, std::move(keys[0])));
   }
   return Predicate::And(std::move(conditions));
 }
 
-bool LooksUpOnlyIds(const LookupShape& shape, const LookupText& text,
+bool LooksUpOnlyIds(const LookupQuery& query, const LookupText& text,
                     std::span<const Value> parameters) {
-  const auto is_id = [&](LookupShape::Operand operand) {
-    if (operand.form == LookupShape::Operand::kUuid || operand.form == LookupShape::Operand::kUnhex)
-      return true;
+  const auto is_id = [&](const LookupOperand& operand) {
+    if (operand.form == LookupOperand::kUuid || operand.form == LookupOperand::kUnhex) return true;
     return LooksLikeHexId(
         OperandKey(operand, text.arguments, parameters, {KeyType::kText}).value_or(""));
   };
-  return std::ranges::all_of(shape.tests, [&](const LookupShape::Test& test) {
-    return !test.comparison || std::ranges::all_of(test.operands, is_id);
+  return std::ranges::all_of(query.stages[0].tests, [&](const LookupTest& test) {
+    return test.kind == LookupTest::kLike ||
+           (test.kind == LookupTest::kCompare && std::ranges::all_of(test.operands, is_id));
   });
 }
 

@@ -10,20 +10,20 @@
 #include <arrow/result.h>
 
 #include "core/storage/partition_matcher.h"
+#include "duckdb/lookup/lookup_query.h"
 #include "sql/duck.h"
-#include "sql/lane/lookup_shape.h"
 #include "sql/lane/lookup_text.h"
 
 namespace hayfork {
 
-/// Returns a predicate that holds wherever the lookup's conditions do. Returns nothing if the
-/// lookup lane could not take the statement on a table with this schema.
-std::optional<Predicate> PredicateOfLookup(const LookupShape& shape, const LookupText& text,
+/// Returns a predicate that holds wherever a lookup's conditions on its only table do. Returns
+/// nothing if the lookup lane could not take the statement on a table with this schema.
+std::optional<Predicate> PredicateOfLookup(const LookupQuery& query, const LookupText& text,
                                            std::span<const Value> parameters,
                                            const arrow::Schema& schema);
 
 /// Returns whether a lookup compares columns only with ids in hex, which seldom name partitions.
-bool LooksUpOnlyIds(const LookupShape& shape, const LookupText& text,
+bool LooksUpOnlyIds(const LookupQuery& query, const LookupText& text,
                     std::span<const Value> parameters);
 
 /// Has DuckDB bind a condition on partition columns, as it would a query's filter. Each of the

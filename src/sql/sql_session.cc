@@ -6,9 +6,7 @@
 #include <arrow/api.h>
 
 #include "core/base/limits.h"
-#include "core/storage/path.h"
 #include "sql/catalog_tables.h"
-#include "sql/partition_conditions.h"
 #include "sql/run/index_files.h"
 #include "sql/run/set.h"
 #include "sql/run/statements.h"
@@ -67,15 +65,14 @@ class SqlSession::Runner {
   }
 
   CursorResult operator()(const ast::Explain& explain) {
-    CachedLookup* lookup = session_.Recognise(explain.sql);
-    const LookupText& text = session_.text_;
-    ARROW_ASSIGN_OR_RAISE(
-        auto found, session_.LookUpInStore(lookup, text, execution_->parameters(), Stopwatch()));
+    LookupLane& lane = session_.lane_;
+    const LookupCall call = lane.Recognise(explain.sql, execution_->parameters());
+    ARROW_ASSIGN_OR_RAISE(auto found, lane.InStore(call, Stopwatch()));
     if (!found) {
-      ARROW_ASSIGN_OR_RAISE(found, session_.LookUpOrScan(lookup, text, *execution_, Stopwatch()));
+      ARROW_ASSIGN_OR_RAISE(found, lane.InExecution(call, execution_, LookupLane::kAll));
     }
     if (found) return ExplainLookup(*found, explain.analyze);
-    return ExplainQuery(engine_, execution_, explain);
+    return ExplainQuery(engine_, execution_, explain, lane.Reason(call));
   }
 
   CursorResult operator()(const ast::Prepare& prepare) {
@@ -165,11 +162,10 @@ SqlSession::CursorResult SqlSession::Execute(
 SqlSession::CursorResult SqlSession::Run(std::string_view sql, std::span<const Value> parameters) {
   const Stopwatch started;
   ARROW_ASSIGN_OR_RAISE(sql, Translate(sql));
-  CachedLookup* lookup = Recognise(sql);
-  if (CursorResult found = LookUpInStore(lookup, text_, parameters, started); !found.ok() || *found)
-    return found;
+  const LookupCall call = lane_.Recognise(sql, parameters);
+  if (CursorResult found = lane_.InStore(call, started); !found.ok() || *found) return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) -> CursorResult {
-    if (CursorResult found = LookUpOrScan(lookup, text_, *execution, started);
+    if (CursorResult found = lane_.InExecution(call, execution, LookupLane::kAll);
         !found.ok() || *found)
       return found;
     ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, ParseStatement(sql));
@@ -179,12 +175,11 @@ SqlSession::CursorResult SqlSession::Run(std::string_view sql, std::span<const V
 
 SqlSession::CursorResult SqlSession::Run(Statement& statement, std::span<const Value> parameters) {
   const Stopwatch started;
-  CachedLookup* lookup = lane_is_open() ? statement.lookup.get() : nullptr;
-  const LookupText& text = statement.text;
-  if (CursorResult found = LookUpInStore(lookup, text, parameters, started); !found.ok() || *found)
-    return found;
+  const LookupCall call{lane_.is_open() ? statement.lookup.get() : nullptr, &statement.text,
+                        parameters};
+  if (CursorResult found = lane_.InStore(call, started); !found.ok() || *found) return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) {
-    CursorResult found = LookUpOrScan(lookup, text, *execution, started);
+    CursorResult found = lane_.InExecution(call, execution, LookupLane::kAll);
     return !found.ok() || *found ? std::move(found) : RunParsed(statement.parsed, execution);
   });
 }
@@ -209,9 +204,9 @@ arrow::Result<std::shared_ptr<Statement>> SqlSession::PrepareTranslated(std::str
   auto statement = std::make_shared<Statement>();
   statement->sql = sql;
   ARROW_ASSIGN_OR_RAISE(statement->parsed, ParseStatement(sql));
-  if (statement->text.Read(statement->sql)) statement->lookup = lane_.Recognise(statement->text);
+  if (statement->text.Read(statement->sql)) statement->lookup = lane_.ShapeOf(statement->text);
   const auto* query = std::get_if<ast::Query>(&statement->parsed.statement);
-  if (query != nullptr && !statement->lookup)
+  if (query != nullptr && !(statement->lookup && statement->lookup->plain))
     ARROW_RETURN_NOT_OK(engine_->duck.CheckSyntax(query->sql));
   return statement;
 }
@@ -221,80 +216,13 @@ SqlSession::CursorResult SqlSession::TryQuickLookup(std::string_view sql,
   constexpr std::chrono::milliseconds kPatience{200};
   const Stopwatch started;
   ARROW_ASSIGN_OR_RAISE(sql, Translate(sql));
-  CachedLookup* lookup = Recognise(sql);
-  if (lookup == nullptr) return nullptr;
-  if (CursorResult found = LookUpInStore(lookup, text_, parameters, started); !found.ok() || *found)
-    return found;
+  const LookupCall call = lane_.Recognise(sql, parameters);
+  CursorResult found = lane_.InStore(call, started);
+  if (!found.ok() || *found || !lane_.awaits_files()) return found;
   const ExecutionPtr execution = Begin(parameters, started);
-  const std::optional<FileSource> files = execution->sources().FindFiles(lookup->shape.table);
-  if (!files || IsRemotePath(files->paths[0]) ||
-      IsRemotePath(execution->WithSettings(*files).index_dir))
-    return nullptr;
   execution->StopReadingAfter(kPatience);
   execution->sources().AllowLateListing();
-  return LookUpInFiles(lookup, text_, *execution, started).ValueOr(nullptr);
-}
-
-CachedLookup* SqlSession::Recognise(std::string_view sql) {
-  return lane_is_open() && text_.Read(sql) ? lane_.Recognise(text_).get() : nullptr;
-}
-
-SqlSession::CursorResult SqlSession::LookUpInStore(CachedLookup* lookup, const LookupText& text,
-                                                   std::span<const Value> parameters,
-                                                   const Stopwatch& started, bool may_wait) {
-  if (lookup == nullptr) return nullptr;
-  const auto catalog = engine_->catalog.Pin();
-  const auto found = catalog->entries.find(lookup->table_key);
-  if (found == catalog->entries.end() || !found->second->writable()) return nullptr;
-  LookupSource source{found->second};
-  if (!source.entry->table()->lies_in_memory()) {
-    if (!may_wait) return nullptr;
-    source.context = engine_->files->NewContext({});
-  }
-  return lane_.Run(LookupLane::kByKeys, *lookup, text, parameters, std::move(source), settings_,
-                   started);
-}
-
-SqlSession::CursorResult SqlSession::LookUpInFiles(CachedLookup* lookup, const LookupText& text,
-                                                   Execution& execution, const Stopwatch& started,
-                                                   LookupLane::Way way) {
-  if (lookup == nullptr || (way == LookupLane::kByKeys && !lookup->shape.pins_a_column()))
-    return nullptr;
-  SourceResolver& sources = execution.sources();
-  const std::span<const Value> parameters = execution.parameters();
-  const std::optional<FileSource> files = sources.FindFiles(lookup->shape.table);
-  if (!files || parameters.size() != text.parameter_count) return nullptr;
-  if (!LooksUpOnlyIds(lookup->shape, text, parameters)) sources.ExpectFilter();
-  ARROW_ASSIGN_OR_RAISE(const auto snapshot, sources.OpenSnapshot(*files));
-  std::shared_ptr<const FolderTable> table = snapshot->listed_at_once();
-  if (!table) {
-    const std::optional<Predicate> predicate =
-        PredicateOfLookup(lookup->shape, text, parameters, *snapshot->definition()->schema);
-    if (!predicate) return nullptr;
-    ARROW_ASSIGN_OR_RAISE(table, sources.ListFiles(*snapshot, *predicate));
-  }
-  LookupSource source{std::make_shared<const CatalogEntry>(
-                          CatalogEntry{lookup->shape.table, FilesInPlace{.listed = table}}),
-                      sources.ContextFor(*table, /*keep=*/true)};
-  return lane_.Run(way, *lookup, text, parameters, std::move(source), settings_, started);
-}
-
-SqlSession::CursorResult SqlSession::TryShortScan(CachedLookup* lookup, const LookupText& text,
-                                                  Execution& execution, const Stopwatch& started) {
-  if (lookup == nullptr || lookup->shape.limit) return nullptr;
-  const auto& entries = execution.catalog().entries;
-  const auto found = entries.find(lookup->table_key);
-  if (found == entries.end() || !found->second->writable())
-    return LookUpInFiles(lookup, text, execution, started, LookupLane::kShortScan);
-  return lane_.Run(LookupLane::kShortScan, *lookup, text, execution.parameters(),
-                   {found->second, execution.sources().ContextFor(*found->second->table())},
-                   settings_, started);
-}
-
-SqlSession::CursorResult SqlSession::LookUpOrScan(CachedLookup* lookup, const LookupText& text,
-                                                  Execution& execution, const Stopwatch& started) {
-  CursorResult found = LookUpInFiles(lookup, text, execution, started);
-  return !found.ok() || *found ? std::move(found) : TryShortScan(lookup, text, execution, started);
+  return lane_.InExecution(call, execution, LookupLane::kLocalKeys).ValueOr(nullptr);
 }
 
 SqlSession::CursorResult SqlSession::RunParsed(const ParsedStatement& parsed,

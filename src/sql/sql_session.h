@@ -24,7 +24,7 @@ struct Statement {
   ParsedStatement parsed;
   /// The statement's shape and arguments, which point into `sql`.
   LookupText text;
-  /// Null unless the statement has the lookup lane's shape.
+  /// What the lookup lane knows of that shape. It is null unless the statement is a query.
   std::shared_ptr<CachedLookup> lookup;
 };
 
@@ -58,25 +58,6 @@ class SqlSession {
   arrow::Result<std::string_view> Translate(std::string_view sql);
   arrow::Result<std::shared_ptr<Statement>> PrepareTranslated(std::string_view sql);
 
-  /// Returns the statement's shape, or null if the lane does not take it. It leaves the statement's
-  /// arguments in `text_`.
-  CachedLookup* Recognise(std::string_view sql);
-  bool lane_is_open() const { return settings_.lookup_lane && settings_.scan.use_indexes; }
-
-  // Each of these returns null if the lane does not take the statement, or `lookup` is null.
-
-  /// Looks up keys in a table of the database. Without `may_wait`, the table must lie in memory.
-  CursorResult LookUpInStore(CachedLookup* lookup, const LookupText& text,
-                             std::span<const Value> parameters, const Stopwatch& started,
-                             bool may_wait = true);
-  CursorResult LookUpInFiles(CachedLookup* lookup, const LookupText& text, Execution& execution,
-                             const Stopwatch& started, LookupLane::Way way = LookupLane::kByKeys);
-  CursorResult TryShortScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
-                            const Stopwatch& started);
-  /// Tries LookUpInFiles, and then TryShortScan.
-  CursorResult LookUpOrScan(CachedLookup* lookup, const LookupText& text, Execution& execution,
-                            const Stopwatch& started);
-
   /// Runs `attempt` in an execution of its own. It runs it again if it met a file that had changed,
   /// or if a table's late listing may be why it failed.
   CursorResult Execute(
@@ -88,8 +69,7 @@ class SqlSession {
 
   std::shared_ptr<Engine> engine_;
   Settings settings_;
-  LookupLane lane_;
-  LookupText text_;
+  LookupLane lane_{*engine_, settings_};
   std::string translated_;
   /// The statements that PREPARE has made, by their names in lower case.
   std::map<std::string, std::shared_ptr<Statement>> prepared_;

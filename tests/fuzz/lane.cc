@@ -3,10 +3,9 @@
 
 #include <fmt/ranges.h>
 
-#include "engine/internals.h"
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
-#include "sql/guest/guest_session.h"
+#include "sql/lane/lookup_text.h"
 #include "sql/lexer.h"
 #include "support/answer.h"
 #include "support/arrow_data.h"
@@ -37,26 +36,37 @@ struct LaneTables {
       Must(lane.Sql(fmt::format("CREATE INDEX m_{0} ON m ({0})", column)));
       Must(lane.Sql(fmt::format("CREATE INDEX c_{0} ON c USING min_max ({0})", column)));
     }
+    Must(lane.Sql("CREATE INDEX m_sorted ON m USING sorted (s, k)"));
+    Must(lane.Sql("CREATE VIEW v AS SELECT k, s AS t, 1 AS one FROM m WHERE b"));
     Must(lane.Sql("ALTER TABLE c COMPACT"));
     Must(lane.Sql("SET force_indexes = true"));
     Must(duck.Sql("SET use_indexes = false"));
   }
 
   /// Anything else might read files, or run for ever.
-  bool IsLookup(std::string_view sql) {
+  static bool MayBeLookup(std::string_view sql) {
+    LookupText text;
+    if (!text.Read(sql) || !WhyNoLookup(text.shape).empty()) return false;
     const std::vector<Token> tokens = Tokenize(sql);
-    for (size_t i = 0; i < tokens.size(); ++i) {
-      if (tokens[i].Is("FROM") && tokens[i + 1].Unquoted().size() != 1) return false;
-      if (tokens[i].Is("FROM") && !tokens[i + 1].is_name()) return false;
+    int tables = 0;
+    bool in_from = false;
+    for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+      const Token& token = tokens[i];
+      const bool opens = token.Is("FROM") || token.Is("JOIN");
+      in_from = opens || (in_from && !token.Is("WHERE"));
+      tables += opens || (in_from && token.Is(",")) ? 1 : 0;
+      const bool is_text = token.kind == Token::kString || token.kind == Token::kQuotedName;
+      if (token.Is("RECURSIVE") || (is_text && token.text.find('/') != std::string_view::npos) ||
+          (in_from && is_text && token.text.size() != 3)) {
+        return false;
+      }
     }
-    return shapes.HasLookupShape(sql);
+    return tables <= 4;
   }
 
   const Database database = Must(Database::Open());
   Session lane = database.Connect();
   Session duck = database.Connect();
-  const std::set<std::string> no_names;
-  GuestSession shapes{Internals::EngineOf(database), no_names, {}};
 };
 
 /// Its first letter gives its type.
@@ -82,7 +92,7 @@ bool Lane(std::string_view input) {
   static LaneTables tables;
   const std::vector<std::string_view> pieces = Pieces(input);
   const std::string_view sql = pieces.front();
-  if (!tables.IsLookup(sql)) return false;
+  if (!LaneTables::MayBeLookup(sql)) return false;
   std::vector<Value> parameters;
   for (size_t i = 1; i < pieces.size(); ++i) parameters.push_back(ParameterOf(pieces[i]));
 
@@ -96,7 +106,12 @@ bool Lane(std::string_view input) {
           found->schema->ToString(), expected->schema->ToString());
   std::ranges::sort(found->rows);
   std::ranges::sort(expected->rows);
-  const bool is_limited = std::ranges::any_of(Tokenize(sql), [](auto& t) { return t.Is("LIMIT"); });
+  // Which rows a LIMIT keeps is open, and within a subquery so is how many rows come of them.
+  const std::vector<Token> tokens = Tokenize(sql);
+  const auto cut = std::ranges::find_if(
+      tokens, [](auto& t) { return t.Is("LIMIT") || t.Is("OFFSET") || t.Is("FETCH"); });
+  const bool is_limited = cut != tokens.end();
+  if (std::any_of(cut, tokens.end(), [](auto& t) { return t.Is(")"); })) return true;
   Require(is_limited ? found->rows.size() == expected->rows.size() : found->rows == expected->rows,
           "the lane: {}; DuckDB: {}", found->rows, expected->rows);
   return true;

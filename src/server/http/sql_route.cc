@@ -81,7 +81,7 @@ bool SqlRoute::TryLookup(std::string_view sql, ResultFormat format, std::string&
   // A worker will meet any error again, and report it.
   const std::unique_ptr<Cursor> cursor = session_->LookUpInStore(sql, parameters_).ValueOr(nullptr);
   const auto rows = cursor ? cursor->located_rows() : std::nullopt;
-  if (!rows || rows->size() > kMostInlineRows || !Encode(*cursor, format, body).ok()) return false;
+  if (!rows || *rows > kMostInlineRows || !Encode(*cursor, format, body).ok()) return false;
   services_.queries.NoteSuccess(Protocol::kHttp, sql, cursor->stats(), started.elapsed_us());
   return true;
 }

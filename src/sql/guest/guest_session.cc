@@ -51,25 +51,25 @@ GuestSession::GuestSession(std::shared_ptr<Engine> engine, const std::set<std::s
   session_.settings_.guest = true;
 }
 
-// The lane needs no check: it calls no function, and finds its table as any guest's query does.
+// These two need no check. A plain lookup calls no function, and finds its table as any guest's
+// query does. Any other was bound in Run, from a checked statement that differed only in values.
 
 GuestSession::CursorResult GuestSession::LookUpInStore(std::string_view sql,
                                                        std::span<const Value> parameters) {
   const Stopwatch started;
-  return session_.LookUpInStore(session_.Recognise(sql), session_.text_, parameters, started,
-                                /*may_wait=*/false);
+  LookupLane& lane = session_.lane_;
+  return lane.InStore(lane.Recognise(sql, parameters), started, /*may_wait=*/false);
 }
 
 GuestSession::CursorResult GuestSession::LookUp(std::string_view sql,
                                                 std::span<const Value> parameters) {
   const Stopwatch started;
-  CachedLookup* lookup = session_.Recognise(sql);
-  if (lookup == nullptr) return nullptr;
-  if (CursorResult found = session_.LookUpInStore(lookup, session_.text_, parameters, started);
-      !found.ok() || *found)
-    return found;
+  LookupLane& lane = session_.lane_;
+  const LookupCall call = lane.Recognise(sql, parameters);
+  CursorResult found = lane.InStore(call, started);
+  if (!found.ok() || *found || !lane.awaits_files()) return found;
   return session_.Execute(parameters, started, [&](const std::shared_ptr<Execution>& execution) {
-    return session_.LookUpInFiles(lookup, session_.text_, *execution, started);
+    return lane.InExecution(call, execution, LookupLane::kKeys);
   });
 }
 
@@ -77,9 +77,10 @@ GuestSession::CursorResult GuestSession::Run(std::string_view sql,
                                              std::span<const Value> parameters, bool may_write) {
   const Stopwatch started;
   ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, Check(sql, may_write));
+  LookupLane& lane = session_.lane_;
   return session_.Execute(parameters, started, [&](const std::shared_ptr<Execution>& execution) {
     CursorResult found =
-        session_.TryShortScan(session_.Recognise(sql), session_.text_, *execution, started);
+        lane.InExecution(lane.Recognise(sql, parameters), execution, LookupLane::kRest);
     return !found.ok() || *found ? std::move(found) : session_.RunParsed(parsed, execution);
   });
 }

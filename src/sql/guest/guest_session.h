@@ -31,7 +31,10 @@ class GuestSession {
   CursorResult LookUp(std::string_view sql, std::span<const Value> parameters);
   CursorResult Run(std::string_view sql, std::span<const Value> parameters, bool may_write);
 
-  bool HasLookupShape(std::string_view sql) { return session_.Recognise(sql) != nullptr; }
+  /// Whether the statement is known to have the shape of a lookup. It never calls DuckDB.
+  bool HasLookupShape(std::string_view sql) {
+    return session_.lane_.IsKnown(session_.lane_.Recognise(sql, {}));
+  }
 
   /// Fails for a kind of statement that the guest may not run. What it reads and calls is checked
   /// later, when DuckDB has parsed it.

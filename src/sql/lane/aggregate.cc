@@ -6,11 +6,12 @@
 #include <arrow/api.h>
 
 #include "core/table/gather.h"
+#include "sql/lane/row_tests.h"
 
 namespace hayfork {
 namespace {
 
-using Function = LookupShape::Function;
+using Function = LookupOutput::Kind;
 using ArrayResult = arrow::Result<std::shared_ptr<arrow::Array>>;
 
 ArrayResult Sum(std::span<const RowRef> rows, int column,
@@ -23,25 +24,26 @@ ArrayResult Sum(std::span<const RowRef> rows, int column,
   return arrow::MakeArrayFromScalar(arrow::Decimal128Scalar(total, type), 1);
 }
 
-ArrayResult Evaluate(LookupPlan::Aggregate aggregate, std::span<const RowRef> all,
+ArrayResult Evaluate(const LookupOutput& aggregate, std::span<const RowRef> joined, size_t width,
                      const std::shared_ptr<arrow::DataType>& type) {
-  const auto [function, column] = aggregate;
+  const Function function = aggregate.kind;
+  const int column = aggregate.field.field.column;
   const auto count = [](size_t n) {
     return arrow::MakeArrayFromScalar(arrow::Int64Scalar(static_cast<int64_t>(n)), 1);
   };
-  if (function == Function::kCountRows) return count(all.size());
-  std::vector<RowRef> rows(all.begin(), all.end());
-  std::erase_if(
-      rows, [&](RowRef row) { return row.fragment->column(aggregate.column).IsNull(row.offset); });
+  if (function == Function::kConstant)
+    return RepeatValue(aggregate.constant, arrow::field("", type), 1);
+  if (function == Function::kCountRows) return count(joined.size() / width);
+  if (function == Function::kExists)
+    return arrow::MakeArrayFromScalar(arrow::BooleanScalar(!joined.empty()), 1);
+  std::vector<RowRef> rows;
+  for (size_t at = aggregate.field.table; at < joined.size(); at += width) {
+    if (!joined[at].fragment->column(column).IsNull(joined[at].offset)) rows.push_back(joined[at]);
+  }
   if (function == Function::kCount) return count(rows.size());
   if (rows.empty()) return arrow::MakeArrayOfNull(type, 1);
   if (function == Function::kSum) return Sum(rows, column, type);
-  const auto less = [&](RowRef a, RowRef b) {
-    KeyBuffer buffer_a;
-    KeyBuffer buffer_b;
-    return a.fragment->column(aggregate.column).KeyAt(a.offset, buffer_a) <
-           b.fragment->column(aggregate.column).KeyAt(b.offset, buffer_b);
-  };
+  const auto less = [&](RowRef a, RowRef b) { return CompareInColumn(a, b, column) < 0; };
   const RowRef best =
       function == Function::kMin ? std::ranges::min(rows, less) : std::ranges::max(rows, less);
   return GatherColumn({&best, 1}, column, type);
@@ -51,6 +53,8 @@ ArrayResult Evaluate(LookupPlan::Aggregate aggregate, std::span<const RowRef> al
 
 std::shared_ptr<arrow::DataType> AggregateType(Function function,
                                                const std::shared_ptr<arrow::DataType>& column) {
+  if (function == Function::kExists) return arrow::boolean();
+  if (function == Function::kCountRows) return arrow::int64();
   const std::optional<KeyType> key = ComparableKeyType(*column);
   if (!key) return nullptr;
   if (function == Function::kCount) return arrow::int64();
@@ -60,11 +64,13 @@ std::shared_ptr<arrow::DataType> AggregateType(Function function,
   return arrow::decimal128(38, key->scale);
 }
 
-arrow::Status Aggregate(const LookupPlan& plan, FetchedRows* found) {
+arrow::Status Aggregate(LookupRows* found) {
+  const LookupPlan& plan = *found->plan;
   arrow::ArrayVector values;
-  for (const int i : plan.outputs) {
-    ARROW_ASSIGN_OR_RAISE(values.emplace_back(),
-                          Evaluate(plan.aggregates[i], found->rows, plan.schema->field(i)->type()));
+  for (const int i : plan.output_columns) {
+    ARROW_ASSIGN_OR_RAISE(
+        values.emplace_back(),
+        Evaluate(plan.outputs[i], found->rows, plan.tables.size(), plan.schema->field(i)->type()));
   }
   found->decoded = {std::make_shared<const Fragment>(
       arrow::RecordBatch::Make(plan.schema, 1, std::move(values)))};

@@ -3,93 +3,305 @@
 #include <algorithm>
 #include <functional>
 #include <tuple>
+#include <utility>
 
-#include <arrow/type.h>
+#include <arrow/api.h>
 
+#include "core/base/error.h"
 #include "core/index/kind.h"
 #include "core/predicate/sql_type.h"
+#include "core/predicate/value_key.h"
+#include "core/scan/file_list.h"
 #include "core/table/stored_type.h"
 #include "sql/lane/aggregate.h"
 
 namespace hayfork {
 namespace {
 
-bool PlanOutputs(const LookupShape& shape, const TableDefinition& table,
-                 const std::string& time_zone, LookupPlan* plan) {
-  using enum LookupShape::Function;
-  arrow::FieldVector fields;
-  const auto add = [&](int column, const LookupShape::Output& output) {
-    const arrow::Field& field = *table.schema->field(column);
-    auto type = ResultType(field.type(), time_zone).ValueOr(field.type());
-    if (output.function != kNone) {
-      type = output.function == kCountRows ? arrow::int64() : AggregateType(output.function, type);
-      plan->aggregates.push_back({output.function, column});
+/// A set of the query's tables, with one bit for each.
+using TableSet = uint32_t;
+
+TableSet Only(int table) { return TableSet{1} << table; }
+
+TableSet TablesOf(const LookupTest& test) {
+  TableSet tables = test.kind < LookupTest::kRow ? Only(test.field.table) : 0;
+  if (test.kind == LookupTest::kColumns) tables |= Only(test.other.table);
+  for (const LookupTest& child : test.children) tables |= TablesOf(child);
+  return tables;
+}
+
+/// Removes and returns the tests that need only `tables`.
+std::vector<LookupTest> TakeTests(std::vector<LookupTest>& tests, TableSet tables) {
+  const auto taken = std::ranges::stable_partition(
+      tests, [&](const LookupTest& test) { return (TablesOf(test) & ~tables) != 0; });
+  std::vector<LookupTest> found(std::move_iterator(taken.begin()), std::move_iterator(taken.end()));
+  tests.erase(taken.begin(), taken.end());
+  return found;
+}
+
+class LookupPlanner {
+ public:
+  LookupPlanner(LookupQuery& query, LookupPlan& plan) : query_(query), plan_(plan) {}
+
+  arrow::Status Plan(const std::string& time_zone) {
+    ARROW_RETURN_NOT_OK(PlanOutputs(time_zone));
+    for (LookupStage& stage : query_.stages) ARROW_RETURN_NOT_OK(PlanStage(stage));
+    for (PlannedTable& table : plan_.tables) {
+      std::vector<int>& read = table.columns_read;
+      std::ranges::sort(read);
+      read.erase(std::ranges::unique(read).begin(), read.end());
     }
-    if (type == nullptr) return false;
-    plan->outputs.push_back(output.function == kNone ? column : static_cast<int>(fields.size()));
-    plan->columns_read.push_back(column);
-    fields.push_back(arrow::field(output.alias.empty() ? field.name() : output.alias, type));
-    return true;
-  };
-  for (int i = 0; shape.outputs.empty() && i < table.schema->num_fields(); ++i) add(i, {});
-  for (const LookupShape::Output& output : shape.outputs) {
-    const std::optional<int> column =
-        output.function == kCountRows ? plan->tests[0].column : table.FindColumn(output.column);
-    if (!column || !add(*column, output)) return false;
-  }
-  plan->schema = arrow::schema(std::move(fields));
-  return plan->aggregates.empty() || plan->aggregates.size() == plan->outputs.size();
-}
-
-bool PlanTests(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
-  for (const LookupShape::Test& test : shape.tests) {
-    const std::optional<int> column = table.FindColumn(test.column);
-    if (!column) return false;
-    const std::optional<KeyType> type = ComparableKeyType(*table.schema->field(*column)->type());
-    if (!type || (!test.comparison && type->family != KeyType::kText)) return false;
-    plan->tests.push_back({*column, *type});
-  }
-  return true;
-}
-
-/// Returns the = or IN test on each of the index's fields, or nothing if a field has none.
-std::optional<std::vector<size_t>> KeyTests(const LookupShape& shape, const LookupPlan& plan,
-                                            const IndexDefinition& index) {
-  std::vector<size_t> tests;
-  for (const FieldRef& field : index.fields) {
-    size_t i = 0;
-    while (i < plan.tests.size() && (FieldRef{plan.tests[i].column} != field ||
-                                     shape.tests[i].comparison != Comparison::kEqual)) {
-      ++i;
+    for (const LookupStage& stage : query_.stages) {
+      for (const LookupJoin& join : stage.joins) {
+        if (join.is_left) ARROW_RETURN_NOT_OK(MakeNullRow(plan_.tables[join.table]));
+      }
     }
-    if (i == plan.tests.size()) return std::nullopt;
-    tests.push_back(i);
+    return arrow::Status::OK();
   }
-  return tests;
-}
 
-/// Unique indexes come first, and then those of more columns.
-bool PlanProbes(const LookupShape& shape, const TableDefinition& table, LookupPlan* plan) {
-  for (size_t i = 0; i < table.indexes.size(); ++i) {
-    if (!table.indexes[i]->kind->finds_keys) continue;
-    std::optional<std::vector<size_t>> tests = KeyTests(shape, *plan, *table.indexes[i]);
-    if (tests) plan->probes.push_back({i, std::move(*tests)});
+ private:
+  const TableDefinition& DefinitionOf(int table) const { return *plan_.tables[table].definition; }
+
+  std::string Label(const LookupField& field) const {
+    return plan_.tables[field.table].name + "." +
+           FieldLabel(*DefinitionOf(field.table).schema, field.field);
   }
-  std::ranges::stable_sort(plan->probes, std::greater(), [&](const LookupPlan::Probe& probe) {
-    return std::tuple(table.indexes[probe.index]->unique, probe.key_tests.size());
-  });
-  return !plan->probes.empty();
-}
 
-/// A query with a LIMIT is left to DuckDB, whose scan can stop early.
-bool MayBeShortScan(const LookupShape& shape, const TableDefinition& table,
-                    const LookupPlan& plan) {
-  return !shape.limit && std::ranges::any_of(table.indexes, [&](const auto& index) {
-    return !index->kind->finds_keys && std::ranges::any_of(plan.tests, [&](const auto& test) {
-      return index->fields.front() == FieldRef{test.column};
-    });
-  });
-}
+  /// Notes that a field is read, and returns its type.
+  std::shared_ptr<arrow::DataType> Use(const LookupField& field) {
+    plan_.tables[field.table].columns_read.push_back(field.field.column);
+    return FieldType(*DefinitionOf(field.table).schema, field.field);
+  }
+
+  arrow::Result<KeyType> UseAsKey(const LookupField& field) {
+    const std::shared_ptr<arrow::DataType> type = Use(field);
+    if (const std::optional<KeyType> key = ComparableKeyType(*type)) return *key;
+    return Invalid("it compares {}, which is of type {}", Label(field), SqlTypeName(*type));
+  }
+
+  static arrow::Status MakeNullRow(PlannedTable& table) {
+    const arrow::Schema& schema = *table.definition->schema;
+    arrow::FieldVector fields;
+    arrow::ArrayVector nulls;
+    for (const int column : table.columns_read) {
+      fields.push_back(schema.field(column));
+      ARROW_ASSIGN_OR_RAISE(nulls.emplace_back(), arrow::MakeArrayOfNull(fields.back()->type(), 1));
+    }
+    FetchedRows row;
+    AddFetched(*arrow::RecordBatch::Make(arrow::schema(fields), 1, nulls), table.columns_read,
+               schema.num_fields(), &row);
+    table.null_row = row.decoded.front();
+    return arrow::Status::OK();
+  }
+
+  arrow::Status PlanOutputs(const std::string& time_zone) {
+    arrow::FieldVector fields;
+    arrow::FieldVector constant_fields;
+    arrow::ArrayVector constants;
+    for (const LookupOutput& output : query_.outputs) {
+      const bool is_constant = output.kind == LookupOutput::kConstant;
+      auto type = output.reads_column() ? Use(output.field)
+                  : is_constant         ? output.constant->type()
+                                        : arrow::int64();
+      type = ResultType(type, time_zone).ValueOr(type);
+      if (output.kind > LookupOutput::kConstant) type = AggregateType(output.kind, type);
+      if (type == nullptr)
+        return Invalid("an aggregate of {}, because of its type", Label(output.field));
+      if (query_.aggregates && output.kind == LookupOutput::kColumn) {
+        return Invalid("a column beside an aggregate");
+      }
+      plan_.output_columns.push_back(query_.aggregates ? static_cast<int>(fields.size())
+                                     : is_constant     ? static_cast<int>(constants.size())
+                                                       : output.field.field.column);
+      fields.push_back(arrow::field(
+          output.name ? *output.name
+                      : DefinitionOf(0).schema->field(output.field.field.column)->name(),
+          type));
+      if (!is_constant || query_.aggregates) continue;
+      constant_fields.push_back(arrow::field("", output.constant->type()));
+      constants.push_back(output.constant);
+    }
+    if (!constants.empty()) {
+      plan_.constants = std::make_shared<const Fragment>(
+          arrow::RecordBatch::Make(arrow::schema(constant_fields), 1, constants));
+    }
+    plan_.schema = arrow::schema(std::move(fields));
+    plan_.outputs = query_.outputs;
+    plan_.aggregates = query_.aggregates;
+    plan_.window = query_.window;
+    return arrow::Status::OK();
+  }
+
+  arrow::Status GiveSlots(LookupTest& test) {
+    for (LookupTest& child : test.children) ARROW_RETURN_NOT_OK(GiveSlots(child));
+    if (test.kind >= LookupTest::kRow) return arrow::Status::OK();
+    if (test.kind == LookupTest::kIsNull || test.kind == LookupTest::kIsNotNull) {
+      const std::shared_ptr<arrow::DataType> type = Use(test.field);
+      return arrow::is_union(type->id()) ? Invalid("it tests a UNION") : arrow::Status::OK();
+    }
+    ARROW_ASSIGN_OR_RAISE(const KeyType type, UseAsKey(test.field));
+    if (test.kind == LookupTest::kColumns) {
+      ARROW_ASSIGN_OR_RAISE(const KeyType other, UseAsKey(test.other));
+      if (type.SameKeys(other) && !test.field.field.is_nested() && !test.other.field.is_nested())
+        return arrow::Status::OK();
+      return Invalid("{} and {} are not columns of one type", Label(test.field), Label(test.other));
+    }
+    test.slot = static_cast<int>(plan_.slots.size());
+    LookupPlan::Slot& slot = plan_.slots.emplace_back();
+    slot.type = type;
+    slot.is_pattern = test.kind == LookupTest::kLike;
+    if (slot.is_pattern && type.family != KeyType::kText) {
+      return Invalid("LIKE on {}, which is not text", Label(test.field));
+    }
+    for (const LookupOperand& operand : test.operands) {
+      if (operand.form != LookupOperand::kFixed) {
+        slot.operands.push_back(operand);
+      } else if (std::optional<Key> key = ValueKey(operand.value, type)) {
+        slot.fixed_keys.push_back(*std::move(key));
+      } else {
+        return Invalid("{} is compared with a constant of another type", Label(test.field));
+      }
+    }
+    return arrow::Status::OK();
+  }
+
+  /// Returns where a test gives keys for `field`, if it does so from the tables read so far.
+  std::optional<LookupPlan::Probe::Part> PartOf(const LookupTest& test,
+                                                const LookupField& field) const {
+    if (test.comparison != Comparison::kEqual) return std::nullopt;
+    if (test.kind == LookupTest::kCompare && test.field == field) return {{test.slot}};
+    if (test.kind != LookupTest::kColumns || (test.field != field && test.other != field))
+      return {};
+    const LookupField& from = test.field == field ? test.other : test.field;
+    if ((placed_ & Only(from.table)) == 0) return std::nullopt;
+    return {{-1, from}};
+  }
+
+  /// Unique indexes come first, then those that follow a join, and then those of more fields.
+  std::vector<LookupPlan::Probe> ProbesOf(int table, std::span<const LookupTest> tests) const {
+    const auto& indexes = DefinitionOf(table).indexes;
+    std::vector<LookupPlan::Probe> probes;
+    for (size_t i = 0; i < indexes.size(); ++i) {
+      if (!indexes[i]->kind->finds_keys) continue;
+      LookupPlan::Probe probe{i};
+      for (const FieldRef& field : indexes[i]->fields) {
+        std::optional<LookupPlan::Probe::Part> best;
+        for (const LookupTest& test : tests) {
+          const auto part = PartOf(test, {table, field});
+          if (part && (!best || (part->slot < 0 && best->slot >= 0))) best = part;
+        }
+        if (!best) break;
+        if (best->slot < 0) probe.joined_parts.push_back(probe.parts.size());
+        probe.parts.push_back(*best);
+      }
+      if (probe.parts.size() == indexes[i]->fields.size()) probes.push_back(std::move(probe));
+    }
+    std::ranges::stable_sort(probes, std::greater(),
+                             [&](const auto& probe) { return Merit(table, probe); });
+    return probes;
+  }
+
+  std::tuple<bool, bool, size_t> Merit(int table, const LookupPlan::Probe& probe) const {
+    return {DefinitionOf(table).indexes[probe.index]->unique, !probe.joined_parts.empty(),
+            probe.parts.size()};
+  }
+
+  /// Returns the step for the table that is best read next, or nothing if no key reaches one.
+  std::optional<LookupPlan::Step> NextByKey(const LookupStage& stage) const {
+    std::optional<LookupPlan::Step> best;
+    for (const LookupJoin& join : stage.joins) {
+      const TableSet known = placed_ | Only(join.table);
+      const auto must_wait = [&](const LookupTest& test) { return (TablesOf(test) & ~known) != 0; };
+      if (known == placed_ || (join.is_left && placed_ == 0) ||
+          std::ranges::any_of(join.on, must_wait)) {
+        continue;
+      }
+      std::vector<LookupPlan::Probe> probes =
+          ProbesOf(join.table, join.is_left ? join.on : stage.tests);
+      if (probes.empty()) continue;
+      if (best && Merit(join.table, probes[0]) <= Merit(best->table, best->probes[0])) continue;
+      best = {join.table, join.is_left, std::move(probes), {}, join.on};
+    }
+    return best;
+  }
+
+  std::optional<LookupPlan::Step> FirstStep(const LookupStage& stage) {
+    const bool alone =
+        plan_.tables.size() == 1 && query_.stages.size() == 1 && !stage.window.cuts();
+    const auto walk_of = [&](int table) {
+      return PlanWalk(
+          table, DefinitionOf(table), stage,
+          alone && query_.aggregates ? query_.outputs : std::span<const LookupOutput>());
+    };
+    std::optional<LookupPlan::Step> step = NextByKey(stage);
+    if (step) {
+      step->walk = walk_of(step->table);
+      if (step->walk && (step->walk->equal.empty() || step->walk->goal == WalkPlan::kAllRows ||
+                         std::get<0>(Merit(step->table, step->probes[0])))) {
+        step->walk.reset();
+      }
+      return step;
+    }
+    // A query with a LIMIT is not scanned here, since DuckDB's scan can stop early.
+    plan_.may_scan = alone && std::ranges::any_of(DefinitionOf(0).indexes, [&](const auto& index) {
+                       return !index->kind->finds_keys &&
+                              std::ranges::any_of(stage.tests, [&](const auto& test) {
+                                return test.kind <= LookupTest::kLike &&
+                                       !test.field.field.is_nested() &&
+                                       index->fields.front() == test.field.field;
+                              });
+                     });
+    for (const LookupJoin& join : stage.joins) {
+      std::optional<WalkPlan> walk = join.is_left ? std::nullopt : walk_of(join.table);
+      if (walk) return LookupPlan::Step{.table = join.table, .walk = std::move(walk)};
+    }
+    return plan_.may_scan ? std::optional(LookupPlan::Step()) : std::nullopt;
+  }
+
+  /// Names an index that would let the plan go on.
+  arrow::Status MissingIndex(const LookupStage& stage) const {
+    for (const LookupJoin& join : stage.joins) {
+      if ((placed_ & Only(join.table)) != 0) continue;
+      for (const LookupTest& test : join.is_left ? join.on : stage.tests) {
+        for (const LookupField& field : {test.field, test.other}) {
+          if (field.table == join.table && PartOf(test, field) && (placed_ != 0 || !join.is_left))
+            return Invalid("no hash index on {}", Label(field));
+        }
+      }
+    }
+    if (placed_ == 0 && stage.window.limit && !stage.order.empty()) {
+      return Invalid("no sorted index on {}", Label(stage.order[0].field));
+    }
+    const auto unread = std::ranges::find_if(
+        stage.joins, [&](const LookupJoin& join) { return (placed_ & Only(join.table)) == 0; });
+    return Invalid("no condition gives a key of {}", plan_.tables[unread->table].name);
+  }
+
+  arrow::Status PlanStage(LookupStage& stage) {
+    for (LookupTest& test : stage.tests) ARROW_RETURN_NOT_OK(GiveSlots(test));
+    for (LookupJoin& join : stage.joins) {
+      for (LookupTest& test : join.on) ARROW_RETURN_NOT_OK(GiveSlots(test));
+    }
+    for (const LookupSortKey& key : stage.order) ARROW_RETURN_NOT_OK(UseAsKey(key.field));
+    LookupPlan::Stage& planned = plan_.stages.emplace_back();
+    planned.order = stage.order;
+    planned.window = stage.window;
+    if (placed_ != 0) planned.tests = TakeTests(stage.tests, placed_);
+    while (planned.steps.size() < stage.joins.size()) {
+      std::optional<LookupPlan::Step> step = placed_ == 0 ? FirstStep(stage) : NextByKey(stage);
+      if (!step) return MissingIndex(stage);
+      placed_ |= Only(step->table);
+      step->tests = TakeTests(stage.tests, placed_);
+      planned.steps.push_back(*std::move(step));
+    }
+    return arrow::Status::OK();
+  }
+
+  LookupQuery& query_;
+  LookupPlan& plan_;
+  /// The tables that the steps so far have read.
+  TableSet placed_ = 0;
+};
 
 }  // namespace
 
@@ -103,18 +315,12 @@ std::optional<KeyType> ComparableKeyType(const arrow::DataType& type) {
   return key;
 }
 
-std::shared_ptr<const LookupPlan> PlanLookup(const LookupShape& shape, const TableDefinition& table,
-                                             const std::string& time_zone) {
+arrow::Result<std::shared_ptr<const LookupPlan>> PlanLookup(LookupQuery query,
+                                                            std::vector<PlannedTable> tables,
+                                                            const std::string& time_zone) {
   auto plan = std::make_shared<LookupPlan>();
-  if (!PlanTests(shape, table, plan.get()) ||
-      !(PlanProbes(shape, table, plan.get()) || MayBeShortScan(shape, table, *plan)) ||
-      !PlanOutputs(shape, table, time_zone, plan.get())) {
-    return nullptr;
-  }
-  std::vector<int>& read = plan->columns_read;
-  for (const LookupPlan::Test& test : plan->tests) read.push_back(test.column);
-  std::ranges::sort(read);
-  read.erase(std::unique(read.begin(), read.end()), read.end());
+  plan->tables = std::move(tables);
+  ARROW_RETURN_NOT_OK(LookupPlanner(query, *plan).Plan(time_zone));
   return plan;
 }
 

@@ -1,10 +1,13 @@
 #include "sql/lane/lookup_text.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <arrow/util/utf8.h>
 
+#include "sql/keywords.h"
 #include "sql/parameters.h"
+#include "sql/source_resolver.h"
 
 namespace hayfork {
 namespace {
@@ -18,18 +21,29 @@ bool IsWellFormed(std::string_view sql) {
   return sql.find('\0') == std::string_view::npos && arrow::util::ValidateUTF8(sql);
 }
 
+bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return token.Is(word); });
+}
+
+/// Whether a lookup may have a bracket after this name.
+bool MayBeCalled(const Token& name) {
+  return IsAnyOf(name, {"count", "sum", "min", "max", "unhex", "from_hex", "lower", "ip", "row",
+                        "exists", "decimal", "numeric", "varchar", "materialized", "by"});
+}
+
 }  // namespace
 
-bool LookupText::Read(std::string_view sql) {
+bool LookupText::Read(std::string_view statement) {
+  sql = statement;
   shape.clear();
   arguments.clear();
   ParameterNumbering parameters;
   Lexer lexer(sql);
   Token token = lexer.Next();
-  if (!token.Is("SELECT")) return false;
+  if (!token.Is("SELECT") && !token.Is("WITH") && !token.Is("FROM") && !token.Is("(")) return false;
   // DuckDB reads `=-1` as two tokens, but `!=-1` as one operator and a number.
   const char* after_bang = nullptr;
-  for (; token.kind != Token::kEnd; token = lexer.Next()) {
+  for (Token before; token.kind != Token::kEnd; before = std::exchange(token, lexer.Next())) {
     switch (token.kind) {
       case Token::kParameter: {
         const std::optional<int> place = parameters.PlaceOf(token);
@@ -39,8 +53,7 @@ bool LookupText::Read(std::string_view sql) {
         break;
       }
       case Token::kString:
-        if (shape.size() > 6 &&
-            SameName(std::string_view(shape).substr(shape.size() - 6), " FROM ")) {
+        if (before.Is("FROM") || before.Is("JOIN")) {
           shape += token.text;
           break;
         }
@@ -64,6 +77,44 @@ bool LookupText::Read(std::string_view sql) {
   }
   parameter_count = parameters.names().size();
   return IsWellFormed(sql);
+}
+
+std::string WhyNoLookup(std::string_view shape) {
+  const std::vector<Token> tokens = Tokenize(shape);
+  bool has_table = false;
+  bool is_selective = false;
+  for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const Token& token = tokens[i];
+    const Token& next = tokens[i + 1];
+    const std::string text(token.text);
+    if (token.Is("GROUP")) return "GROUP BY";
+    if (IsAnyOf(token, {"HAVING", "UNION", "INTERSECT", "EXCEPT", "QUALIFY", "CASE", "COLLATE",
+                        "PIVOT", "UNPIVOT", "DESCRIBE", "SHOW", "SUMMARIZE", "INTO", "LATERAL"}) ||
+        (token.Is("DISTINCT") && !next.Is("FROM"))) {
+      return text;
+    }
+    if (next.Is("(") && IsFreeName(token) && !MayBeCalled(token)) return "a call of " + text;
+    // Blanks, which a shape lacks, decide how DuckDB reads runs of other symbols, or of strings.
+    if ((token.kind == Token::kSymbol &&
+         text.find_first_not_of("(),.;*-:[]<>=!") != std::string::npos)) {
+      return "the operator " + text;
+    }
+    if ((token.kind == Token::kParameter || token.kind == Token::kString) &&
+        next.kind == Token::kParameter) {
+      return "one literal follows another";
+    }
+    if (token.kind == Token::kString && IsDuckFormat(token.Unquoted())) {
+      return "it reads a file that is not Parquet";
+    }
+    has_table |= token.Is("FROM");
+    is_selective |=
+        IsAnyOf(token, {"WHERE", "ON", "min", "max"}) ||
+        (token.Is("ORDER") && std::ranges::any_of(std::span(tokens).subspan(i), [](auto& each) {
+           return each.Is("LIMIT") || each.Is("FETCH");
+         }));
+  }
+  if (!has_table) return "it reads no table";
+  return is_selective ? "" : "it has no condition";
 }
 
 }  // namespace hayfork

@@ -3,13 +3,16 @@
 #include <charconv>
 #include <chrono>
 
+#include <arrow/array/array_base.h>
+#include <arrow/scalar.h>
+
+#include "core/predicate/column_view.h"
 #include "core/predicate/value_key.h"
 #include "core/scan/hex_ids.h"
+#include "sql/lane/lookup_plan.h"
 
 namespace hayfork {
 namespace {
-
-using Operand = LookupShape::Operand;
 
 std::optional<Key> NumberLiteralKey(std::string_view text, bool negated, const KeyType& column) {
   constexpr size_t kLongest = 30;
@@ -77,61 +80,141 @@ std::optional<Key> UuidKey(std::string_view text) {
 }
 
 /// For text that stands for bytes.
-std::optional<Key> IdKey(std::string_view text, Operand::Form form, const KeyType& column) {
-  if (form == Operand::kUnhex) return column.family == KeyType::kBlob ? Unhex(text) : std::nullopt;
-  const bool uuid = form == Operand::kPlain || form == Operand::kUuid;
+std::optional<Key> IdKey(std::string_view text, LookupOperand::Form form, const KeyType& column) {
+  if (form == LookupOperand::kUnhex)
+    return column.family == KeyType::kBlob ? Unhex(text) : std::nullopt;
+  const bool uuid = form == LookupOperand::kPlain || form == LookupOperand::kUuid;
   return uuid && column.family == KeyType::kUuid ? UuidKey(text) : std::nullopt;
 }
 
-std::optional<Key> StringLiteralKey(const Token& token, Operand::Form form, const KeyType& column) {
-  const bool plain = form == Operand::kPlain;
-  if (column.family == KeyType::kText)
-    return plain ? std::optional(token.Unquoted()) : std::nullopt;
-  const std::string_view text = token.text.substr(1, token.text.size() - 2);
+/// For a column of text. Only ASCII is put in lower case.
+std::optional<Key> TextKey(std::optional<Key> text, LookupOperand::Form form) {
+  if (!text || form == LookupOperand::kPlain) return text;
+  const auto is_ascii = [](char c) { return (c & 0x80) == 0; };
+  if (form != LookupOperand::kLower || !std::ranges::all_of(*text, is_ascii)) return std::nullopt;
+  return AsciiLower(*text);
+}
+
+/// For text that is compared with a column of another type.
+std::optional<Key> SpelledKey(std::string_view text, LookupOperand::Form form,
+                              const KeyType& column) {
+  const bool plain = form == LookupOperand::kPlain;
   if (column.form == KeyType::kBytes) return IdKey(text, form, column);
   const std::optional<int64_t> micros = ParseMoment(text);
   if (!micros) return std::nullopt;
-  if (column.family == KeyType::kDate && (plain || form == Operand::kDate) && text.size() == 10) {
+  if (column.family == KeyType::kDate && (plain || form == LookupOperand::kDate) &&
+      text.size() == 10) {
     return CountKey(*micros / 86'400'000'000, column);
   }
   const bool timestamp = column.family == KeyType::kTimestamp && column.scale == 6;
-  return timestamp && (plain || form == Operand::kTimestamp) ? CountKey(*micros, column)
-                                                             : std::nullopt;
+  return timestamp && (plain || form == LookupOperand::kTimestamp) ? CountKey(*micros, column)
+                                                                   : std::nullopt;
+}
+
+/// Reads dates and timestamps directly, where ValueKey would first make an array of them.
+std::optional<Key> ParameterKey(const Value& value, const KeyType& column) {
+  const auto* held = std::get_if<std::shared_ptr<arrow::Scalar>>(&value.content());
+  if (held != nullptr && (*held)->is_valid) {
+    const arrow::Scalar& scalar = **held;
+    const bool is_date = scalar.type->id() == arrow::Type::DATE32;
+    if ((is_date || scalar.type->id() == arrow::Type::TIMESTAMP) &&
+        KeyTypeOf(*scalar.type).value_or(KeyType()).SameKeys(column)) {
+      return CountKey(is_date ? static_cast<const arrow::Date32Scalar&>(scalar).value
+                              : static_cast<const arrow::TimestampScalar&>(scalar).value,
+                      column);
+    }
+  }
+  return ValueKey(value, column);
+}
+
+std::optional<Key> UncastKey(const LookupOperand& operand, std::span<const Argument> arguments,
+                             std::span<const Value> parameters, const KeyType& column) {
+  const LookupOperand::Form form = operand.form;
+  if (form == LookupOperand::kFixed) return ValueKey(operand.value, column);
+  if (form == LookupOperand::kTrue || form == LookupOperand::kFalse)
+    return ValueKey(form == LookupOperand::kTrue, column);
+  const auto& [token, parameter] = arguments[operand.argument];
+  const bool plain = form == LookupOperand::kPlain;
+  const bool is_text = column.family == KeyType::kText;
+  if (parameter >= 0) {
+    const Value& value = parameters[parameter];
+    if (is_text) return TextKey(ValueKey(value, column), form);
+    if (const auto* text = std::get_if<std::string>(&value.content()))
+      return SpelledKey(*text, form, column);
+    return plain ? ParameterKey(value, column) : std::nullopt;
+  }
+  if (token.kind == Token::kString) {
+    if (is_text) return TextKey(token.Unquoted(), form);
+    return SpelledKey(token.text.substr(1, token.text.size() - 2), form, column);
+  }
+  if (!plain && form != LookupOperand::kNegated) return std::nullopt;
+  return NumberLiteralKey(token.text, !plain, column);
+}
+
+bool SurvivesCasts(const Key& key, const LookupOperand& operand) {
+  if (operand.largest == 0) return true;
+  const uint64_t word = LoadWord(key.data());
+  return word >= SignedWord(-operand.largest) && word <= SignedWord(operand.largest);
+}
+
+/// A NULL in the list matches nothing.
+bool AppendElements(const Value& list, const LookupOperand& operand, const KeyType& column,
+                    std::vector<Key>* keys) {
+  const auto* held = std::get_if<std::shared_ptr<arrow::Scalar>>(&list.content());
+  if (held == nullptr || !(*held)->is_valid || !arrow::is_list((*held)->type->id()) ||
+      !(*held)->ValidateFull().ok()) {
+    return false;
+  }
+  const arrow::Array& elements = *static_cast<const arrow::BaseListScalar&>(**held).value;
+  if (elements.type_id() == arrow::Type::NA) return true;
+  const std::optional<KeyType> own = ComparableKeyType(*elements.type());
+  if (!own) return false;
+  const bool same = own->SameKeys(column);
+  if (!same && (own->family != KeyType::kNumber || own->form != KeyType::kWord)) return false;
+  const ColumnView view(*elements.data());
+  for (int64_t i = 0; i < elements.length(); ++i) {
+    if (view.IsNull(i)) continue;
+    KeyBuffer buffer;
+    std::optional<Key> key =
+        same ? Key(view.KeyAt(i, buffer))
+             : NumberKey(static_cast<int64_t>(view.Word(i) ^ kSignBit), own->scale, column);
+    if (!key || !SurvivesCasts(*key, operand)) return false;
+    keys->push_back(*std::move(key));
+  }
+  return true;
 }
 
 }  // namespace
 
-std::optional<Key> OperandKey(Operand operand, std::span<const Argument> arguments,
+std::optional<Key> OperandKey(const LookupOperand& operand, std::span<const Argument> arguments,
                               std::span<const Value> parameters, const KeyType& column) {
-  if (operand.form == Operand::kTrue || operand.form == Operand::kFalse) {
-    return ValueKey(operand.form == Operand::kTrue, column);
-  }
-  const Argument& argument = arguments[operand.argument];
-  const bool plain = operand.form == Operand::kPlain;
-  if (argument.parameter >= 0) {
-    const Value& value = parameters[argument.parameter];
-    const auto* text = std::get_if<std::string>(&value.content());
-    if (text != nullptr && column.family != KeyType::kText)
-      return IdKey(*text, operand.form, column);
-    return plain ? ValueKey(value, column) : std::nullopt;
-  }
-  if (argument.token.kind == Token::kString) {
-    return StringLiteralKey(argument.token, operand.form, column);
-  }
-  if (!plain && operand.form != Operand::kNegated) return std::nullopt;
-  return NumberLiteralKey(argument.token.text, !plain, column);
+  std::optional<Key> key = UncastKey(operand, arguments, parameters, column);
+  if (key && !SurvivesCasts(*key, operand)) key.reset();
+  return key;
 }
 
-std::optional<int64_t> LimitOf(const Argument& argument, std::span<const Value> parameters) {
-  constexpr int64_t kLargest = int64_t{1} << 60;
-  int64_t limit = -1;
-  if (argument.parameter >= 0) {
-    const auto* given = std::get_if<int64_t>(&parameters[argument.parameter].content());
-    if (given != nullptr) limit = *given;
-  } else {
-    limit = ParseWholeNumber(argument.token.text).value_or(-1);
+bool AppendKeys(const LookupOperand& operand, std::span<const Argument> arguments,
+                std::span<const Value> parameters, const KeyType& column, std::vector<Key>* keys) {
+  if (operand.form == LookupOperand::kList) {
+    const int parameter = arguments[operand.argument].parameter;
+    return parameter >= 0 && AppendElements(parameters[parameter], operand, column, keys);
   }
-  return limit >= 0 && limit <= kLargest ? std::optional(limit) : std::nullopt;
+  std::optional<Key> key = OperandKey(operand, arguments, parameters, column);
+  if (key) keys->push_back(*std::move(key));
+  return key.has_value();
+}
+
+std::optional<int64_t> CountOf(const LookupCount& count, std::span<const Argument> arguments,
+                               std::span<const Value> parameters) {
+  if (count.argument < 0) return count.fixed;
+  const auto& [token, parameter] = arguments[count.argument];
+  int64_t number = -1;
+  if (parameter < 0) {
+    number = ParseWholeNumber(token.text).value_or(-1);
+  } else if (const auto* given = std::get_if<int64_t>(&parameters[parameter].content())) {
+    number = *given;
+  }
+  return number >= 0 && number <= count.largest ? std::optional(number) : std::nullopt;
 }
 
 }  // namespace hayfork

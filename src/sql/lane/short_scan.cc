@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/predicate/text_pattern.h"
 #include "core/scan/file_list.h"
 #include "core/scan/matching_rows.h"
 
@@ -16,58 +15,53 @@ constexpr int64_t kMostScannedInStorage = 65536;
 /// As stored, and again as decoded.
 constexpr int64_t kMostScannedBytes = int64_t{32} << 20;
 
-ScanFilter FilterOf(const LookupShape& shape, const LookupPlan& plan,
-                    std::span<const std::vector<Key>> keys) {
-  ScanFilter filter;
-  for (size_t i = 0; i < shape.tests.size(); ++i) {
-    const FieldRef& field = filter.fields.emplace_back(FieldRef{plan.tests[i].column});
-    const std::optional<Comparison> comparison = shape.tests[i].comparison;
-    filter.predicate.children.push_back(
-        !comparison                        ? LikePredicate(field, keys[i][0], std::nullopt, false)
-        : comparison == Comparison::kEqual ? Predicate::In(field, keys[i])
-                                           : Predicate::Compare(field, *comparison, keys[i][0]));
+ScanFilter FilterOf(const RowTests& keys, std::span<const LookupTest> tests) {
+  ScanFilter filter{keys.PredicateOf(tests)};
+  for (const LookupTest& test : tests) {
+    if (test.kind < LookupTest::kColumns) filter.fields.push_back(test.field.field);
   }
   return filter;
 }
 
-arrow::Status FetchLive(const Table& table, const RowSet& selected, LookupRows* rows) {
+arrow::Status FetchLive(const Table& table, const RowSet& selected, LookupRows* rows,
+                        FetchedRows* scanned) {
   std::vector<RowId> live;
   for (const RowRange range : selected.ranges()) {
     for (RowId row = range.begin; row < range.end; ++row) {
       if (table.numbered()->IsLive(row)) live.push_back(row);
     }
   }
-  rows->rows_read = std::ssize(live);
-  return table.numbered()->Fetch(live, rows->plan->columns_read, nullptr).Value(&rows->found);
+  rows->sources[0].rows_read = std::ssize(live);
+  return table.numbered()->Fetch(live, rows->plan->tables[0].columns_read, nullptr).Value(scanned);
 }
 
-arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* rows) {
+arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* rows,
+                               FetchedRows* scanned) {
   const auto batches = ReadMatching(scan, kMostScannedBytes);
   if (batches.status().IsCapacityError()) return false;
   ARROW_RETURN_NOT_OK(batches);
   for (const auto& batch : *batches) {
-    AddFetched(*batch, rows->plan->columns_read, table.definition()->schema->num_fields(),
-               &rows->found);
+    AddFetched(*batch, rows->plan->tables[0].columns_read, table.definition()->schema->num_fields(),
+               scanned);
   }
   const ScanStats stats = scan.stats();
-  rows->rows_read = stats.rows_read;
-  rows->found.fragments_read = stats.fragments_read;
+  rows->sources[0].rows_read = stats.rows_read;
+  scanned->fragments_read = stats.fragments_read;
   return true;
 }
 
 }  // namespace
 
-arrow::Result<bool> FindByShortScan(const LookupShape& shape,
-                                    std::span<const std::vector<Key>> keys,
-                                    const ScanSettings& settings, LookupRows* rows) {
-  const TablePtr table = rows->source.entry->shared_table();
-  const std::vector<int>& columns = rows->plan->columns_read;
+arrow::Result<bool> FindByShortScan(const RowTests& tests, const ScanSettings& settings,
+                                    LookupRows* rows, FetchedRows* scanned) {
+  const TablePtr table = rows->sources[0].entry->shared_table();
+  const std::vector<int>& columns = rows->plan->tables[0].columns_read;
   const int64_t most_bytes = settings.max_scan_bytes > 0
                                  ? std::min(settings.max_scan_bytes, kMostScannedBytes)
                                  : kMostScannedBytes;
-  const std::shared_ptr<const ReadContext>& context = rows->source.context;
-  ARROW_ASSIGN_OR_RAISE(ScanPlan plan,
-                        Prune(table, FilterOf(shape, *rows->plan, keys), settings, context.get()));
+  const std::shared_ptr<const ReadContext>& context = rows->sources[0].context;
+  ARROW_ASSIGN_OR_RAISE(ScanPlan plan, Prune(table, FilterOf(tests, rows->plan->first_step().tests),
+                                             settings, context.get()));
   if (plan.rows.CountRows() > (context ? kMostScannedInStorage : kMostScannedInMemory)) {
     return false;
   }
@@ -76,11 +70,11 @@ arrow::Result<bool> FindByShortScan(const LookupShape& shape,
   if (bytes > most_bytes) return false;
   rows->uses = plan.index_uses;
   if (table->lies_in_memory()) {
-    ARROW_RETURN_NOT_OK(FetchLive(*table, plan.rows, rows));
+    ARROW_RETURN_NOT_OK(FetchLive(*table, plan.rows, rows, scanned));
     return true;
   }
   ARROW_ASSIGN_OR_RAISE(const auto scan, Scan(std::move(plan), columns, context));
-  return ReadStored(*table, *scan, rows);
+  return ReadStored(*table, *scan, rows, scanned);
 }
 
 }  // namespace hayfork

@@ -3,20 +3,17 @@
 
 #pragma once
 
-#include <span>
-#include <vector>
-
 #include <arrow/result.h>
 
 #include "core/scan/table_scan.h"
 #include "sql/lane/lookup_cursor.h"
+#include "sql/lane/row_tests.h"
 
 namespace hayfork {
 
-/// Fills `rows` with the rows that may pass the tests, whose operands are `keys`. Returns false if
-/// those rows are too many or too large.
-arrow::Result<bool> FindByShortScan(const LookupShape& shape,
-                                    std::span<const std::vector<Key>> keys,
-                                    const ScanSettings& settings, LookupRows* rows);
+/// Fills `scanned` with the rows of the lookup's only table that may pass its tests. Returns false
+/// if those rows are too many or too large.
+arrow::Result<bool> FindByShortScan(const RowTests& tests, const ScanSettings& settings,
+                                    LookupRows* rows, FetchedRows* scanned);
 
 }  // namespace hayfork

@@ -41,7 +41,8 @@ void DescribeScan(const ScanStats& scan, std::span<const IndexUse> uses, std::st
 }
 
 arrow::Result<std::unique_ptr<Cursor>> Finish(Lines lines, Stats stats, bool analyze) {
-  if (analyze) lines.insert(lines.begin() + 1, fmt::format("elapsed: {:.1f} us", stats.elapsed_us));
+  const auto after_lane = lines.begin() + (stats.lane == Lane::kLookup ? 1 : 2);
+  if (analyze) lines.insert(after_lane, fmt::format("elapsed: {:.1f} us", stats.elapsed_us));
   ARROW_ASSIGN_OR_RAISE(auto rows, TextRows("explain", lines));
   return FinishedCursor(std::move(rows), std::move(stats));
 }
@@ -50,19 +51,22 @@ arrow::Result<std::unique_ptr<Cursor>> Finish(Lines lines, Stats stats, bool ana
 
 arrow::Result<std::unique_ptr<Cursor>> ExplainLookup(const Cursor& lookup, bool analyze) {
   const Stats stats = lookup.stats();
-  const ScanStats& scan = stats.scans.front();
-  const IndexUse use = scan.indexes.empty()
-                           ? IndexUse{"on the key", std::nullopt,
-                                      "the table has fewer rows than hash_index_min_rows"}
-                           : IndexUse{scan.indexes.front(), scan.rows_read};
   Lines lines = {"lane: lookup"};
-  DescribeScan(scan, lookup.index_uses().empty() ? std::span(&use, 1) : lookup.index_uses(), "", {},
-               analyze, &lines);
+  for (const ScanStats& scan : stats.scans) {
+    const IndexUse use = !scan.indexes.empty() ? IndexUse{scan.indexes.front(), scan.rows_read}
+                         : scan.rows_read < scan.rows
+                             ? IndexUse{"on the key", std::nullopt, "no row gave a key"}
+                             : IndexUse{"on the key", std::nullopt,
+                                        "the table has fewer rows than hash_index_min_rows"};
+    DescribeScan(scan, lookup.index_uses().empty() ? std::span(&use, 1) : lookup.index_uses(), "",
+                 {}, analyze, &lines);
+  }
   return Finish(std::move(lines), stats, analyze);
 }
 
 arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const ExecutionPtr& execution,
-                                                    const ast::Explain& explain) {
+                                                    const ast::Explain& explain,
+                                                    std::string_view why_no_lookup) {
   ARROW_ASSIGN_OR_RAISE(
       const arrow::RecordBatchVector plans,
       engine.duck.Fetch(execution,
@@ -72,7 +76,7 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const Execut
       ARROW_RETURN_NOT_OK(execution->scans().Start(*bound, {}));
     }
   }
-  Lines lines = {"lane: sql"};
+  Lines lines = {"lane: sql", fmt::format("not a lookup: {}", why_no_lookup)};
   // The time that it takes to find the reasons is not the query's.
   Stats stats = execution->stats();
   std::set<const BoundScan*> explained;

@@ -12,8 +12,6 @@
 namespace hayfork {
 namespace {
 
-using Operand = LookupShape::Operand;
-
 struct PlainValue {
   /// Absent for NULL.
   std::optional<Key> key;
@@ -41,20 +39,21 @@ std::optional<PlainValue> CellValue(std::string_view sql, const KeyType& type,
   Lexer lexer(sql);
   Token token = lexer.Next();
   if (sql.empty() || (token.Is("NULL") && lexer.Next().kind == Token::kEnd)) return PlainValue();
-  Operand operand;
-  constexpr std::pair<std::string_view, Operand::Form> kForms[] = {
-      {"-", Operand::kNegated},
-      {"DATE", Operand::kDate},
-      {"TIMESTAMP", Operand::kTimestamp},
-      {"TRUE", Operand::kTrue},
-      {"FALSE", Operand::kFalse}};
+  LookupOperand operand;
+  constexpr std::pair<std::string_view, LookupOperand::Form> kForms[] = {
+      {"-", LookupOperand::kNegated},
+      {"DATE", LookupOperand::kDate},
+      {"TIMESTAMP", LookupOperand::kTimestamp},
+      {"TRUE", LookupOperand::kTrue},
+      {"FALSE", LookupOperand::kFalse}};
   for (const auto& [word, form] : kForms) {
     if (token.Is(word)) operand.form = form;
   }
-  const bool is_flag = operand.form == Operand::kTrue || operand.form == Operand::kFalse;
-  if (operand.form != Operand::kPlain && !is_flag) token = lexer.Next();
+  const bool is_flag =
+      operand.form == LookupOperand::kTrue || operand.form == LookupOperand::kFalse;
+  if (operand.form != LookupOperand::kPlain && !is_flag) token = lexer.Next();
   if (lexer.Next().kind != Token::kEnd) return std::nullopt;
-  if (token.kind == Token::kParameter && operand.form == Operand::kPlain) {
+  if (token.kind == Token::kParameter && operand.form == LookupOperand::kPlain) {
     return ParameterValue(ParameterAt(token, parameters), type);
   }
   if (!is_flag && token.kind != Token::kString && token.kind != Token::kNumber) return std::nullopt;

@@ -43,6 +43,7 @@ arrow::Result<std::unique_ptr<Cursor>> ExplainLookup(const Cursor& lookup, bool 
 /// Runs EXPLAIN for any other query. It shows what the indexes do for each table, and then DuckDB's
 /// plan.
 arrow::Result<std::unique_ptr<Cursor>> ExplainQuery(Engine& engine, const ExecutionPtr& execution,
-                                                    const ast::Explain& explain);
+                                                    const ast::Explain& explain,
+                                                    std::string_view why_no_lookup);
 
 }  // namespace hayfork

@@ -1,0 +1,32 @@
+// Marks a statement's arguments before it is bound, so that they can be found in its plan.
+//
+// The binder copies each expression's place in the text to the expression that it makes of it. So a
+// mark is a place that no text has. The binder keeps only the value of a LIMIT, so there the mark
+// is a count that nobody would write.
+
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include <duckdb/parser/query_node.hpp>
+
+#include "duckdb/lookup/read_lookup.h"
+
+namespace hayfork::lookup {
+
+struct Mark {
+  int argument = 0;
+  bool is_negated = false;
+  /// Whether the statement casts the argument to the type of the marked expression.
+  bool is_cast = false;
+};
+
+void MarkArguments(duckdb::QueryNode& query, std::span<const ArgumentPlace> arguments);
+
+std::optional<Mark> MarkOf(const duckdb::BaseExpression& expression);
+
+/// Returns what the count of a bound LIMIT or OFFSET stands for.
+LookupCount CountOf(uint64_t bound, size_t argument_count);
+
+}  // namespace hayfork::lookup

@@ -1,0 +1,340 @@
+#include "duckdb/lookup/test_reader.h"
+
+#include <algorithm>
+
+#include <arrow/array/array_base.h>
+#include <arrow/scalar.h>
+#include <duckdb/execution/expression_executor.hpp>
+#include <duckdb/planner/expression/bound_between_expression.hpp>
+#include <duckdb/planner/expression/bound_comparison_expression.hpp>
+#include <duckdb/planner/expression/bound_conjunction_expression.hpp>
+#include <duckdb/planner/expression/bound_function_expression.hpp>
+#include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <duckdb/planner/expression_iterator.hpp>
+
+#include "duckdb/field_finder.h"
+#include "duckdb/lookup/casts.h"
+#include "duckdb/lookup/marks.h"
+#include "duckdb/plan/lowering.h"
+
+namespace hayfork::lookup {
+namespace {
+
+using duckdb::Expression;
+using duckdb::ExpressionType;
+using planning::Expressions;
+
+constexpr const char* kOtherCondition = "a condition other than a comparison of a column";
+
+/// Returns the arguments if `expression` calls the function `name`.
+const Expressions* CallOf(const Expression& expression, const char* name) {
+  if (expression.GetExpressionType() != ExpressionType::BOUND_FUNCTION) return nullptr;
+  const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
+  return call.Function().GetName() == name ? &call.GetChildren() : nullptr;
+}
+
+const Expression& WithoutCasts(const Expression& expression) {
+  const Expression* input = CastInput(expression);
+  return input != nullptr ? WithoutCasts(*input) : expression;
+}
+
+/// Whether `expression` has one value whenever it is computed in one time zone.
+bool IsPlainConstant(const Expression& expression) {
+  if (expression.GetExpressionType() == ExpressionType::VALUE_CONSTANT) return true;
+  bool plain = CastInput(expression) != nullptr || CallOf(expression, "-") != nullptr ||
+               CallOf(expression, "unhex") != nullptr || CallOf(expression, "lower") != nullptr ||
+               duckdb::BoundComparisonExpression::IsComparison(expression);
+  duckdb::ExpressionIterator::EnumerateChildren(
+      expression, [&](const Expression& child) { plain = plain && IsPlainConstant(child); });
+  return plain;
+}
+
+Comparison ComparisonOf(ExpressionType type) {
+  // clang-format off
+  switch (type) {
+    case ExpressionType::COMPARE_EQUAL:
+    case ExpressionType::COMPARE_NOT_DISTINCT_FROM: return Comparison::kEqual;
+    case ExpressionType::COMPARE_NOTEQUAL:
+    case ExpressionType::COMPARE_DISTINCT_FROM: return Comparison::kNotEqual;
+    case ExpressionType::COMPARE_LESSTHAN: return Comparison::kLess;
+    case ExpressionType::COMPARE_LESSTHANOREQUALTO: return Comparison::kLessEqual;
+    case ExpressionType::COMPARE_GREATERTHAN: return Comparison::kGreater;
+    case ExpressionType::COMPARE_GREATERTHANOREQUALTO: return Comparison::kGreaterEqual;
+    default: throw NotALookup(kOtherCondition);
+  }
+  // clang-format on
+}
+
+/// Joins tests by AND or by OR. Alternatives such as `id = 1 OR id = 2` become one list.
+LookupTest Joined(bool all, std::vector<LookupTest> tests) {
+  LookupTest joined{.kind = all ? LookupTest::kAnd : LookupTest::kOr};
+  const auto is_list = [](const LookupTest& test) {
+    return test.kind == LookupTest::kCompare && test.comparison == Comparison::kEqual;
+  };
+  std::vector<LookupTest>& children = joined.children;
+  for (LookupTest& test : tests) {
+    if (test.kind == joined.kind) {
+      std::ranges::move(test.children, std::back_inserter(children));
+    } else if (!all && !children.empty() && is_list(test) && is_list(children.back()) &&
+               test.field == children.back().field) {
+      std::ranges::move(test.operands, std::back_inserter(children.back().operands));
+    } else {
+      children.push_back(std::move(test));
+    }
+  }
+  if (children.size() == 1) return std::move(children[0]);
+  return joined;
+}
+
+}  // namespace
+
+void TestReader::Define(duckdb::TableIndex table, size_t column, Meaning meaning) {
+  meanings_.insert_or_assign({table.index, column}, std::move(meaning));
+}
+
+const Meaning* TestReader::MeaningOf(const Expression& expression) const {
+  if (expression.GetExpressionType() != ExpressionType::BOUND_COLUMN_REF) return nullptr;
+  const duckdb::ColumnBinding& binding =
+      expression.Cast<duckdb::BoundColumnRefExpression>().Binding();
+  const auto found = meanings_.find({binding.table_index.index, binding.column_index.GetIndex()});
+  const duckdb::LogicalType& type = expression.GetReturnType();
+  if (type.id() == duckdb::LogicalTypeId::VARCHAR &&
+      !duckdb::StringType::GetCollation(type).empty())
+    throw NotALookup("a collation");
+  return found != meanings_.end() ? &found->second : nullptr;
+}
+
+const LookupOutput* TestReader::OutputOf(const Expression& expression) const {
+  return std::get_if<LookupOutput>(MeaningOf(expression));
+}
+
+std::optional<LookupField> TestReader::ColumnOf(const Expression& expression) const {
+  const LookupOutput* output = OutputOf(expression);
+  if (output == nullptr || output->kind != LookupOutput::kColumn) return std::nullopt;
+  return output->field;
+}
+
+std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expression) const {
+  if (const auto column = ColumnOf(expression))
+    return TypedField{*column, expression.GetReturnType()};
+  if (const Expression* input = CastInput(expression)) {
+    std::optional<TypedField> field = FieldOf(*input);
+    if (field && !KeepsValues(input->GetReturnType(), expression.GetReturnType())) {
+      throw NotALookup("a column is compared as " + expression.GetReturnType().ToString());
+    }
+    return field;
+  }
+  std::vector<std::optional<LookupField>> columns;
+  planning::ExpressionPtr numbered = expression.Copy();
+  planning::ReplaceColumns(numbered, [&](const Expression& each) -> planning::ExpressionPtr {
+    const std::optional<LookupField>& column = columns.emplace_back(ColumnOf(each));
+    if (!column) return nullptr;
+    return duckdb::make_uniq<duckdb::BoundColumnRefExpression>(
+        each.GetReturnType(), duckdb::ColumnBinding(duckdb::TableIndex(0),
+                                                    duckdb::ProjectionIndex(column->field.column)));
+  });
+  const std::optional<LookupField> column = columns.size() == 1 ? columns[0] : std::nullopt;
+  if (!column) return std::nullopt;
+  const FieldFinder finder(*reading_.tables[column->table].definition().schema);
+  const std::optional<Operand> value = finder.ValueOf(planning::AsPublic(*numbered));
+  if (!value || value->wrapper != Operand::kNone) return std::nullopt;
+  return TypedField{{column->table, value->field}, expression.GetReturnType()};
+}
+
+TestReader::TypedField TestReader::RequireField(const Expression& expression) const {
+  std::optional<TypedField> field = FieldOf(expression);
+  if (!field) throw NotALookup(kOtherCondition);
+  return *std::move(field);
+}
+
+void TestReader::FixArguments(const Expression& expression) {
+  if (const std::optional<Mark> mark = MarkOf(expression))
+    fixed_arguments_.push_back(mark->argument);
+  duckdb::ExpressionIterator::EnumerateChildren(
+      expression, [&](const Expression& each) { FixArguments(each); });
+}
+
+std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression) const {
+  if (!IsPlainConstant(expression)) return nullptr;
+  const duckdb::Value value = duckdb::ExpressionExecutor::EvaluateScalar(context_, expression);
+  if (value.IsNull()) throw NotALookup("a constant is NULL");
+  duckdb::DataChunk chunk;
+  chunk.Initialize(context_, {expression.GetReturnType()});
+  chunk.data[0].Append(value);
+  return planning::ToArrow(context_, chunk)->column(0);
+}
+
+// The casts that DuckDB adds depend on the argument's type, and change no value that the field can
+// hold. The lane takes no other value, so only the statement's own casts matter.
+LookupOperand TestReader::OperandOf(const Expression& expression,
+                                    const duckdb::LogicalType& field) {
+  LookupOperand operand;
+  const Expression* inner = &expression;
+  if (const Expressions* call = CallOf(expression, "lower")) {
+    operand.form = LookupOperand::kLower;
+    inner = (*call)[0].get();
+  } else if ((call = CallOf(expression, "unhex")) || (call = CallOf(expression, "from_hex"))) {
+    operand.form = LookupOperand::kUnhex;
+    inner = (*call)[0].get();
+  }
+  const Expression& constant = WithoutCasts(*inner);
+  const std::optional<Mark> mark = MarkOf(constant);
+  if (!mark || constant.GetExpressionType() != ExpressionType::VALUE_CONSTANT ||
+      std::ranges::count(fixed_arguments_, mark->argument) > 0) {
+    const std::shared_ptr<arrow::Array> value = ConstantOf(expression);
+    if (!value) throw NotALookup("a column is compared with an expression");
+    return {.form = LookupOperand::kFixed, .value = OrThrow(value->GetScalar(0))};
+  }
+  if (mark->is_negated && operand.form != LookupOperand::kPlain) throw NotALookup(kOtherCondition);
+  if (mark->is_negated) operand.form = LookupOperand::kNegated;
+  for (; inner != nullptr; inner = CastInput(*inner)) {
+    if (!MarkOf(*inner).value_or(Mark()).is_cast) continue;
+    const duckdb::LogicalType& type = inner->GetReturnType();
+    const bool is_list = type.id() == duckdb::LogicalTypeId::LIST;
+    const auto largest =
+        LargestUnchanged(is_list ? duckdb::ListType::GetChildType(type) : type, field);
+    if (!largest || operand.form == LookupOperand::kUnhex) {
+      throw NotALookup("a value for a " + field.ToString() + " is cast to " + type.ToString());
+    }
+    if (operand.largest == 0 || *largest < operand.largest) operand.largest = *largest;
+  }
+  operand.argument = mark->argument;
+  reading_.may_vary[operand.argument] = true;
+  return operand;
+}
+
+LookupTest TestReader::IsInList(const Expression& value, const Expression& list) {
+  const TypedField field = RequireField(value);
+  LookupTest test{.field = field.field};
+  if (const Expressions* elements = CallOf(list, "list_value")) {
+    for (const auto& each : *elements) test.operands.push_back(OperandOf(*each, field.type));
+    return test;
+  }
+  LookupOperand& operand = test.operands.emplace_back(OperandOf(list, field.type));
+  if (operand.form != LookupOperand::kPlain) throw NotALookup("ANY of an expression");
+  operand.form = LookupOperand::kList;
+  return test;
+}
+
+LookupTest TestReader::CompareRows(const Expression& fields, Comparison comparison,
+                                   const Expression& values) {
+  // Returns a row's members, if its casts change none of them.
+  const auto members = [](const Expression& row, bool of_fields) -> const Expressions& {
+    const Expression* input = CastInput(row);
+    const Expressions* found = CallOf(input != nullptr ? *input : row, "row");
+    if (found == nullptr) throw NotALookup(kOtherCondition);
+    for (size_t i = 0; input != nullptr && i < found->size(); ++i) {
+      const Expression& member = *(*found)[i];
+      const auto& types = duckdb::StructType::GetChildTypes(row.GetReturnType());
+      const bool is_argument = !of_fields && MarkOf(WithoutCasts(member));
+      if (!is_argument && !KeepsValues(member.GetReturnType(), types.at(i).second))
+        throw NotALookup("a row is compared as " + row.GetReturnType().ToString());
+    }
+    return *found;
+  };
+  const Expressions& left = members(fields, true);
+  const Expressions& right = members(values, false);
+  LookupTest test{.kind = LookupTest::kRow, .comparison = comparison};
+  for (size_t i = 0; i < left.size(); ++i) {
+    const TypedField field = RequireField(*left[i]);
+    if (field.field.field.is_nested()) throw NotALookup("a row of nested fields");
+    test.children.push_back(
+        {.field = field.field, .operands = {OperandOf(*right.at(i), field.type)}});
+  }
+  if (comparison == Comparison::kEqual) test.kind = LookupTest::kAnd;
+  return test;
+}
+
+LookupTest TestReader::Compare(const Expression& left, ExpressionType type, const Expression& right,
+                               bool negated) {
+  const Comparison comparison = negated ? Opposite(ComparisonOf(type)) : ComparisonOf(type);
+  if (CallOf(WithoutCasts(left), "row") != nullptr) {
+    return left.IsFoldable() ? CompareRows(right, Mirror(comparison), left)
+                             : CompareRows(left, comparison, right);
+  }
+  const bool null_is_value = type == ExpressionType::COMPARE_DISTINCT_FROM ||
+                             type == ExpressionType::COMPARE_NOT_DISTINCT_FROM;
+  const std::optional<TypedField> first = FieldOf(left);
+  const std::optional<TypedField> second = FieldOf(right);
+  if (first && second && !null_is_value) {
+    return {LookupTest::kColumns, first->field, comparison, {}, second->field};
+  }
+  const std::optional<TypedField>& field = first ? first : second;
+  if (!field) throw NotALookup(kOtherCondition);
+  LookupTest test{LookupTest::kCompare,
+                  field->field,
+                  first ? comparison : Mirror(comparison),
+                  {OperandOf(first ? right : left, field->type)}};
+  if (!null_is_value || comparison == Comparison::kEqual) return test;
+  return Joined(false, {{LookupTest::kIsNull, field->field}, std::move(test)});
+}
+
+LookupTest TestReader::ReadIn(const Expressions& operands, bool negated) {
+  std::vector<LookupTest> tests;
+  for (const auto& each : std::span(operands).subspan(1)) {
+    tests.push_back(Compare(*operands[0], ExpressionType::COMPARE_EQUAL, *each, negated));
+  }
+  return Joined(negated, std::move(tests));
+}
+
+LookupTest TestReader::Read(const Expression& condition, bool negated) {
+  using Between = duckdb::BoundBetweenExpression;
+  using Compared = duckdb::BoundComparisonExpression;
+  const ExpressionType type = condition.GetExpressionType();
+  const auto operands = [&]() -> const Expressions& {
+    return condition.Cast<duckdb::BoundOperatorExpression>().GetChildren();
+  };
+  if (const std::shared_ptr<arrow::Array> constant = ConstantOf(condition)) {
+    return Joined(OrThrow(constant->GetScalar(0))->Equals(arrow::BooleanScalar(!negated)), {});
+  }
+  if (const auto* test = std::get_if<LookupTest>(MeaningOf(condition)); test && !negated)
+    return *test;
+  if (Compared::IsComparison(condition)) {
+    const auto& call = condition.Cast<duckdb::BoundFunctionExpression>();
+    return Compare(Compared::Left(call), type, Compared::Right(call), negated);
+  }
+  if (const Expressions* like = CallOf(condition, "~~"); like && !negated) {
+    const TypedField field = RequireField(*(*like)[0]);
+    return {LookupTest::kLike, field.field, {}, {OperandOf(*(*like)[1], field.type)}};
+  }
+  switch (type) {
+    case ExpressionType::OPERATOR_NOT:
+      return Read(*operands()[0], !negated);
+    case ExpressionType::CONJUNCTION_AND:
+    case ExpressionType::CONJUNCTION_OR: {
+      std::vector<LookupTest> tests;
+      for (const auto& term : condition.Cast<duckdb::BoundConjunctionExpression>().GetChildren()) {
+        tests.push_back(Read(*term, negated));
+      }
+      return Joined((type == ExpressionType::CONJUNCTION_AND) != negated, std::move(tests));
+    }
+    case ExpressionType::OPERATOR_IS_NULL:
+    case ExpressionType::OPERATOR_IS_NOT_NULL: {
+      const bool is_null = (type == ExpressionType::OPERATOR_IS_NULL) != negated;
+      return {is_null ? LookupTest::kIsNull : LookupTest::kIsNotNull,
+              RequireField(*operands()[0]).field};
+    }
+    case ExpressionType::COMPARE_IN:
+    case ExpressionType::COMPARE_NOT_IN:
+      return ReadIn(operands(), (type == ExpressionType::COMPARE_NOT_IN) != negated);
+    case ExpressionType::COMPARE_BETWEEN: {
+      const auto& call = condition.Cast<duckdb::BoundFunctionExpression>();
+      const Expression& input = Between::Input(call);
+      return Joined(
+          !negated,
+          {Compare(input, Between::LowerComparisonType(call), Between::LowerBound(call), negated),
+           Compare(input, Between::UpperComparisonType(call), Between::UpperBound(call), negated)});
+    }
+    default:
+      return {.field = RequireField(condition).field,
+              .operands = {{negated ? LookupOperand::kFalse : LookupOperand::kTrue}}};
+  }
+}
+
+void TestReader::ReadInto(const Expression& condition, std::vector<LookupTest>* tests) {
+  LookupTest test = Read(condition, /*negated=*/false);
+  if (test.kind != LookupTest::kAnd) return tests->push_back(std::move(test));
+  std::ranges::move(test.children, std::back_inserter(*tests));
+}
+
+}  // namespace hayfork::lookup

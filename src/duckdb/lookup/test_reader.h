@@ -1,0 +1,68 @@
+// Reads the expressions of a bound plan as a lookup's fields, operands and tests.
+
+#pragma once
+
+#include <map>
+#include <stdexcept>
+#include <variant>
+
+#include "duckdb/lookup/read_lookup.h"
+#include "duckdb/plan/bridge.h"
+
+namespace hayfork::lookup {
+
+/// Is thrown at the first thing that the lane cannot do. Its message names that thing.
+struct NotALookup : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+/// What a column of some step of the plan stands for. A test is the mark of `= ANY(list)`.
+using Meaning = std::variant<LookupOutput, LookupTest>;
+
+class TestReader {
+ public:
+  /// It notes in `reading` which arguments may vary, and finds the tables there.
+  TestReader(duckdb::ClientContext& context, LookupReading& reading)
+      : context_(context), reading_(reading) {}
+
+  void Define(duckdb::TableIndex table, size_t column, Meaning meaning);
+  /// Returns null unless `expression` is a column that has been defined as an output.
+  const LookupOutput* OutputOf(const duckdb::Expression& expression) const;
+  /// Returns the whole column that `expression` is, if it is one.
+  std::optional<LookupField> ColumnOf(const duckdb::Expression& expression) const;
+
+  /// Has every argument in `expression` read as the value that it has now.
+  void FixArguments(const duckdb::Expression& expression);
+  /// Returns an array of the one value of `expression`, or null unless that is a plain constant.
+  std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression) const;
+
+  /// Appends the tests that AND joins in `condition`.
+  void ReadInto(const duckdb::Expression& condition, std::vector<LookupTest>* tests);
+  LookupTest Compare(const duckdb::Expression& left, duckdb::ExpressionType type,
+                     const duckdb::Expression& right, bool negated = false);
+  /// Reads `value = ANY(list)`.
+  LookupTest IsInList(const duckdb::Expression& value, const duckdb::Expression& list);
+
+ private:
+  struct TypedField {
+    LookupField field;
+    duckdb::LogicalType type;
+  };
+
+  const Meaning* MeaningOf(const duckdb::Expression& expression) const;
+  /// Returns the field that `expression` reads, perhaps under casts that change no value.
+  std::optional<TypedField> FieldOf(const duckdb::Expression& expression) const;
+  TypedField RequireField(const duckdb::Expression& expression) const;
+  LookupOperand OperandOf(const duckdb::Expression& expression, const duckdb::LogicalType& field);
+  LookupTest CompareRows(const duckdb::Expression& fields, Comparison comparison,
+                         const duckdb::Expression& values);
+  LookupTest Read(const duckdb::Expression& condition, bool negated);
+  LookupTest ReadIn(const planning::Expressions& operands, bool negated);
+
+  duckdb::ClientContext& context_;
+  LookupReading& reading_;
+  std::map<std::pair<duckdb::idx_t, size_t>, Meaning> meanings_;
+  std::vector<int> fixed_arguments_;
+};
+
+}  // namespace hayfork::lookup
