@@ -167,12 +167,17 @@ def test_scans_queue_and_lookups_pass_them(hayfork):
     hayfork.index("add", "logs/", "--hash", "id")
     logs = {"name": "logs", "from": "file:logs/"}
     server = hayfork.serve_orders("--max-running=1", "--max-queued=1", datasets=[logs])
+    # A worker reads this shape once. After that, no thread needs DuckDB or a place in the queue.
+    joined = "SELECT a.id, 1 AS n FROM orders a JOIN {} b ON b.id = a.id WHERE a.id = {}"
+    for table in ("orders", "logs"):
+        assert server.rows(joined.format(table, 3)) == [(3, 1)]
     clients = [send(server, ENDLESS), send(server, ENDLESS)]
     until(lambda: server.metric("queries_queued") == 1)
     refused = server.sql("SELECT 1")
     assert (refused.status, "--max-queued" in refused.text) == (503, True)
     for table in ("orders", "logs"):
         assert server.rows(f"SELECT id FROM {table} WHERE id = 4") == [(4,)]
+        assert server.rows(joined.format(table, 4)) == [(4, 1)]
     for client in clients:
         client.close()
     until(lambda: server.metric("queries_total", outcome="cancelled") == 2)

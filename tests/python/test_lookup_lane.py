@@ -199,7 +199,7 @@ def draw_query(draw):
         start = draw.choice(
             [
                 lambda: f"(o.{a}, o.{b}) {sign}{draw.choice(['', '='])} ({value(a)}, {value(b)})",
-                lambda: "(o.{0} {2} {3} OR o.{0} = {3} AND o.{1} {2} {4})".format(  # noqa: UP032
+                lambda: "(o.{0} {2} {3} OR o.{0} = {3} AND o.{1} {2} {4})".format(
                     a, b, sign, value(a), value(b)
                 ),
                 lambda: f"o.{a} {draw.choice(['=', '<=', '>'])} {value(a)}",

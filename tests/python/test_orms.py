@@ -61,7 +61,7 @@ def check(shop, statements):
         result = db.sql(sql, parameters)
         why = db.sql(f"EXPLAIN {sql}", parameters).fetchall()[1]
         assert result.stats["lane"] == "lookup", (sql, why)
-        expected = sqlite.execute(sql, parameters).fetchall()
+        expected = sqlite.execute(sql, *as_sqlite_gives([parameters])).fetchall()
         assert expected, sql
         assert as_sqlite_gives(result.fetchall()) == expected, sql
 
@@ -125,7 +125,8 @@ def test_sqlalchemy(shop, name):
     sa.event.listen(engine, "before_cursor_execute", lambda *event: statements.append(event[2:4]))
     with orm.Session(engine) as session:
         SQLALCHEMY[name](session)
-    check(shop, statements)
+    # SQLite has no dates, so its dialect sends them as text.
+    check(shop, [(sql, [DAY if p == str(DAY) else p for p in given]) for sql, given in statements])
 
 
 @pytest.mark.parametrize(

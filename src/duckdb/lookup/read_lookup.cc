@@ -172,6 +172,16 @@ class PlanReader {
   }
 
   Stages ReadOrder(const duckdb::LogicalOrder& order) {
+    // A sort key is computed in the select list, where it would be refused under another name.
+    for (const duckdb::BoundOrderByNode& key : order.orders) {
+      planning::ExpressionPtr computed = key.expression->Copy();
+      if (order.children[0]->type == StepType::LOGICAL_PROJECTION) {
+        planning::Lower(*order.children[0], 0, computed);
+      }
+      if (computed->GetExpressionType() != duckdb::ExpressionType::BOUND_COLUMN_REF) {
+        throw NotALookup("ORDER BY an expression");
+      }
+    }
     Stages stages = ReadRows(*order.children[0]);
     std::vector<LookupSortKey>& keys = OpenStage(stages).order;
     keys.clear();

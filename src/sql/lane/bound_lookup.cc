@@ -9,6 +9,7 @@
 
 #include "sql/duck.h"
 #include "sql/execution_host.h"
+#include "sql/parse/parse.h"
 
 namespace hayfork {
 namespace {
@@ -171,7 +172,10 @@ arrow::Result<BoundLookupPtr> BindLookup(Duck& duck, const std::shared_ptr<Execu
   for (const Argument& argument : text.arguments) {
     bound->argument_types.push_back(TypeOfArgument(argument, execution->parameters()));
   }
-  const arrow::Result<SqlQuery> query = duck.Prepare(*execution, text.sql, /*generated=*/false);
+  const arrow::Result<ParsedStatement> parsed = ParseStatement(text.sql);
+  const auto* numbered = parsed.ok() ? std::get_if<ast::Query>(&parsed->statement) : nullptr;
+  if (numbered == nullptr) return nullptr;
+  const auto query = duck.Prepare(*execution, numbered->sql, /*generated=*/false);
   if (query.status().IsIOError()) return query.status();
   // The arguments are known by their offsets, which a change of the text would move.
   if (!query.ok() || query->is_rewritten) return nullptr;

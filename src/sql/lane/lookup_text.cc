@@ -90,6 +90,7 @@ std::string WhyNoLookup(std::string_view shape) {
     if (token.Is("GROUP")) return "GROUP BY";
     if (IsAnyOf(token, {"HAVING", "UNION", "INTERSECT", "EXCEPT", "QUALIFY", "CASE", "COLLATE",
                         "PIVOT", "UNPIVOT", "DESCRIBE", "SHOW", "SUMMARIZE", "INTO", "LATERAL"}) ||
+        (token.Is("COPY") && i > 0 && tokens[i - 1].Is("(")) ||
         (token.Is("DISTINCT") && !next.Is("FROM"))) {
       return text;
     }
