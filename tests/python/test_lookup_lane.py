@@ -78,7 +78,7 @@ def shop(request, tmp_path_factory):
 def check(db, duck, sql, parameters=()):
     """Compares names, types and rows with DuckDB's, and returns the statistics."""
     ours = db.sql(sql, parameters)
-    expected = duck.execute(sql, parameters).to_arrow_table()
+    expected = duck.sql(sql, params=parameters).to_arrow_table()
     rows = duck.execute(sql, parameters).fetchall()
     schema = ours.to_arrow().schema
     assert schema.names == expected.schema.names, sql

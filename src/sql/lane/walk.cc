@@ -20,6 +20,12 @@ int64_t MostSpareRows(const Table& table) {
   return table.lies_in_memory() ? kMostSpareRowsInMemory : kMostSpareRowsInStorage;
 }
 
+std::string_view FirstParts(std::string_view tuple, size_t count) {
+  std::string_view rest = tuple;
+  for (size_t i = 0; i < count; ++i) TakePart(&rest);
+  return tuple.substr(0, tuple.size() - rest.size());
+}
+
 }  // namespace
 
 bool RowFinder::MakeRange(const WalkPlan& walk, OrderedRange* range) {
@@ -87,49 +93,58 @@ arrow::Result<bool> RowFinder::WalkAll(const Step& step, OrderedRows& walk) {
 
 arrow::Result<bool> RowFinder::WalkFirst(const Step& step, OrderedRows& walk, size_t wanted) {
   const WalkPlan& plan = *step.walk;
-  const int64_t most =
-      static_cast<int64_t>(wanted) + MostSpareRows(found_->sources[step.table].table());
+  const Table& table = found_->sources[step.table].table();
+  const int64_t most = static_cast<int64_t>(wanted) + MostSpareRows(table);
+  const auto too_far = [&] {
+    return GiveWay(fmt::format("it would read over {} rows of the sorted index", most));
+  };
   std::vector<RowRef>& rows = found_->rows;
   std::vector<RowId>& numbers = candidates_.rows;
-  rows.reserve(rows.size() + wanted * width_);
+  const size_t enough = rows.size() + wanted * width_;
+  rows.reserve(enough);
   joined_.assign(width_, {});
-  // After the last row that is wanted, those that equal it in these columns may still sort before
-  // it.
-  std::span<const int> tie = plan.sorts_fully ? std::span<const int>() : plan.sorted_by;
-  RowRef last;
-  size_t kept = 0;
-  walk_stopped_ = true;
-  for (int64_t read = 0; wanted > 0 && (kept < wanted || !tie.empty());
-       read += std::ssize(numbers)) {
-    if (read >= most)
-      return GiveWay(fmt::format("it would read over {} rows of the sorted index", most));
-    const int64_t count = std::min(
-        most - read, read > 0 ? read : static_cast<int64_t>(wanted) + (tie.empty() ? 0 : 4));
-    numbers.clear();
-    ARROW_ASSIGN_OR_RAISE(const bool ordered, walk.Next(count, &numbers));
-    if (!ordered) return GiveWay(kIndexIsIncomplete);
+  // Rows that equal the last one in this many sort keys may still belong before it.
+  size_t tied_keys = plan.sorts_fully ? 0 : plan.sorted_by.size();
+  const auto keep_passing = [&]() -> arrow::Result<bool> {
     ARROW_ASSIGN_OR_RAISE(const bool fetched, FetchInOrder(step.table));
     if (!fetched) return false;
     for (const RowRef row : fetched_) {
       for (const int column : plan.sorted_by) row.fragment->column(column).Prefetch(row.offset);
     }
     for (const RowRef row : fetched_) {
-      const auto differs = [&](int column) { return CompareInColumn(row, last, column) != 0; };
-      if (kept >= wanted && (tie.empty() || std::ranges::any_of(tie, differs))) return true;
       joined_[step.table] = row;
       if (!tests_.PassesAll(step.tests, joined_.data())) continue;
       rows.insert(rows.end(), joined_.begin(), joined_.end());
-      if (++kept == wanted) last = row;
-      const auto is_null = [&](int column) {
-        return row.fragment->column(column).IsNull(row.offset);
-      };
-      if (std::ranges::any_of(plan.early_nulls, is_null)) tie = std::span(plan.sorted_by).first(1);
+      for (const int column : plan.early_nulls) {
+        if (row.fragment->column(column).IsNull(row.offset)) tied_keys = 1;
+      }
     }
-    if (std::ssize(numbers) == count) continue;
-    walk_stopped_ = false;
-    break;
+    return true;
+  };
+
+  int64_t read = 0;
+  for (; rows.size() < enough; read += std::ssize(numbers)) {
+    if (read >= most) return too_far();
+    const int64_t count = std::min(most - read, read > 0 ? read : static_cast<int64_t>(wanted));
+    numbers.clear();
+    ARROW_ASSIGN_OR_RAISE(const bool ordered, walk.Next(count, &numbers));
+    if (!ordered) return GiveWay(kIndexIsIncomplete);
+    ARROW_ASSIGN_OR_RAISE(const bool kept, keep_passing());
+    if (!kept || std::ssize(numbers) < count) return kept;
   }
-  return true;
+  walk_stopped_ = true;
+  if (wanted == 0 || tied_keys == 0) return true;
+
+  const std::string tie(FirstParts(walk.tuple(), plan.equal.size() + tied_keys));
+  numbers.clear();
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const EntryCursor::State state, walk.Advance());
+    if (state == EntryCursor::kLost) return GiveWay(kIndexIsIncomplete);
+    if (state == EntryCursor::kAtEnd || !walk.tuple().starts_with(tie)) break;
+    if (table.numbered()->IsLive(walk.row())) numbers.push_back(walk.row());
+    if (read + std::ssize(numbers) > most) return too_far();
+  }
+  return numbers.empty() ? true : keep_passing();
 }
 
 arrow::Result<bool> RowFinder::FetchInOrder(int table) {
