@@ -5,6 +5,7 @@
 
 #include "fuzz/input.h"
 #include "fuzz/targets.h"
+#include "hayfork/database.h"
 #include "sql/lane/lookup_text.h"
 #include "sql/lexer.h"
 #include "support/answer.h"

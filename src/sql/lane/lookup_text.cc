@@ -82,6 +82,7 @@ bool LookupText::Read(std::string_view statement) {
 std::string WhyNoLookup(std::string_view shape) {
   const std::vector<Token> tokens = Tokenize(shape);
   bool has_table = false;
+  bool is_ordered = false;
   bool is_selective = false;
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& token = tokens[i];
@@ -108,11 +109,9 @@ std::string WhyNoLookup(std::string_view shape) {
       return "it reads a file that is not Parquet";
     }
     has_table |= token.Is("FROM");
-    is_selective |=
-        IsAnyOf(token, {"WHERE", "ON", "min", "max"}) ||
-        (token.Is("ORDER") && std::ranges::any_of(std::span(tokens).subspan(i), [](auto& each) {
-           return each.Is("LIMIT") || each.Is("FETCH");
-         }));
+    is_ordered |= token.Is("ORDER");
+    is_selective |= IsAnyOf(token, {"WHERE", "ON", "min", "max"}) ||
+                    (is_ordered && IsAnyOf(token, {"LIMIT", "FETCH"}));
   }
   if (!has_table) return "it reads no table";
   return is_selective ? "" : "it has no condition";
