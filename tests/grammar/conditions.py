@@ -246,7 +246,7 @@ class Grammar:
             keys = ", ".join(term.sql for term in terms)
             return f"{row} IN (SELECT {self.choice([keys, f'({keys})'])} FROM k)"
         if self.chance(15):
-            return f"{row} {self.negation()}BETWEEN {other()} AND {other()}"
+            return f"{row} >= {other()} AND {row} < {other()}"
         return self.either_way(f"{{}} {self.choice(COMPARISONS)} {{}}", row, other())
 
     def piece(self, field, write=str):

@@ -39,6 +39,8 @@ def tables(db):
         ("sparse WHERE NOT list_contains([], c)", 3),
         ("tagged WHERE NULL::TEXT NOT IN tags", 1),
         ("sparse WHERE NOT map_contains(MAP {}::MAP(INT, INT), c)", 3),
+        ("t WHERE (k, i) > (1, 6) AND (k, i) < (2, 7)", 5),
+        ("t WHERE [k, i] BETWEEN [1, 6] AND [2, 7]", 7),
         ("floats WHERE -f <= 'nan'::DOUBLE", 3),
         ("floats WHERE -f > 'nan'::DOUBLE", 0),
         ("t WHERE (TRY_CAST(tens AS TINYINT) IN (10::TINYINT, 20::TINYINT)) IS NULL", 17),

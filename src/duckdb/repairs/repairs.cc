@@ -24,6 +24,7 @@ void RepairDuckDB(duckdb::cxx::Connection& connection) {
   duckdb::TaskScheduler::GetScheduler(database).RelaunchThreads();
   GuardOptimizer(database);
   RepairListMembership(database);
+  RepairNestedBetween(database);
   RepairGlob(database);
   SupportNanoseconds(database);
   CheckExportedValues(database);

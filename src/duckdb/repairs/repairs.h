@@ -42,6 +42,9 @@ void NameDictionary(const duckdb::cxx::Vector& column, uint64_t number);
 void GuardOptimizer(duckdb::DatabaseInstance& database);
 /// Makes `NULL IN []` false, as it is for an empty subquery.
 void RepairListMembership(duckdb::DatabaseInstance& database);
+/// Lets a filter put a row or a list between two others, as in `(a, b) > (1, 2) AND (a, b) < (3,
+/// 4)`.
+void RepairNestedBetween(duckdb::DatabaseInstance& database);
 /// Makes GLOB's `?` and `[...]` match a character, where DuckDB matches a byte.
 void RepairGlob(duckdb::DatabaseInstance& database);
 /// Lets pandas' timestamps, which count nanoseconds, do all that others do, without rounding.
