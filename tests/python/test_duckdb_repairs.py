@@ -176,6 +176,20 @@ def test_zoned_nanoseconds_keep_their_digits(events):
 
 
 @pytest.mark.parametrize(
+    ("nanos", "seconds"),
+    [
+        ("2020-01-01 00:00:01.499999999", "2020-01-01 00:00:01"),
+        ("2020-01-01 00:00:01.5", "2020-01-01 00:00:02"),
+        ("1960-01-01 00:00:01.5", "1960-01-01 00:00:01"),
+        ("infinity", "infinity"),
+    ],
+)
+def test_zoned_nanoseconds_cast_to_seconds(db, nanos, seconds):
+    cast = f"TRY_CAST('{nanos}'::TIMESTAMPTZ_NS AS TIMESTAMP_S)::TEXT"
+    assert db.sql(f"SELECT {cast}").fetchall() == [(seconds,)]
+
+
+@pytest.mark.parametrize(
     ("expression", "value"),
     [
         ("(t + INTERVAL 1 DAY)::TEXT", "2025-01-01 23:59:59.999999789"),

@@ -225,14 +225,27 @@ struct TwoStepCast final : duckdb::BoundCastData {
   duckdb::BoundCastInfo second;
 };
 
+/// DuckDB has no cast from nanoseconds to seconds. This one rounds as its other casts do.
+bool RoundNanosToSeconds(duckdb::Vector& source, duckdb::Vector& result, duckdb::idx_t count,
+                         duckdb::CastParameters&) {
+  constexpr int64_t kNanosInSecond = 1'000'000'000;
+  duckdb::UnaryExecutor::Execute<int64_t, int64_t>(source, result, count, [](int64_t nanos) {
+    if (nanos == INT64_MAX || nanos == -INT64_MAX) return nanos;
+    return nanos / kNanosInSecond + nanos % kNanosInSecond / (kNanosInSecond / 2);
+  });
+  return true;
+}
+
 /// Binds a cast between TIMESTAMPTZ_NS and a type without a zone. Its first step applies the
 /// session's time zone, and its second changes the unit.
 duckdb::BoundCastInfo BindCastInZone(duckdb::BindCastInput& input, const LogicalType& source,
                                      const LogicalType& target) {
   const LogicalType between = source.id() == kNanos ? LogicalTypeId::TIMESTAMP_NS : kMicros;
-  return {TwoStepCast::Run,
-          duckdb::make_uniq<TwoStepCast>(input.GetCastFunction(source, between), between,
-                                         input.GetCastFunction(between, target))};
+  duckdb::BoundCastInfo change_unit = target.id() == LogicalTypeId::TIMESTAMP_SEC
+                                          ? duckdb::BoundCastInfo(RoundNanosToSeconds)
+                                          : input.GetCastFunction(between, target);
+  return {TwoStepCast::Run, duckdb::make_uniq<TwoStepCast>(input.GetCastFunction(source, between),
+                                                           between, std::move(change_unit))};
 }
 
 void AddCastsForNanos(duckdb::DatabaseInstance& database) {
