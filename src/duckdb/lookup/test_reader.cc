@@ -168,14 +168,17 @@ std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expressio
 // hold. The lane takes no other value, so only the statement's own casts matter.
 LookupOperand TestReader::OperandOf(const Expression& expression,
                                     const duckdb::LogicalType& field) {
+  constexpr std::pair<const char*, LookupOperand::Form> kFunctions[] = {
+      {"lower", LookupOperand::kLower},
+      {"unhex", LookupOperand::kUnhex},
+      {"from_hex", LookupOperand::kUnhex}};
   LookupOperand operand;
   const Expression* inner = &expression;
-  if (const Expressions* call = CallOf(expression, "lower")) {
-    operand.form = LookupOperand::kLower;
-    inner = (*call)[0].get();
-  } else if ((call = CallOf(expression, "unhex")) || (call = CallOf(expression, "from_hex"))) {
-    operand.form = LookupOperand::kUnhex;
-    inner = (*call)[0].get();
+  for (const auto& [function, form] : kFunctions) {
+    if (const Expressions* call = CallOf(expression, function)) {
+      operand.form = form;
+      inner = (*call)[0].get();
+    }
   }
   const Expression& constant = WithoutCasts(*inner);
   const std::optional<Mark> mark = MarkOf(constant);
