@@ -206,8 +206,8 @@ class PlanReader {
   Stages ReadLimit(const duckdb::LogicalLimit& limit) {
     Stages stages = Read(*limit.children[0]);
     if (query_.window.cuts()) throw NotALookup("more work on the result of an aggregate");
-    (query_.aggregates ? query_.window : OpenStage(stages).window) = {ReadCount(limit.limit_val),
-                                                                      ReadCount(limit.offset_val)};
+    LookupWindow& window = query_.aggregates ? query_.window : OpenStage(stages).window;
+    window = {ReadCount(limit.limit_val), ReadCount(limit.offset_val)};
     return stages;
   }
 
