@@ -91,6 +91,8 @@ struct ScanNotes {
   /// The joins that read this scan first, but would give it keys if their other side were smaller.
   std::vector<JoinNote> reversed_joins;
   std::vector<UnjudgedCondition> unjudged;
+  /// If the scan lies in a part of the plan that no keys of a join can enter, this says which.
+  std::string barrier;
 };
 
 /// One read of a table in DuckDB's plan. The optimizer pass (plan/plan_pass.h) fills it in.
@@ -137,9 +139,9 @@ class QueryHost {
   }
   /// Is called when DuckDB binds a scan. The scan's filters are set later.
   virtual void AddScan(const std::shared_ptr<const BoundScan>& /*scan*/) {}
-  /// Returns about how many rows the scan would read with the filters that it has now.
-  virtual arrow::Result<int64_t> EstimateRows(const BoundScan& bound) {
-    return bound.source.estimated_rows();
+  /// Returns about how many rows a scan with this filter would read.
+  virtual arrow::Result<int64_t> EstimateRows(const Source& source, const ScanFilter& /*filter*/) {
+    return source.estimated_rows();
   }
   virtual arrow::Result<std::shared_ptr<TableScan>> StartScan(const BoundScan& bound,
                                                               std::vector<int> columns) {

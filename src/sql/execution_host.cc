@@ -30,8 +30,8 @@ class ExecutionHost final : public QueryHost {
   std::span<const Value> parameters() const override { return execution_->parameters(); }
 
   ScanSettings scan_settings() const override { return execution_->settings().scan; }
-  arrow::Result<int64_t> EstimateRows(const BoundScan& bound) override {
-    return execution_->scans().EstimateRows(bound);
+  arrow::Result<int64_t> EstimateRows(const Source& source, const ScanFilter& filter) override {
+    return execution_->scans().EstimateRows(source, filter);
   }
   void AddScan(const std::shared_ptr<const BoundScan>& scan) override {
     execution_->scans().Add(scan);

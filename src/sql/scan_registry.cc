@@ -76,9 +76,7 @@ arrow::Status ScanRegistry::ListFiles(bool awaits_keys) {
   return arrow::Status::OK();
 }
 
-arrow::Result<int64_t> ScanRegistry::EstimateRows(const BoundScan& bound) {
-  const Source& source = bound.source;
-  const ScanFilter& filter = bound.final_filters().rows;
+arrow::Result<int64_t> ScanRegistry::EstimateRows(const Source& source, const ScanFilter& filter) {
   if (!source.table) {
     return GuessRows(Relax(filter.predicate), source.definition(), source.estimated_rows());
   }

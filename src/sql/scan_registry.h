@@ -31,8 +31,8 @@ class ScanRegistry {
   /// Lists each snapshot that an unstarted scan reads, once for the filters of all its scans. Call
   /// this when DuckDB has planned a query, and before any of its rows is used.
   arrow::Status ListFiles() { return ListFiles(/*awaits_keys=*/false); }
-  /// Returns about how many rows a scan would read with the filters that it has now.
-  arrow::Result<int64_t> EstimateRows(const BoundScan& bound);
+  /// Returns about how many rows a scan with this filter would read.
+  arrow::Result<int64_t> EstimateRows(const Source& source, const ScanFilter& filter);
   arrow::Result<std::shared_ptr<TableScan>> Start(const BoundScan& bound, std::vector<int> columns);
 
   std::vector<std::shared_ptr<const BoundScan>> unstarted() const;

@@ -120,6 +120,17 @@ class Composer:
                 ),
             ]
         )()
+        if self.random.random() < 0.15:
+            # The left input alone decides the order, and its rows are the same wherever they tie.
+            link, limit = self.link(x, y), f"ORDER BY {x}.a DESC, {x}.c, {x}.b, {x}.tags LIMIT 3"
+            where = self.choice(["true", f"{x}.b > 2", f"{y}.b > 2", f"{y}.b IS NULL"])
+            count = f"(SELECT count(*) FROM {two} WHERE {link})"
+            query = self.choice(
+                [
+                    f"SELECT {x}.a, {count} b, {x}.c, {x}.tags FROM {one} {limit}",
+                    f"SELECT {x}.* FROM {one} LEFT JOIN {two} ON {link} WHERE {where} {limit}",
+                ]
+            )
         return f"({query})"
 
 

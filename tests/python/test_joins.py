@@ -70,6 +70,16 @@ JOINS = {
     "SELECT id FROM orders JOIN (SELECT 't' || k AS tag FROM keys) ON list_contains(tags, tag)": 5,
     f"""SELECT e.id FROM {HIT} h JOIN orders e
         ON e.ts BETWEEN h.ts - INTERVAL 5 MINUTE AND h.ts + INTERVAL 5 MINUTE""": 402,
+    "SELECT ts FROM orders WHERE EXISTS (FROM keys WHERE k::INT = id)": 5,
+    """SELECT ts FROM orders WHERE EXISTS
+       (FROM customers c WHERE c.id = customer AND email = 'u9@example.com')""": 6,
+    """SELECT ts FROM orders o WHERE o.id = 3 OR EXISTS
+       (FROM customers c WHERE c.id = customer AND email = 'u9@example.com')""": 7,
+    "SELECT order_id FROM recent WHERE order_id = 5.00": 1,
+    "SELECT order_id FROM recent WHERE date_trunc('hour', placed) = '2026-01-02 03:00'": 200,
+    "SELECT placed FROM recent WHERE order_id::DECIMAL(20, 2) IN (1, 2, 3, 4, 5, 6, 7.5)": 7,
+    """SELECT price FROM recent JOIN items USING (order_id)
+       WHERE date_trunc('hour', placed) = '2026-01-02 03:00'""": 320,
     "SELECT ts FROM orders WHERE id = ANY([1, 5, 9])": 3,
     "SELECT ts FROM orders WHERE id IN (SELECT k FROM keys) OR customer = 8": 10,
     "SELECT placed FROM wanted": 5,
@@ -95,6 +105,9 @@ FIRST_ROWS = [
     "SELECT id, k FROM orders LEFT JOIN keys ON id = k ORDER BY ts DESC LIMIT 3",
     "SELECT unnest(tags) AS tag, ts FROM orders ORDER BY ts, tag LIMIT 3",
     "FROM (FROM recent WHERE customer % 2 = 0) LIMIT 3",
+    "SELECT id, (SELECT sum(price) FROM items WHERE order_id = id) FROM orders ORDER BY ts LIMIT 3",
+    """SELECT email, price FROM recent r LEFT JOIN customers c ON c.id = customer
+       LEFT JOIN items USING (order_id) WHERE customer % 2 = 0 ORDER BY placed DESC LIMIT 4 OFFSET 2""",
 ]
 
 
@@ -165,6 +178,16 @@ def test_explain_shows_the_join(shop):
     assert ("  join on (id): gave the keys of 5 rows",) in shop.sql(
         f"EXPLAIN ANALYZE {query}"
     ).fetchall()
+
+
+def test_explain_names_what_keys_cannot_enter(shop):
+    for query, barrier in {
+        """WITH o AS MATERIALIZED (FROM orders WHERE customer >= 0)
+           FROM keys JOIN o ON id = k""": "with NOT MATERIALIZED they can",
+        """WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION SELECT customer FROM r JOIN orders ON id = n)
+           FROM r""": "the recursive part of a query",
+    }.items():
+        assert any(line.endswith(barrier) for (line,) in shop.sql(f"EXPLAIN {query}").fetchall())
 
 
 def test_a_value_that_the_join_never_needs_raises_no_error(shop, reference):

@@ -37,6 +37,21 @@ BoundScan* ScanOf(duckdb::ClientContext& context, Step& step) {
   return get.function.GetName() == kScanFunction ? &ScanOf(context, *get.bind_data) : nullptr;
 }
 
+void ForEachStep(Step& plan, const std::function<void(Step&)>& visit) {
+  visit(plan);
+  for (const Plan& input : plan.children) ForEachStep(*input, visit);
+}
+
+duckdb::idx_t LargestIndexedTable(duckdb::ClientContext& context, Step& plan) {
+  int64_t most = 0;
+  ForEachStep(plan, [&](Step& step) {
+    const BoundScan* scan = ScanOf(context, step);
+    if (scan == nullptr || scan->source.definition().indexes.empty()) return;
+    most = std::max(most, scan->source.estimated_rows());
+  });
+  return most;
+}
+
 duck::Expression AsPublic(const duckdb::Expression& expression) {
   // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the public API only reads.
   return HandleFactory::Make<duck::Expression>(const_cast<duckdb::Expression*>(&expression));

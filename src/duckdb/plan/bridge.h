@@ -3,6 +3,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 #include <map>
 #include <memory>
 
@@ -42,6 +43,11 @@ struct PlanState final : duckdb::ClientContextState {
   /// The windows with which DuckDB numbers the outer rows of a correlated subquery. Any distinct
   /// numbers serve it as well, so rows may be left out below these windows.
   duckdb::unordered_set<duckdb::TableIndex> row_labels;
+  /// For each scan, the conditions that DuckDB has shown it, numbered as in its table.
+  std::map<const BoundScan*, Expressions> shown;
+  /// For the estimates: conditions that DuckDB may not show a scan, since it moves none that could
+  /// raise an error into a view or a subquery.
+  std::map<const BoundScan*, Expressions> withheld;
 };
 
 duckdb::ClientContext& ContextOf(duck::Connection& connection);
@@ -50,6 +56,12 @@ duckdb::ClientContext& ContextOf(duck::Connection& connection);
 BoundScan& ScanOf(duckdb::ClientContext& context, const duckdb::FunctionData& bind_data);
 /// Returns null unless `step` reads one of Hayfork's tables.
 BoundScan* ScanOf(duckdb::ClientContext& context, Step& step);
+
+/// Calls `visit` for each step of a plan, before it does for the step's inputs.
+void ForEachStep(Step& plan, const std::function<void(Step&)>& visit);
+
+/// Returns the rows of the largest table with an index that `plan` reads, or 0.
+duckdb::idx_t LargestIndexedTable(duckdb::ClientContext& context, Step& plan);
 
 /// Returns a view of `expression` through the public API.
 duck::Expression AsPublic(const duckdb::Expression& expression);

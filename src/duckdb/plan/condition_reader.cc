@@ -57,7 +57,7 @@ class ConditionReader {
   bool TakeIsSlow() { return std::exchange(is_slow_, false); }
 
   Predicate Read(const duckdb::Expression& condition) {
-    if (const auto keys = JoinKeys::Behind(condition)) {
+    if (const auto keys = JoinKeys::OfMarker(condition)) {
       const Rows* rows = collected_ ? collected_(*keys) : nullptr;
       if (rows == nullptr) return Predicate::Unknown();
       return HoldsForSome(*condition.Cast<duckdb::BoundFunctionExpression>().GetChildren()[0],

@@ -7,10 +7,6 @@
 
 namespace hayfork::planning {
 
-/// Prepares a plan that DuckDB has yet to optimize. If it has a join, this turns the estimates on,
-/// and keeps DuckDB from two rewrites that would cut a large table off from the keys.
-void PrepareJoins(duckdb::ClientContext& context, Step& plan);
-
 /// Returns how many rows a scan will read. For a query with a join, it asks the indexes.
 duckdb::unique_ptr<duckdb::NodeStatistics> EstimateRows(duckdb::ClientContext& context,
                                                         const duckdb::FunctionData* bind_data);

@@ -61,7 +61,7 @@ void JoinKeys::MakeSlots(ExpressionPtr& expression,
       *expression, [&](ExpressionPtr& child) { MakeSlots(child, first_side); });
 }
 
-std::shared_ptr<JoinKeys> JoinKeys::Behind(const duckdb::Expression& expression) {
+std::shared_ptr<JoinKeys> JoinKeys::OfMarker(const duckdb::Expression& expression) {
   if (expression.GetExpressionClass() != duckdb::ExpressionClass::BOUND_FUNCTION) return nullptr;
   const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
   if (call.Function().GetName() != kJoinMarker) return nullptr;
@@ -80,9 +80,11 @@ void JoinKeys::OnPipelinesBuilt(duckdb::Pipeline&, duckdb::MetaPipeline& group) 
   duckdb::vector<duckdb::shared_ptr<duckdb::Pipeline>> pipelines;
   group.GetPipelines(pipelines, /*recursive=*/false);
   for (const auto& pipeline : pipelines) pipelines_.push_back(pipeline.get());
+  for (duckdb::Pipeline* scan : std::exchange(waiting_, {})) Precede(*scan);
 }
 
-void JoinKeys::Precede(duckdb::Pipeline& scan) const {
+void JoinKeys::Precede(duckdb::Pipeline& scan) {
+  if (pipelines_.empty()) waiting_.push_back(&scan);
   // DuckDB drops an optional dependency if it would close a cycle with a streamed common table.
   for (duckdb::Pipeline* own : pipelines_) duckdb::MetaPipeline::AddOptionalDependency(scan, *own);
 }

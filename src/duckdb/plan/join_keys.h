@@ -23,7 +23,7 @@ class JoinKeys final : public TapListener, public std::enable_shared_from_this<J
   /// Call this once.
   ExpressionPtr Mark(ExpressionPtr condition, Step& first_side);
   /// Returns the keys for which a marker stands, or null if `expression` is anything else.
-  static std::shared_ptr<JoinKeys> Behind(const duckdb::Expression& expression);
+  static std::shared_ptr<JoinKeys> OfMarker(const duckdb::Expression& expression);
 
   /// How many rows DuckDB expects the first side to have.
   int64_t expected_rows() const { return expected_rows_; }
@@ -33,7 +33,7 @@ class JoinKeys final : public TapListener, public std::enable_shared_from_this<J
   void CollectFrom(duckdb::ClientContext& context, Plan& first_side);
 
   /// Asks DuckDB to start a scan's pipeline only when all keys have been collected.
-  void Precede(duckdb::Pipeline& scan) const;
+  void Precede(duckdb::Pipeline& scan);
   /// Returns the collected rows, with a column for each slot, to a pipeline that is starting.
   /// Returns null if they were too many, or if DuckDB did not make that pipeline wait for them.
   const duckdb::ColumnDataCollection* RowsFor(const duckdb::Pipeline& scan) const;
@@ -53,6 +53,8 @@ class JoinKeys final : public TapListener, public std::enable_shared_from_this<J
   int64_t most_rows_ = 0;
   /// The pipelines that run through the tap. DuckDB keeps them until the query ends.
   std::vector<duckdb::Pipeline*> pipelines_;
+  /// The scans' pipelines that DuckDB laid out before those.
+  std::vector<duckdb::Pipeline*> waiting_;
 
   std::atomic<bool> has_given_up_ = false;
   std::mutex mutex_;  // guards `rows_` while they are collected

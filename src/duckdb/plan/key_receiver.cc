@@ -1,6 +1,7 @@
 #include "duckdb/plan/key_receiver.h"
 
 #include <duckdb/planner/expression_iterator.hpp>
+#include <duckdb/planner/operator/logical_filter.hpp>
 
 #include "duckdb/plan/condition_reader.h"
 #include "duckdb/plan/join_keys.h"
@@ -63,7 +64,7 @@ class KeyReceiver final : public TapListener {
 
  private:
   bool AskForKeys(const duckdb::Expression& expression) {
-    const std::shared_ptr<JoinKeys> keys = JoinKeys::Behind(expression);
+    const std::shared_ptr<JoinKeys> keys = JoinKeys::OfMarker(expression);
     bool asked = false;
     if (keys) asked = std::ranges::count(joins_, keys) > 0 || AskForKeys(keys, expression);
     duckdb::ExpressionIterator::EnumerateChildren(
@@ -97,10 +98,12 @@ void GiveConditions(duckdb::ClientContext& context, Plan& plan, BoundScan& scan,
                     Expressions conditions) {
   auto receiver =
       std::make_shared<KeyReceiver>(scan, PlanState::Of(context).host().scan_settings());
+  // An AND inside a correlated subquery's requirement may join a join's keys with other tests.
+  duckdb::LogicalFilter::SplitPredicates(conditions);
   Expressions known;
   for (ExpressionPtr& condition : conditions) {
     NumberAsInTable(plan->Cast<duckdb::LogicalGet>(), condition);
-    if (receiver->TryTake(context, condition) || JoinKeys::Behind(*condition)) continue;
+    if (receiver->TryTake(context, condition) || JoinKeys::OfMarker(*condition)) continue;
     if (!FieldsIn(*condition, scan.source.definition()).empty()) {
       known.push_back(std::move(condition));
     }

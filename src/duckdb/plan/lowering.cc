@@ -163,6 +163,19 @@ void NumberAsInTable(const duckdb::LogicalGet& scan, ExpressionPtr& expression) 
   });
 }
 
+void LowerToScans(duckdb::ClientContext& context, Step& step, Expressions expressions,
+                  const std::function<void(BoundScan&, Expressions)>& visit) {
+  if (BoundScan* scan = ScanOf(context, step)) {
+    for (ExpressionPtr& each : expressions) NumberAsInTable(step.Cast<duckdb::LogicalGet>(), each);
+    return visit(*scan, std::move(expressions));
+  }
+  for (size_t i = 0; i < step.children.size(); ++i) {
+    Expressions lowered = CopyOf(expressions);
+    for (ExpressionPtr& each : lowered) Lower(step, i, each);
+    LowerToScans(context, *step.children[i], std::move(lowered), visit);
+  }
+}
+
 ExpressionPtr SlotColumn(const duckdb::LogicalType& type, size_t slot) {
   return ColumnOfNoTable(type, kFirstSlot + slot);
 }

@@ -39,6 +39,11 @@ void Lower(Step& step, size_t input, ExpressionPtr& expression);
 /// translator expects.
 void NumberAsInTable(const duckdb::LogicalGet& scan, ExpressionPtr& expression);
 
+/// Lowers expressions of the columns of `step` to each scan below it, through any operator, and
+/// numbers them as in that scan's table. They need not hold for the scan's rows.
+void LowerToScans(duckdb::ClientContext& context, Step& step, Expressions expressions,
+                  const std::function<void(BoundScan&, Expressions)>& visit);
+
 /// Returns a column that stands for value `slot` of a row from the other side of a join.
 ExpressionPtr SlotColumn(const duckdb::LogicalType& type, size_t slot);
 /// Returns the slot for which `expression` stands, if it does.

@@ -3,10 +3,12 @@
 #include <duckdb/catalog/catalog_entry/table_function_catalog_entry.hpp>
 #include <duckdb/main/config.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 
 #include "duckdb/plan/bridge.h"
 #include "duckdb/plan/estimates.h"
+#include "duckdb/plan/prepare_joins.h"
 #include "duckdb/plan/row_limits.h"
 #include "duckdb/plan/scan_conditions.h"
 #include "duckdb/plan/scan_notes.h"
@@ -35,12 +37,15 @@ void RegisterPlanPass(duck::Connection& connection) {
   });
   duckdb::OptimizerExtension extension;
   extension.pre_optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
-    PrepareJoins(input.context, *plan);
+    PrepareJoins(input.optimizer.binder, *plan);
   };
   extension.optimize_function = [](duckdb::OptimizerExtensionInput& input, Plan& plan) {
     StartNotes(input.context, *plan);
     PassLimitsToScans(input.context, *plan);
     PassConditionsToScans(input.context, plan);
+    // These may hold long lists.
+    PlanState::Of(input.context).shown.clear();
+    PlanState::Of(input.context).withheld.clear();
   };
   duckdb::OptimizerExtension::Register(duckdb::DBConfig::GetConfig(context), extension);
 }

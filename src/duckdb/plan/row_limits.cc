@@ -10,6 +10,7 @@
 
 #include "core/scan/part_queue.h"
 #include "duckdb/field_finder.h"
+#include "duckdb/plan/early_limit.h"
 #include "duckdb/plan/lowering.h"
 #include "duckdb/plan/tap.h"
 
@@ -28,7 +29,7 @@ class FirstRowsObserver final : public TapListener {
 
   std::string name() const override { return "HAYFORK_FIRST_ROWS"; }
   bool wants_rows() const override { return true; }
-  bool is_impatient() const override { return true; }
+  bool needs_rows_at_once() const override { return true; }
   void OnRows(duckdb::ClientContext& context, duckdb::DataChunk& values) override {
     wanted_->Observe(*ToArrow(context, values));
   }
@@ -126,13 +127,7 @@ std::vector<Feeder> Limit(duckdb::ClientContext& context, Plan& input, duckdb::i
 }
 
 void PassLimit(duckdb::ClientContext& context, duckdb::LogicalLimit& limit) {
-  using enum duckdb::LimitNodeType;
-  const duckdb::LimitNodeType offset = limit.offset_val.Type();
-  if (limit.limit_val.Type() != CONSTANT_VALUE || (offset != UNSET && offset != CONSTANT_VALUE)) {
-    return;
-  }
-  const duckdb::idx_t count = limit.limit_val.GetConstantValue() +
-                              (offset == UNSET ? 0 : limit.offset_val.GetConstantValue());
+  const duckdb::idx_t count = RowsUpToLimit(limit).value_or(0);
   // DuckDB leaves the sort and the limit apart if the limit is large.
   Step* below = limit.children[0].get();
   while (below->type == StepType::LOGICAL_PROJECTION) below = below->children[0].get();

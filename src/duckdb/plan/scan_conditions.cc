@@ -79,13 +79,13 @@ Expressions ConditionsOf(const duckdb::LogicalJoin& join) {
 
 /// Makes `condition` say that a row's mark, the value of its `IN` or `EXISTS`, can be true only if
 /// `requirement` is.
-void ExplainMark(const duckdb::LogicalJoin& join, const duckdb::Expression& requirement,
-                 ExpressionPtr& condition) {
+void ReplaceMarkColumn(const duckdb::LogicalJoin& join, const duckdb::Expression& requirement,
+                       ExpressionPtr& condition) {
   // The slots of two joins must not mix.
-  if (JoinKeys::Behind(*condition)) return;
+  if (JoinKeys::OfMarker(*condition)) return;
   if (condition->GetExpressionClass() != duckdb::ExpressionClass::BOUND_COLUMN_REF) {
     duckdb::ExpressionIterator::EnumerateChildren(
-        *condition, [&](ExpressionPtr& child) { ExplainMark(join, requirement, child); });
+        *condition, [&](ExpressionPtr& child) { ReplaceMarkColumn(join, requirement, child); });
   } else if (condition->Cast<duckdb::BoundColumnRefExpression>().Binding().table_index ==
              join.mark_index) {
     Expressions terms;
@@ -95,34 +95,26 @@ void ExplainMark(const duckdb::LogicalJoin& join, const duckdb::Expression& requ
   }
 }
 
-/// Returns what a row of the outer query needs in order to match, if the correlated subquery in
-/// `input` reads only that row's values, as in `'x' = ANY(tags)`. Otherwise returns null.
-ExpressionPtr RequirementOfSubquery(duckdb::LogicalComparisonJoin& join, size_t input) {
-  Expressions terms = ConditionsOf(join);
-  Step* step = join.children[input].get();
-  for (; WorksRowByRow(*step); step = step->children[0].get()) {
-    for (ExpressionPtr& term : terms) Lower(*step, 0, term);
-    if (step->type != StepType::LOGICAL_FILTER) continue;
-    for (const ExpressionPtr& term : step->expressions) terms.push_back(term->Copy());
-  }
-  if (step->type != StepType::LOGICAL_DELIM_GET) return nullptr;
-  ExpressionPtr requirement = AllOf(std::move(terms));
-  ReplaceColumns(requirement, [&](const duckdb::BoundColumnRefExpression& column) -> ExpressionPtr {
-    if (column.Binding().table_index != step->GetTableIndex()[0]) return nullptr;
-    return join.duplicate_eliminated_columns[column.Binding().column_index.GetIndex()]->Copy();
-  });
-  return requirement;
-}
-
-/// Whether DuckDB has shown a filter to a scan. It has if the scan lay right below the filter,
-/// before the filter's lists became joins.
-bool LiesOnScan(const Step& filter) {
-  const Step* below = filter.children[0].get();
+/// Returns the scan to which DuckDB has shown a filter's plain terms, or null. That is the scan
+/// that lay right below the filter, before the filter's lists became joins.
+Step* ScanBelow(const Step& filter) {
+  Step* below = filter.children[0].get();
   while (below->type == StepType::LOGICAL_COMPARISON_JOIN &&
-         below->children[1]->type == StepType::LOGICAL_CHUNK_GET) {
+         below->children[1]->type == StepType::LOGICAL_CHUNK_GET &&
+         !AllOf(ConditionsOf(below->Cast<duckdb::LogicalJoin>()))->CanThrow()) {
     below = below->children[0].get();
   }
-  return below->type == StepType::LOGICAL_GET && below->children.empty();
+  return below->type == StepType::LOGICAL_GET && below->children.empty() ? below : nullptr;
+}
+
+/// Whether `plan` reads the outer rows of a correlated subquery, or rows that are computed
+/// elsewhere and so might depend on them.
+bool ReadsSharedRows(Step& plan) {
+  bool found = false;
+  ForEachStep(plan, [&](const Step& step) {
+    found |= step.type == StepType::LOGICAL_DELIM_GET || step.type == StepType::LOGICAL_CTE_REF;
+  });
+  return found;
 }
 
 class ConditionWalk {
@@ -158,11 +150,69 @@ class ConditionWalk {
     }
   }
 
+  /// Adds the taps that collect keys. Call this after the walk, when all scans have asked for them.
+  void CollectKeys() {
+    for (const auto& [keys, first_side] : joins_) keys->CollectFrom(context_, *first_side);
+  }
+
  private:
+  /// Returns a join's condition, in a marker that stands for the keys of its input 1.
+  ExpressionPtr ConditionWithKeys(duckdb::LogicalJoin& join) {
+    const auto& [keys, first_side] =
+        joins_.emplace_back(std::make_shared<JoinKeys>(), &join.children[1]);
+    return keys->Mark(AllOf(ConditionsOf(join)), **first_side);
+  }
+
+  /// Returns what a row of the outer query needs in order to match a correlated subquery, or null.
+  /// It follows the outer row's values up through the subquery, as long as each step that drops
+  /// them is a filter, or a join with rows that DuckDB can read before the outer query's.
+  ExpressionPtr RequirementOfSubquery(duckdb::LogicalComparisonJoin& join) {
+    Expressions terms = ConditionsOf(join);
+    Step* step = join.children[join.delim_flipped ? 0 : 1].get();
+    for (; step->type != StepType::LOGICAL_DELIM_GET; step = step->children[0].get()) {
+      if (step->type == StepType::LOGICAL_COMPARISON_JOIN ||
+          step->type == StepType::LOGICAL_ANY_JOIN) {
+        auto& inner = step->Cast<duckdb::LogicalJoin>();
+        const bool keeps_matches =
+            inner.join_type == JoinType::INNER || inner.join_type == JoinType::SEMI;
+        if (join.delim_flipped || !keeps_matches || ReadsSharedRows(*inner.children[1]))
+          return nullptr;
+        terms.push_back(ConditionWithKeys(inner));
+      } else if (step->children.size() == 1 && PassesConditions(*step)) {
+        for (ExpressionPtr& term : terms) Lower(*step, 0, term);
+        if (step->type != StepType::LOGICAL_FILTER) continue;
+        for (const ExpressionPtr& term : step->expressions) terms.push_back(term->Copy());
+      } else {
+        return nullptr;
+      }
+    }
+    ExpressionPtr requirement = AllOf(std::move(terms));
+    ReplaceColumns(
+        requirement, [&](const duckdb::BoundColumnRefExpression& column) -> ExpressionPtr {
+          if (column.Binding().table_index != step->GetTableIndex()[0]) return nullptr;
+          return join.duplicate_eliminated_columns[column.Binding().column_index.GetIndex()]
+              ->Copy();
+        });
+    return requirement;
+  }
+
+  /// Whether DuckDB has shown a term of a filter to the scan that lies right below that.
+  bool WasShown(const duckdb::Expression& term, Step& scan) const {
+    if (!term.CanThrow()) return true;
+    ExpressionPtr numbered = term.Copy();
+    NumberAsInTable(scan.Cast<duckdb::LogicalGet>(), numbered);
+    return std::ranges::any_of(
+        PlanState::Of(context_).shown[ScanOf(context_, scan)],
+        [&](const ExpressionPtr& shown) { return shown->Equals(*numbered); });
+  }
+
   void VisitInputs(Step& step, Expressions conditions) {
     if (!PassesConditions(step)) conditions.clear();
-    if (step.type == StepType::LOGICAL_FILTER && !LiesOnScan(step)) {
-      for (const ExpressionPtr& term : step.expressions) conditions.push_back(term->Copy());
+    if (step.type == StepType::LOGICAL_FILTER) {
+      Step* scan = ScanBelow(step);
+      for (const ExpressionPtr& term : step.expressions) {
+        if (scan == nullptr || !WasShown(*term, *scan)) conditions.push_back(term->Copy());
+      }
     }
     for (size_t i = 0; i < step.children.size(); ++i) {
       Expressions lowered = CopyOf(conditions);
@@ -176,28 +226,28 @@ class ConditionWalk {
     for (const size_t i : {0, 1}) {
       if (PassesConditions(join.join_type, i)) inputs[i] = CopyOf(conditions);
     }
-    // `needy` is the input whose rows may be left out, and `requirement` is what they need for a
-    // match. DuckDB reads input 1 first, or for a correlated subquery, the outer query's rows.
-    size_t needy = 0;
+    // `requirement` is what the rows of the input `pruned` need for a match. That input is the one
+    // that DuckDB reads second, or for a correlated subquery, the outer query.
+    size_t pruned = 0;
     ExpressionPtr requirement;
-    const auto keys = std::make_shared<JoinKeys>();
     if (join.type == StepType::LOGICAL_DELIM_JOIN) {
       auto& correlated = join.Cast<duckdb::LogicalComparisonJoin>();
-      needy = correlated.delim_flipped ? 1 : 0;
-      requirement = RequirementOfSubquery(correlated, 1 - needy);
+      pruned = correlated.delim_flipped ? 1 : 0;
+      requirement = RequirementOfSubquery(correlated);
     } else {
-      requirement = keys->Mark(AllOf(ConditionsOf(join)), *join.children[1]);
+      requirement = ConditionWithKeys(join);
     }
     if (requirement && join.join_type == JoinType::MARK) {
-      for (ExpressionPtr& condition : inputs[0]) ExplainMark(join, *requirement, condition);
-    } else if (requirement && DropsUnmatched(join.join_type, needy)) {
-      inputs[needy].push_back(std::move(requirement));
+      for (ExpressionPtr& condition : inputs[0]) ReplaceMarkColumn(join, *requirement, condition);
+    } else if (requirement && DropsUnmatched(join.join_type, pruned)) {
+      inputs[pruned].push_back(std::move(requirement));
     }
     for (const size_t i : {0, 1}) Visit(join.children[i], std::move(inputs[i]));
-    keys->CollectFrom(context_, join.children[1]);
   }
 
   duckdb::ClientContext& context_;
+  /// The keys of each join, and the input that they come from.
+  std::vector<std::pair<std::shared_ptr<JoinKeys>, Plan*>> joins_;
 };
 
 }  // namespace
@@ -210,11 +260,14 @@ void TakeFilters(duckdb::ClientContext& context, duckdb::LogicalGet& get,
   for (ExpressionPtr& condition : conditions) NumberAsInTable(get, condition);
   scan.estimated_rows.reset();
   ReadConditions(context, scan.source, conditions, nullptr, &scan.filters.emplace());
+  PlanState::Of(context).shown[&scan] = std::move(conditions);
 }
 
 void PassConditionsToScans(duckdb::ClientContext& context, Plan& plan) {
   if (PlanState::Of(context).host().scan_settings().use_indexes) {
-    ConditionWalk(context).Visit(plan, {});
+    ConditionWalk walk(context);
+    walk.Visit(plan, {});
+    walk.CollectKeys();
   }
 }
 

@@ -74,7 +74,7 @@ Predicate StandInFor(const duckdb::Expression& term, const arrow::Schema& schema
 Predicate ShapeOf(duckdb::ClientContext& context, const Source& source,
                   const duckdb::Expression& condition, const std::shared_ptr<KeyTuples>& key,
                   JoinNote* note) {
-  if (const auto keys = JoinKeys::Behind(condition)) {
+  if (const auto keys = JoinKeys::OfMarker(condition)) {
     note->expected_rows = std::max(note->expected_rows, keys->expected_rows());
     for (const FieldRef& field : FieldsIn(condition, source.definition())) {
       if (std::ranges::count(note->fields, field) == 0) note->fields.push_back(field);
@@ -154,18 +154,12 @@ void NoteReversedJoin(BoundScan& scan, const Expressions& keys) {
   if (!note.fields.empty()) scan.notes->reversed_joins.push_back(std::move(note));
 }
 
-/// Lowers expressions of the columns of `step` to each scan below it.
-void LowerToScans(duckdb::ClientContext& context, Step& step, Expressions expressions,
-                  const std::function<void(BoundScan&, const Expressions&)>& visit) {
-  if (BoundScan* scan = ScanOf(context, step)) {
-    for (ExpressionPtr& each : expressions) NumberAsInTable(step.Cast<duckdb::LogicalGet>(), each);
-    return visit(*scan, expressions);
-  }
-  for (size_t i = 0; i < step.children.size(); ++i) {
-    Expressions lowered = CopyOf(expressions);
-    for (ExpressionPtr& each : lowered) Lower(step, i, each);
-    LowerToScans(context, *step.children[i], std::move(lowered), visit);
-  }
+void NoteBarrier(duckdb::ClientContext& context, Step& plan, const std::string& barrier) {
+  if (PlanState::Of(context).joined_tables.empty()) return;
+  ForEachStep(plan, [&](Step& step) {
+    BoundScan* scan = ScanOf(context, step);
+    if (scan != nullptr && scan->notes->barrier.empty()) scan->notes->barrier = barrier;
+  });
 }
 
 void NoteScansBelow(duckdb::ClientContext& context, Step& step) {
@@ -176,6 +170,11 @@ void NoteScansBelow(duckdb::ClientContext& context, Step& step) {
                  [&](BoundScan& scan, const Expressions& terms) {
                    for (const auto& term : terms) NoteIfUnjudged(context, scan, *term, false);
                  });
+  } else if (step.type == StepType::LOGICAL_RECURSIVE_CTE) {
+    NoteBarrier(context, *step.children[1], "the recursive part of a query");
+  } else if (step.type == StepType::LOGICAL_MATERIALIZED_CTE) {
+    NoteBarrier(context, *step.children[0],
+                "a common table that is computed once; with NOT MATERIALIZED they can");
   } else if (step.type == StepType::LOGICAL_COMPARISON_JOIN) {
     const auto& join = step.Cast<duckdb::LogicalComparisonJoin>();
     using enum duckdb::JoinType;

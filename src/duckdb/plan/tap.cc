@@ -36,7 +36,7 @@ class PhysicalTap final : public duckdb::PhysicalOperator {
 
   duckdb::PipelineSourceConsumption GetSourceConsumption() const override {
     using enum duckdb::PipelineSourceConsumption;
-    return listener_->is_impatient() ? MAY_STOP_EARLY : ALL_INPUT;
+    return listener_->needs_rows_at_once() ? MAY_STOP_EARLY : ALL_INPUT;
   }
 
   void BuildPipelines(duckdb::Pipeline& current, duckdb::MetaPipeline& group) override {

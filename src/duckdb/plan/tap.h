@@ -34,7 +34,7 @@ class TapListener {
   virtual void OnRowsLost() {}
 
   /// Whether the operators below should hand rows on at once, and not gather them into full chunks.
-  virtual bool is_impatient() const { return false; }
+  virtual bool needs_rows_at_once() const { return false; }
 };
 
 /// Puts a tap on top of `plan`. `values` are expressions of the columns of `plan`.

@@ -82,7 +82,7 @@ const duckdb::Value* ValueOfConstant(const duckdb::Expression& expression) {
 }
 
 bool IsMarker(const duckdb::Expression& expression) {
-  return Calls(expression, kElementMarker) || JoinKeys::Behind(expression);
+  return Calls(expression, kElementMarker) || JoinKeys::OfMarker(expression);
 }
 
 /// Whether a row's value of `expression` follows from that row's values of its children.

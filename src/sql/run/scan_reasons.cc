@@ -126,6 +126,9 @@ class ReasonFinder {
       }
       return arrow::Status::OK();
     }
+    if (bound_.notes && !bound_.notes->barrier.empty() && 2 * rows_left > table_.live_rows()) {
+      Note("the keys of a join cannot enter {}", bound_.notes->barrier);
+    }
     const std::string target = execution_.sources().NameInSql(bound_.source);
     const std::string update = StatementToUpdate(table_, target, needs_.Fields());
     if (!update.empty()) Note("some files are not indexed yet: {}", update);
