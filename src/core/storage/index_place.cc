@@ -10,12 +10,13 @@ namespace hayfork {
 
 std::vector<IndexPlace> IndexPlaces(std::string_view root) {
   std::vector<IndexPlace> candidates;
+  const bool has_links = RealPath(std::string(root)) != root;
   for (; !ParentPath(root).empty(); root = ParentPath(root)) {
     candidates.push_back(
         {.path = std::string(root).append(kIndexFolderSuffix), .data_root = std::string(root)});
     // A link shares the indexes of its target.
     std::error_code error;
-    if (IsRemotePath(root) || !std::filesystem::is_symlink(root, error)) continue;
+    if (!has_links || !std::filesystem::is_symlink(root, error)) continue;
     candidates.push_back({.path = RealPath(std::string(root)).append(kIndexFolderSuffix),
                           .data_root = std::string(root)});
   }

@@ -1,8 +1,17 @@
 #include "core/storage/links.h"
 
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#if __has_include(<linux/openat2.h>)
+#include <linux/openat2.h>
+#endif
+
 #include <filesystem>
 
 #include "core/storage/path.h"
+#include "core/storage/posix.h"
 
 namespace hayfork {
 namespace {
@@ -15,9 +24,22 @@ std::string TargetOfLink(std::string_view path) {
   return NormalizePath((ParentPath(path) / target).native()).ValueOr("");
 }
 
+/// Whether the kernel can reach `path` without following a link. That takes one walk of the path,
+/// where asking about each of its folders takes one for each. A kernel that cannot tell says no.
+bool IsReachedWithoutLinks([[maybe_unused]] const std::string& path) {
+#if defined(SYS_openat2) && defined(RESOLVE_NO_SYMLINKS)
+  const open_how how{.flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_NO_SYMLINKS};
+  const auto opened = syscall(SYS_openat2, AT_FDCWD, path.c_str(), &how, sizeof(how));
+  return Descriptor(static_cast<int>(opened)).is_open();
+#else
+  return false;
+#endif
+}
+
 }  // namespace
 
 std::string RealPath(const std::string& path) {
+  if (IsRemotePath(path) || IsReachedWithoutLinks(path)) return path;
   const std::vector<std::string> others = LinkFollower().OtherPaths(path);
   return others.empty() ? path : others.back();
 }
