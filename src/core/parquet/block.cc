@@ -9,6 +9,9 @@
 namespace hayfork::pq {
 namespace {
 
+/// Decoding part of a block this often costs about as much as touching the memory to keep it.
+constexpr int kMostCopies = 2;
+
 arrow::Result<arrow::Compression::type> ArrowCodec(Codec codec) {
   using enum arrow::Compression::type;
   constexpr std::pair<Codec, arrow::Compression::type> kCodecs[] = {{Codec::kGzip, GZIP},
@@ -38,10 +41,30 @@ Block::Block(std::shared_ptr<arrow::Buffer> stored, const PageMap& page, int ind
   if (!page.compressed || map.begin + map.size <= level_bytes_) {
     bytes_ = std::move(stored);
     ready_ = size_;
+  } else if (IsOneLiteral(stored->span_as<uint8_t>())) {
+    bytes_ = arrow::SliceBuffer(stored, stored->size() - size_);
+    ready_ = size_;
   } else {
     stored_ = std::move(stored);
     memory_bytes_ += size_;
   }
+}
+
+bool Block::IsOneLiteral(Bytes stored) const {
+  if (codec_ != Codec::kSnappy) return false;
+  ByteReader in(stored);
+  if (is_whole_page_ && (level_bytes_ > 0 || in.Number(INT32_MAX) != size_ || !in.ok())) {
+    return false;
+  }
+  return IsOneSnappyLiteral(in.rest(), size_);
+}
+
+std::shared_ptr<const Block> Block::CopyIfSeldomRead(const PageMap& page, int index) const {
+  if (codec_ != Codec::kSnappy || size_ > kBlockBytes || ready_ > 0) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  if (!stored_ || copies_ == kMostCopies) return nullptr;
+  ++copies_;
+  return std::make_shared<const Block>(stored_, page, index, codec_);
 }
 
 arrow::Result<Bytes> Block::Decompress(int64_t wanted) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -19,6 +20,10 @@ namespace hayfork::pq {
 /// one value. A later reader that finds it in the cache continues from there.
 class Block {
  public:
+  /// Where evenly spaced byte arrays of the block start in their page, or 0 where no reader has
+  /// passed yet. PlainReader sets and follows them.
+  using ValueStarts = std::array<std::atomic<int32_t>, 64>;
+
   Block(std::shared_ptr<arrow::Buffer> stored, const PageMap& page, int index, Codec codec);
 
   /// Returns a prefix of the decompressed bytes, which has at least `wanted` of them or else all.
@@ -28,10 +33,19 @@ class Block {
     return Decompress(wanted);
   }
 
+  /// Returns a copy to decompress and drop, to the first readers of a cached Snappy block, and null
+  /// to later ones. Memory that the process has never touched costs more than decoding into memory
+  /// that it reuses, so a block that is seldom read keeps only its stored bytes. `page` and `index`
+  /// are those that the block was made with.
+  std::shared_ptr<const Block> CopyIfSeldomRead(const PageMap& page, int index) const;
+
+  ValueStarts& value_starts() const { return value_starts_; }
+
   /// The most memory that the block will ever hold.
   int64_t memory_bytes() const { return memory_bytes_; }
 
  private:
+  bool IsOneLiteral(Bytes stored) const;
   arrow::Result<Bytes> Decompress(int64_t wanted) const;
   arrow::Status DecompressPage() const;
 
@@ -47,6 +61,8 @@ class Block {
   mutable std::shared_ptr<arrow::Buffer> stored_;
   mutable std::shared_ptr<arrow::Buffer> bytes_;
   mutable SnappyProgress progress_;
+  mutable int copies_ = 0;
+  mutable ValueStarts value_starts_{};
 };
 
 }  // namespace hayfork::pq

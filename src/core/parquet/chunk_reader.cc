@@ -209,6 +209,16 @@ arrow::Result<std::shared_ptr<const Block>> ChunkReader::Admit(
 
 arrow::Result<std::shared_ptr<const Block>> ChunkReader::GetBlock(const PageMap& page, int index,
                                                                   int last) {
+  ARROW_ASSIGN_OR_RAISE(auto block, FindOrReadBlock(page, index, last));
+  // Without a map, one read may ask for a page twice: to count its rows, and to decode them.
+  if (policy_.is_lookup && chunk_.has_pages) {
+    if (auto copy = block->CopyIfSeldomRead(page, index)) return copy;
+  }
+  return block;
+}
+
+arrow::Result<std::shared_ptr<const Block>> ChunkReader::FindOrReadBlock(const PageMap& page,
+                                                                         int index, int last) {
   const int64_t place = PlaceOf(page, index);
   if (const auto found = held_.find(place); found != held_.end()) {
     auto block = found->second;

@@ -21,6 +21,8 @@ namespace hayfork::pq {
 
 struct FetchPolicy {
   bool use_cache = false;
+  /// The read has so few rows that the blocks which it caches may never be needed again.
+  bool is_lookup = false;
   /// The smallest request to make, as long as the chunk has that many bytes left.
   int64_t read_ahead = 0;
   /// Whether the file is remote. From a local file, large pages are read exactly, which saves a
@@ -77,6 +79,8 @@ class ChunkReader {
   /// request, that extends to `likely_end`.
   arrow::Result<std::shared_ptr<arrow::Buffer>> Read(arrow::io::ReadRange range,
                                                      int64_t likely_end);
+  arrow::Result<std::shared_ptr<const Block>> FindOrReadBlock(const PageMap& page, int index,
+                                                              int last);
   std::string CacheKey(const PageMap& page, int index) const;
   arrow::Result<std::shared_ptr<const Block>> Admit(const PageMap& page, int index,
                                                     std::shared_ptr<arrow::Buffer> stored);

@@ -21,6 +21,10 @@ constexpr int64_t kMaxKeptDictionary = 2048;
 /// Definition levels of up to this size are counted when their page is opened. One run fits in it.
 constexpr uint32_t kMaxCountedLevelBytes = 8;
 
+bool IsBareText(const ColumnPlan& column) {
+  return column.flat->is_text && column.type->id() != arrow::Type::EXTENSION;
+}
+
 /// The result of one Read, while it is built.
 struct FlatOutput {
   FlatOutput(int64_t rows, int width, int64_t max_bytes) : rows(rows), values(width, max_bytes) {}
@@ -70,9 +74,8 @@ class FlatDecoder : public ColumnDecoder {
       : type_(column.type),
         flat_(*column.flat),
         chunk_(chunk),
-        keeps_dictionary_(forms.dictionaries && flat_.is_text &&
-                          type_->id() != arrow::Type::EXTENSION) {
-    if (keeps_dictionary_) {
+        keeps_dictionary_(forms.dictionaries && IsBareText(column)) {
+    if (keeps_dictionary_ || (forms.plain_text && IsBareText(column))) {
       type_ = arrow::utf8();
       flat_.conversion = FlatType::kSameBytes;
     }

@@ -27,6 +27,9 @@ class PageBytes {
   /// Returns the bytes as one span, and copies them only if they cross blocks.
   arrow::Result<Bytes> Contiguous(int64_t begin, int64_t size);
 
+  /// Returns a block, or null if it has not been touched.
+  const Block* block(int index) const { return blocks_[index].get(); }
+
   arrow::Status CheckRange(int64_t begin, int64_t size) const {
     if (begin >= 0 && size >= 0 && size <= page_.size - begin) return arrow::Status::OK();
     return Invalid("a page is damaged: its values run past its end");

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace hayfork::pq {
+namespace {
+
+/// Stepping over this many byte arrays costs about as much as looking for a noted start.
+constexpr int64_t kLeastValuesPerStart = 16;
+
+}  // namespace
 
 PlainReader::PlainReader(PageBytes& page, int64_t begin)
     : page_(page),
@@ -40,13 +46,47 @@ arrow::Result<int64_t> PlainReader::ReadLength() {
 
 arrow::Status PlainReader::SeekByteArray(int64_t value, int64_t then_read) {
   const PageMap& map = page_.page();
-  const BlockMap block = map.block(map.BlockOfValue(value));
+  const int index = map.BlockOfValue(value);
+  const BlockMap block = map.block(index);
   if (value < value_ || block.first_value > value_) {
     value_ = block.first_value;
     position_ = std::max<int64_t>(block.first_value_begin, begin_);
   }
+  if (value - value_ > kLeastValuesPerStart) {
+    ARROW_RETURN_NOT_OK(FollowStarts(index, value, value + then_read));
+  }
+  return StepTo(value, value + then_read);
+}
+
+arrow::Status PlainReader::FollowStarts(int index, int64_t value, int64_t end) {
+  ARROW_RETURN_NOT_OK(Ahead(end - value_));
+  if (page_.block(index) == nullptr) return arrow::Status::OK();
+  Block::ValueStarts& starts = page_.block(index)->value_starts();
+  const PageMap& map = page_.page();
+  const int64_t first = map.block(index).first_value;
+  const int64_t limit =
+      index + 1 < map.block_count() ? map.blocks[index + 1].first_value : map.values;
+  const int64_t stride = std::max((limit - first) / std::ssize(starts) + 1, kLeastValuesPerStart);
+  const int64_t last = std::min((value - first) / stride, std::ssize(starts) - 1);
+  int64_t passed = (value_ - first) / stride;
+  for (int64_t i = last; i > passed; --i) {
+    if (const int32_t start = starts[i].load(std::memory_order_relaxed); start > 0) {
+      passed = i;
+      value_ = first + i * stride;
+      position_ = start;
+    }
+  }
+  for (int64_t i = passed + 1; i <= last; ++i) {
+    ARROW_RETURN_NOT_OK(StepTo(first + i * stride, end));
+    ARROW_RETURN_NOT_OK(page_.CheckRange(position_, 0));
+    starts[i].store(static_cast<int32_t>(position_), std::memory_order_relaxed);
+  }
+  return arrow::Status::OK();
+}
+
+arrow::Status PlainReader::StepTo(int64_t value, int64_t end) {
   while (value_ < value) {
-    ARROW_ASSIGN_OR_RAISE(const Bytes bytes, Ahead(value - value_ + then_read));
+    ARROW_ASSIGN_OR_RAISE(const Bytes bytes, Ahead(end - value_));
     int64_t at = 0;
     int64_t left = value - value_;
     for (; left > 0 && at + 4 <= std::ssize(bytes); --left) {

@@ -13,7 +13,8 @@ namespace hayfork::pq {
 /// only the blocks that hold them.
 ///
 /// A byte array is a 32-bit length and then its bytes, so the reader finds one by stepping over
-/// those before it. It starts from the block's first value, or from where the last read ended.
+/// those before it. It starts from the block's first value, from where the last read ended, or
+/// from a start that an earlier reader noted in the block, whichever is nearest.
 class PlainReader {
  public:
   /// The values start at `begin` in `page`, which must outlive this.
@@ -23,6 +24,11 @@ class PlainReader {
 
  private:
   arrow::Status SeekByteArray(int64_t value, int64_t then_read);
+  /// Moves the cursor to the last of the block's ValueStarts that is not past `value`, and notes
+  /// those that it has to step over. The cursor must be in that block.
+  arrow::Status FollowStarts(int index, int64_t value, int64_t end);
+  /// Steps forward to `value`. The values up to `end` will be needed.
+  arrow::Status StepTo(int64_t value, int64_t end);
   arrow::Status ReadByteArrays(int64_t count, Values* out);
   /// Steps over the length of the value at the cursor, even if it spans blocks.
   arrow::Result<int64_t> ReadLength();

@@ -21,6 +21,8 @@ constexpr int64_t kMaxBatchColumnBytes = 256 << 20;
 constexpr int64_t kRemoteWindowBytes = 32 << 20;
 constexpr int64_t kMinRemoteReadBytes = 1 << 20;
 constexpr int64_t kLocalReadAheadBytes = 128 << 10;
+/// More rows than this touch most blocks of a chunk, so the next such read will meet them again.
+constexpr int64_t kMostLookupRows = 16;
 /// A column that decompresses this much is worth another thread.
 constexpr int64_t kHeavyColumnBytes = 48 << 10;
 
@@ -195,8 +197,10 @@ arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& sc
     return arrays;
   }
   pq::Columns decoders(source);
-  ARROW_RETURN_NOT_OK(decoders.Open(columns, {.use_cache = true, .remote = options.remote},
-                                    /*forms=*/{}, count == row_group.rows()));
+  const pq::FetchPolicy policy{
+      .use_cache = true, .is_lookup = count <= kMostLookupRows, .remote = options.remote};
+  ARROW_RETURN_NOT_OK(decoders.Open(columns, policy, {.plain_text = options.plain_text},
+                                    count == row_group.rows()));
   if (options.remote) ARROW_RETURN_NOT_OK(decoders.Prefetch(rows.ranges(), INT64_MAX));
   return decoders.Read(rows.ranges(), count, INT32_MAX);
 }

@@ -33,6 +33,8 @@ struct ReadOptions {
   /// Lets RowGroupReader return a top-level decimal that the file holds as integers as decimal32 or
   /// decimal64, if that is the narrowest type for its precision.
   bool short_decimals = false;
+  /// Returns a top-level text column as utf8, even if the file asks for views or 64-bit offsets.
+  bool plain_text = false;
   /// The most rows in a batch of RowGroupReader. Wide rows come in smaller batches.
   int64_t batch_rows = 32768;
   /// Fail on a value that its SQL type does not have, such as a TIME outside the day. Turn this off
@@ -41,7 +43,7 @@ struct ReadOptions {
 };
 
 /// Returns one array for each column, with exactly `rows`. Use it for up to a few thousand rows,
-/// because what it decompresses stays in the context's cache. If a column's values exceed 2 GiB it
+/// because what it reads stays in the context's cache. If a column's values exceed 2 GiB it
 /// fails with CapacityError, and RowGroupReader must read them.
 arrow::Result<arrow::ArrayVector> ReadRows(InputFile& file, const FileSchema& schema,
                                            const RowGroupMap& row_group, const RowSet& rows,

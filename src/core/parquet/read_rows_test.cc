@@ -230,6 +230,39 @@ TEST(ReadRowsTest, ReadsOnlyTheBlocksOfItsRowsAndKeepsThem) {
   EXPECT_LE(file.counters.requests, 3) << "five or more blocks, of which neighbours come together";
 }
 
+TEST(ReadRowsTest, KeepsABlockDecompressedOnlyOnceLookupsReturnToIt) {
+  ParquetFile file(LogFile());
+  const Footer maps = Must(file.Maps(true));
+  file.Forget();
+  const auto bytes_kept_by_a_lookup = [&] {
+    const int64_t before = arrow::default_memory_pool()->bytes_allocated();
+    Must(Read(file, maps, {29000, 29001}, {2}));
+    return arrow::default_memory_pool()->bytes_allocated() - before;
+  };
+  EXPECT_LT(bytes_kept_by_a_lookup(), 40000) << "at most the stored bytes";
+  EXPECT_EQ(bytes_kept_by_a_lookup(), 0);
+  EXPECT_GT(bytes_kept_by_a_lookup(), 0) << "the decompressed bytes";
+  EXPECT_EQ(bytes_kept_by_a_lookup(), 0);
+  EXPECT_EQ(file.counters.requests, 1);
+}
+
+TEST(ReadRowsTest, GivesTheSameValuesWhateverEarlierLookupsLeftInTheCache) {
+  std::mt19937_64 random(10);
+  for (const auto codec :
+       {arrow::Compression::SNAPPY, arrow::Compression::ZSTD, arrow::Compression::UNCOMPRESSED}) {
+    ParquetFile file(ParquetFile::Write(*LogBatch(), *WriterSettings().compression(codec)));
+    const std::array<Footer, 2> maps = {Must(file.Maps(false)), Must(file.Maps(true))};
+    for (int i = 0; i < 400; ++i) {
+      const auto row = static_cast<int64_t>(random() % (LogBatch()->num_rows() - 2));
+      const auto read = Must(Read(file, maps[i % 2], {row, row + 2}, {0, 1, 2, 3, 4}));
+      for (int column = 0; column < std::ssize(read); ++column) {
+        ASSERT_TRUE(read[column]->Equals(LogBatch()->column(column)->Slice(row, 2)))
+            << "row " << row << ", column " << column;
+      }
+    }
+  }
+}
+
 TEST(ReadRowsTest, PassesOverPagesWithoutAMap) {
   WriterSettings settings;
   ParquetFile file(

@@ -13,6 +13,8 @@
 namespace hayfork::pq {
 namespace {
 
+constexpr int64_t kRunsAhead = 6;
+
 /// Unpacks the values from `first` on, one by one. It reads nothing at or past `end`.
 void UnpackEach(const uint8_t* packed, const uint8_t* end, int width, int64_t first, int64_t count,
                 uint32_t* out) {
@@ -121,6 +123,9 @@ int64_t RleReader::Available(int64_t count) {
       const int64_t size = header / 2 * width_;
       if (size > left) run_size_ = left * 8 / width_;
       packed_ = in_.Take(std::min(size, left)).data();
+      // Each header tells where the next one lies, so skipping would wait for memory at every run.
+      // Writers give their packed runs one size, which tells where a later header probably is.
+      __builtin_prefetch(packed_ + std::min(kRunsAhead * (size + 1) - 1, left));
     }
     if (!in_.ok()) return run_size_ = 0;
   }

@@ -86,25 +86,30 @@ void DecodeShortElements(Bytes in, uint8_t* out, size_t target, SnappyProgress* 
   *progress = {static_cast<int32_t>(ip - in.data()), static_cast<int32_t>(op)};
 }
 
+int64_t ReadSnappyNumber(int bytes, ByteReader& reader) {
+  int64_t value = 0;
+  for (int i = 0; i < bytes; ++i) value |= int64_t{reader.Byte()} << (8 * i);
+  return value;
+}
+
+int64_t ReadLiteralLength(int tag, ByteReader& reader) {
+  const int high = tag >> 2;
+  return (high < 60 ? high : ReadSnappyNumber(high - 59, reader)) + 1;
+}
+
 bool DecodeAnyElement(Bytes in, uint8_t* out, int32_t size, SnappyProgress* progress) {
   ByteReader reader(in.subspan(progress->in));
-  const auto read_number = [&](int bytes) {
-    int64_t value = 0;
-    for (int i = 0; i < bytes; ++i) value |= int64_t{reader.Byte()} << (8 * i);
-    return value;
-  };
   const int tag = reader.Byte();
   const int kind = tag & 3;
-  int64_t length = (tag >> 2) + 1;
+  int64_t length = kind == 0 ? ReadLiteralLength(tag, reader) : (tag >> 2) + 1;
   uint8_t* const to = out + progress->out;
   if (kind == 0) {
-    if (length > 60) length = read_number(static_cast<int>(length - 60)) + 1;
     const Bytes literal = reader.Take(length);
     if (!reader.ok() || length > size - progress->out) return false;
     std::memcpy(to, literal.data(), length);
   } else {
     if (kind == 1) length = kSnappyTags[tag].length;
-    const int64_t offset = read_number(1 << (kind - 1)) | kSnappyTags[tag].offset_high;
+    const int64_t offset = ReadSnappyNumber(1 << (kind - 1), reader) | kSnappyTags[tag].offset_high;
     if (!reader.ok() || offset == 0 || offset > progress->out) return false;
     if (length > size - progress->out) return false;
     // The source repeats with a period of `offset`, so each round can copy twice as much.
@@ -128,6 +133,13 @@ bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
     if (progress->out < target && !DecodeAnyElement(in, out, size, progress)) return false;
   }
   return progress->out <= size;
+}
+
+bool IsOneSnappyLiteral(Bytes in, int32_t size) {
+  ByteReader reader(in);
+  const int tag = reader.Byte();
+  if (tag % 4 != 0) return false;
+  return ReadLiteralLength(tag, reader) == size && reader.ok() && std::ssize(reader.rest()) == size;
 }
 
 bool DecodeSnappy(Bytes in, uint8_t* out, int32_t size) {

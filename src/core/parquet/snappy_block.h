@@ -25,6 +25,10 @@ struct SnappyProgress {
 bool DecodeSnappyBlock(Bytes in, uint8_t* out, int32_t size, int32_t target,
                        SnappyProgress* progress);
 
+/// Whether `in` is one literal of `size` bytes, which are then its last bytes. That is how a
+/// compressor stores what it cannot shrink, such as most bit-packed dictionary indices.
+bool IsOneSnappyLiteral(Bytes in, int32_t size);
+
 /// Decodes a whole stream, which starts with its size. Returns false unless it has exactly `size`
 /// bytes. `out` needs kSnappySlack more.
 bool DecodeSnappy(Bytes in, uint8_t* out, int32_t size);

@@ -44,6 +44,7 @@ arrow::Result<std::vector<OpenGroup>> OpenGroups(const FileList& files,
                                                  bool reads_columns, ReadOptions options,
                                                  const ReadContext& context) {
   options.remote = IsRemote(files);
+  options.plain_text = true;
   std::vector<size_t> numbers(selections.size());
   std::ranges::transform(selections, numbers.begin(), &GroupRows::group);
   std::vector<std::shared_ptr<const MappedRowGroup>> maps(selections.size());
