@@ -61,6 +61,14 @@ class FirstRows::Best {
     return worst_;
   }
 
+  /// Counts the best rows that no row of `rank` can displace.
+  int64_t CountAhead(const Rank& rank, bool breaks_ties) {
+    const std::scoped_lock lock(mutex_);
+    Trim();
+    return std::ranges::count_if(
+        ranks_, [&](const Rank& own) { return breaks_ties ? own < rank : own <= rank; });
+  }
+
   void Add(std::vector<Rank> ranks) {
     if (ranks.empty()) return;
     const std::scoped_lock lock(mutex_);
@@ -123,5 +131,9 @@ void FirstRows::Observe(const arrow::RecordBatch& keys) {
 }
 
 Cutoff FirstRows::cutoff() const { return {best_->Worst(), breaks_ties_}; }
+
+int64_t FirstRows::CountMissing(const Rank& rank) const {
+  return count_ - best_->CountAhead(rank, breaks_ties_);
+}
 
 }  // namespace hayfork

@@ -69,6 +69,9 @@ class FirstRows {
   void Observe(const arrow::RecordBatch& keys);
 
   Cutoff cutoff() const;
+  /// Returns how many rows the result would still lack, if all rows to come had `rank` or a later
+  /// one. It is 0 exactly if the cutoff does not want that rank.
+  int64_t CountMissing(const Rank& rank) const;
 
  private:
   class Best;

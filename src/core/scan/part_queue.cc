@@ -38,9 +38,9 @@ class RowSetParts final : public PartQueue {
     return arrow::Status::OK();
   }
 
-  arrow::Result<std::optional<Part>> Take() override {
+  arrow::Result<std::optional<Part>> Take(bool all_observed) override {
     while (next_ == parts_.size() && !searches_.empty()) {
-      const arrow::Status status = Step();
+      const arrow::Status status = Step(all_observed);
       if (!status.ok()) searches_.clear();
       ARROW_RETURN_NOT_OK(status);
     }
@@ -63,8 +63,7 @@ class RowSetParts final : public PartQueue {
   }
 
   bool AwaitsRows() const override {
-    return next_ == parts_.size() &&
-           std::ranges::any_of(searches_, &FirstRowSearch::expects_to_end);
+    return next_ == parts_.size() && std::ranges::any_of(searches_, &FirstRowSearch::awaits_rows);
   }
 
  private:
@@ -89,10 +88,11 @@ class RowSetParts final : public PartQueue {
   }
 
   /// Makes parts of the next rows of each search, and drops the searches that have ended.
-  arrow::Status Step() {
+  arrow::Status Step(bool all_observed) {
     RowSet rows;
     for (std::unique_ptr<FirstRowSearch>& search : searches_) {
-      ARROW_ASSIGN_OR_RAISE(const RowSet next, search->Next());
+      ARROW_ASSIGN_OR_RAISE(const RowSet next, search->Next(all_observed));
+      gave_up_walk_ |= search->gave_up_walk();
       if (next.empty()) search.reset();
       rows = UnionOf(rows, next);
     }
@@ -140,7 +140,7 @@ class KeyRangeParts final : public PartQueue {
                          request.context);
   }
 
-  arrow::Result<std::optional<Part>> Take() override {
+  arrow::Result<std::optional<Part>> Take(bool /*all_observed*/) override {
     if (next_ == end_) return std::nullopt;
     return Part{next_++};
   }

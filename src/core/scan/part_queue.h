@@ -47,8 +47,9 @@ class PartQueue {
                                                         ScanRequest& request);
   virtual ~PartQueue() = default;
 
-  /// Returns the next part, or nothing at the end.
-  virtual arrow::Result<std::optional<Part>> Take() = 0;
+  /// Returns the next part, or nothing at the end. `all_observed` says that the query has seen the
+  /// rows of all earlier parts.
+  virtual arrow::Result<std::optional<Part>> Take(bool all_observed) = 0;
   virtual std::unique_ptr<PartReader> Read(Part part, const ScanRequest& request) const = 0;
   /// Drops the parts that no thread has taken yet.
   virtual void Stop() = 0;
@@ -56,17 +57,20 @@ class PartQueue {
   /// search for the first rows often ends within a few fragments, so threads join it one by one.
   virtual bool WantsThread(size_t threads, int64_t rows_read) const = 0;
   /// Whether the parts that were taken should be finished before another is taken, because their
-  /// rows are likely to end the search.
+  /// rows decide how the search goes on.
   virtual bool AwaitsRows() const { return false; }
 
   /// How many threads the parts can keep busy.
   size_t max_threads() const { return max_threads_; }
   /// The name of the index that orders the parts, or "".
   const std::string& ordered_by() const { return ordered_by_; }
+  /// Whether a walk in the order of that index has been given up.
+  bool gave_up_walk() const { return gave_up_walk_; }
 
  protected:
   size_t max_threads_ = 1;
   std::string ordered_by_;
+  bool gave_up_walk_ = false;
 };
 
 }  // namespace hayfork

@@ -18,10 +18,13 @@ class FirstRowSearch {
 
   /// Returns the next rows, or none once no other row can change the result. It may return a row
   /// more than once. The steps start small and grow, so that a long search needs few of them.
-  virtual arrow::Result<RowSet> Next() = 0;
+  /// `all_observed` says that the query has seen the rows of all earlier steps.
+  virtual arrow::Result<RowSet> Next(bool all_observed) = 0;
 
-  /// Whether the rows of the last step are likely to be all that the query needs.
-  virtual bool expects_to_end() const { return false; }
+  /// Whether the next step should wait until the query has seen the rows of the last.
+  virtual bool awaits_rows() const { return false; }
+  /// Whether the search began as a walk of an index, and has turned to another way.
+  virtual bool gave_up_walk() const { return false; }
   /// The index that orders the rows, or null if they come in the table's order.
   const TableIndex* index() const { return index_; }
 

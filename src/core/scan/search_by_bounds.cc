@@ -53,7 +53,7 @@ class BoundsSearch final : public FirstRowSearch {
     return arrow::Status::OK();
   }
 
-  arrow::Result<RowSet> Next() override {
+  arrow::Result<RowSet> Next(bool /*all_observed*/) override {
     const Cutoff cutoff = wanted_.cutoff();
     const int64_t fragments = std::max<int64_t>(1, fragments_taken_ / 2);
     std::vector<RowRange> taken;

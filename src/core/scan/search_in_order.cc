@@ -13,11 +13,15 @@ namespace {
 constexpr size_t kMostWalkedRanges = 16;
 /// Taking or passing over this many entries is always cheap enough.
 constexpr int64_t kFreeEntries = 1024;
+/// A step takes at most this many times as many rows as the one before, apart from ties.
+constexpr int64_t kStepGrowth = 4;
+/// A step that should end the walk takes twice the rows that it is expected to need, and these.
+constexpr int64_t kSpareRows = 8;
 
 /// Says how a walk of one index serves an ORDER BY under a filter.
-class WalkPlan {
+class OrderedRoute {
  public:
-  WalkPlan(const TableIndex& index, const Predicate& relaxed, std::span<const SortKey> order)
+  OrderedRoute(const TableIndex& index, const Predicate& relaxed, std::span<const SortKey> order)
       : index_(&index), order_(order), ranges_(RangesWhere(index.definition->fields, relaxed)) {
     const std::vector<FieldRef>& fields = index.definition->fields;
     if (ranges_.empty()) return;
@@ -102,42 +106,45 @@ class WalkPlan {
 
 class OrderedSearch final : public FirstRowSearch {
  public:
-  OrderedSearch(const ScanPlan& plan, const FirstRows& wanted, WalkPlan walk_plan,
+  OrderedSearch(const ScanPlan& plan, const FirstRows& wanted, OrderedRoute route,
                 const ReadContext* context)
       : plan_(plan),
         wanted_(wanted),
         context_(context),
-        walk_plan_(std::move(walk_plan)),
-        walk_(walk_plan_.Start(*plan.table, context)),
+        route_(std::move(route)),
+        walk_(route_.Start(*plan.table, context)),
         step_(wanted.count()) {
-    index_ = &walk_plan_.index();
+    index_ = &route_.index();
     // Reading a row by its number costs as much as scanning a hundred, and passing over an entry as
     // much as scanning some ten.
     const int64_t selected = plan.rows.CountRows();
-    rows_left_ = std::max({kFreeEntries, selected / 128, 2 * std::min(step_, selected / 8)});
+    rows_left_ = std::max(kFreeEntries, selected / 128) + 2 * std::min(step_, selected / 8);
     skips_left_ = kFreeEntries + selected / 32 + 2 * std::ssize(plan.rows.ranges());
     fragments_left_ = CountFragments(plan.rows);
   }
 
-  arrow::Result<RowSet> Next() override {
+  arrow::Result<RowSet> Next(bool all_observed) override {
     if (walks_) {
-      ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, Step());
+      ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, Step(all_observed));
       if (rows) return *std::move(rows);
       walks_ = false;
       ARROW_ASSIGN_OR_RAISE(rest_, SearchByBounds(plan_, wanted_, context_));
       if (!rest_) return plan_.rows;
     }
-    return rest_ ? rest_->Next() : RowSet();
+    return rest_ ? rest_->Next(all_observed) : RowSet();
   }
 
-  bool expects_to_end() const override { return walks_ && !has_uncovered_; }
+  bool awaits_rows() const override { return walks_; }
+  bool gave_up_walk() const override { return !walks_; }
 
  private:
   /// Returns the walk's next rows, or nothing if it should be given up.
-  arrow::Result<std::optional<RowSet>> Step() {
+  arrow::Result<std::optional<RowSet>> Step(bool all_observed) {
     const bool is_first = steps_ == 0;
     if (is_first) {
       ARROW_ASSIGN_OR_RAISE(state_, walk_.Advance());
+    } else if (all_observed && state_ == EntryCursor::kAtEntry && !SizeNextStep()) {
+      return std::nullopt;
     }
     const Cutoff cutoff = wanted_.cutoff();
     std::vector<RowId> rows;
@@ -145,7 +152,7 @@ class OrderedSearch final : public FirstRowSearch {
     // Once the step is full, this is where the search would end if all its rows pass the filter.
     Cutoff hoped;
     while (state_ == EntryCursor::kAtEntry) {
-      const bool is_whole = walk_plan_.BestFrom(walk_.tuple(), &rank);
+      const bool is_whole = route_.BestFrom(walk_.tuple(), &rank);
       if (!cutoff.Wants(rank) || !hoped.Wants(rank)) break;
       const RowId row = walk_.row();
       if (HoldsRow(plan_.rows, row) && plan_.table->numbered()->IsLive(row)) {
@@ -158,13 +165,30 @@ class OrderedSearch final : public FirstRowSearch {
       ARROW_ASSIGN_OR_RAISE(state_, walk_.Advance());
     }
     if (state_ == EntryCursor::kLost) return std::nullopt;
-    step_ = std::min(4 * step_, plan_.table->numbered()->row_limit());
+    rows_walked_ += std::ssize(rows);
     ++steps_;
     RowSet found = RowSet::Of(std::move(rows));
     fragments_left_ -= CountFragments(found);
     const RowSet uncovered = is_first ? plan_.rows.Intersect(walk_.uncovered()) : RowSet();
-    has_uncovered_ = !uncovered.empty();
-    return has_uncovered_ ? UnionOf(found, uncovered) : found;
+    return uncovered.empty() ? found : UnionOf(found, uncovered);
+  }
+
+  /// Sizes the next step by the share of the walked rows that passed the filter. Returns false if,
+  /// at that share, the walk would cost more than it may.
+  bool SizeNextStep() {
+    Rank next;
+    route_.BestFrom(walk_.tuple(), &next);
+    const int64_t missing = wanted_.CountMissing(next);
+    if (missing == 0) return true;
+    const int64_t passed = wanted_.count() - missing;
+    const int64_t expected = std::max(missing, missing * (rows_walked_ + 1) / (passed + 1));
+    step_ *= kStepGrowth;
+    if (passed > 0) step_ = std::min(step_, 2 * expected + kSpareRows);
+    if (step_ <= rows_left_) return true;
+    // Half of what is left is kept for ties.
+    step_ = std::max(missing, rows_left_ / 2);
+    // The first step is no fair sample: a keyset's page starts among ties that the filter rejects.
+    return expected <= rows_left_ || steps_ == 1;
   }
 
   /// In storage, each step decodes pages all over the table again. A walk that has not ended in a
@@ -185,14 +209,14 @@ class OrderedSearch final : public FirstRowSearch {
   const ScanPlan& plan_;
   const FirstRows& wanted_;
   const ReadContext* context_;
-  const WalkPlan walk_plan_;
+  const OrderedRoute route_;
   OrderedRows walk_;
   EntryCursor::State state_ = EntryCursor::kAtEnd;
   bool walks_ = true;
-  bool has_uncovered_ = false;
   /// How many rows the next step takes, apart from ties.
   int64_t step_;
   int steps_ = 0;
+  int64_t rows_walked_ = 0;
   // What the walk may still spend.
   int64_t rows_left_ = 0;
   int64_t skips_left_ = 0;
@@ -207,15 +231,15 @@ std::unique_ptr<FirstRowSearch> SearchInOrder(const ScanPlan& plan, const FirstR
                                               const ReadContext* context) {
   if (!plan.may_use_indexes || wanted.order().empty()) return nullptr;
   std::optional<Predicate> relaxed;
-  std::optional<WalkPlan> best;
+  std::optional<OrderedRoute> best;
   for (const TableIndex& index : plan.table->indexes()) {
     if (!OrderedRows::CanWalk(*index.definition) ||
         std::ranges::count(index.definition->fields, wanted.order().front().field) == 0) {
       continue;
     }
     if (!relaxed) relaxed = Relax(plan.key_filter.predicate);
-    WalkPlan walk(index, *relaxed, wanted.order());
-    if (walk.serves() && (!best || walk.merit() > best->merit())) best = std::move(walk);
+    OrderedRoute route(index, *relaxed, wanted.order());
+    if (route.serves() && (!best || route.merit() > best->merit())) best = std::move(route);
   }
   return best ? std::make_unique<OrderedSearch>(plan, wanted, *std::move(best), context) : nullptr;
 }

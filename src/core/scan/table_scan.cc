@@ -89,7 +89,7 @@ arrow::Result<std::optional<PartQueue::Part>> TableScan::TakePart(Position* posi
                      [this] { return reading_ == 0 || !parts_->AwaitsRows(); });
   // What Take does may be what other threads wait for. They look once the lock is released.
   progress_.notify_all();
-  ARROW_ASSIGN_OR_RAISE(const std::optional<PartQueue::Part> part, parts_->Take());
+  ARROW_ASSIGN_OR_RAISE(const std::optional<PartQueue::Part> part, parts_->Take(reading_ == 0));
   position->has_part = part.has_value();
   if (part) ++reading_;
   return part;
@@ -118,6 +118,11 @@ void TableScan::NoteLastRow(const ScannedRows& scanned, Position* position) cons
   KeyBuffer buffer;
   position->last_rank =
       values.IsNull(row) ? RankOf(key, std::nullopt) : RankOf(key, values.KeyAt(row, buffer));
+}
+
+bool TableScan::gave_up_walk() const {
+  const std::scoped_lock lock(mutex_);
+  return parts_->gave_up_walk();
 }
 
 ScanStats TableScan::stats() const {

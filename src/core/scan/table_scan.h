@@ -54,6 +54,8 @@ class TableScan {
   size_t max_threads() const { return parts_->max_threads(); }
   const std::vector<IndexUse>& index_uses() const { return plan_.index_uses; }
   const std::string& ordered_by() const { return parts_->ordered_by(); }
+  /// Whether a walk in the order of that index has been given up.
+  bool gave_up_walk() const;
   /// What has been read so far.
   ScanStats stats() const;
 
