@@ -7,6 +7,7 @@
 
 #include "core/index/kind.h"
 #include "core/predicate/implied_conditions.h"
+#include "core/predicate/range_terms.h"
 
 namespace hayfork {
 namespace {
@@ -200,12 +201,14 @@ arrow::Result<Pruning> PruneRows(const Predicate& predicate, std::span<const Tab
                                  int64_t row_count, const ProbeLimits& limits,
                                  const PruneHints& hints) {
   Pruner pruner(indexes, limits, hints);
-  const Predicate relaxed = AddImpliedConditions(Relax(predicate), IndexedFields(indexes));
+  const Predicate relaxed =
+      AddImpliedConditions(IntersectRangeTerms(Relax(predicate)), IndexedFields(indexes));
   ARROW_ASSIGN_OR_RAISE(std::optional<RowSet> rows, pruner.Select(relaxed));
   Pruning pruning{rows ? std::move(*rows) : RowSet({0, row_count})};
   for (size_t i = 0; i < indexes.size(); ++i) {
     if (Mentions(predicate, indexes[i]) || Mentions(relaxed, indexes[i])) {
       pruning.uses.push_back(pruner.Use(i));
+      if (relaxed.is_false()) pruning.uses.back().reason = "no row can pass the filter";
     }
   }
   return pruning;

@@ -68,9 +68,7 @@ class FieldConditions {
     return range;
   }
 
- private:
-  static bool AsksForNull(const Condition* next) { return next->test == Condition::kIsNull; }
-
+  /// Whether a key of the shortest list satisfies the other conditions too.
   bool Allows(const Key& key) const {
     return std::ranges::all_of(all_, [&](const Condition* next) {
       if (next->test == Condition::kRange) return next->AboveLower(key) && next->BelowUpper(key);
@@ -79,9 +77,64 @@ class FieldConditions {
     });
   }
 
+ private:
+  static bool AsksForNull(const Condition* next) { return next->test == Condition::kIsNull; }
+
   std::vector<const Condition*> all_;
   /// The shortest IN list.
   const Condition* list_ = nullptr;
+};
+
+/// The tuples that a condition lists for the leading ones of some fields, as a join gives them.
+class ListedTuples {
+ public:
+  ListedTuples(std::span<const FieldRef> fields, Conjunction conditions) {
+    for (const Condition* next : conditions) {
+      if (!next->tuples || next->test != Condition::kIn) continue;
+      const std::vector<FieldRef>& listed = next->tuples->fields;
+      std::vector<size_t> places;
+      for (const FieldRef& field : fields) {
+        const size_t place = std::ranges::find(listed, field) - listed.begin();
+        if (place == listed.size()) break;
+        places.push_back(place);
+      }
+      if (places.size() <= places_.size()) continue;
+      places_ = std::move(places);
+      tuples_ = next->tuples.get();
+    }
+    for (const FieldRef& field : fields.first(width())) own_.emplace_back(field, conditions);
+  }
+
+  /// How many of the leading fields the tuples have.
+  size_t width() const { return places_.size(); }
+  size_t size() const { return tuples_->keys.size() / tuples_->fields.size(); }
+
+  /// Returns each of `prefixes` with each tuple that the conditions allow, in ascending order.
+  ByteStrings After(const ByteStrings& prefixes) const {
+    std::vector<std::string> allowed;
+    for (size_t first = 0; first < tuples_->keys.size(); first += tuples_->fields.size()) {
+      std::string tuple;
+      size_t i = 0;
+      for (; i < width() && own_[i].Allows(tuples_->keys[first + places_[i]]); ++i) {
+        AppendPart(tuples_->keys[first + places_[i]], &tuple);
+      }
+      if (i == width()) allowed.push_back(std::move(tuple));
+    }
+    std::ranges::sort(allowed);
+    allowed.erase(std::ranges::unique(allowed).begin(), allowed.end());
+    ByteStrings longer;
+    std::string whole;
+    for (size_t i = 0; i < prefixes.size(); ++i) {
+      for (const std::string& tuple : allowed) longer.Add(whole.assign(prefixes[i]).append(tuple));
+    }
+    return longer;
+  }
+
+ private:
+  const KeyTuples* tuples_ = nullptr;
+  /// For each leading field, its place in the tuples and its conditions.
+  std::vector<size_t> places_;
+  std::vector<FieldConditions> own_;
 };
 
 std::vector<TupleRange> Unite(std::vector<TupleRange> ranges) {
@@ -139,9 +192,17 @@ std::string_view ChooseRanges(std::span<const FieldRef> fields, Conjunction cond
   ByteStrings prefixes;
   prefixes.Add("");
   TupleRange last;
-  for (const FieldRef& field : fields) {
-    const FieldConditions own(field, conditions);
-    const bool is_first = &field == fields.data();
+  for (size_t at = 0; at < fields.size();) {
+    if (const ListedTuples listed(fields.subspan(at), conditions); listed.width() > 1) {
+      const size_t count = prefixes.size() * listed.size();
+      if (std::cmp_less_equal(count, most) && count <= std::max(kMostCombinedKeys, listed.size())) {
+        prefixes = listed.After(prefixes);
+        at += listed.width();
+        continue;
+      }
+    }
+    const FieldConditions own(fields[at], conditions);
+    const bool is_first = at++ == 0;
     if (own.empty() && is_first) return "the filter sets no range on its first column";
     if (!own.fixes()) {
       if (!own.empty()) last = own.Range();
