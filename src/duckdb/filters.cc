@@ -7,6 +7,7 @@
 #include "core/predicate/ip_address.h"
 #include "core/predicate/text_pattern.h"
 #include "core/storage/partition_matcher.h"
+#include "duckdb/comparison_types.h"
 #include "duckdb/comparisons.h"
 #include "duckdb/field_finder.h"
 
@@ -19,20 +20,6 @@ using Type = duck::ExpressionType;
 /// Reading n children takes DuckDB n² steps.
 constexpr duck::idx_t kMostChildren = 2048;
 
-std::optional<Comparison> ComparisonOf(Type type) {
-  // clang-format off
-  switch (type) {
-    case Type::COMPARE_EQUAL: return Comparison::kEqual;
-    case Type::COMPARE_NOTEQUAL: return Comparison::kNotEqual;
-    case Type::COMPARE_LESSTHAN: return Comparison::kLess;
-    case Type::COMPARE_LESSTHANOREQUALTO: return Comparison::kLessEqual;
-    case Type::COMPARE_GREATERTHAN: return Comparison::kGreater;
-    case Type::COMPARE_GREATERTHANOREQUALTO: return Comparison::kGreaterEqual;
-    default: return std::nullopt;
-  }
-  // clang-format on
-}
-
 bool IsConstant(const Expression& expression) {
   return expression.GetType() == Type::VALUE_CONSTANT;
 }
@@ -40,6 +27,22 @@ bool IsConstant(const Expression& expression) {
 bool IsCall(const Expression& expression, std::initializer_list<std::string_view> names) {
   return expression.GetType() == Type::BOUND_FUNCTION &&
          std::ranges::find(names, expression.GetFunctionName()) != names.end();
+}
+
+bool IsMembershipTest(const Expression& call) {
+  return IsCall(call, {"contains", "list_contains", "array_contains", "list_has", "array_has"});
+}
+
+/// Whether `expression` is a constant list that holds nothing, or only NULL.
+bool IsListOfNoValues(const Expression& expression) {
+  if (!IsConstant(expression)) return false;
+  const duck::Value list = expression.GetConstantValue();
+  if (list.IsNull() || list.GetLogicalType().GetTypeId() != duck::LogicalTypeId::LIST) return false;
+  const duck::idx_t count = list.GetChildCount();
+  for (duck::idx_t i = 0; i < count; ++i) {
+    if (!list.GetChild(i).IsNull()) return false;
+  }
+  return true;
 }
 
 /// Returns the arguments after the first, if all are constant text.
@@ -171,7 +174,7 @@ class Translator {
  private:
   Predicate TranslateTest(const Expression& expression) {
     const Type type = expression.GetType();
-    if (const std::optional<Comparison> comparison = ComparisonOf(type)) {
+    if (const std::optional<Comparison> comparison = ComparisonOfType(type)) {
       return Compare(expression.GetChild(0), *comparison, expression.GetChild(1));
     }
     // clang-format off
@@ -209,9 +212,7 @@ class Translator {
     if (!IsConstant(call.GetChild(1))) return Predicate::Unknown();
     const duck::Value value = call.GetChild(1).GetConstantValue();
     if (value.IsNull()) return Predicate::Unknown();
-    if (IsCall(call, {"contains", "list_contains", "array_contains", "list_has", "array_has"})) {
-      return OneSided(HasElement(elements, value));
-    }
+    if (IsMembershipTest(call)) return OneSided(HasElement(elements, value));
     const bool any = IsCall(call, {"list_has_any", "array_has_any", "&&"});
     if (!any && !IsCall(call, {"list_has_all", "array_has_all", "@>"})) return Predicate::Unknown();
     std::vector<Predicate> each;
@@ -234,6 +235,10 @@ class Translator {
   Predicate Call(const Expression& call) {
     if (call.GetChildCount() < 2) return Predicate::Unknown();
     if (ColumnOf(call)) return BareFlag(call);
+    // DuckDB turns the search of any other constant list into an IN.
+    if (IsMembershipTest(call) && IsListOfNoValues(call.GetChild(0))) {
+      return OneSided(Predicate::False());
+    }
     if (const std::optional<Operand> address = AddressTestedBy(call, fields_)) {
       return InNetwork(address->field, call);
     }

@@ -92,7 +92,8 @@ std::optional<TimeFunction> Bucketing(const duck::Expression& call, bool zoned) 
   if (third.GetType() != duck::ExpressionType::VALUE_CONSTANT) return std::nullopt;
   const auto width = call.GetChild(0).GetConstantValue().Get<duck::interval_t>();
   if (zoned && (width.months != 0 || width.days != 0)) {
-    // Where the clocks have changed since the origin, DuckDB may count one bucket too few.
+    // If the zone's UTC offset differs from the origin's, DuckDB may return the previous bucket, so
+    // allow two widths.
     bucket.least_shift = 2 * (bucket.least_shift - kWidestZoneChange);
   }
   // An offset is subtracted before and added after, which need not cancel out.

@@ -10,6 +10,7 @@ namespace hayfork {
 namespace {
 
 constexpr std::string_view kIndexesAreOff = "use_indexes is off";
+constexpr std::string_view kNoRowPasses = "no row can pass the filter";
 
 bool IsFiltered(const IndexDefinition& index, const ScanFilter& filter) {
   return std::ranges::find_first_of(index.fields, filter.fields) != index.fields.end();
@@ -99,7 +100,10 @@ arrow::Result<ScanPlan> Prune(TablePtr table, const ScanFilter& filter,
   if (!settings.use_indexes) {
     plan.index_uses = ListUses(source, filter, {}, kIndexesAreOff);
   } else if (plan.rows.empty() && rows.row_limit() > 0) {
-    plan.index_uses = ListUses(source, filter, {}, "the partitions had ruled out every row");
+    plan.index_uses =
+        ListUses(source, filter, {},
+                 Relax(filter.predicate).is_false() ? kNoRowPasses
+                                                    : "the partitions had ruled out every row");
   } else {
     const ProbeLimits limits = settings.LimitsFor(source, CountKeys(filter.predicate), context);
     ARROW_ASSIGN_OR_RAISE(const Pruning pruning,
@@ -107,7 +111,9 @@ arrow::Result<ScanPlan> Prune(TablePtr table, const ScanFilter& filter,
                                     {settings.FewRows(source), rows.dead_rows()}));
     plan.rows = plan.rows.Intersect(pruning.rows);
     plan.index_uses = ListUses(source, filter, pruning.uses,
-                               "the filter tests an expression that it cannot judge");
+                               pruning.rows.empty() && Relax(filter.predicate).is_false()
+                                   ? kNoRowPasses
+                                   : "the filter tests an expression that it cannot judge");
   }
   return plan;
 }

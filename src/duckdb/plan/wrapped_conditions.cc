@@ -5,6 +5,7 @@
 #include <duckdb/planner/expression/list.hpp>
 #include <duckdb/planner/expression_iterator.hpp>
 
+#include "duckdb/comparison_types.h"
 #include "duckdb/field_finder.h"
 #include "duckdb/filters.h"
 #include "duckdb/plan/join_keys.h"
@@ -27,16 +28,6 @@ constexpr size_t kMostCopies = 32;
 /// Only so many leading parts of a row are put in order.
 constexpr size_t kMostOrderedParts = 8;
 
-constexpr std::pair<ExpressionType, Comparison> kComparisons[] = {
-    {ExpressionType::COMPARE_EQUAL, Comparison::kEqual},
-    {ExpressionType::COMPARE_NOTEQUAL, Comparison::kNotEqual},
-    {ExpressionType::COMPARE_LESSTHAN, Comparison::kLess},
-    {ExpressionType::COMPARE_LESSTHANOREQUALTO, Comparison::kLessEqual},
-    {ExpressionType::COMPARE_GREATERTHAN, Comparison::kGreater},
-    {ExpressionType::COMPARE_GREATERTHANOREQUALTO, Comparison::kGreaterEqual},
-    {ExpressionType::COMPARE_NOT_DISTINCT_FROM, Comparison::kEqual},
-    {ExpressionType::COMPARE_DISTINCT_FROM, Comparison::kNotEqual}};
-
 /// These functions of text are NULL only if an argument is.
 // clang-format off
 constexpr std::string_view kStrictFunctions[] = {
@@ -44,14 +35,10 @@ constexpr std::string_view kStrictFunctions[] = {
     "regexp_matches", "starts_with", "strpos", "suffix", "upper", "~~", "~~*"};
 // clang-format on
 
+/// Takes IS NOT DISTINCT FROM for =, and IS DISTINCT FROM for <>.
 Comparison ComparisonFor(ExpressionType type) {
-  return std::ranges::find(kComparisons, type, &std::pair<ExpressionType, Comparison>::first)
-      ->second;
-}
-
-ExpressionType TypeFor(Comparison comparison) {
-  return std::ranges::find(kComparisons, comparison, &std::pair<ExpressionType, Comparison>::second)
-      ->first;
+  return ComparisonOfType(type).value_or(
+      type == ExpressionType::COMPARE_DISTINCT_FROM ? Comparison::kNotEqual : Comparison::kEqual);
 }
 
 bool IsDistinctness(ExpressionType type) {
@@ -279,8 +266,9 @@ Predicate WrappedConditions::WherePartIs(const duckdb::Expression& part, Compari
                                                                : Predicate::True();
   }
   if (part.GetReturnType().IsNested()) return Predicate::True();
-  Predicate compared = Relax(read_(*BoundComparisonExpression::Create(
-      TypeFor(comparison), part.Copy(), duckdb::make_uniq<BoundConstantExpression>(value))));
+  Predicate compared = Relax(read_(
+      *BoundComparisonExpression::Create(TypeOfComparison<ExpressionType>(comparison), part.Copy(),
+                                         duckdb::make_uniq<BoundConstantExpression>(value))));
   if (comparison == kEqual || comparison == kLess || comparison == kLessEqual) return compared;
   return Predicate::Or({std::move(compared), WhereNull(part)});
 }
