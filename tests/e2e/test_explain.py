@@ -147,6 +147,35 @@ def test_an_index_that_awaits_a_join_is_not_called_unused(orders):
     assert f"index i0: kept 60 rows, removed {ROWS - 60}" in orders.explain(f"ANALYZE {query}")
 
 
+def test_an_index_that_gives_the_order_has_one_line(orders):
+    orders.add("sorted ON (price)")
+    query = "SELECT id FROM $t WHERE price > 100 {} ORDER BY price LIMIT 5"
+    in_order = "index i0: gives the rows in order, to stop at the LIMIT"
+    given_up = "index i0: began to give the rows in order, but that was given up for a scan"
+    for statement, expected in [
+        (query.format(""), in_order),
+        ("ANALYZE " + query.format(""), in_order),
+        ("ANALYZE " + query.format("AND id % 9000 = 1"), given_up),
+    ]:
+        lines = orders.explain(statement)
+        assert [line for line in lines if line.startswith("index i0")] == [expected]
+
+
+def test_a_join_is_not_called_a_filter(orders):
+    orders.add("hash ON (id)", "sorted ON (price)", "hash ON (shop, shelf)")
+    for source in [
+        "$t a JOIN $t b ON a.id = b.price",
+        "$t JOIN keys ON shop = k",
+        "$t JOIN keys ON shelf = k",
+        "$t JOIN keys ON price = k",
+        "$t JOIN range(5000) r(k) ON id = k",
+    ]:
+        for mode in ["", "ANALYZE"]:
+            lines = orders.explain(f"{mode} SELECT count(*) FROM {source}")
+            assert any(line.startswith("join on") for line in lines), lines
+            assert not any("the filter" in line for line in lines), lines
+
+
 def test_where_no_index_would_help(orders):
     for query, reason in [
         ("FROM $t", "the query has no condition on this table"),
@@ -159,7 +188,7 @@ def test_where_no_index_would_help(orders):
         ),
         ("FROM $t a JOIN $t b ON a.id = b.price", "so many that a scan is quicker"),
         ("FROM $t JOIN keys ON price % 9 = k", "compares an expression that no index can judge"),
-        ("FROM keys WHERE k = 7", "the table is small enough to scan"),
+        ("FROM keys WHERE k = 7", "the table is small enough to scan: it has fewer than"),
     ]:
         lines = orders.explain(query)
         assert any(reason in line for line in lines), (query, lines)

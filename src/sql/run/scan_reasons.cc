@@ -33,6 +33,7 @@ class ReasonFinder {
   arrow::Result<ScanReasons> Find() && {
     reasons_.uses = scan_.index_uses();
     DescribeOrder();
+    DropUsesOfJoins();
     DescribeJoins();
     if (!settings_.use_indexes) {
       if (reasons_.uses.empty()) Note("use_indexes is off");
@@ -70,10 +71,37 @@ class ReasonFinder {
   void DescribeOrder() {
     const std::optional<size_t> index = definition_.FindIndex(scan_.ordered_by());
     if (!index) return;
-    const bool by_bounds = definition_.indexes[*index]->kind->offers_bounds;
-    reasons_.order = fmt::format("index {}: {}", scan_.ordered_by(),
-                                 by_bounds ? "orders the fragments, to stop at the LIMIT"
-                                           : "gives the rows in order, to stop at the LIMIT");
+    // An index that orders the rows is used, even if it has not narrowed them beforehand.
+    std::erase_if(reasons_.uses, [&](const IndexUse& use) {
+      return use.name == scan_.ordered_by() && !use.rows_kept;
+    });
+    std::string_view deed = "gives the rows in order, to stop at the LIMIT";
+    if (definition_.indexes[*index]->kind->offers_bounds) {
+      deed = "orders the fragments, to stop at the LIMIT";
+    } else if (scan_.gave_up_walk()) {
+      deed = "began to give the rows in order, but that was given up for a scan";
+    }
+    reasons_.order = fmt::format("index {}: {}", scan_.ordered_by(), deed);
+  }
+
+  /// Leaves out the unused indexes on fields that only a join without keys tests. The scan takes
+  /// such a join for a filter that it cannot judge, while the join's own line has the reason.
+  void DropUsesOfJoins() {
+    std::vector<FieldRef> joined;
+    for (const FeedingJoin& join : bound_.joins) {
+      if (!join.rows) joined.insert(joined.end(), join.fields.begin(), join.fields.end());
+    }
+    for (const JoinNote& join : needs_.joins) {
+      joined.insert(joined.end(), join.fields.begin(), join.fields.end());
+    }
+    const std::vector<FieldRef> filtered = IndexNeeds{.filter = needs_.filter}.TestedFields();
+    std::erase_if(reasons_.uses, [&](const IndexUse& use) {
+      const std::optional<size_t> index = definition_.FindIndex(use.name);
+      if (use.rows_kept || !index) return false;
+      const std::vector<FieldRef>& fields = definition_.indexes[*index]->fields;
+      return std::ranges::find_first_of(fields, joined) != fields.end() &&
+             std::ranges::find_first_of(fields, filtered) == fields.end();
+    });
   }
 
   void DescribeJoins() {
@@ -122,7 +150,7 @@ class ReasonFinder {
     ARROW_ASSIGN_OR_RAISE(const int64_t rows_left, CountRowsLeft());
     if (rows_left < fewest) {
       if (!UsesIndex() && rows_left >= table_.live_rows() && !bound_.source.snapshot) {
-        Note("the table is small enough to scan");
+        Note("the table is small enough to scan: it has fewer than {} rows", fewest);
       }
       return arrow::Status::OK();
     }
