@@ -197,8 +197,18 @@ def test_odd_columns_survive_the_command(hayfork):
 def test_a_small_table_needs_no_index(hayfork):
     write_events(hayfork, "logs")
     rows, notes = advise(hayfork, "logs")
-    assert all("small enough to scan" in row["why"] for row in rows)
+    assert all("fewer than 4096 rows is small enough to scan" in row["why"] for row in rows)
     assert (len(rows), notes) == (4, ["No new index would help."])
+
+
+@pytest.mark.parametrize("count", [4096, 20_000])
+def test_a_table_of_few_fragments_gets_indexes_on_its_keys(hayfork, count):
+    write_events(hayfork, "logs", [0], count)
+    rows, _ = advise(hayfork, "logs")
+    assert advised(rows) == [("id", "hash"), ("trace", "hash")]
+    hayfork.write("queries.sql", f"{by_trace('logs', 5)};".encode())
+    rows, _ = advise(hayfork, "logs", "--queries=queries.sql")
+    assert advised(rows) == [("trace", "hash")]
 
 
 def test_bad_input_is_named(hayfork):

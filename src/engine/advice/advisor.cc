@@ -14,7 +14,9 @@ namespace hayfork {
 namespace {
 
 constexpr int64_t kLookupsPerFragment = 8;
-/// A table of fewer fragments is scanned in about a millisecond.
+/// A lookup in a table of fewer rows would decode about as many pages as a scan does.
+constexpr int64_t kLeastAdvisedRows = 4096;
+/// In a table of fewer fragments, only an index that answers in rows can help.
 constexpr int64_t kLeastFragments = 3;
 /// An index helps if a lookup touches at most this fraction of the other fragments.
 constexpr double kMostTouched = 0.25;
@@ -96,23 +98,35 @@ std::string_view LongestWord(std::string_view text) {
 class ColumnAdvisor {
  public:
   ColumnAdvisor(const ColumnSample& sample, FieldRef field, const KeyType& type,
-                const ReadContext& context)
-      : sample_(sample), field_(std::move(field)), type_(type), context_(context) {
+                bool has_fragments_to_skip, const ReadContext& context)
+      : sample_(sample),
+        field_(std::move(field)),
+        type_(type),
+        has_fragments_to_skip_(has_fragments_to_skip),
+        context_(context) {
     for (int origin = 0; origin < std::ssize(sample.fragments()); ++origin) PickValues(origin);
   }
 
   /// Advises for the queries that are usual on such values.
   arrow::Result<Advice> ForAnyQuery() const {
     if (values_.empty()) return Advice{.fields = {field_}, .reason = "it holds only NULL"};
-    if (HoldsSentences()) return ForSubstrings();
-    if (type_.family != KeyType::kUnordered) {
+    if (HoldsSentences()) {
+      if (has_fragments_to_skip_) return ForSubstrings();
+      return Advice{
+          .fields = {field_},
+          .reason = "an index would not help: a search for a word has too few fragments to skip"};
+    }
+    if (has_fragments_to_skip_ && type_.family != KeyType::kUnordered) {
       ARROW_ASSIGN_OR_RAISE(Advice ordered, ForBounds());
       if (ordered.kind != nullptr) return ordered;
     }
     // Amounts and times are asked for by range, and other values by key.
     if (type_.family == KeyType::kFloat || type_.scale > 0 || type_.counts_time()) {
-      return ForRows(**std::ranges::find_if(AllIndexKinds(), &IndexKind::orders_rows),
-                     "its values lie in no order; serves narrow ranges and ORDER BY with LIMIT");
+      return ForRows(
+          **std::ranges::find_if(AllIndexKinds(), &IndexKind::orders_rows),
+          has_fragments_to_skip_
+              ? "its values lie in no order; serves narrow ranges and ORDER BY with LIMIT"
+              : "serves narrow ranges and ORDER BY with LIMIT");
     }
     return ForRows(*KindServing(Condition::kIn), "few rows share a value; serves = and IN");
   }
@@ -162,6 +176,17 @@ class ColumnAdvisor {
   /// Tries a kind that answers in rows.
   arrow::Result<Advice> ForRows(const IndexKind& kind, std::string_view use) const {
     ARROW_ASSIGN_OR_RAISE(const TrialOutcome outcome, sample_.Try(kind, values_, context_));
+    if (!has_fragments_to_skip_) {
+      if (outcome.rows_read <= kFewRowsRead)
+        return Advice{{field_}, &kind, outcome, false, std::string(use)};
+      return Advice{
+          {field_},
+          nullptr,
+          outcome,
+          false,
+          fmt::format("an index would not help: a typical value is in {:.0f}% of the rows",
+                      100 * outcome.rows_read)};
+    }
     const bool helps =
         outcome.others_touched <= kMostTouched ||
         (outcome.rows_read <= kFewRowsRead && outcome.others_touched <= kMostTouchedForFewRows);
@@ -185,6 +210,7 @@ class ColumnAdvisor {
   const ColumnSample& sample_;
   const FieldRef field_;
   const KeyType type_;
+  const bool has_fragments_to_skip_;
   const ReadContext& context_;
   /// Lookups of keys that the sample holds.
   std::vector<TrialLookup> values_;
@@ -197,7 +223,7 @@ arrow::Result<std::vector<Advice>> AdviseOn(const FolderTable& table, int column
   const auto none = [&](std::string_view reason) {
     return std::vector{Advice{.fields = {whole}, .reason = std::string(reason)}};
   };
-  if (const std::string_view obstacle = ObstacleToIndex(table, column); !obstacle.empty()) {
+  if (const std::string obstacle = ObstacleToIndex(table, column); !obstacle.empty()) {
     return none(obstacle);
   }
   TableSample rows(table.shared_from_this(), kRowsSampledToAdvise, &context);
@@ -210,8 +236,9 @@ arrow::Result<std::vector<Advice>> AdviseOn(const FolderTable& table, int column
   for (FieldPath& path : paths) {
     const FieldRef field{column, std::move(path)};
     ARROW_ASSIGN_OR_RAISE(const ColumnSample inside, sample.Inside(field.path));
-    const ColumnAdvisor advisor(inside, field, *KeyTypeOf(*FieldType(*definition.schema, field)),
-                                context);
+    const ColumnAdvisor advisor(
+        inside, field, *KeyTypeOf(*FieldType(*definition.schema, field)),
+        CountFragments(table.row_limit(), kDefaultFragmentRows) >= kLeastFragments, context);
     ARROW_ASSIGN_OR_RAISE(Advice advice, advisor.ForAnyQuery());
     advice.exists = std::ranges::any_of(definition.indexes, [&](const auto& index) {
       return index->kind == advice.kind && index->fields == advice.fields;
@@ -223,18 +250,18 @@ arrow::Result<std::vector<Advice>> AdviseOn(const FolderTable& table, int column
 
 }  // namespace
 
-bool IsSmallEnoughToScan(const FolderTable& table) {
-  return CountFragments(table.row_limit(), kDefaultFragmentRows) < kLeastFragments;
-}
+bool IsSmallEnoughToScan(const FolderTable& table) { return table.row_limit() < kLeastAdvisedRows; }
 
-std::string_view ObstacleToIndex(const FolderTable& table, int column) {
+std::string ObstacleToIndex(const FolderTable& table, int column) {
   const arrow::DataType& type = *table.definition()->schema->field(column)->type();
   if (table.columns().path_values(column))
     return "it is a partition, which prunes without an index";
   if (!table.columns().IndexFault(column).ok()) return "the files disagree about its type or name";
   if (!KeyTypeOf(type) && type.num_fields() == 0) return "no index takes its type";
-  return IsSmallEnoughToScan(table) ? "an index would not help: the table is small enough to scan"
-                                    : "";
+  if (!IsSmallEnoughToScan(table)) return "";
+  return fmt::format(
+      "an index would not help: a table of fewer than {} rows is small enough to scan",
+      kLeastAdvisedRows);
 }
 
 arrow::Result<std::vector<Advice>> Advise(const FolderTable& table, const ReadContext& context,

@@ -29,7 +29,7 @@ struct Advice {
 bool IsSmallEnoughToScan(const FolderTable& table);
 
 /// Returns why no query could gain by an index on a column, or "" if one could.
-std::string_view ObstacleToIndex(const FolderTable& table, int column);
+std::string ObstacleToIndex(const FolderTable& table, int column);
 
 /// Returns at least one piece of advice for each column, or for the fields inside it, in column
 /// order. It assumes the queries that are usual on such values. `on_progress` may be empty.

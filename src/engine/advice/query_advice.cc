@@ -87,8 +87,8 @@ class QueryAdvisor {
   }
 
   std::string WhyNone(int column) const {
-    if (const std::string_view obstacle = ObstacleToIndex(table_, column); !obstacle.empty()) {
-      return std::string(obstacle);
+    if (std::string obstacle = ObstacleToIndex(table_, column); !obstacle.empty()) {
+      return obstacle;
     }
     const auto covers = [&](const Advice& advice) {
       return std::ranges::count(advice.fields, column, &FieldRef::column) > 0;
