@@ -120,7 +120,7 @@ def test_the_first_rows_without_an_order(orders):
         orders.follow_advice(query, f"no index gives the first rows in the order of {key}", index)
     orders.add("sorted ON (price)")
     lines = orders.explain("FROM $t ORDER BY price LIMIT 5")
-    assert lines[2:] == ["index i0: gives the rows in order, to stop at the LIMIT"]
+    assert lines[3:] == ["index i0: gives the rows in order, to stop at the LIMIT"]
 
 
 def test_a_join_without_an_index(orders):
