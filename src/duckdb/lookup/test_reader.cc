@@ -38,6 +38,15 @@ const Expression& WithoutCasts(const Expression& expression) {
   return input != nullptr ? WithoutCasts(*input) : expression;
 }
 
+/// Returns the mark of the argument that `expression` is, under any casts. The binder casts a
+/// parameter to its own type, and then the mark is on that cast and not on the constant.
+std::optional<Mark> ArgumentOf(const Expression& expression) {
+  if (WithoutCasts(expression).GetExpressionType() != ExpressionType::VALUE_CONSTANT) return {};
+  const Expression* input = CastInput(expression);
+  const std::optional<Mark> inner = input != nullptr ? ArgumentOf(*input) : std::nullopt;
+  return inner ? inner : MarkOf(expression);
+}
+
 /// Whether `expression` has one value whenever it is computed in one time zone.
 bool IsPlainConstant(const Expression& expression) {
   if (expression.GetExpressionType() == ExpressionType::VALUE_CONSTANT) return true;
@@ -180,10 +189,8 @@ LookupOperand TestReader::OperandOf(const Expression& expression,
       inner = (*call)[0].get();
     }
   }
-  const Expression& constant = WithoutCasts(*inner);
-  const std::optional<Mark> mark = MarkOf(constant);
-  if (!mark || constant.GetExpressionType() != ExpressionType::VALUE_CONSTANT ||
-      std::ranges::count(fixed_arguments_, mark->argument) > 0) {
+  const std::optional<Mark> mark = ArgumentOf(*inner);
+  if (!mark || std::ranges::count(fixed_arguments_, mark->argument) > 0) {
     const std::shared_ptr<arrow::Array> value = ConstantOf(expression);
     if (!value) throw NotALookup("a column is compared with an expression");
     return {.form = LookupOperand::kFixed, .value = OrThrow(value->GetScalar(0))};
@@ -229,7 +236,7 @@ LookupTest TestReader::CompareRows(const Expression& fields, Comparison comparis
     for (size_t i = 0; input != nullptr && i < found->size(); ++i) {
       const Expression& member = *(*found)[i];
       const auto& types = duckdb::StructType::GetChildTypes(row.GetReturnType());
-      const bool is_argument = !of_fields && MarkOf(WithoutCasts(member));
+      const bool is_argument = !of_fields && ArgumentOf(member);
       if (!is_argument && !KeepsValues(member.GetReturnType(), types.at(i).second))
         throw NotALookup("a row is compared as " + row.GetReturnType().ToString());
     }
