@@ -149,10 +149,16 @@ def test_one_shape_with_literals_that_change_its_meaning(shop, duck):
         "SELECT CAST({} AS INT) AS c, id FROM orders WHERE id = c": ["1", "2", "2.5"],
         "SELECT id FROM orders WHERE id = 5 AND 1 = {}": ["1", "0"],
         "SELECT id FROM orders o WHERE id = 5 LIMIT {}": ["1", "0", "0.6", "'1'"],
+        "SELECT id FROM orders o WHERE id = 0 LIMIT ({})": ["2106132755141099520", "0", "1"],
+        "SELECT id FROM orders WHERE id = 3 AND {} BETWEEN rank AND 7": ["9", "5", "1"],
+        "SELECT id FROM orders WHERE id = 3 AND {} NOT BETWEEN 2 AND rank": ["1", "3", "9"],
     }
     for shape, literals in shapes.items():
         for literal in literals * 2:
             check(shop, duck, shape.format(literal))
+    for value in [9, 5, 1, 9]:
+        check(shop, duck, "SELECT id FROM orders WHERE id = 3 AND ? BETWEEN rank AND ?", [value, 7])
+        check(shop, duck, "SELECT id FROM orders WHERE id = 3 AND ? BETWEEN ? AND rank", [2, value])
     sql = "SELECT ? AS p FROM orders o WHERE id = CAST(? AS TINYINT)"
     for value in [0.0, -0.0, 1, True, "1", None, 1]:
         assert repr(shop.sql(sql, [value, 5]).fetchall()) == repr([(value,)])

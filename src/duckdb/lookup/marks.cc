@@ -4,8 +4,8 @@
 #include <array>
 
 #include <duckdb/parser/expression/cast_expression.hpp>
-#include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
+#include <duckdb/parser/expression/parameter_expression.hpp>
 #include <duckdb/parser/expression/subquery_expression.hpp>
 #include <duckdb/parser/parsed_expression_iterator.hpp>
 #include <duckdb/parser/statement/select_statement.hpp>
@@ -20,7 +20,13 @@ using duckdb::ParsedExpressionIterator;
 using Parsed = duckdb::unique_ptr<duckdb::ParsedExpression>;
 
 constexpr uint32_t kFirstMarkedPlace = 0xE0000000;
-constexpr uint64_t kFirstMarkedCount = 0x1D3A'7C95'0000'0000;
+/// No statement has a parameter of this number, so it never has a value.
+constexpr const char* kCountParameter = "0";
+
+void SetMark(duckdb::ParsedExpression& expression, const Mark& mark) {
+  expression.SetQueryLocation(duckdb::QueryLocation(
+      kFirstMarkedPlace + mark.argument, (mark.is_negated ? 1 : 0) + (mark.is_cast ? 2 : 0)));
+}
 
 /// Any other function may be a macro, which could hide a cast of its argument.
 bool PassesArgumentsOn(const duckdb::FunctionExpression& call) {
@@ -71,8 +77,10 @@ class ArgumentMarker {
     }
     const auto mark = Find(is_cast ? root->Cast<duckdb::CastExpression>().Child() : *root);
     if (!mark || mark->is_negated || !arguments_[mark->argument].is_count) return false;
-    root = duckdb::ConstantExpression::Integer(static_cast<int64_t>(kFirstMarkedCount) +
-                                               int64_t{2} * mark->argument + (is_cast ? 1 : 0));
+    auto count = duckdb::make_uniq<duckdb::ParameterExpression>();
+    count->IdentifierMutable() = duckdb::Identifier(kCountParameter);
+    SetMark(*count, {.argument = mark->argument, .is_cast = is_cast});
+    root = std::move(count);
     return true;
   }
 
@@ -88,11 +96,7 @@ class ArgumentMarker {
     } else {
       mark = Find(expression, outer);
     }
-    if (mark) {
-      expression.SetQueryLocation(
-          duckdb::QueryLocation(kFirstMarkedPlace + mark->argument,
-                                (mark->is_negated ? 1 : 0) + (mark->is_cast ? 2 : 0)));
-    }
+    if (mark) SetMark(expression, *mark);
     return mark;
   }
 
@@ -124,17 +128,6 @@ std::optional<Mark> MarkOf(const duckdb::BaseExpression& expression) {
   if (!place.IsValid() || place.offset < kFirstMarkedPlace) return std::nullopt;
   return Mark{static_cast<int>(place.offset - kFirstMarkedPlace), (place.length & 1) != 0,
               (place.length & 2) != 0};
-}
-
-LookupCount CountOf(uint64_t bound, size_t argument_count) {
-  LookupCount count;
-  if (const uint64_t mark = bound - kFirstMarkedCount; mark / 2 < argument_count) {
-    count.argument = static_cast<int>(mark / 2);
-    if (mark % 2 == 1) count.largest = INT32_MAX;
-  } else {
-    count.fixed = static_cast<int64_t>(std::min<uint64_t>(bound, count.largest));
-  }
-  return count;
 }
 
 }  // namespace hayfork::lookup

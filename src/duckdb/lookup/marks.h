@@ -1,8 +1,8 @@
 // Marks a statement's arguments before it is bound, so that they can be found in its plan.
 //
 // The binder copies each expression's place in the text to the expression that it makes of it. So a
-// mark is a place that no text has. The binder keeps only the value of a LIMIT, so there the mark
-// is a count that nobody would write.
+// mark is a place that no text has. The binder would keep only the value of a LIMIT, so its
+// argument is replaced by a marked parameter that has no value.
 
 #pragma once
 
@@ -25,8 +25,5 @@ struct Mark {
 void MarkArguments(duckdb::QueryNode& query, std::span<const ArgumentPlace> arguments);
 
 std::optional<Mark> MarkOf(const duckdb::BaseExpression& expression);
-
-/// Returns what the count of a bound LIMIT or OFFSET stands for.
-LookupCount CountOf(uint64_t bound, size_t argument_count);
 
 }  // namespace hayfork::lookup

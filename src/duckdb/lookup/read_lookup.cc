@@ -69,11 +69,11 @@ class PlanReader {
     for (const auto& child : step.children) FixSelectedArguments(*child);
   }
 
-  LookupOutput OutputAt(duckdb::ColumnBinding binding) const {
+  LookupOutput OutputAt(duckdb::ColumnBinding binding) {
     return Selected(duckdb::BoundColumnRefExpression(duckdb::LogicalType::ANY, binding));
   }
 
-  LookupOutput Selected(const duckdb::Expression& expression) const {
+  LookupOutput Selected(const duckdb::Expression& expression) {
     if (const LookupOutput* output = tests_.OutputOf(expression)) return *output;
     const duckdb::LogicalType& type = expression.GetReturnType();
     const bool is_plain =
@@ -196,10 +196,21 @@ class PlanReader {
 
   std::optional<LookupCount> ReadCount(const duckdb::BoundLimitNode& bound) {
     if (bound.Type() == duckdb::LimitNodeType::UNSET) return std::nullopt;
-    if (bound.Type() != duckdb::LimitNodeType::CONSTANT_VALUE)
-      throw NotALookup("LIMIT an expression");
-    const LookupCount count = CountOf(bound.GetConstantValue(), reading_.may_vary.size());
-    if (count.argument >= 0) reading_.may_vary[count.argument] = true;
+    LookupCount count;
+    if (bound.Type() == duckdb::LimitNodeType::CONSTANT_VALUE) {
+      count.fixed =
+          static_cast<int64_t>(std::min<uint64_t>(bound.GetConstantValue(), count.largest));
+      return count;
+    }
+    const bool is_argument =
+        bound.Type() == duckdb::LimitNodeType::EXPRESSION_VALUE &&
+        bound.GetValueExpression().GetExpressionType() == duckdb::ExpressionType::VALUE_PARAMETER;
+    const std::optional<Mark> mark =
+        is_argument ? MarkOf(bound.GetValueExpression()) : std::nullopt;
+    if (!mark) throw NotALookup("LIMIT an expression");
+    count.argument = mark->argument;
+    if (mark->is_cast) count.largest = INT32_MAX;
+    reading_.may_vary[count.argument] = true;
     return count;
   }
 

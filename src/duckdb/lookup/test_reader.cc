@@ -123,7 +123,7 @@ std::optional<LookupField> TestReader::ColumnOf(const Expression& expression) co
   return output->field;
 }
 
-std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expression) const {
+std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expression) {
   if (const auto column = ColumnOf(expression))
     return TypedField{*column, expression.GetReturnType()};
   if (const Expression* input = CastInput(expression)) {
@@ -147,24 +147,28 @@ std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expr
   const FieldFinder finder(*reading_.tables[column->table].definition().schema);
   const std::optional<Operand> value = finder.ValueOf(planning::AsPublic(*numbered));
   if (!value || value->wrapper != Operand::kNone) return std::nullopt;
+  FixArguments(expression);
   return TypedField{{column->table, value->field}, expression.GetReturnType()};
 }
 
-TestReader::TypedField TestReader::RequireField(const Expression& expression) const {
+TestReader::TypedField TestReader::RequireField(const Expression& expression) {
   std::optional<TypedField> field = FieldOf(expression);
   if (!field) throw NotALookup(kOtherCondition);
   return *std::move(field);
 }
 
 void TestReader::FixArguments(const Expression& expression) {
-  if (const std::optional<Mark> mark = MarkOf(expression))
-    fixed_arguments_.push_back(mark->argument);
+  if (const std::optional<Mark> mark = MarkOf(expression)) {
+    pinned_.insert(mark->argument);
+    reading_.may_vary[mark->argument] = false;
+  }
   duckdb::ExpressionIterator::EnumerateChildren(
       expression, [&](const Expression& each) { FixArguments(each); });
 }
 
-std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression) const {
+std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression) {
   if (!IsPlainConstant(expression)) return nullptr;
+  FixArguments(expression);
   const duckdb::Value value = duckdb::ExpressionExecutor::EvaluateScalar(context_, expression);
   if (value.IsNull()) throw NotALookup("a constant is NULL");
   duckdb::DataChunk chunk;
@@ -190,7 +194,7 @@ LookupOperand TestReader::OperandOf(const Expression& expression,
     }
   }
   const std::optional<Mark> mark = ArgumentOf(*inner);
-  if (!mark || std::ranges::count(fixed_arguments_, mark->argument) > 0) {
+  if (!mark || pinned_.contains(mark->argument)) {
     const std::shared_ptr<arrow::Array> value = ConstantOf(expression);
     if (!value) throw NotALookup("a column is compared with an expression");
     return {.form = LookupOperand::kFixed, .value = OrThrow(value->GetScalar(0))};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <variant>
 
@@ -31,10 +32,12 @@ class TestReader {
   /// Returns the whole column that `expression` is, if it is one.
   std::optional<LookupField> ColumnOf(const duckdb::Expression& expression) const;
 
-  /// Has every argument in `expression` read as the value that it has now.
+  /// Notes that the query holds only for the present values of the arguments in `expression`,
+  /// whatever other uses they have.
   void FixArguments(const duckdb::Expression& expression);
   /// Returns an array of the one value of `expression`, or null unless that is a plain constant.
-  std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression) const;
+  /// It pins the arguments that it evaluates.
+  std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression);
 
   /// Appends the tests that AND joins in `condition`.
   void ReadInto(const duckdb::Expression& condition, std::vector<LookupTest>* tests);
@@ -51,8 +54,8 @@ class TestReader {
 
   const Meaning* MeaningOf(const duckdb::Expression& expression) const;
   /// Returns the field that `expression` reads, perhaps under casts that change no value.
-  std::optional<TypedField> FieldOf(const duckdb::Expression& expression) const;
-  TypedField RequireField(const duckdb::Expression& expression) const;
+  std::optional<TypedField> FieldOf(const duckdb::Expression& expression);
+  TypedField RequireField(const duckdb::Expression& expression);
   LookupOperand OperandOf(const duckdb::Expression& expression, const duckdb::LogicalType& field);
   LookupTest CompareRows(const duckdb::Expression& fields, Comparison comparison,
                          const duckdb::Expression& values);
@@ -62,7 +65,7 @@ class TestReader {
   duckdb::ClientContext& context_;
   LookupReading& reading_;
   std::map<std::pair<duckdb::idx_t, size_t>, Meaning> meanings_;
-  std::vector<int> fixed_arguments_;
+  std::set<int> pinned_;
 };
 
 }  // namespace hayfork::lookup
