@@ -44,6 +44,7 @@ Value ToValue(nb::handle object) {
   if (Value value; ToPlainValue(object.ptr(), &value)) return value;
   if (const auto days = DaysOfDate(object.ptr()))
     return std::make_shared<arrow::Date32Scalar>(*days);
+  if (auto decimal = ShortDecimal(object.ptr())) return decimal;
   // Never released, so that nothing is left to do once Python has gone.
   static nb::handle convert;
   if (!convert.is_valid()) convert = nb::object(Inputs().attr("parameter")).release();

@@ -310,6 +310,29 @@ void ImportValueTypes() {
   exact_module = nb::module_::import_("hayfork._exact").release();
 }
 
+std::shared_ptr<arrow::Scalar> ShortDecimal(PyObject* object) {
+  constexpr int kMostDigits = 18;
+  if (!nb::handle(object).type().is(decimal_type)) return nullptr;
+  const nb::str printed{nb::handle(object)};
+  std::string_view text = printed.c_str();
+  const bool is_negative = text.starts_with('-');
+  text.remove_prefix(is_negative ? 1 : 0);
+  int64_t digits = 0;
+  int precision = 0;
+  int scale = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '.') {
+      scale = static_cast<int>(text.size() - i - 1);
+      continue;
+    }
+    if (text[i] < '0' || text[i] > '9' || precision == kMostDigits) return nullptr;
+    digits = digits * 10 + (text[i] - '0');
+    if (digits != 0 || scale > 0) ++precision;
+  }
+  return std::make_shared<arrow::Decimal128Scalar>(
+      is_negative ? -digits : digits, arrow::decimal128(std::max(precision, 1), scale));
+}
+
 void FillColumn(std::span<const RowRef> rows, int column, const arrow::Field& field,
                 PyObject* const* tuples, int place) {
   if (arrow::is_nested(field.type()->id())) {

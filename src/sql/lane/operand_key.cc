@@ -111,11 +111,20 @@ std::optional<Key> SpelledKey(std::string_view text, LookupOperand::Form form,
                                                                    : std::nullopt;
 }
 
-/// Reads dates and timestamps directly, where ValueKey would first make an array of them.
+/// Reads dates, timestamps and decimals directly, where ValueKey would first make an array of them.
 std::optional<Key> ParameterKey(const Value& value, const KeyType& column) {
   const auto* held = std::get_if<std::shared_ptr<arrow::Scalar>>(&value.content());
   if (held != nullptr && (*held)->is_valid) {
     const arrow::Scalar& scalar = **held;
+    if (scalar.type->id() == arrow::Type::DECIMAL128) {
+      const auto& type = static_cast<const arrow::Decimal128Type&>(*scalar.type);
+      const arrow::Decimal128& digits = static_cast<const arrow::Decimal128Scalar&>(scalar).value;
+      if (type.precision() <= arrow::Decimal64Type::kMaxPrecision &&
+          digits.FitsInPrecision(type.precision())) {
+        auto key = NumberKey(static_cast<int64_t>(digits.low_bits()), type.scale(), column);
+        if (key) return key;
+      }
+    }
     const bool is_date = scalar.type->id() == arrow::Type::DATE32;
     if ((is_date || scalar.type->id() == arrow::Type::TIMESTAMP) &&
         KeyTypeOf(*scalar.type).value_or(KeyType()).SameKeys(column)) {
