@@ -59,6 +59,12 @@ TEST_F(LookupReuseTest, OneBindingServesEveryValueOfOtherTypes) {
   const auto day = [](int i) -> ScalarPtr { return std::make_shared<arrow::Date32Scalar>(i); };
   ExpectOneBinding("day = ?", day);
   ExpectOneBinding("(day, id) > (?, -1) ORDER BY day, id LIMIT 1", day);
+  const auto email = [](int i) { return fmt::format("u{}", i); };
+  ExpectOneBinding("lower(email) = ?", email);
+  ExpectOneBinding("lower(email) = lower(?)", [](int i) { return fmt::format("U{}", i); });
+  ExpectOneBinding("lower(email) = $1 AND lower(email) LIKE $1 || '%' AND email NOT LIKE $1",
+                   email);
+  ExpectOneBinding("ip(host) = ip(?)", [](int i) { return fmt::format("::ffff:10.0.0.{}", i); });
   ExpectOneBinding("weight = ?", [](int i) { return static_cast<double>(i); });
   ExpectOneBinding("total = ?", [](int i) -> ScalarPtr {
     return std::make_shared<arrow::Decimal128Scalar>(i, arrow::decimal128(i < 10 ? 1 : 3, 0));

@@ -114,6 +114,23 @@ LOOKUPS = [
     ("SELECT id FROM orders WHERE id = ANY([3, 4]) AND day IS NOT NULL AND paid", [], 2),
     ("SELECT id FROM orders WHERE meta.ref = ? AND meta.ref LIKE 'r%'", ["r77"], 1),
     ("SELECT id FROM customers WHERE email = lower(?)", ["U77"], 1),
+    ("SELECT id, NULL AS n, NULL::INT AS m FROM orders WHERE id = ?", [7], 1),
+    ("SELECT count(*), NULL AS n FROM orders WHERE id = ?", [7], 1),
+    ("SELECT DISTINCT customer, 1 FROM orders WHERE customer IN (9, 10)", [], 6),
+    ("SELECT DISTINCT paid FROM orders WHERE customer IN (8, 9) ORDER BY paid LIMIT 2", [], 6),
+    ("SELECT count(*) FROM (SELECT DISTINCT order_id FROM items WHERE order_id = ?)", [4], 3),
+    (
+        """SELECT s.order_id, i.line FROM (SELECT DISTINCT order_id FROM items WHERE order_id = 4) s
+        JOIN items i USING (order_id)""",
+        [],
+        6,
+    ),
+    ("SELECT id FROM customers WHERE id IN (1, 2, 12) AND email NOT LIKE ?", ["u1%"], 3),
+    ("SELECT id FROM customers WHERE id IN (1, 2) AND NOT (email NOT LIKE '%2')", [], 2),
+    ("SELECT id FROM customers WHERE id IN (1, 2, 12) AND (email LIKE ? || '%')", ["u1"], 3),
+    ("SELECT id FROM customers WHERE id IN (1, 2, 21) AND email LIKE '%' || ? || '%'", ["2"], 3),
+    ("WITH c(a, b) AS (SELECT id, day FROM orders) SELECT b FROM c WHERE a = ?", [7], 1),
+    ("SELECT max(total) FROM orders WHERE total < 900", [], 1),
     (PAGE, [10], 8),
     (PAGE, [11], 2),
     (

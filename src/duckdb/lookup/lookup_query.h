@@ -29,6 +29,7 @@ struct LookupOperand {
     kUuid,
     kUnhex,
     kLower,  ///< the argument in lower case
+    kIp,
     kList,   ///< each element of the argument
     kFixed,  ///< `value`, and no argument
   };
@@ -53,7 +54,8 @@ struct LookupField {
 struct LookupTest {
   enum Kind : uint8_t {
     kCompare,  ///< `field comparison operand`; with kEqual, there may be any number of operands
-    kLike,
+    kLike,     ///< the pattern is the operands, end to end
+    kNotLike,
     kIsNull,
     kIsNotNull,
     kColumns,  ///< `field comparison other`
@@ -70,6 +72,10 @@ struct LookupTest {
   std::vector<LookupTest> children;
   /// Where the lane keeps the operands' keys. The lane's planner sets this.
   int slot = -1;
+
+  /// Whether it tests `field` itself. Otherwise it is made of its children.
+  bool has_field() const { return kind != kRow && kind != kAnd && kind != kOr; }
+  bool has_pattern() const { return kind == kLike || kind == kNotLike; }
 };
 
 struct LookupSortKey {
@@ -102,12 +108,14 @@ struct LookupJoin {
 };
 
 /// A part of a query that ends at a LIMIT. It joins tables to the rows of the stage before it,
-/// tests the rows, sorts them and cuts them.
+/// tests the rows, drops duplicates, sorts the rest and cuts them.
 struct LookupStage {
   std::vector<LookupJoin> joins;
   std::vector<LookupTest> tests;
   std::vector<LookupSortKey> order;
   LookupWindow window;
+  /// The columns of a SELECT DISTINCT.
+  std::vector<LookupField> distinct;
 };
 
 struct LookupOutput {

@@ -1,7 +1,6 @@
 #include "duckdb/lookup/marks.h"
 
 #include <algorithm>
-#include <array>
 
 #include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
@@ -11,6 +10,7 @@
 #include <duckdb/parser/statement/select_statement.hpp>
 
 #include "core/base/names.h"
+#include "duckdb/lookup/lookup_functions.h"
 
 namespace hayfork::lookup {
 namespace {
@@ -26,15 +26,6 @@ constexpr const char* kCountParameter = "0";
 void SetMark(duckdb::ParsedExpression& expression, const Mark& mark) {
   expression.SetQueryLocation(duckdb::QueryLocation(
       kFirstMarkedPlace + mark.argument, (mark.is_negated ? 1 : 0) + (mark.is_cast ? 2 : 0)));
-}
-
-/// Any other function may be a macro, which could hide a cast of its argument.
-bool PassesArgumentsOn(const duckdb::FunctionExpression& call) {
-  constexpr auto kFunctions = std::to_array<std::string_view>(
-      {"row", "~~", "list_value", "unnest", "unhex", "from_hex", "lower"});
-  return std::ranges::any_of(kFunctions, [&](std::string_view name) {
-    return call.FunctionName() == duckdb::Identifier(std::string(name));
-  });
 }
 
 class ArgumentMarker {
@@ -104,7 +95,9 @@ class ArgumentMarker {
     const ExpressionClass kind = expression.GetExpressionClass();
     if (MarkValue(expression) || kind == ExpressionClass::CAST) return;
     if (kind == ExpressionClass::FUNCTION &&
-        !PassesArgumentsOn(expression.Cast<duckdb::FunctionExpression>())) {
+        FindLookupFunction(
+            expression.Cast<duckdb::FunctionExpression>().FunctionName().GetIdentifierName()) ==
+            nullptr) {
       return;
     }
     if (kind == ExpressionClass::SUBQUERY) {

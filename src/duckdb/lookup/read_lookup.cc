@@ -13,6 +13,7 @@
 #include <duckdb/planner/operator/logical_any_join.hpp>
 #include <duckdb/planner/operator/logical_comparison_join.hpp>
 #include <duckdb/planner/operator/logical_cteref.hpp>
+#include <duckdb/planner/operator/logical_distinct.hpp>
 #include <duckdb/planner/operator/logical_limit.hpp>
 #include <duckdb/planner/operator/logical_materialized_cte.hpp>
 #include <duckdb/planner/operator/logical_order.hpp>
@@ -43,7 +44,9 @@ LookupStage& OpenStage(Stages& stages) {
   return stages.back().window.cuts() ? stages.emplace_back() : stages.back();
 }
 
-bool IsUncut(const Stages& stages) { return stages.size() == 1 && !stages[0].window.cuts(); }
+bool IsUncut(const Stages& stages) {
+  return stages.size() == 1 && !stages[0].window.cuts() && stages[0].distinct.empty();
+}
 
 class PlanReader {
  public:
@@ -78,8 +81,9 @@ class PlanReader {
     const duckdb::LogicalType& type = expression.GetReturnType();
     const bool is_plain =
         (type.IsNumeric() || type == duckdb::LogicalType::VARCHAR ||
-         type == duckdb::LogicalType::BOOLEAN || type == duckdb::LogicalType::DATE);
-    if (auto constant = is_plain ? tests_.ConstantOf(expression) : nullptr) {
+         type == duckdb::LogicalType::BOOLEAN || type == duckdb::LogicalType::DATE ||
+         type == duckdb::LogicalType::SQLNULL);
+    if (auto constant = is_plain ? tests_.ConstantOf(expression, /*may_be_null=*/true) : nullptr) {
       return {.kind = LookupOutput::kConstant, .constant = std::move(constant)};
     }
     // DuckDB plans EXISTS as `count(*) = 1` over a LIMIT 1.
@@ -109,6 +113,8 @@ class PlanReader {
       }
       case StepType::LOGICAL_ORDER_BY:
         return ReadOrder(step.Cast<duckdb::LogicalOrder>());
+      case StepType::LOGICAL_DISTINCT:
+        return ReadDistinct(step.Cast<duckdb::LogicalDistinct>());
       case StepType::LOGICAL_LIMIT:
         return ReadLimit(step.Cast<duckdb::LogicalLimit>());
       case StepType::LOGICAL_AGGREGATE_AND_GROUP_BY:
@@ -168,6 +174,23 @@ class PlanReader {
     for (size_t i = 0; i < use.chunk_types.size(); ++i) {
       tests_.Define(use.table_index, i, OutputAt(bindings.at(i)));
     }
+    return stages;
+  }
+
+  Stages ReadDistinct(const duckdb::LogicalDistinct& step) {
+    const auto bindings = step.children[0]->GetColumnBindings();
+    if (step.distinct_type != duckdb::DistinctType::DISTINCT ||
+        step.distinct_targets.size() != bindings.size()) {
+      throw NotALookup("DISTINCT on only some of the columns");
+    }
+    Stages stages = ReadRows(*step.children[0]);
+    std::vector<LookupField>& columns = OpenStage(stages).distinct;
+    columns.clear();
+    for (const duckdb::ColumnBinding& binding : bindings) {
+      const LookupOutput output = OutputAt(binding);
+      if (output.kind == LookupOutput::kColumn) columns.push_back(output.field);
+    }
+    if (columns.empty()) throw NotALookup("DISTINCT on constants");
     return stages;
   }
 
@@ -302,7 +325,7 @@ class PlanReader {
     const int constants_before = constants_;
     Stages right = ReadRows(*step.children[1]);
     if (type == JoinType::INNER && !IsUncut(right)) std::swap(left, right);
-    if (!IsUncut(right)) throw NotALookup("a join with a subquery that has a LIMIT");
+    if (!IsUncut(right)) throw NotALookup("a join with a subquery that has LIMIT or DISTINCT");
 
     std::vector<LookupTest>& tests = right[0].tests;
     if (step.type == StepType::LOGICAL_ANY_JOIN) {
@@ -317,7 +340,7 @@ class PlanReader {
         }
       }
     }
-    LookupStage& stage = OpenStage(left);
+    LookupStage& stage = left.back().distinct.empty() ? OpenStage(left) : left.emplace_back();
     if (type == JoinType::INNER) {
       std::ranges::move(right[0].joins, std::back_inserter(stage.joins));
       std::ranges::move(tests, std::back_inserter(stage.tests));

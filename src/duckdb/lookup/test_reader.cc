@@ -14,6 +14,7 @@
 
 #include "duckdb/field_finder.h"
 #include "duckdb/lookup/casts.h"
+#include "duckdb/lookup/lookup_functions.h"
 #include "duckdb/lookup/marks.h"
 #include "duckdb/plan/lowering.h"
 
@@ -31,6 +32,15 @@ const Expressions* CallOf(const Expression& expression, const char* name) {
   if (expression.GetExpressionType() != ExpressionType::BOUND_FUNCTION) return nullptr;
   const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
   return call.Function().GetName() == name ? &call.GetChildren() : nullptr;
+}
+
+/// Returns the form that `expression` gives to an operand, which is kPlain unless it is a call.
+LookupOperand::Form FormOf(const Expression& expression) {
+  if (expression.GetExpressionType() != ExpressionType::BOUND_FUNCTION)
+    return LookupOperand::kPlain;
+  const LookupFunction* function = FindLookupFunction(
+      expression.Cast<duckdb::BoundFunctionExpression>().Function().GetName().GetIdentifierName());
+  return function != nullptr ? function->form : LookupOperand::kPlain;
 }
 
 const Expression& WithoutCasts(const Expression& expression) {
@@ -51,7 +61,7 @@ std::optional<Mark> ArgumentOf(const Expression& expression) {
 bool IsPlainConstant(const Expression& expression) {
   if (expression.GetExpressionType() == ExpressionType::VALUE_CONSTANT) return true;
   bool plain = CastInput(expression) != nullptr || CallOf(expression, "-") != nullptr ||
-               CallOf(expression, "unhex") != nullptr || CallOf(expression, "lower") != nullptr ||
+               FormOf(expression) != LookupOperand::kPlain ||
                duckdb::BoundComparisonExpression::IsComparison(expression);
   duckdb::ExpressionIterator::EnumerateChildren(
       expression, [&](const Expression& child) { plain = plain && IsPlainConstant(child); });
@@ -166,11 +176,12 @@ void TestReader::FixArguments(const Expression& expression) {
       expression, [&](const Expression& each) { FixArguments(each); });
 }
 
-std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression) {
+std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression,
+                                                     bool may_be_null) {
   if (!IsPlainConstant(expression)) return nullptr;
   FixArguments(expression);
   const duckdb::Value value = duckdb::ExpressionExecutor::EvaluateScalar(context_, expression);
-  if (value.IsNull()) throw NotALookup("a constant is NULL");
+  if (value.IsNull() && !may_be_null) throw NotALookup("a constant is NULL");
   duckdb::DataChunk chunk;
   chunk.Initialize(context_, {expression.GetReturnType()});
   chunk.data[0].Append(value);
@@ -181,18 +192,11 @@ std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expressio
 // hold. The lane takes no other value, so only the statement's own casts matter.
 LookupOperand TestReader::OperandOf(const Expression& expression,
                                     const duckdb::LogicalType& field) {
-  constexpr std::pair<const char*, LookupOperand::Form> kFunctions[] = {
-      {"lower", LookupOperand::kLower},
-      {"unhex", LookupOperand::kUnhex},
-      {"from_hex", LookupOperand::kUnhex}};
-  LookupOperand operand;
-  const Expression* inner = &expression;
-  for (const auto& [function, form] : kFunctions) {
-    if (const Expressions* call = CallOf(expression, function)) {
-      operand.form = form;
-      inner = (*call)[0].get();
-    }
-  }
+  LookupOperand operand{FormOf(expression)};
+  const Expression* inner =
+      operand.form == LookupOperand::kPlain
+          ? &expression
+          : expression.Cast<duckdb::BoundFunctionExpression>().GetChildren()[0].get();
   const std::optional<Mark> mark = ArgumentOf(*inner);
   if (!mark || pinned_.contains(mark->argument)) {
     const std::shared_ptr<arrow::Array> value = ConstantOf(expression);
@@ -215,6 +219,13 @@ LookupOperand TestReader::OperandOf(const Expression& expression,
   operand.argument = mark->argument;
   reading_.may_vary[operand.argument] = true;
   return operand;
+}
+
+void TestReader::ReadPattern(const Expression& pattern, const duckdb::LogicalType& field,
+                             std::vector<LookupOperand>* parts) {
+  const Expressions* joined = CallOf(pattern, "||");
+  if (joined == nullptr) return parts->push_back(OperandOf(pattern, field));
+  for (const auto& part : *joined) ReadPattern(*part, field, parts);
 }
 
 LookupTest TestReader::IsInList(const Expression& value, const Expression& list) {
@@ -307,9 +318,13 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
     const auto& call = condition.Cast<duckdb::BoundFunctionExpression>();
     return Compare(Compared::Left(call), type, Compared::Right(call), negated);
   }
-  if (const Expressions* like = CallOf(condition, "~~"); like && !negated) {
+  const Expressions* unlike = CallOf(condition, "!~~");
+  if (const Expressions* like = unlike != nullptr ? unlike : CallOf(condition, "~~")) {
     const TypedField field = RequireField(*(*like)[0]);
-    return {LookupTest::kLike, field.field, {}, {OperandOf(*(*like)[1], field.type)}};
+    LookupTest test{(unlike != nullptr) == negated ? LookupTest::kLike : LookupTest::kNotLike,
+                    field.field};
+    ReadPattern(*(*like)[1], field.type, &test.operands);
+    return test;
   }
   switch (type) {
     case ExpressionType::OPERATOR_NOT:

@@ -37,7 +37,8 @@ class TestReader {
   void FixArguments(const duckdb::Expression& expression);
   /// Returns an array of the one value of `expression`, or null unless that is a plain constant.
   /// It pins the arguments that it evaluates.
-  std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression);
+  std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression,
+                                           bool may_be_null = false);
 
   /// Appends the tests that AND joins in `condition`.
   void ReadInto(const duckdb::Expression& condition, std::vector<LookupTest>* tests);
@@ -57,6 +58,9 @@ class TestReader {
   std::optional<TypedField> FieldOf(const duckdb::Expression& expression);
   TypedField RequireField(const duckdb::Expression& expression);
   LookupOperand OperandOf(const duckdb::Expression& expression, const duckdb::LogicalType& field);
+  /// Appends the operands that `||` joins in `pattern`.
+  void ReadPattern(const duckdb::Expression& pattern, const duckdb::LogicalType& field,
+                   std::vector<LookupOperand>* parts);
   LookupTest CompareRows(const duckdb::Expression& fields, Comparison comparison,
                          const duckdb::Expression& values);
   LookupTest Read(const duckdb::Expression& condition, bool negated);

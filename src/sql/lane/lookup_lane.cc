@@ -34,6 +34,12 @@ bool PinsAColumn(const LookupQuery& query) {
   });
 }
 
+bool SeeksExtremes(const LookupQuery& query) {
+  return query.aggregates && std::ranges::all_of(query.outputs, [](const LookupOutput& output) {
+           return output.kind == LookupOutput::kMin || output.kind == LookupOutput::kMax;
+         });
+}
+
 bool IsInStore(const BoundLookup& bound, const CatalogSnapshot& catalog) {
   return std::ranges::all_of(bound.tables, [&](const LookupTable& table) {
     const auto found = catalog.entries.find(table.key);
@@ -157,8 +163,10 @@ LookupLane::CursorResult LookupLane::InExecution(const LookupCall& call,
   const LookupQuery& query = QueryOf(call, *binding);
   // Opening files for nothing costs a listing, which the full run then makes again.
   if (effort == kLocalKeys && !is_plain && !binding->was_quick) return nullptr;
-  const bool by_keys = is_new || (effort != kRest && !IsInStore(bound, execution->catalog()) &&
-                                  (!is_plain || PinsAColumn(query)));
+  // A plain lookup that pins no column walks only when its files are opened for a scan anyway.
+  const bool has_turn =
+      !is_plain || PinsAColumn(query) ? effort != kRest : effort >= kRest && SeeksExtremes(query);
+  const bool by_keys = is_new || (has_turn && !IsInStore(bound, execution->catalog()));
   const bool by_scan =
       effort >= kRest && bound.tables.size() == 1 && !query.stages[0].window.cuts();
   if (!by_keys && !by_scan) return nullptr;

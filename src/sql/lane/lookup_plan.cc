@@ -24,7 +24,7 @@ using TableSet = uint32_t;
 TableSet Only(int table) { return TableSet{1} << table; }
 
 TableSet TablesOf(const LookupTest& test) {
-  TableSet tables = test.kind < LookupTest::kRow ? Only(test.field.table) : 0;
+  TableSet tables = test.has_field() ? Only(test.field.table) : 0;
   if (test.kind == LookupTest::kColumns) tables |= Only(test.other.table);
   for (const LookupTest& child : test.children) tables |= TablesOf(child);
   return tables;
@@ -134,7 +134,7 @@ class LookupPlanner {
 
   arrow::Status GiveSlots(LookupTest& test) {
     for (LookupTest& child : test.children) ARROW_RETURN_NOT_OK(GiveSlots(child));
-    if (test.kind >= LookupTest::kRow) return arrow::Status::OK();
+    if (!test.has_field()) return arrow::Status::OK();
     if (test.kind == LookupTest::kIsNull || test.kind == LookupTest::kIsNotNull) {
       const std::shared_ptr<arrow::DataType> type = Use(test.field);
       return arrow::is_union(type->id()) ? Invalid("it tests a UNION") : arrow::Status::OK();
@@ -149,12 +149,12 @@ class LookupPlanner {
     test.slot = static_cast<int>(plan_.slots.size());
     LookupPlan::Slot& slot = plan_.slots.emplace_back();
     slot.type = type;
-    slot.is_pattern = test.kind == LookupTest::kLike;
+    slot.is_pattern = test.has_pattern();
     if (slot.is_pattern && type.family != KeyType::kText) {
       return Invalid("LIKE on {}, which is not text", Label(test.field));
     }
     for (const LookupOperand& operand : test.operands) {
-      if (operand.form != LookupOperand::kFixed) {
+      if (operand.form != LookupOperand::kFixed || slot.is_pattern) {
         slot.operands.push_back(operand);
       } else if (std::optional<Key> key = ValueKey(operand.value, type)) {
         slot.fixed_keys.push_back(*std::move(key));
@@ -243,14 +243,15 @@ class LookupPlanner {
       return step;
     }
     // A query with a LIMIT is not scanned here, since DuckDB's scan can stop early.
-    plan_.may_scan = alone && std::ranges::any_of(DefinitionOf(0).indexes, [&](const auto& index) {
-                       return !index->kind->finds_keys &&
-                              std::ranges::any_of(stage.tests, [&](const auto& test) {
-                                return test.kind <= LookupTest::kLike &&
-                                       !test.field.field.is_nested() &&
-                                       index->fields.front() == test.field.field;
-                              });
-                     });
+    plan_.may_scan =
+        alone && std::ranges::any_of(DefinitionOf(0).indexes, [&](const auto& index) {
+          return !index->kind->finds_keys &&
+                 std::ranges::any_of(stage.tests, [&](const auto& test) {
+                   return (test.kind == LookupTest::kCompare || test.kind == LookupTest::kLike) &&
+                          !test.field.field.is_nested() &&
+                          index->fields.front() == test.field.field;
+                 });
+        });
     for (const LookupJoin& join : stage.joins) {
       std::optional<WalkPlan> walk = join.is_left ? std::nullopt : walk_of(join.table);
       if (walk) return LookupPlan::Step{.table = join.table, .walk = std::move(walk)};
@@ -277,6 +278,30 @@ class LookupPlanner {
     return Invalid("no condition gives a key of {}", plan_.tables[unread->table].name);
   }
 
+  /// Whether the query has one table, and `columns` hold a key of it that is unique and never NULL.
+  bool HoldUniqueKey(std::span<const LookupField> columns) const {
+    const TableDefinition& table = DefinitionOf(0);
+    const auto is_held = [&](const FieldRef& field) {
+      return !table.schema->field(field.column)->nullable() &&
+             std::ranges::count(columns, field, &LookupField::field) > 0;
+    };
+    return plan_.tables.size() == 1 && std::ranges::any_of(table.indexes, [&](const auto& index) {
+             return index->unique && std::ranges::all_of(index->fields, is_held);
+           });
+  }
+
+  arrow::Status PlanDistinct(std::span<const LookupField> columns, LookupPlan::Stage* planned) {
+    if (HoldUniqueKey(columns)) return arrow::Status::OK();
+    for (const LookupField& column : columns) {
+      ARROW_ASSIGN_OR_RAISE(const KeyType type, UseAsKey(column));
+      // Of two floats with one key, such as 0 and -0, DuckDB may keep the other.
+      if (type.family == KeyType::kFloat)
+        return Invalid("DISTINCT on {}, because of its type", Label(column));
+      planned->distinct.push_back({column});
+    }
+    return arrow::Status::OK();
+  }
+
   arrow::Status PlanStage(LookupStage& stage) {
     for (LookupTest& test : stage.tests) ARROW_RETURN_NOT_OK(GiveSlots(test));
     for (LookupJoin& join : stage.joins) {
@@ -286,6 +311,7 @@ class LookupPlanner {
     LookupPlan::Stage& planned = plan_.stages.emplace_back();
     planned.order = stage.order;
     planned.window = stage.window;
+    ARROW_RETURN_NOT_OK(PlanDistinct(stage.distinct, &planned));
     if (placed_ != 0) planned.tests = TakeTests(stage.tests, placed_);
     while (planned.steps.size() < stage.joins.size()) {
       std::optional<LookupPlan::Step> step = placed_ == 0 ? FirstStep(stage) : NextByKey(stage);

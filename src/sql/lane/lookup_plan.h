@@ -36,7 +36,7 @@ struct LookupPlan {
     KeyType type;
     bool is_pattern = false;
     std::vector<LookupOperand> operands;
-    /// The keys of the operands that are no arguments.
+    /// The keys of the operands that are no arguments. A pattern keeps those in `operands`.
     std::vector<Key> fixed_keys;
   };
 
@@ -73,6 +73,8 @@ struct LookupPlan {
     std::vector<Step> steps;
     std::vector<LookupSortKey> order;
     LookupWindow window;
+    /// The columns in which no two rows may be equal, or none if rows need not be compared.
+    std::vector<LookupSortKey> distinct;
   };
 
   std::vector<PlannedTable> tables;

@@ -5,6 +5,7 @@
 
 #include <arrow/util/utf8.h>
 
+#include "duckdb/lookup/lookup_functions.h"
 #include "sql/keywords.h"
 #include "sql/parameters.h"
 #include "sql/source_resolver.h"
@@ -27,8 +28,16 @@ bool IsAnyOf(const Token& token, std::initializer_list<std::string_view> words) 
 
 /// Whether a lookup may have a bracket after this name.
 bool MayBeCalled(const Token& name) {
-  return IsAnyOf(name, {"count", "sum", "min", "max", "unhex", "from_hex", "lower", "ip", "row",
-                        "exists", "decimal", "numeric", "varchar", "materialized", "by"});
+  return FindLookupFunction(name.text) != nullptr ||
+         IsAnyOf(name, {"count", "sum", "min", "max", "exists", "decimal", "numeric", "varchar",
+                        "materialized", "by"});
+}
+
+/// Whether the tokens start with the `(a, b) AS (` of a CTE.
+bool StartsWithColumnList(std::span<const Token> tokens) {
+  const auto close = std::ranges::find_if(tokens, [](const Token& each) { return each.Is(")"); });
+  return tokens.end() - close > 2 && close[1].Is("AS") &&
+         IsAnyOf(close[2], {"(", "NOT", "MATERIALIZED"});
 }
 
 }  // namespace
@@ -91,13 +100,15 @@ std::string WhyNoLookup(std::string_view shape) {
     if (token.Is("GROUP")) return "GROUP BY";
     if (IsAnyOf(token, {"HAVING", "UNION", "INTERSECT", "EXCEPT", "QUALIFY", "CASE", "COLLATE",
                         "PIVOT", "UNPIVOT", "DESCRIBE", "SHOW", "SUMMARIZE", "INTO", "LATERAL"}) ||
-        (token.Is("COPY") && i > 0 && tokens[i - 1].Is("(")) ||
-        (token.Is("DISTINCT") && !next.Is("FROM"))) {
+        (IsAnyOf(token, {"COPY", "DISTINCT"}) && i > 0 && tokens[i - 1].Is("("))) {
       return text;
     }
-    if (next.Is("(") && IsFreeName(token) && !MayBeCalled(token)) return "a call of " + text;
+    if (next.Is("(") && IsFreeName(token) && !MayBeCalled(token) &&
+        !StartsWithColumnList(std::span(tokens).subspan(i + 1))) {
+      return "a call of " + text;
+    }
     // Blanks, which a shape lacks, decide how DuckDB reads runs of other symbols, or of strings.
-    if ((token.kind == Token::kSymbol &&
+    if ((token.kind == Token::kSymbol && text != "||" &&
          text.find_first_not_of("(),.;*-:[]<>=!") != std::string::npos)) {
       return "the operator " + text;
     }

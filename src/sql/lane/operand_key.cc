@@ -7,6 +7,7 @@
 #include <arrow/scalar.h>
 
 #include "core/predicate/column_view.h"
+#include "core/predicate/ip_address.h"
 #include "core/predicate/value_key.h"
 #include "core/scan/hex_ids.h"
 #include "sql/lane/lookup_plan.h"
@@ -83,6 +84,10 @@ std::optional<Key> UuidKey(std::string_view text) {
 std::optional<Key> IdKey(std::string_view text, LookupOperand::Form form, const KeyType& column) {
   if (form == LookupOperand::kUnhex)
     return column.family == KeyType::kBlob ? Unhex(text) : std::nullopt;
+  if (form == LookupOperand::kIp && column.family == KeyType::kUuid) {
+    const std::optional<IpAddress> address = ParseIpAddress(text);
+    return address ? std::optional(Key(BytesOfAddress(*address))) : std::nullopt;
+  }
   const bool uuid = form == LookupOperand::kPlain || form == LookupOperand::kUuid;
   return uuid && column.family == KeyType::kUuid ? UuidKey(text) : std::nullopt;
 }

@@ -82,8 +82,9 @@ arrow::Result<bool> RowFinder::RunStage(const LookupPlan::Stage& stage) {
     ARROW_ASSIGN_OR_RAISE(const bool done, is_first ? Start(step, cut->end) : Join(step));
     if (!done) return false;
   }
+  if (!stage.distinct.empty()) sorter_.DropDuplicates(stage.distinct, width_, &rows);
   if (walk_stopped_ && rows.size() / width_ < cut->end) {
-    return GiveWay("the joins drop some of the first rows");
+    return GiveWay("joins or DISTINCT drop some of the first rows");
   }
   if (!stage.order.empty() && rows.size() > width_)
     sorter_.Sort(stage.order, width_, cut->end, &rows);

@@ -51,7 +51,11 @@ bool RowTests::MakeKeys(const LookupPlan& plan, const LookupText& text,
     for (const LookupOperand& operand : slot.operands) {
       if (!AppendKeys(operand, text.arguments, parameters, slot.type, &keys)) return false;
     }
-    if (slot.is_pattern && !IsPlainLike(keys[0])) return false;
+    if (slot.is_pattern) {
+      for (size_t part = 1; part < keys.size(); ++part) keys[0] += keys[part];
+      keys.resize(1);
+      if (!IsPlainLike(keys[0])) return false;
+    }
     if (keys.size() > 1) std::ranges::sort(keys);
   }
   return true;
@@ -63,7 +67,7 @@ bool RowTests::Holds(const LookupTest& test, const ColumnView& column, int64_t o
   KeyBuffer buffer;
   const std::string_view key = column.KeyAt(offset, buffer);
   const std::vector<Key>& keys = keys_[test.slot];
-  if (test.kind == LookupTest::kLike) return MatchesPlainLike(key, keys[0]);
+  if (test.has_pattern()) return MatchesPlainLike(key, keys[0]) == (test.kind == LookupTest::kLike);
   if (keys.size() != 1) return std::binary_search(keys.begin(), keys.end(), key);
   return Satisfies(key.compare(keys[0]), test.comparison);
 }
@@ -144,6 +148,21 @@ int CompareInColumn(RowRef a, RowRef b, int column) {
   const int null_a = view_a.IsNull(a.offset) ? 1 : 0;
   const int null_b = view_b.IsNull(b.offset) ? 1 : 0;
   return null_a + null_b > 0 ? null_a - null_b : CompareValues(view_a, a.offset, view_b, b.offset);
+}
+
+void RowSorter::DropDuplicates(std::span<const LookupSortKey> columns, size_t width,
+                               std::vector<RowRef>* rows) {
+  Sort(columns, width, SIZE_MAX, rows);
+  size_t kept = 0;
+  for (size_t at = 0; at < rows->size(); at += width) {
+    const auto repeats = [&](const LookupSortKey& key) {
+      const auto& [table, field] = key.field;
+      return CompareInColumn((*rows)[at + table], (*rows)[kept - width + table], field.column) == 0;
+    };
+    if (kept > 0 && std::ranges::all_of(columns, repeats)) continue;
+    for (size_t i = 0; i < width; ++i) (*rows)[kept++] = (*rows)[at + i];
+  }
+  rows->resize(kept);
 }
 
 void RowSorter::Sort(std::span<const LookupSortKey> order, size_t width, size_t most,

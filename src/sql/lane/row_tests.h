@@ -47,6 +47,9 @@ int CompareInColumn(RowRef a, RowRef b, int column);
 /// Sorts joined rows of one width, and keeps its buffers from one call to the next.
 class RowSorter {
  public:
+  /// Keeps one of each set of rows that are equal in `columns`, and sorts the rows by them.
+  void DropDuplicates(std::span<const LookupSortKey> columns, size_t width,
+                      std::vector<RowRef>* rows);
   /// It may drop all but the first `most` rows. Equal rows keep their order.
   void Sort(std::span<const LookupSortKey> order, size_t width, size_t most,
             std::vector<RowRef>* rows);

@@ -18,7 +18,8 @@ constexpr int64_t kMostScannedBytes = int64_t{32} << 20;
 ScanFilter FilterOf(const RowTests& keys, std::span<const LookupTest> tests) {
   ScanFilter filter{keys.PredicateOf(tests)};
   for (const LookupTest& test : tests) {
-    if (test.kind < LookupTest::kColumns) filter.fields.push_back(test.field.field);
+    if (test.has_field() && test.kind != LookupTest::kColumns)
+      filter.fields.push_back(test.field.field);
   }
   return filter;
 }

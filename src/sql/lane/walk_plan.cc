@@ -56,11 +56,10 @@ class WalkPlanner {
   }
 
   bool IsOnFields(const LookupTest& test) const {
-    if (test.kind < LookupTest::kRow) {
+    if (test.has_field()) {
       return test.kind == LookupTest::kColumns
                  ? test.other.table != table_
-                 : test.kind != LookupTest::kLike &&
-                       std::ranges::count(fields_, test.field.field) > 0;
+                 : !test.has_pattern() && std::ranges::count(fields_, test.field.field) > 0;
     }
     return std::ranges::all_of(test.children, [&](const auto& each) { return IsOnFields(each); });
   }
