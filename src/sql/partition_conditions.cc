@@ -91,8 +91,8 @@ std::optional<Predicate> PredicateOfLookup(const LookupQuery& query, const Looku
                                            std::span<const Value> parameters,
                                            const arrow::Schema& schema) {
   std::vector<Predicate> conditions;
-  for (const LookupTest& test : query.stages[0].tests) {
-    if (test.kind != LookupTest::kCompare) continue;
+  for (const LookupCondition& test : query.stages[0].tests) {
+    if (test.kind != LookupCondition::kCompare) continue;
     const FieldRef& field = test.field.field;
     const std::optional<KeyType> type = KeyTypeOf(*FieldType(schema, field));
     if (!type) return std::nullopt;
@@ -114,9 +114,9 @@ bool LooksUpOnlyIds(const LookupQuery& query, const LookupText& text,
     return LooksLikeHexId(
         OperandKey(operand, text.arguments, parameters, {KeyType::kText}).value_or(""));
   };
-  return std::ranges::all_of(query.stages[0].tests, [&](const LookupTest& test) {
-    return test.kind == LookupTest::kLike ||
-           (test.kind == LookupTest::kCompare && std::ranges::all_of(test.operands, is_id));
+  return std::ranges::all_of(query.stages[0].tests, [&](const LookupCondition& test) {
+    return test.kind == LookupCondition::kLike ||
+           (test.kind == LookupCondition::kCompare && std::ranges::all_of(test.operands, is_id));
   });
 }
 

@@ -69,7 +69,7 @@ class SqlSession::Runner {
     const LookupCall call = lane.Recognise(explain.sql, execution_->parameters());
     ARROW_ASSIGN_OR_RAISE(auto found, lane.InStore(call, Stopwatch()));
     if (!found) {
-      ARROW_ASSIGN_OR_RAISE(found, lane.InExecution(call, execution_, LookupLane::kAll));
+      ARROW_ASSIGN_OR_RAISE(found, lane.InExecution(call, execution_, LookupLane::kEverything));
     }
     if (found) return ExplainLookup(*found, explain.analyze);
     return ExplainQuery(engine_, execution_, explain, lane.Reason(call));
@@ -165,7 +165,7 @@ SqlSession::CursorResult SqlSession::Run(std::string_view sql, std::span<const V
   const LookupCall call = lane_.Recognise(sql, parameters);
   if (CursorResult found = lane_.InStore(call, started); !found.ok() || *found) return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) -> CursorResult {
-    if (CursorResult found = lane_.InExecution(call, execution, LookupLane::kAll);
+    if (CursorResult found = lane_.InExecution(call, execution, LookupLane::kEverything);
         !found.ok() || *found)
       return found;
     ARROW_ASSIGN_OR_RAISE(const ParsedStatement parsed, ParseStatement(sql));
@@ -179,7 +179,7 @@ SqlSession::CursorResult SqlSession::Run(Statement& statement, std::span<const V
                         parameters};
   if (CursorResult found = lane_.InStore(call, started); !found.ok() || *found) return found;
   return Execute(parameters, started, [&](const ExecutionPtr& execution) {
-    CursorResult found = lane_.InExecution(call, execution, LookupLane::kAll);
+    CursorResult found = lane_.InExecution(call, execution, LookupLane::kEverything);
     return !found.ok() || *found ? std::move(found) : RunParsed(statement.parsed, execution);
   });
 }

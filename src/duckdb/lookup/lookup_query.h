@@ -51,7 +51,7 @@ struct LookupField {
 };
 
 /// A condition on rows. There is no NOT, so NULL and false need not be told apart.
-struct LookupTest {
+struct LookupCondition {
   enum Kind : uint8_t {
     kCompare,  ///< `field comparison operand`; with kEqual, there may be any number of operands
     kLike,     ///< the pattern is the operands, end to end
@@ -69,7 +69,7 @@ struct LookupTest {
   Comparison comparison = Comparison::kEqual;
   std::vector<LookupOperand> operands;
   LookupField other;
-  std::vector<LookupTest> children;
+  std::vector<LookupCondition> children;
   /// Where the lane keeps the operands' keys. The lane's planner sets this.
   int slot = -1;
 
@@ -104,14 +104,14 @@ struct LookupJoin {
   /// Whether it is a left join, whose condition is `on`. An inner join's is among the stage's
   /// tests.
   bool is_left = false;
-  std::vector<LookupTest> on;
+  std::vector<LookupCondition> on;
 };
 
 /// A part of a query that ends at a LIMIT. It joins tables to the rows of the stage before it,
 /// tests the rows, drops duplicates, sorts the rest and cuts them.
 struct LookupStage {
   std::vector<LookupJoin> joins;
-  std::vector<LookupTest> tests;
+  std::vector<LookupCondition> tests;
   std::vector<LookupSortKey> order;
   LookupWindow window;
   /// The columns of a SELECT DISTINCT.

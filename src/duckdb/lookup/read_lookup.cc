@@ -22,9 +22,9 @@
 
 #include "core/base/names.h"
 #include "duckdb/arguments.h"
+#include "duckdb/lookup/argument_tags.h"
 #include "duckdb/lookup/casts.h"
-#include "duckdb/lookup/marks.h"
-#include "duckdb/lookup/test_reader.h"
+#include "duckdb/lookup/condition_binder.h"
 #include "duckdb/plan/lowering.h"
 #include "duckdb/repairs/unwrap.h"
 #include "duckdb/syntax/parse.h"
@@ -51,10 +51,10 @@ bool IsUncut(const Stages& stages) {
 class PlanReader {
  public:
   PlanReader(duckdb::ClientContext& context, LookupReading& reading)
-      : context_(context), reading_(reading), query_(reading.query), tests_(context, reading) {}
+      : context_(context), reading_(reading), query_(reading.query), binder_(context, reading) {}
 
   void ReadQuery(Step& plan, const duckdb::vector<duckdb::Identifier>& names) {
-    FixSelectedArguments(plan);
+    PinSelectedArguments(plan);
     query_.stages = Read(plan);
     const auto bindings = plan.GetColumnBindings();
     for (size_t i = 0; i < names.size(); ++i) {
@@ -65,11 +65,11 @@ class PlanReader {
 
  private:
   /// An argument in a select list shows in the result, or in a column's name.
-  void FixSelectedArguments(const Step& step) {
+  void PinSelectedArguments(const Step& step) {
     for (const auto& each : step.expressions) {
-      if (step.type == StepType::LOGICAL_PROJECTION) tests_.FixArguments(*each);
+      if (step.type == StepType::LOGICAL_PROJECTION) binder_.PinArguments(*each);
     }
-    for (const auto& child : step.children) FixSelectedArguments(*child);
+    for (const auto& child : step.children) PinSelectedArguments(*child);
   }
 
   LookupOutput OutputAt(duckdb::ColumnBinding binding) {
@@ -77,21 +77,21 @@ class PlanReader {
   }
 
   LookupOutput Selected(const duckdb::Expression& expression) {
-    if (const LookupOutput* output = tests_.OutputOf(expression)) return *output;
+    if (const LookupOutput* output = binder_.OutputOf(expression)) return *output;
     const duckdb::LogicalType& type = expression.GetReturnType();
     const bool is_plain =
         (type.IsNumeric() || type == duckdb::LogicalType::VARCHAR ||
          type == duckdb::LogicalType::BOOLEAN || type == duckdb::LogicalType::DATE ||
          type == duckdb::LogicalType::SQLNULL);
-    if (auto constant = is_plain ? tests_.ConstantOf(expression, /*may_be_null=*/true) : nullptr) {
+    if (auto constant = is_plain ? binder_.ConstantOf(expression, /*may_be_null=*/true) : nullptr) {
       return {.kind = LookupOutput::kConstant, .constant = std::move(constant)};
     }
     // DuckDB plans EXISTS as `count(*) = 1` over a LIMIT 1.
     if (counts_one_row_ &&
         expression.GetExpressionType() == duckdb::ExpressionType::COMPARE_EQUAL) {
       const auto& sides = expression.Cast<duckdb::BoundFunctionExpression>().GetChildren();
-      const LookupOutput* count = tests_.OutputOf(*sides[0]);
-      const auto one = tests_.ConstantOf(*sides[1]);
+      const LookupOutput* count = binder_.OutputOf(*sides[0]);
+      const auto one = binder_.ConstantOf(*sides[1]);
       if (count != nullptr && count->kind == LookupOutput::kCountRows && one &&
           OrThrow(one->GetScalar(0))->Equals(arrow::Int64Scalar(1))) {
         return {.kind = LookupOutput::kExists};
@@ -108,7 +108,7 @@ class PlanReader {
         return ReadProjection(step.Cast<duckdb::LogicalProjection>());
       case StepType::LOGICAL_FILTER: {
         Stages stages = ReadRows(*step.children[0]);
-        for (const auto& each : step.expressions) tests_.ReadInto(*each, &OpenStage(stages).tests);
+        for (const auto& each : step.expressions) binder_.ReadInto(*each, &OpenStage(stages).tests);
         return stages;
       }
       case StepType::LOGICAL_ORDER_BY:
@@ -151,7 +151,8 @@ class PlanReader {
     for (size_t i = 0; i < get.GetColumnIds().size(); ++i) {
       const duckdb::idx_t column = get.GetColumnIds()[i].GetPrimaryIndex();
       if (std::cmp_greater_equal(column, scan->source.definition().schema->num_fields())) continue;
-      tests_.Define(get.table_index, i, LookupOutput{.field = {table, {static_cast<int>(column)}}});
+      binder_.Define(get.table_index, i,
+                     LookupOutput{.field = {table, {static_cast<int>(column)}}});
     }
     return {{.joins = {{table}}}};
   }
@@ -161,7 +162,7 @@ class PlanReader {
     for (size_t i = 0; i < projection.expressions.size(); ++i) {
       LookupOutput output = Selected(*projection.expressions[i]);
       constants_ += output.kind == LookupOutput::kConstant ? 1 : 0;
-      tests_.Define(projection.table_index, i, std::move(output));
+      binder_.Define(projection.table_index, i, std::move(output));
     }
     return stages;
   }
@@ -172,7 +173,7 @@ class PlanReader {
     Stages stages = Read(*found->second);
     const auto bindings = found->second->GetColumnBindings();
     for (size_t i = 0; i < use.chunk_types.size(); ++i) {
-      tests_.Define(use.table_index, i, OutputAt(bindings.at(i)));
+      binder_.Define(use.table_index, i, OutputAt(bindings.at(i)));
     }
     return stages;
   }
@@ -209,7 +210,7 @@ class PlanReader {
     std::vector<LookupSortKey>& keys = OpenStage(stages).order;
     keys.clear();
     for (const duckdb::BoundOrderByNode& key : order.orders) {
-      const std::optional<LookupField> column = tests_.ColumnOf(*key.expression);
+      const std::optional<LookupField> column = binder_.ColumnOf(*key.expression);
       if (!column) throw NotALookup("ORDER BY an expression");
       keys.push_back({*column, key.type == duckdb::OrderType::DESCENDING,
                       key.null_order == duckdb::OrderByNullType::NULLS_FIRST});
@@ -228,11 +229,11 @@ class PlanReader {
     const bool is_argument =
         bound.Type() == duckdb::LimitNodeType::EXPRESSION_VALUE &&
         bound.GetValueExpression().GetExpressionType() == duckdb::ExpressionType::VALUE_PARAMETER;
-    const std::optional<Mark> mark =
-        is_argument ? MarkOf(bound.GetValueExpression()) : std::nullopt;
-    if (!mark) throw NotALookup("LIMIT an expression");
-    count.argument = mark->argument;
-    if (mark->is_cast) count.largest = INT32_MAX;
+    const std::optional<ArgumentTag> tag =
+        is_argument ? TagOf(bound.GetValueExpression()) : std::nullopt;
+    if (!tag) throw NotALookup("LIMIT an expression");
+    count.argument = tag->argument;
+    if (tag->is_cast) count.largest = INT32_MAX;
     reading_.may_vary[count.argument] = true;
     return count;
   }
@@ -264,12 +265,12 @@ class PlanReader {
       }
       LookupOutput output{known->second};
       if (call.GetChildren().empty() ||
-          (output.kind == LookupOutput::kCount && tests_.ConstantOf(*call.GetChildren()[0]))) {
+          (output.kind == LookupOutput::kCount && binder_.ConstantOf(*call.GetChildren()[0]))) {
         output.kind = LookupOutput::kCountRows;
       } else {
         output.field = AggregatedColumn(*call.GetChildren()[0], output.kind);
       }
-      tests_.Define(step.aggregate_index, i, std::move(output));
+      binder_.Define(step.aggregate_index, i, std::move(output));
     }
     const std::optional<LookupCount>& limit = stages.back().window.limit;
     counts_one_row_ = limit && limit->argument < 0 && limit->fixed == 1;
@@ -283,7 +284,7 @@ class PlanReader {
     const bool widened = kind == LookupOutput::kSum && input != nullptr &&
                          value.GetReturnType().IsIntegral() && value.GetReturnType().IsSigned() &&
                          KeepsValues(input->GetReturnType(), value.GetReturnType());
-    const std::optional<LookupField> column = tests_.ColumnOf(widened ? *input : value);
+    const std::optional<LookupField> column = binder_.ColumnOf(widened ? *input : value);
     if (!column) throw NotALookup("an aggregate of an expression");
     return *column;
   }
@@ -305,8 +306,8 @@ class PlanReader {
     Stages stages = ReadRows(*join.children[0]);
     const auto& unnest =
         selected.children[0]->expressions[0]->Cast<duckdb::BoundUnnestExpression>();
-    tests_.Define(join.mark_index, 0,
-                  tests_.IsInList(join.conditions[0].GetLHS(), *unnest.Child()));
+    binder_.Define(join.mark_index, 0,
+                   binder_.IsInList(join.conditions[0].GetLHS(), *unnest.Child()));
     return stages;
   }
 
@@ -327,16 +328,16 @@ class PlanReader {
     if (type == JoinType::INNER && !IsUncut(right)) std::swap(left, right);
     if (!IsUncut(right)) throw NotALookup("a join with a subquery that has LIMIT or DISTINCT");
 
-    std::vector<LookupTest>& tests = right[0].tests;
+    std::vector<LookupCondition>& tests = right[0].tests;
     if (step.type == StepType::LOGICAL_ANY_JOIN) {
-      tests_.ReadInto(*step.Cast<duckdb::LogicalAnyJoin>().condition, &tests);
+      binder_.ReadInto(*step.Cast<duckdb::LogicalAnyJoin>().condition, &tests);
     } else if (compares) {
       for (const duckdb::JoinCondition& each :
            step.Cast<duckdb::LogicalComparisonJoin>().conditions) {
         if (each.IsComparison()) {
-          tests.push_back(tests_.Compare(each.GetLHS(), each.GetComparisonType(), each.GetRHS()));
+          tests.push_back(binder_.Compare(each.GetLHS(), each.GetComparisonType(), each.GetRHS()));
         } else {
-          tests_.ReadInto(each.GetJoinExpression(), &tests);
+          binder_.ReadInto(each.GetJoinExpression(), &tests);
         }
       }
     }
@@ -355,7 +356,7 @@ class PlanReader {
   duckdb::ClientContext& context_;
   LookupReading& reading_;
   LookupQuery& query_;
-  TestReader tests_;
+  ConditionBinder binder_;
   std::map<duckdb::idx_t, Step*> ctes_;
   /// How many constants the select lists have had so far.
   int constants_ = 0;
@@ -372,8 +373,8 @@ LookupReading ReadLookup(DuckInstance& instance, DuckConnection& connection,
     return {.refusal = "it is not one SELECT"};
   }
   const std::vector<duck::NamedParam> parameters = ArgumentsFor(statement, connection, instance);
-  auto marked = Unwrap<duckdb_v2_sql_statement_handle>(statement)->Copy();
-  lookup::MarkArguments(*marked->Cast<duckdb::SelectStatement>().node, arguments);
+  auto tagged = Unwrap<duckdb_v2_sql_statement_handle>(statement)->Copy();
+  lookup::TagArguments(*tagged->Cast<duckdb::SelectStatement>().node, arguments);
 
   LookupReading reading{.may_vary = std::vector<bool>(arguments.size())};
   duckdb::ClientContext& context = planning::ContextOf(connection.connection);
@@ -384,7 +385,7 @@ LookupReading ReadLookup(DuckInstance& instance, DuckConnection& connection,
           duckdb::Identifier(each.name),
           duckdb::BoundParameterData(*Unwrap<duckdb_v2_value_handle>(each.value)));
     }
-    planner.CreatePlan(std::move(marked));
+    planner.CreatePlan(std::move(tagged));
     try {
       if (!planner.plan) throw lookup::NotALookup("the type of a parameter is unknown");
       lookup::PlanReader(context, reading).ReadQuery(*planner.plan, planner.names);

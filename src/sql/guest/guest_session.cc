@@ -51,8 +51,8 @@ GuestSession::GuestSession(std::shared_ptr<Engine> engine, const std::set<std::s
   session_.settings_.guest = true;
 }
 
-// These two need no check. A plain lookup calls no function, and finds its table as any guest's
-// query does. Any other was bound in Run, from a checked statement that differed only in values.
+// LookUpInStore and LookUp skip the guest check. They run only plain lookups, and shapes that Run
+// has already checked and bound.
 
 GuestSession::CursorResult GuestSession::LookUpInStore(std::string_view sql,
                                                        std::span<const Value> parameters) {
@@ -80,7 +80,7 @@ GuestSession::CursorResult GuestSession::Run(std::string_view sql,
   LookupLane& lane = session_.lane_;
   return session_.Execute(parameters, started, [&](const std::shared_ptr<Execution>& execution) {
     CursorResult found =
-        lane.InExecution(lane.Recognise(sql, parameters), execution, LookupLane::kRest);
+        lane.InExecution(lane.Recognise(sql, parameters), execution, LookupLane::kBindAndScan);
     return !found.ok() || *found ? std::move(found) : session_.RunParsed(parsed, execution);
   });
 }

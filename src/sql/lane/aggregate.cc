@@ -6,7 +6,7 @@
 #include <arrow/api.h>
 
 #include "core/table/gather.h"
-#include "sql/lane/row_tests.h"
+#include "sql/lane/row_sorter.h"
 
 namespace hayfork {
 namespace {

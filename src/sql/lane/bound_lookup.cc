@@ -122,8 +122,8 @@ std::optional<std::vector<ArgumentPlace>> PlacesIn(std::string_view sql, const L
   return places;
 }
 
-void FixArguments(const LookupReading& reading, const LookupText& text,
-                  std::span<const Value> parameters, BoundLookup* bound) {
+void RecordPinnedArguments(const LookupReading& reading, const LookupText& text,
+                           std::span<const Value> parameters, BoundLookup* bound) {
   // Without an alias, EXISTS is named after its text, and so after its literals.
   const bool names_show_literals =
       std::ranges::any_of(bound->query.outputs, [](const auto& output) {
@@ -132,7 +132,7 @@ void FixArguments(const LookupReading& reading, const LookupText& text,
   for (size_t i = 0; i < text.arguments.size(); ++i) {
     const auto& [token, parameter] = text.arguments[i];
     if (reading.may_vary[i] && (parameter >= 0 || !names_show_literals)) continue;
-    bound->fixed_arguments.push_back(
+    bound->pinned_arguments.push_back(
         {i, std::string(token.text), parameter >= 0 ? parameters[parameter] : Value()});
   }
 }
@@ -145,7 +145,7 @@ bool BoundLookup::Fits(const LookupText& text, std::span<const Value> parameters
   for (size_t i = 0; i < argument_types.size(); ++i) {
     if (argument_types[i] != TypeOfArgument(text.arguments[i], parameters)) return false;
   }
-  for (const FixedArgument& fixed : fixed_arguments) {
+  for (const PinnedArgument& fixed : pinned_arguments) {
     const auto& [token, parameter] = text.arguments[fixed.argument];
     if (token.text != fixed.text) return false;
     if (parameter >= 0 && !IsSameParameter(parameters[parameter], fixed.parameter)) return false;
@@ -199,7 +199,7 @@ arrow::Result<BoundLookupPtr> BindLookup(Duck& duck, const std::shared_ptr<Execu
     return bound;
   }
   bound->query = std::move(reading->query);
-  FixArguments(*reading, text, execution->parameters(), bound.get());
+  RecordPinnedArguments(*reading, text, execution->parameters(), bound.get());
   return bound;
 }
 

@@ -41,7 +41,7 @@ struct LookupTable {
 /// What a shape means, and all on which that depends. It holds no rows.
 struct BoundLookup {
   /// An argument for whose other values the query does not hold.
-  struct FixedArgument {
+  struct PinnedArgument {
     size_t argument = 0;
     std::string text;
     Value parameter;
@@ -54,7 +54,7 @@ struct BoundLookup {
 
   std::string time_zone;
   std::vector<uint64_t> argument_types;
-  std::vector<FixedArgument> fixed_arguments;
+  std::vector<PinnedArgument> pinned_arguments;
   /// The catalog's other keys that the binding looked up, each with its view, or null if absent.
   std::vector<std::pair<std::string, std::shared_ptr<const CatalogEntry>>> views;
   /// Is set by whoever finds that the columns of a table have changed.

@@ -30,7 +30,7 @@ struct LookupSource {
 struct LookupRows {
   arrow::internal::SmallVector<LookupSource, 1> sources;
   std::shared_ptr<const LookupPlan> plan;
-  /// The joined rows (row_tests.h), or the one row of aggregates.
+  /// The joined rows (row_filter.h), or the one row of aggregates.
   std::vector<RowRef> rows;
   /// Owns the fragments that were decoded or computed. The tables own the others.
   std::vector<std::shared_ptr<const Fragment>> decoded;

@@ -29,8 +29,8 @@ const LookupQuery& QueryOf(const LookupCall& call, const CachedLookup::Binding& 
 }
 
 bool PinsAColumn(const LookupQuery& query) {
-  return std::ranges::any_of(query.stages[0].tests, [](const LookupTest& test) {
-    return test.kind == LookupTest::kCompare && test.comparison == Comparison::kEqual;
+  return std::ranges::any_of(query.stages[0].tests, [](const LookupCondition& test) {
+    return test.kind == LookupCondition::kCompare && test.comparison == Comparison::kEqual;
   });
 }
 
@@ -148,7 +148,7 @@ LookupLane::CursorResult LookupLane::InExecution(const LookupCall& call,
   Binding* binding = FindBinding(call, execution->catalog());
   const bool is_new = binding == nullptr;
   if (is_new) {
-    if (effort < kRest) return nullptr;
+    if (effort < kBindAndScan) return nullptr;
     ARROW_ASSIGN_OR_RAISE(BoundLookupPtr bound, BindLookup(engine_.duck, execution, *call.text));
     if (!bound) return nullptr;
     engine_.lookups.Add(call.text->shape, settings_.guest, bound);
@@ -164,11 +164,12 @@ LookupLane::CursorResult LookupLane::InExecution(const LookupCall& call,
   // Opening files for nothing costs a listing, which the full run then makes again.
   if (effort == kLocalKeys && !is_plain && !binding->was_quick) return nullptr;
   // A plain lookup that pins no column walks only when its files are opened for a scan anyway.
-  const bool has_turn =
-      !is_plain || PinsAColumn(query) ? effort != kRest : effort >= kRest && SeeksExtremes(query);
+  const bool has_turn = !is_plain || PinsAColumn(query)
+                            ? effort != kBindAndScan
+                            : effort >= kBindAndScan && SeeksExtremes(query);
   const bool by_keys = is_new || (has_turn && !IsInStore(bound, execution->catalog()));
   const bool by_scan =
-      effort >= kRest && bound.tables.size() == 1 && !query.stages[0].window.cuts();
+      effort >= kBindAndScan && bound.tables.size() == 1 && !query.stages[0].window.cuts();
   if (!by_keys && !by_scan) return nullptr;
 
   binding->was_quick = false;
@@ -233,7 +234,9 @@ std::optional<Predicate> LookupLane::ListingPredicate(
     if (!query) return std::nullopt;
     return PredicateOfLookup(*query, *call.text, call.parameters, *outline->schema);
   }
-  const auto is_simple = [](const LookupTest& test) { return test.kind == LookupTest::kCompare; };
+  const auto is_simple = [](const LookupCondition& test) {
+    return test.kind == LookupCondition::kCompare;
+  };
   if (bound.tables.size() > 1 || !std::ranges::all_of(bound.query.stages[0].tests, is_simple))
     return {};
   if (!outline->schema->Equals(*bound.tables[0].columns)) {

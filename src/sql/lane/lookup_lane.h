@@ -63,13 +63,13 @@ class LookupLane {
  public:
   using CursorResult = arrow::Result<std::unique_ptr<Cursor>>;
 
-  /// How much the lane may do after InStore. Binding and a short scan may take a while, so the
-  /// session allows them only where the statement can be cancelled.
+  /// How much the lane may do after InStore, from the least to the most. Binding and a short scan
+  /// may take a while, so the session allows them only where the statement can be cancelled.
   enum Effort : uint8_t {
-    kLocalKeys,  ///< keys and walks in local files
-    kKeys,       ///< keys and walks in any files
-    kRest,       ///< what kKeys leaves: binding a new shape, and a short scan
-    kAll,
+    kLocalKeys,    ///< keys and walks in local files
+    kKeys,         ///< keys and walks in any files
+    kBindAndScan,  ///< binding a new shape, and a short scan, for a call that kKeys has declined
+    kEverything,   ///< all of these
   };
 
   /// Both arguments must outlive the lane.
@@ -91,7 +91,7 @@ class LookupLane {
   CursorResult InExecution(const LookupCall& call, const std::shared_ptr<Execution>& execution,
                            Effort effort);
 
-  /// Says why the last call, which has been through InStore and kAll, was left to DuckDB.
+  /// Says why the last call, which has been through InStore and kEverything, was left to DuckDB.
   std::string Reason(const LookupCall& call) const;
 
  private:

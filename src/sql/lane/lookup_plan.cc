@@ -23,18 +23,19 @@ using TableSet = uint32_t;
 
 TableSet Only(int table) { return TableSet{1} << table; }
 
-TableSet TablesOf(const LookupTest& test) {
+TableSet TablesOf(const LookupCondition& test) {
   TableSet tables = test.has_field() ? Only(test.field.table) : 0;
-  if (test.kind == LookupTest::kColumns) tables |= Only(test.other.table);
-  for (const LookupTest& child : test.children) tables |= TablesOf(child);
+  if (test.kind == LookupCondition::kColumns) tables |= Only(test.other.table);
+  for (const LookupCondition& child : test.children) tables |= TablesOf(child);
   return tables;
 }
 
 /// Removes and returns the tests that need only `tables`.
-std::vector<LookupTest> TakeTests(std::vector<LookupTest>& tests, TableSet tables) {
+std::vector<LookupCondition> TakeConditions(std::vector<LookupCondition>& tests, TableSet tables) {
   const auto taken = std::ranges::stable_partition(
-      tests, [&](const LookupTest& test) { return (TablesOf(test) & ~tables) != 0; });
-  std::vector<LookupTest> found(std::move_iterator(taken.begin()), std::move_iterator(taken.end()));
+      tests, [&](const LookupCondition& test) { return (TablesOf(test) & ~tables) != 0; });
+  std::vector<LookupCondition> found(std::move_iterator(taken.begin()),
+                                     std::move_iterator(taken.end()));
   tests.erase(taken.begin(), taken.end());
   return found;
 }
@@ -132,15 +133,15 @@ class LookupPlanner {
     return arrow::Status::OK();
   }
 
-  arrow::Status GiveSlots(LookupTest& test) {
-    for (LookupTest& child : test.children) ARROW_RETURN_NOT_OK(GiveSlots(child));
+  arrow::Status GiveSlots(LookupCondition& test) {
+    for (LookupCondition& child : test.children) ARROW_RETURN_NOT_OK(GiveSlots(child));
     if (!test.has_field()) return arrow::Status::OK();
-    if (test.kind == LookupTest::kIsNull || test.kind == LookupTest::kIsNotNull) {
+    if (test.kind == LookupCondition::kIsNull || test.kind == LookupCondition::kIsNotNull) {
       const std::shared_ptr<arrow::DataType> type = Use(test.field);
       return arrow::is_union(type->id()) ? Invalid("it tests a UNION") : arrow::Status::OK();
     }
     ARROW_ASSIGN_OR_RAISE(const KeyType type, UseAsKey(test.field));
-    if (test.kind == LookupTest::kColumns) {
+    if (test.kind == LookupCondition::kColumns) {
       ARROW_ASSIGN_OR_RAISE(const KeyType other, UseAsKey(test.other));
       if (type.SameKeys(other) && !test.field.field.is_nested() && !test.other.field.is_nested())
         return arrow::Status::OK();
@@ -166,11 +167,11 @@ class LookupPlanner {
   }
 
   /// Returns where a test gives keys for `field`, if it does so from the tables read so far.
-  std::optional<LookupPlan::Probe::Part> PartOf(const LookupTest& test,
+  std::optional<LookupPlan::Probe::Part> PartOf(const LookupCondition& test,
                                                 const LookupField& field) const {
     if (test.comparison != Comparison::kEqual) return std::nullopt;
-    if (test.kind == LookupTest::kCompare && test.field == field) return {{test.slot}};
-    if (test.kind != LookupTest::kColumns || (test.field != field && test.other != field))
+    if (test.kind == LookupCondition::kCompare && test.field == field) return {{test.slot}};
+    if (test.kind != LookupCondition::kColumns || (test.field != field && test.other != field))
       return {};
     const LookupField& from = test.field == field ? test.other : test.field;
     if ((placed_ & Only(from.table)) == 0) return std::nullopt;
@@ -178,7 +179,7 @@ class LookupPlanner {
   }
 
   /// Unique indexes come first, then those that follow a join, and then those of more fields.
-  std::vector<LookupPlan::Probe> ProbesOf(int table, std::span<const LookupTest> tests) const {
+  std::vector<LookupPlan::Probe> ProbesOf(int table, std::span<const LookupCondition> tests) const {
     const auto& indexes = DefinitionOf(table).indexes;
     std::vector<LookupPlan::Probe> probes;
     for (size_t i = 0; i < indexes.size(); ++i) {
@@ -186,7 +187,7 @@ class LookupPlanner {
       LookupPlan::Probe probe{i};
       for (const FieldRef& field : indexes[i]->fields) {
         std::optional<LookupPlan::Probe::Part> best;
-        for (const LookupTest& test : tests) {
+        for (const LookupCondition& test : tests) {
           const auto part = PartOf(test, {table, field});
           if (part && (!best || (part->slot < 0 && best->slot >= 0))) best = part;
         }
@@ -211,7 +212,9 @@ class LookupPlanner {
     std::optional<LookupPlan::Step> best;
     for (const LookupJoin& join : stage.joins) {
       const TableSet known = placed_ | Only(join.table);
-      const auto must_wait = [&](const LookupTest& test) { return (TablesOf(test) & ~known) != 0; };
+      const auto must_wait = [&](const LookupCondition& test) {
+        return (TablesOf(test) & ~known) != 0;
+      };
       if (known == placed_ || (join.is_left && placed_ == 0) ||
           std::ranges::any_of(join.on, must_wait)) {
         continue;
@@ -243,15 +246,15 @@ class LookupPlanner {
       return step;
     }
     // A query with a LIMIT is not scanned here, since DuckDB's scan can stop early.
-    plan_.may_scan =
-        alone && std::ranges::any_of(DefinitionOf(0).indexes, [&](const auto& index) {
-          return !index->kind->finds_keys &&
-                 std::ranges::any_of(stage.tests, [&](const auto& test) {
-                   return (test.kind == LookupTest::kCompare || test.kind == LookupTest::kLike) &&
-                          !test.field.field.is_nested() &&
-                          index->fields.front() == test.field.field;
-                 });
-        });
+    plan_.may_scan = alone && std::ranges::any_of(DefinitionOf(0).indexes, [&](const auto& index) {
+                       return !index->kind->finds_keys &&
+                              std::ranges::any_of(stage.tests, [&](const auto& test) {
+                                return (test.kind == LookupCondition::kCompare ||
+                                        test.kind == LookupCondition::kLike) &&
+                                       !test.field.field.is_nested() &&
+                                       index->fields.front() == test.field.field;
+                              });
+                     });
     for (const LookupJoin& join : stage.joins) {
       std::optional<WalkPlan> walk = join.is_left ? std::nullopt : walk_of(join.table);
       if (walk) return LookupPlan::Step{.table = join.table, .walk = std::move(walk)};
@@ -263,7 +266,7 @@ class LookupPlanner {
   arrow::Status MissingIndex(const LookupStage& stage) const {
     for (const LookupJoin& join : stage.joins) {
       if ((placed_ & Only(join.table)) != 0) continue;
-      for (const LookupTest& test : join.is_left ? join.on : stage.tests) {
+      for (const LookupCondition& test : join.is_left ? join.on : stage.tests) {
         for (const LookupField& field : {test.field, test.other}) {
           if (field.table == join.table && PartOf(test, field) && (placed_ != 0 || !join.is_left))
             return Invalid("no hash index on {}", Label(field));
@@ -303,21 +306,21 @@ class LookupPlanner {
   }
 
   arrow::Status PlanStage(LookupStage& stage) {
-    for (LookupTest& test : stage.tests) ARROW_RETURN_NOT_OK(GiveSlots(test));
+    for (LookupCondition& test : stage.tests) ARROW_RETURN_NOT_OK(GiveSlots(test));
     for (LookupJoin& join : stage.joins) {
-      for (LookupTest& test : join.on) ARROW_RETURN_NOT_OK(GiveSlots(test));
+      for (LookupCondition& test : join.on) ARROW_RETURN_NOT_OK(GiveSlots(test));
     }
     for (const LookupSortKey& key : stage.order) ARROW_RETURN_NOT_OK(UseAsKey(key.field));
     LookupPlan::Stage& planned = plan_.stages.emplace_back();
     planned.order = stage.order;
     planned.window = stage.window;
     ARROW_RETURN_NOT_OK(PlanDistinct(stage.distinct, &planned));
-    if (placed_ != 0) planned.tests = TakeTests(stage.tests, placed_);
+    if (placed_ != 0) planned.tests = TakeConditions(stage.tests, placed_);
     while (planned.steps.size() < stage.joins.size()) {
       std::optional<LookupPlan::Step> step = placed_ == 0 ? FirstStep(stage) : NextByKey(stage);
       if (!step) return MissingIndex(stage);
       placed_ |= Only(step->table);
-      step->tests = TakeTests(stage.tests, placed_);
+      step->tests = TakeConditions(stage.tests, placed_);
       planned.steps.push_back(*std::move(step));
     }
     return arrow::Status::OK();

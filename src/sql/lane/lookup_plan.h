@@ -62,14 +62,14 @@ struct LookupPlan {
     std::vector<Probe> probes;
     /// Only the first step may have a walk.
     std::optional<WalkPlan> walk;
-    std::vector<LookupTest> on;
+    std::vector<LookupCondition> on;
     /// The stage's tests whose last table is this one.
-    std::vector<LookupTest> tests;
+    std::vector<LookupCondition> tests;
   };
 
   struct Stage {
     /// The tests of the rows that the stage before has left.
-    std::vector<LookupTest> tests;
+    std::vector<LookupCondition> tests;
     std::vector<Step> steps;
     std::vector<LookupSortKey> order;
     LookupWindow window;

@@ -218,8 +218,8 @@ bool AppendKeys(const LookupOperand& operand, std::span<const Argument> argument
   return key.has_value();
 }
 
-std::optional<int64_t> CountOf(const LookupCount& count, std::span<const Argument> arguments,
-                               std::span<const Value> parameters) {
+std::optional<int64_t> ResolveCount(const LookupCount& count, std::span<const Argument> arguments,
+                                    std::span<const Value> parameters) {
   if (count.argument < 0) return count.fixed;
   const auto& [token, parameter] = arguments[count.argument];
   int64_t number = -1;

@@ -22,7 +22,7 @@ bool AppendKeys(const LookupOperand& operand, std::span<const Argument> argument
 
 /// Returns the count of a LIMIT or an OFFSET, or nothing unless DuckDB is sure to read it the same
 /// way.
-std::optional<int64_t> CountOf(const LookupCount& count, std::span<const Argument> arguments,
-                               std::span<const Value> parameters);
+std::optional<int64_t> ResolveCount(const LookupCount& count, std::span<const Argument> arguments,
+                                    std::span<const Value> parameters);
 
 }  // namespace hayfork

@@ -20,7 +20,7 @@ class ShapeParser {
     if (!ParseTable(&plain_.table)) return false;
     if (!in_.Accept("WHERE")) return false;
     do {
-      if (!ParseTest(&stage.tests)) return false;
+      if (!ParseCondition(&stage.tests)) return false;
     } while (in_.Accept("AND"));
     LookupWindow& window = plain_.query.aggregates ? plain_.query.window : stage.window;
     if (in_.Accept("LIMIT") && !Argument(&window.limit.emplace().argument)) return false;
@@ -107,19 +107,19 @@ class ShapeParser {
     return true;
   }
 
-  bool ParseTest(std::vector<LookupTest>* tests) {
+  bool ParseCondition(std::vector<LookupCondition>* tests) {
     using enum Comparison;
     constexpr std::pair<std::string_view, Comparison> kSymbols[] = {
         {"=", kEqual}, {"==", kEqual},     {"<>", kNotEqual}, {"!=", kNotEqual},
         {"<", kLess},  {"<=", kLessEqual}, {">", kGreater},   {">=", kGreaterEqual}};
-    LookupTest* test = &tests->emplace_back();
+    LookupCondition* test = &tests->emplace_back();
     if (!Column(&test->field)) return false;
     if (in_.Accept("LIKE")) {
-      test->kind = LookupTest::kLike;
+      test->kind = LookupCondition::kLike;
       return Argument(&test->operands.emplace_back().argument);
     }
     if (in_.Accept("BETWEEN")) {
-      LookupTest upper{LookupTest::kCompare, test->field, kLessEqual, {LookupOperand()}};
+      LookupCondition upper{LookupCondition::kCompare, test->field, kLessEqual, {LookupOperand()}};
       test->comparison = kGreaterEqual;
       if (!ParseOperand(&test->operands.emplace_back()) || !in_.Accept("AND")) return false;
       tests->push_back(std::move(upper));
@@ -153,7 +153,7 @@ std::optional<LookupQuery> PlainLookup::For(const TableDefinition& definition) c
     field.field.column = column.value_or(0);
     return column.has_value();
   };
-  for (LookupTest& test : numbered.stages[0].tests) {
+  for (LookupCondition& test : numbered.stages[0].tests) {
     if (!renumber(test.field)) return std::nullopt;
   }
   for (LookupOutput& output : numbered.outputs) {

@@ -40,14 +40,14 @@ arrow::Result<bool> RowFinder::Find(const LookupRun& run, LookupRows* found) {
   found_ = found;
   width_ = plan.tables.size();
   bytes_read_ = 0;
-  if (!tests_.MakeKeys(plan, run.text, run.parameters)) {
+  if (!filter_.MakeKeys(plan, run.text, run.parameters)) {
     return GiveWay("a value is NULL, is not exactly of its column's type, or is a pattern with _");
   }
   for (const LookupPlan::Stage& stage : plan.stages) {
     ARROW_ASSIGN_OR_RAISE(const bool done, RunStage(stage));
     if (!done) return false;
   }
-  if (!tests_.status().ok()) return GiveWay(tests_.status().message());
+  if (!filter_.status().ok()) return GiveWay(filter_.status().message());
   if (!plan.aggregates) return true;
   const std::optional<Cut> cut = CutOf(plan.window);
   if (!cut) return GiveWay("LIMIT or OFFSET is not a plain count");
@@ -59,12 +59,12 @@ arrow::Result<bool> RowFinder::Find(const LookupRun& run, LookupRows* found) {
 std::optional<RowFinder::Cut> RowFinder::CutOf(const LookupWindow& window) const {
   Cut cut;
   if (window.offset) {
-    const auto offset = CountOf(*window.offset, run_->text.arguments, run_->parameters);
+    const auto offset = ResolveCount(*window.offset, run_->text.arguments, run_->parameters);
     if (!offset) return std::nullopt;
     cut.offset = *offset;
   }
   if (window.limit) {
-    const auto limit = CountOf(*window.limit, run_->text.arguments, run_->parameters);
+    const auto limit = ResolveCount(*window.limit, run_->text.arguments, run_->parameters);
     if (!limit) return std::nullopt;
     cut.end = cut.offset + *limit;
   }
@@ -103,7 +103,7 @@ arrow::Result<bool> RowFinder::Start(const Step& step, size_t wanted) {
   if (run_->scans) {
     FetchedRows scanned;
     ARROW_ASSIGN_OR_RAISE(const bool is_short,
-                          FindByShortScan(tests_, run_->settings, found_, &scanned));
+                          FindByShortScan(filter_, run_->settings, found_, &scanned));
     if (!is_short) return GiveWay("the indexes leave too many rows");
     Adopt(step.table, std::move(scanned));
   } else {
@@ -146,7 +146,7 @@ arrow::Result<bool> RowFinder::Join(const Step& step) {
       return std::pair(row[from.table], from.field.column);
     });
     const auto add = [&] {
-      if (tests_.PassesAll(step.tests, row)) joined_.insert(joined_.end(), row, row + width_);
+      if (filter_.PassesAll(step.tests, row)) joined_.insert(joined_.end(), row, row + width_);
     };
     bool has_match = false;
     auto each =
@@ -154,7 +154,7 @@ arrow::Result<bool> RowFinder::Join(const Step& step) {
     for (; each != by_hash_.end() && each->first == hash; ++each) {
       if (++pairs > kMostLookupRows) return TooManyRows(step.table, kMostLookupRows);
       row[step.table] = fetched_[each->second];
-      if (!tests_.PassesAll(step.on, row)) continue;
+      if (!filter_.PassesAll(step.on, row)) continue;
       has_match = true;
       add();
     }
@@ -170,12 +170,13 @@ bool RowFinder::MakeParts(const LookupPlan::Probe& probe) {
   parts_.clear();
   if (probe.joined_parts.empty()) {
     key_lists_.clear();
-    for (const auto& part : probe.parts) key_lists_.push_back(tests_.keys(part.slot));
+    for (const auto& part : probe.parts) key_lists_.push_back(filter_.keys(part.slot));
     return CombineKeys(key_lists_, &parts_) ||
            GiveWay("the lists of keys have too many combinations");
   }
   for (const auto& [slot, from] : probe.parts) {
-    if (slot >= 0 && tests_.keys(slot).size() != 1) return GiveWay("a join's key has a list in it");
+    if (slot >= 0 && filter_.keys(slot).size() != 1)
+      return GiveWay("a join's key has a list in it");
   }
   const std::vector<RowRef>& rows = found_->rows;
   key_buffers_.resize(std::max(key_buffers_.size(), rows.size() / width_ * probe.parts.size()));
@@ -183,7 +184,7 @@ bool RowFinder::MakeParts(const LookupPlan::Probe& probe) {
     const size_t begin = parts_.size();
     for (const auto& [slot, from] : probe.parts) {
       if (slot >= 0) {
-        parts_.emplace_back(tests_.keys(slot)[0]);
+        parts_.emplace_back(filter_.keys(slot)[0]);
         continue;
       }
       const RowRef row = rows[at + from.table];
@@ -307,14 +308,14 @@ void RowFinder::Adopt(int table, FetchedRows fetched) {
   }
 }
 
-void RowFinder::Keep(std::span<const LookupTest> tests, const LookupPlan::Probe* proven) {
+void RowFinder::Keep(std::span<const LookupCondition> tests, const LookupPlan::Probe* proven) {
   std::vector<RowRef>& rows = found_->rows;
-  for (const LookupTest& test : tests) {
+  for (const LookupCondition& test : tests) {
     const auto is_answered = [&](const auto& part) { return part.slot == test.slot; };
     if (proven != nullptr && std::ranges::any_of(proven->parts, is_answered)) continue;
     size_t kept = 0;
     for (size_t at = 0; at < rows.size(); at += width_) {
-      if (!tests_.Passes(test, &rows[at])) continue;
+      if (!filter_.Passes(test, &rows[at])) continue;
       for (size_t i = 0; i < width_; ++i) rows[kept++] = rows[at + i];
     }
     rows.resize(kept);

@@ -14,7 +14,8 @@
 #include "core/scan/key_fetch.h"
 #include "core/table/key_order.h"
 #include "sql/lane/lookup_cursor.h"
-#include "sql/lane/row_tests.h"
+#include "sql/lane/row_filter.h"
+#include "sql/lane/row_sorter.h"
 
 namespace hayfork {
 
@@ -64,7 +65,7 @@ class RowFinder {
   arrow::Result<bool> MayRead(int table, const RowSet& rows);
   void Adopt(int table, FetchedRows fetched);
   /// Drops the rows that fail a test. It skips the tests that `proven` has answered.
-  void Keep(std::span<const LookupTest> tests, const LookupPlan::Probe* proven = nullptr);
+  void Keep(std::span<const LookupCondition> tests, const LookupPlan::Probe* proven = nullptr);
   bool GiveWay(std::string reason);
   bool TooManyRows(int table, int64_t most);
 
@@ -87,7 +88,7 @@ class RowFinder {
   int64_t bytes_read_ = 0;
   std::string reason_;
 
-  RowTests tests_;
+  RowFilter filter_;
   RowSorter sorter_;
   KeyCandidates candidates_;
   std::vector<RowRef> fetched_;

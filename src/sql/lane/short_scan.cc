@@ -15,10 +15,10 @@ constexpr int64_t kMostScannedInStorage = 65536;
 /// As stored, and again as decoded.
 constexpr int64_t kMostScannedBytes = int64_t{32} << 20;
 
-ScanFilter FilterOf(const RowTests& keys, std::span<const LookupTest> tests) {
+ScanFilter FilterOf(const RowFilter& keys, std::span<const LookupCondition> tests) {
   ScanFilter filter{keys.PredicateOf(tests)};
-  for (const LookupTest& test : tests) {
-    if (test.has_field() && test.kind != LookupTest::kColumns)
+  for (const LookupCondition& test : tests) {
+    if (test.has_field() && test.kind != LookupCondition::kColumns)
       filter.fields.push_back(test.field.field);
   }
   return filter;
@@ -53,7 +53,7 @@ arrow::Result<bool> ReadStored(const Table& table, TableScan& scan, LookupRows* 
 
 }  // namespace
 
-arrow::Result<bool> FindByShortScan(const RowTests& tests, const ScanSettings& settings,
+arrow::Result<bool> FindByShortScan(const RowFilter& tests, const ScanSettings& settings,
                                     LookupRows* rows, FetchedRows* scanned) {
   const TablePtr table = rows->sources[0].entry->shared_table();
   const std::vector<int>& columns = rows->plan->tables[0].columns_read;

@@ -7,13 +7,13 @@
 
 #include "core/scan/table_scan.h"
 #include "sql/lane/lookup_cursor.h"
-#include "sql/lane/row_tests.h"
+#include "sql/lane/row_filter.h"
 
 namespace hayfork {
 
 /// Fills `scanned` with the rows of the lookup's only table that may pass its tests. Returns false
 /// if those rows are too many or too large.
-arrow::Result<bool> FindByShortScan(const RowTests& tests, const ScanSettings& settings,
+arrow::Result<bool> FindByShortScan(const RowFilter& tests, const ScanSettings& settings,
                                     LookupRows* rows, FetchedRows* scanned);
 
 }  // namespace hayfork

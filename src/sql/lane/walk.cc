@@ -31,11 +31,11 @@ std::string_view FirstParts(std::string_view tuple, size_t count) {
 bool RowFinder::MakeRange(const WalkPlan& walk, OrderedRange* range) {
   parts_.clear();
   for (const auto* slots : {&walk.equal, &walk.lower.slots, &walk.upper.slots}) {
-    for (const int slot : *slots) parts_.emplace_back(tests_.keys(slot)[0]);
+    for (const int slot : *slots) parts_.emplace_back(filter_.keys(slot)[0]);
   }
   for (const WalkPlan::End* end : {&walk.lower, &walk.upper}) {
     if (end->same_as_first >= 0 &&
-        tests_.keys(end->same_as_first)[0] != tests_.keys(end->slots[0])[0]) {
+        filter_.keys(end->same_as_first)[0] != filter_.keys(end->slots[0])[0]) {
       return GiveWay("the two sides of an OR start at different values");
     }
   }
@@ -113,7 +113,7 @@ arrow::Result<bool> RowFinder::WalkFirst(const Step& step, OrderedRows& walk, si
     }
     for (const RowRef row : fetched_) {
       joined_[step.table] = row;
-      if (!tests_.PassesAll(step.tests, joined_.data())) continue;
+      if (!filter_.PassesAll(step.tests, joined_.data())) continue;
       rows.insert(rows.end(), joined_.begin(), joined_.end());
       for (const int column : plan.early_nulls) {
         if (row.fragment->column(column).IsNull(row.offset)) tied_keys = 1;

@@ -29,7 +29,7 @@ class WalkPlanner {
           std::ranges::find_if(stage_.tests, [&](auto& t) { return IsEquality(t, i); });
       if (test != stage_.tests.end()) walk_.equal.push_back(test->slot);
     }
-    for (const LookupTest& test : stage_.tests) {
+    for (const LookupCondition& test : stage_.tests) {
       ReadEnd(test);
       walk_.holds_tested_fields &= test.field.table != table_ || IsOnFields(test);
     }
@@ -47,17 +47,17 @@ class WalkPlanner {
   bool Is(const LookupField& field, size_t i) const {
     return i < fields_.size() && field.table == table_ && field.field == fields_[i];
   }
-  bool Compares(const LookupTest& test, size_t i) const {
-    return test.kind == LookupTest::kCompare && Is(test.field, i) && test.operands.size() == 1 &&
-           test.operands[0].form != LookupOperand::kList;
+  bool Compares(const LookupCondition& test, size_t i) const {
+    return test.kind == LookupCondition::kCompare && Is(test.field, i) &&
+           test.operands.size() == 1 && test.operands[0].form != LookupOperand::kList;
   }
-  bool IsEquality(const LookupTest& test, size_t i) const {
+  bool IsEquality(const LookupCondition& test, size_t i) const {
     return Compares(test, i) && test.comparison == Comparison::kEqual;
   }
 
-  bool IsOnFields(const LookupTest& test) const {
+  bool IsOnFields(const LookupCondition& test) const {
     if (test.has_field()) {
-      return test.kind == LookupTest::kColumns
+      return test.kind == LookupCondition::kColumns
                  ? test.other.table != table_
                  : !test.has_pattern() && std::ranges::count(fields_, test.field.field) > 0;
     }
@@ -69,37 +69,37 @@ class WalkPlanner {
     if (end.slots.size() > held.slots.size()) held = std::move(end);
   }
 
-  void ReadEnd(const LookupTest& test) {
-    if (test.kind == LookupTest::kIsNotNull && Is(test.field, next())) rejects_null_ = true;
+  void ReadEnd(const LookupCondition& test) {
+    if (test.kind == LookupCondition::kIsNotNull && Is(test.field, next())) rejects_null_ = true;
     if (Compares(test, next()) && IsEnd(test.comparison)) {
       Offer(test.comparison, {{test.slot}, IsInclusive(test.comparison)});
       rejects_null_ = true;
-    } else if (test.kind == LookupTest::kRow && IsEnd(test.comparison)) {
+    } else if (test.kind == LookupCondition::kRow && IsEnd(test.comparison)) {
       WalkPlan::End end;
-      for (const LookupTest& member : test.children) {
+      for (const LookupCondition& member : test.children) {
         if (!Is(member.field, next() + end.slots.size())) break;
         end.slots.push_back(member.slot);
       }
       end.inclusive = IsInclusive(test.comparison) || end.slots.size() < test.children.size();
       rejects_null_ |= !end.slots.empty() && IsUpperEnd(test.comparison);
       Offer(test.comparison, std::move(end));
-    } else if (test.kind == LookupTest::kOr && test.children.size() == 2) {
+    } else if (test.kind == LookupCondition::kOr && test.children.size() == 2) {
       ReadKeyset(test.children[0], test.children[1]);
       ReadKeyset(test.children[1], test.children[0]);
     }
   }
 
   /// Reads `a < x OR (a = y AND b < z)`.
-  void ReadKeyset(const LookupTest& beyond, const LookupTest& tie) {
+  void ReadKeyset(const LookupCondition& beyond, const LookupCondition& tie) {
     if (!Compares(beyond, next()) || !IsEnd(beyond.comparison) || IsInclusive(beyond.comparison) ||
-        tie.kind != LookupTest::kAnd) {
+        tie.kind != LookupCondition::kAnd) {
       return;
     }
     const auto same =
         std::ranges::find_if(tie.children, [&](auto& t) { return IsEquality(t, next()); });
     if (same == tie.children.end()) return;
     WalkPlan::End end{{beyond.slot}, /*inclusive=*/true, same->slot};
-    for (const LookupTest& second : tie.children) {
+    for (const LookupCondition& second : tie.children) {
       if (end.slots.size() == 1 && Compares(second, next() + 1) && IsEnd(second.comparison) &&
           IsUpperEnd(second.comparison) == IsUpperEnd(beyond.comparison)) {
         end.slots.push_back(second.slot);

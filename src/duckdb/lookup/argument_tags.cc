@@ -1,4 +1,4 @@
-#include "duckdb/lookup/marks.h"
+#include "duckdb/lookup/argument_tags.h"
 
 #include <algorithm>
 
@@ -19,81 +19,81 @@ using duckdb::ExpressionClass;
 using duckdb::ParsedExpressionIterator;
 using Parsed = duckdb::unique_ptr<duckdb::ParsedExpression>;
 
-constexpr uint32_t kFirstMarkedPlace = 0xE0000000;
+constexpr uint32_t kFirstTagOffset = 0xE0000000;
 /// No statement has a parameter of this number, so it never has a value.
 constexpr const char* kCountParameter = "0";
 
-void SetMark(duckdb::ParsedExpression& expression, const Mark& mark) {
+void SetTag(duckdb::ParsedExpression& expression, const ArgumentTag& tag) {
   expression.SetQueryLocation(duckdb::QueryLocation(
-      kFirstMarkedPlace + mark.argument, (mark.is_negated ? 1 : 0) + (mark.is_cast ? 2 : 0)));
+      kFirstTagOffset + tag.argument, (tag.is_negated ? 1 : 0) + (tag.is_cast ? 2 : 0)));
 }
 
-class ArgumentMarker {
+class ArgumentTagger {
  public:
-  explicit ArgumentMarker(std::span<const ArgumentPlace> arguments) : arguments_(arguments) {}
+  explicit ArgumentTagger(std::span<const ArgumentPlace> arguments) : arguments_(arguments) {}
 
   /// Without `with_counts`, LIMIT and OFFSET stay as they are, since they may show in a column's
   /// name.
-  void MarkQuery(duckdb::QueryNode& query, bool with_counts) {
+  void TagQuery(duckdb::QueryNode& query, bool with_counts) {
     ParsedExpressionIterator::EnumerateQueryNodeChildren(query, [&](Parsed& root) {
-      if (!with_counts || !MarkCount(root)) MarkAll(*root);
+      if (!with_counts || !TagCount(root)) TagAll(*root);
     });
   }
 
  private:
   /// Returns the argument that `expression` is. `outer` is the place of a cast around it.
-  std::optional<Mark> Find(const duckdb::ParsedExpression& expression,
-                           duckdb::QueryLocation outer = {}) const {
+  std::optional<ArgumentTag> Find(const duckdb::ParsedExpression& expression,
+                                  duckdb::QueryLocation outer = {}) const {
     const bool is_literal = expression.GetExpressionClass() == ExpressionClass::CONSTANT;
     if (!is_literal && expression.GetExpressionClass() != ExpressionClass::PARAMETER) return {};
     const size_t at =
         (expression.HasQueryLocation() ? expression.GetQueryLocation() : outer).Start();
     const auto found = std::ranges::lower_bound(arguments_, at, {}, &ArgumentPlace::offset);
     if (found == arguments_.end() || (found->offset != at && found->offset_before != at)) return {};
-    Mark mark{static_cast<int>(found - arguments_.begin())};
-    if (!is_literal) return found->offset == at ? std::optional(mark) : std::nullopt;
+    ArgumentTag tag{static_cast<int>(found - arguments_.begin())};
+    if (!is_literal) return found->offset == at ? std::optional(tag) : std::nullopt;
     // The parser may have made one constant of several tokens.
     const std::string text = expression.ToString();
-    mark.is_negated = text.starts_with('-');
-    if (mark.is_negated && found->offset_before != at) return {};
-    if (std::string_view(text).substr(mark.is_negated ? 1 : 0) != found->text) return {};
-    return mark;
+    tag.is_negated = text.starts_with('-');
+    if (tag.is_negated && found->offset_before != at) return {};
+    if (std::string_view(text).substr(tag.is_negated ? 1 : 0) != found->text) return {};
+    return tag;
   }
 
-  bool MarkCount(Parsed& root) const {
+  bool TagCount(Parsed& root) const {
     const bool is_cast = root->GetExpressionClass() == ExpressionClass::CAST;
     if (is_cast) {
       const std::string type = root->Cast<duckdb::CastExpression>().TargetType().ToString();
       if (!SameName(type, "INTEGER") && !SameName(type, "BIGINT")) return false;
     }
-    const auto mark = Find(is_cast ? root->Cast<duckdb::CastExpression>().Child() : *root);
-    if (!mark || mark->is_negated || !arguments_[mark->argument].is_count) return false;
+    const auto tag = Find(is_cast ? root->Cast<duckdb::CastExpression>().Child() : *root);
+    if (!tag || tag->is_negated || !arguments_[tag->argument].is_count) return false;
     auto count = duckdb::make_uniq<duckdb::ParameterExpression>();
     count->IdentifierMutable() = duckdb::Identifier(kCountParameter);
-    SetMark(*count, {.argument = mark->argument, .is_cast = is_cast});
+    SetTag(*count, {.argument = tag->argument, .is_cast = is_cast});
     root = std::move(count);
     return true;
   }
 
-  /// Marks an argument and the casts around it. A cast that changes nothing leaves no expression in
-  /// the plan, but its mark passes to the constant.
-  std::optional<Mark> MarkValue(duckdb::ParsedExpression& expression,
-                                duckdb::QueryLocation outer = {}) const {
-    std::optional<Mark> mark;
+  /// Tags an argument and the casts around it. A cast that changes nothing leaves no expression in
+  /// the plan, but its tag passes to the constant.
+  std::optional<ArgumentTag> TagValue(duckdb::ParsedExpression& expression,
+                                      duckdb::QueryLocation outer = {}) const {
+    std::optional<ArgumentTag> tag;
     if (expression.GetExpressionClass() == ExpressionClass::CAST) {
       auto& cast = expression.Cast<duckdb::CastExpression>();
-      mark = MarkValue(*cast.ChildMutable(), cast.GetQueryLocation());
-      if (mark) mark->is_cast = true;
+      tag = TagValue(*cast.ChildMutable(), cast.GetQueryLocation());
+      if (tag) tag->is_cast = true;
     } else {
-      mark = Find(expression, outer);
+      tag = Find(expression, outer);
     }
-    if (mark) SetMark(expression, *mark);
-    return mark;
+    if (tag) SetTag(expression, *tag);
+    return tag;
   }
 
-  void MarkAll(duckdb::ParsedExpression& expression) {
+  void TagAll(duckdb::ParsedExpression& expression) {
     const ExpressionClass kind = expression.GetExpressionClass();
-    if (MarkValue(expression) || kind == ExpressionClass::CAST) return;
+    if (TagValue(expression) || kind == ExpressionClass::CAST) return;
     if (kind == ExpressionClass::FUNCTION &&
         FindLookupFunction(
             expression.Cast<duckdb::FunctionExpression>().FunctionName().GetIdentifierName()) ==
@@ -101,10 +101,9 @@ class ArgumentMarker {
       return;
     }
     if (kind == ExpressionClass::SUBQUERY) {
-      MarkQuery(*expression.Cast<duckdb::SubqueryExpression>().SubqueryMutable()->node, false);
+      TagQuery(*expression.Cast<duckdb::SubqueryExpression>().SubqueryMutable()->node, false);
     }
-    ParsedExpressionIterator::EnumerateChildren(expression,
-                                                [&](Parsed& child) { MarkAll(*child); });
+    ParsedExpressionIterator::EnumerateChildren(expression, [&](Parsed& child) { TagAll(*child); });
   }
 
   std::span<const ArgumentPlace> arguments_;
@@ -112,15 +111,15 @@ class ArgumentMarker {
 
 }  // namespace
 
-void MarkArguments(duckdb::QueryNode& query, std::span<const ArgumentPlace> arguments) {
-  ArgumentMarker(arguments).MarkQuery(query, /*with_counts=*/true);
+void TagArguments(duckdb::QueryNode& query, std::span<const ArgumentPlace> arguments) {
+  ArgumentTagger(arguments).TagQuery(query, /*with_counts=*/true);
 }
 
-std::optional<Mark> MarkOf(const duckdb::BaseExpression& expression) {
+std::optional<ArgumentTag> TagOf(const duckdb::BaseExpression& expression) {
   const duckdb::QueryLocation place = expression.GetQueryLocation();
-  if (!place.IsValid() || place.offset < kFirstMarkedPlace) return std::nullopt;
-  return Mark{static_cast<int>(place.offset - kFirstMarkedPlace), (place.length & 1) != 0,
-              (place.length & 2) != 0};
+  if (!place.IsValid() || place.offset < kFirstTagOffset) return std::nullopt;
+  return ArgumentTag{static_cast<int>(place.offset - kFirstTagOffset), (place.length & 1) != 0,
+                     (place.length & 2) != 0};
 }
 
 }  // namespace hayfork::lookup

@@ -17,13 +17,13 @@ struct NotALookup : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// What a column of some step of the plan stands for. A test is the mark of `= ANY(list)`.
-using Meaning = std::variant<LookupOutput, LookupTest>;
+/// What a column of some step of the plan stands for. A condition is the result of `= ANY(list)`.
+using Meaning = std::variant<LookupOutput, LookupCondition>;
 
-class TestReader {
+class ConditionBinder {
  public:
   /// It notes in `reading` which arguments may vary, and finds the tables there.
-  TestReader(duckdb::ClientContext& context, LookupReading& reading)
+  ConditionBinder(duckdb::ClientContext& context, LookupReading& reading)
       : context_(context), reading_(reading) {}
 
   void Define(duckdb::TableIndex table, size_t column, Meaning meaning);
@@ -34,18 +34,18 @@ class TestReader {
 
   /// Notes that the query holds only for the present values of the arguments in `expression`,
   /// whatever other uses they have.
-  void FixArguments(const duckdb::Expression& expression);
+  void PinArguments(const duckdb::Expression& expression);
   /// Returns an array of the one value of `expression`, or null unless that is a plain constant.
   /// It pins the arguments that it evaluates.
   std::shared_ptr<arrow::Array> ConstantOf(const duckdb::Expression& expression,
                                            bool may_be_null = false);
 
   /// Appends the tests that AND joins in `condition`.
-  void ReadInto(const duckdb::Expression& condition, std::vector<LookupTest>* tests);
-  LookupTest Compare(const duckdb::Expression& left, duckdb::ExpressionType type,
-                     const duckdb::Expression& right, bool negated = false);
+  void ReadInto(const duckdb::Expression& condition, std::vector<LookupCondition>* tests);
+  LookupCondition Compare(const duckdb::Expression& left, duckdb::ExpressionType type,
+                          const duckdb::Expression& right, bool negated = false);
   /// Reads `value = ANY(list)`.
-  LookupTest IsInList(const duckdb::Expression& value, const duckdb::Expression& list);
+  LookupCondition IsInList(const duckdb::Expression& value, const duckdb::Expression& list);
 
  private:
   struct TypedField {
@@ -61,10 +61,10 @@ class TestReader {
   /// Appends the operands that `||` joins in `pattern`.
   void ReadPattern(const duckdb::Expression& pattern, const duckdb::LogicalType& field,
                    std::vector<LookupOperand>* parts);
-  LookupTest CompareRows(const duckdb::Expression& fields, Comparison comparison,
-                         const duckdb::Expression& values);
-  LookupTest Read(const duckdb::Expression& condition, bool negated);
-  LookupTest ReadIn(const planning::Expressions& operands, bool negated);
+  LookupCondition CompareRows(const duckdb::Expression& fields, Comparison comparison,
+                              const duckdb::Expression& values);
+  LookupCondition Read(const duckdb::Expression& condition, bool negated);
+  LookupCondition ReadIn(const planning::Expressions& operands, bool negated);
 
   duckdb::ClientContext& context_;
   LookupReading& reading_;

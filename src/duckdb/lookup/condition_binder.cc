@@ -1,4 +1,4 @@
-#include "duckdb/lookup/test_reader.h"
+#include "duckdb/lookup/condition_binder.h"
 
 #include <algorithm>
 
@@ -13,9 +13,9 @@
 #include <duckdb/planner/expression_iterator.hpp>
 
 #include "duckdb/field_finder.h"
+#include "duckdb/lookup/argument_tags.h"
 #include "duckdb/lookup/casts.h"
 #include "duckdb/lookup/lookup_functions.h"
-#include "duckdb/lookup/marks.h"
 #include "duckdb/plan/lowering.h"
 
 namespace hayfork::lookup {
@@ -48,13 +48,13 @@ const Expression& WithoutCasts(const Expression& expression) {
   return input != nullptr ? WithoutCasts(*input) : expression;
 }
 
-/// Returns the mark of the argument that `expression` is, under any casts. The binder casts a
-/// parameter to its own type, and then the mark is on that cast and not on the constant.
-std::optional<Mark> ArgumentOf(const Expression& expression) {
+/// Returns the tag of the argument that `expression` is, under any casts. The binder casts a
+/// parameter to its own type, and then the tag is on that cast and not on the constant.
+std::optional<ArgumentTag> ArgumentOf(const Expression& expression) {
   if (WithoutCasts(expression).GetExpressionType() != ExpressionType::VALUE_CONSTANT) return {};
   const Expression* input = CastInput(expression);
-  const std::optional<Mark> inner = input != nullptr ? ArgumentOf(*input) : std::nullopt;
-  return inner ? inner : MarkOf(expression);
+  const std::optional<ArgumentTag> inner = input != nullptr ? ArgumentOf(*input) : std::nullopt;
+  return inner ? inner : TagOf(expression);
 }
 
 /// Whether `expression` has one value whenever it is computed in one time zone.
@@ -85,13 +85,13 @@ Comparison ComparisonOf(ExpressionType type) {
 }
 
 /// Joins tests by AND or by OR. Alternatives such as `id = 1 OR id = 2` become one list.
-LookupTest Joined(bool all, std::vector<LookupTest> tests) {
-  LookupTest joined{.kind = all ? LookupTest::kAnd : LookupTest::kOr};
-  const auto is_list = [](const LookupTest& test) {
-    return test.kind == LookupTest::kCompare && test.comparison == Comparison::kEqual;
+LookupCondition Joined(bool all, std::vector<LookupCondition> tests) {
+  LookupCondition joined{.kind = all ? LookupCondition::kAnd : LookupCondition::kOr};
+  const auto is_list = [](const LookupCondition& test) {
+    return test.kind == LookupCondition::kCompare && test.comparison == Comparison::kEqual;
   };
-  std::vector<LookupTest>& children = joined.children;
-  for (LookupTest& test : tests) {
+  std::vector<LookupCondition>& children = joined.children;
+  for (LookupCondition& test : tests) {
     if (test.kind == joined.kind) {
       std::ranges::move(test.children, std::back_inserter(children));
     } else if (!all && !children.empty() && is_list(test) && is_list(children.back()) &&
@@ -107,11 +107,11 @@ LookupTest Joined(bool all, std::vector<LookupTest> tests) {
 
 }  // namespace
 
-void TestReader::Define(duckdb::TableIndex table, size_t column, Meaning meaning) {
+void ConditionBinder::Define(duckdb::TableIndex table, size_t column, Meaning meaning) {
   meanings_.insert_or_assign({table.index, column}, std::move(meaning));
 }
 
-const Meaning* TestReader::MeaningOf(const Expression& expression) const {
+const Meaning* ConditionBinder::MeaningOf(const Expression& expression) const {
   if (expression.GetExpressionType() != ExpressionType::BOUND_COLUMN_REF) return nullptr;
   const duckdb::ColumnBinding& binding =
       expression.Cast<duckdb::BoundColumnRefExpression>().Binding();
@@ -123,17 +123,17 @@ const Meaning* TestReader::MeaningOf(const Expression& expression) const {
   return found != meanings_.end() ? &found->second : nullptr;
 }
 
-const LookupOutput* TestReader::OutputOf(const Expression& expression) const {
+const LookupOutput* ConditionBinder::OutputOf(const Expression& expression) const {
   return std::get_if<LookupOutput>(MeaningOf(expression));
 }
 
-std::optional<LookupField> TestReader::ColumnOf(const Expression& expression) const {
+std::optional<LookupField> ConditionBinder::ColumnOf(const Expression& expression) const {
   const LookupOutput* output = OutputOf(expression);
   if (output == nullptr || output->kind != LookupOutput::kColumn) return std::nullopt;
   return output->field;
 }
 
-std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expression) {
+std::optional<ConditionBinder::TypedField> ConditionBinder::FieldOf(const Expression& expression) {
   if (const auto column = ColumnOf(expression))
     return TypedField{*column, expression.GetReturnType()};
   if (const Expression* input = CastInput(expression)) {
@@ -157,29 +157,29 @@ std::optional<TestReader::TypedField> TestReader::FieldOf(const Expression& expr
   const FieldFinder finder(*reading_.tables[column->table].definition().schema);
   const std::optional<Operand> value = finder.ValueOf(planning::AsPublic(*numbered));
   if (!value || value->wrapper != Operand::kNone) return std::nullopt;
-  FixArguments(expression);
+  PinArguments(expression);
   return TypedField{{column->table, value->field}, expression.GetReturnType()};
 }
 
-TestReader::TypedField TestReader::RequireField(const Expression& expression) {
+ConditionBinder::TypedField ConditionBinder::RequireField(const Expression& expression) {
   std::optional<TypedField> field = FieldOf(expression);
   if (!field) throw NotALookup(kOtherCondition);
   return *std::move(field);
 }
 
-void TestReader::FixArguments(const Expression& expression) {
-  if (const std::optional<Mark> mark = MarkOf(expression)) {
-    pinned_.insert(mark->argument);
-    reading_.may_vary[mark->argument] = false;
+void ConditionBinder::PinArguments(const Expression& expression) {
+  if (const std::optional<ArgumentTag> tag = TagOf(expression)) {
+    pinned_.insert(tag->argument);
+    reading_.may_vary[tag->argument] = false;
   }
   duckdb::ExpressionIterator::EnumerateChildren(
-      expression, [&](const Expression& each) { FixArguments(each); });
+      expression, [&](const Expression& each) { PinArguments(each); });
 }
 
-std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expression,
-                                                     bool may_be_null) {
+std::shared_ptr<arrow::Array> ConditionBinder::ConstantOf(const Expression& expression,
+                                                          bool may_be_null) {
   if (!IsPlainConstant(expression)) return nullptr;
-  FixArguments(expression);
+  PinArguments(expression);
   const duckdb::Value value = duckdb::ExpressionExecutor::EvaluateScalar(context_, expression);
   if (value.IsNull() && !may_be_null) throw NotALookup("a constant is NULL");
   duckdb::DataChunk chunk;
@@ -190,23 +190,23 @@ std::shared_ptr<arrow::Array> TestReader::ConstantOf(const Expression& expressio
 
 // The casts that DuckDB adds depend on the argument's type, and change no value that the field can
 // hold. The lane takes no other value, so only the statement's own casts matter.
-LookupOperand TestReader::OperandOf(const Expression& expression,
-                                    const duckdb::LogicalType& field) {
+LookupOperand ConditionBinder::OperandOf(const Expression& expression,
+                                         const duckdb::LogicalType& field) {
   LookupOperand operand{FormOf(expression)};
   const Expression* inner =
       operand.form == LookupOperand::kPlain
           ? &expression
           : expression.Cast<duckdb::BoundFunctionExpression>().GetChildren()[0].get();
-  const std::optional<Mark> mark = ArgumentOf(*inner);
-  if (!mark || pinned_.contains(mark->argument)) {
+  const std::optional<ArgumentTag> tag = ArgumentOf(*inner);
+  if (!tag || pinned_.contains(tag->argument)) {
     const std::shared_ptr<arrow::Array> value = ConstantOf(expression);
     if (!value) throw NotALookup("a column is compared with an expression");
     return {.form = LookupOperand::kFixed, .value = OrThrow(value->GetScalar(0))};
   }
-  if (mark->is_negated && operand.form != LookupOperand::kPlain) throw NotALookup(kOtherCondition);
-  if (mark->is_negated) operand.form = LookupOperand::kNegated;
+  if (tag->is_negated && operand.form != LookupOperand::kPlain) throw NotALookup(kOtherCondition);
+  if (tag->is_negated) operand.form = LookupOperand::kNegated;
   for (; inner != nullptr; inner = CastInput(*inner)) {
-    if (!MarkOf(*inner).value_or(Mark()).is_cast) continue;
+    if (!TagOf(*inner).value_or(ArgumentTag()).is_cast) continue;
     const duckdb::LogicalType& type = inner->GetReturnType();
     const bool is_list = type.id() == duckdb::LogicalTypeId::LIST;
     const auto largest =
@@ -216,21 +216,21 @@ LookupOperand TestReader::OperandOf(const Expression& expression,
     }
     if (operand.largest == 0 || *largest < operand.largest) operand.largest = *largest;
   }
-  operand.argument = mark->argument;
+  operand.argument = tag->argument;
   reading_.may_vary[operand.argument] = true;
   return operand;
 }
 
-void TestReader::ReadPattern(const Expression& pattern, const duckdb::LogicalType& field,
-                             std::vector<LookupOperand>* parts) {
+void ConditionBinder::ReadPattern(const Expression& pattern, const duckdb::LogicalType& field,
+                                  std::vector<LookupOperand>* parts) {
   const Expressions* joined = CallOf(pattern, "||");
   if (joined == nullptr) return parts->push_back(OperandOf(pattern, field));
   for (const auto& part : *joined) ReadPattern(*part, field, parts);
 }
 
-LookupTest TestReader::IsInList(const Expression& value, const Expression& list) {
+LookupCondition ConditionBinder::IsInList(const Expression& value, const Expression& list) {
   const TypedField field = RequireField(value);
-  LookupTest test{.field = field.field};
+  LookupCondition test{.field = field.field};
   if (const Expressions* elements = CallOf(list, "list_value")) {
     for (const auto& each : *elements) test.operands.push_back(OperandOf(*each, field.type));
     return test;
@@ -241,8 +241,8 @@ LookupTest TestReader::IsInList(const Expression& value, const Expression& list)
   return test;
 }
 
-LookupTest TestReader::CompareRows(const Expression& fields, Comparison comparison,
-                                   const Expression& values) {
+LookupCondition ConditionBinder::CompareRows(const Expression& fields, Comparison comparison,
+                                             const Expression& values) {
   // Returns a row's members, if its casts change none of them.
   const auto members = [](const Expression& row, bool of_fields) -> const Expressions& {
     const Expression* input = CastInput(row);
@@ -259,19 +259,19 @@ LookupTest TestReader::CompareRows(const Expression& fields, Comparison comparis
   };
   const Expressions& left = members(fields, true);
   const Expressions& right = members(values, false);
-  LookupTest test{.kind = LookupTest::kRow, .comparison = comparison};
+  LookupCondition test{.kind = LookupCondition::kRow, .comparison = comparison};
   for (size_t i = 0; i < left.size(); ++i) {
     const TypedField field = RequireField(*left[i]);
     if (field.field.field.is_nested()) throw NotALookup("a row of nested fields");
     test.children.push_back(
         {.field = field.field, .operands = {OperandOf(*right.at(i), field.type)}});
   }
-  if (comparison == Comparison::kEqual) test.kind = LookupTest::kAnd;
+  if (comparison == Comparison::kEqual) test.kind = LookupCondition::kAnd;
   return test;
 }
 
-LookupTest TestReader::Compare(const Expression& left, ExpressionType type, const Expression& right,
-                               bool negated) {
+LookupCondition ConditionBinder::Compare(const Expression& left, ExpressionType type,
+                                         const Expression& right, bool negated) {
   const Comparison comparison = negated ? Opposite(ComparisonOf(type)) : ComparisonOf(type);
   if (CallOf(WithoutCasts(left), "row") != nullptr) {
     return left.IsFoldable() ? CompareRows(right, Mirror(comparison), left)
@@ -282,27 +282,27 @@ LookupTest TestReader::Compare(const Expression& left, ExpressionType type, cons
   const std::optional<TypedField> first = FieldOf(left);
   const std::optional<TypedField> second = FieldOf(right);
   if (first && second && !null_is_value) {
-    return {LookupTest::kColumns, first->field, comparison, {}, second->field};
+    return {LookupCondition::kColumns, first->field, comparison, {}, second->field};
   }
   const std::optional<TypedField>& field = first ? first : second;
   if (!field) throw NotALookup(kOtherCondition);
-  LookupTest test{LookupTest::kCompare,
-                  field->field,
-                  first ? comparison : Mirror(comparison),
-                  {OperandOf(first ? right : left, field->type)}};
+  LookupCondition test{LookupCondition::kCompare,
+                       field->field,
+                       first ? comparison : Mirror(comparison),
+                       {OperandOf(first ? right : left, field->type)}};
   if (!null_is_value || comparison == Comparison::kEqual) return test;
-  return Joined(false, {{LookupTest::kIsNull, field->field}, std::move(test)});
+  return Joined(false, {{LookupCondition::kIsNull, field->field}, std::move(test)});
 }
 
-LookupTest TestReader::ReadIn(const Expressions& operands, bool negated) {
-  std::vector<LookupTest> tests;
+LookupCondition ConditionBinder::ReadIn(const Expressions& operands, bool negated) {
+  std::vector<LookupCondition> tests;
   for (const auto& each : std::span(operands).subspan(1)) {
     tests.push_back(Compare(*operands[0], ExpressionType::COMPARE_EQUAL, *each, negated));
   }
   return Joined(negated, std::move(tests));
 }
 
-LookupTest TestReader::Read(const Expression& condition, bool negated) {
+LookupCondition ConditionBinder::Read(const Expression& condition, bool negated) {
   using Between = duckdb::BoundBetweenExpression;
   using Compared = duckdb::BoundComparisonExpression;
   const ExpressionType type = condition.GetExpressionType();
@@ -312,7 +312,7 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
   if (const std::shared_ptr<arrow::Array> constant = ConstantOf(condition)) {
     return Joined(OrThrow(constant->GetScalar(0))->Equals(arrow::BooleanScalar(!negated)), {});
   }
-  if (const auto* test = std::get_if<LookupTest>(MeaningOf(condition)); test && !negated)
+  if (const auto* test = std::get_if<LookupCondition>(MeaningOf(condition)); test && !negated)
     return *test;
   if (Compared::IsComparison(condition)) {
     const auto& call = condition.Cast<duckdb::BoundFunctionExpression>();
@@ -321,8 +321,9 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
   const Expressions* unlike = CallOf(condition, "!~~");
   if (const Expressions* like = unlike != nullptr ? unlike : CallOf(condition, "~~")) {
     const TypedField field = RequireField(*(*like)[0]);
-    LookupTest test{(unlike != nullptr) == negated ? LookupTest::kLike : LookupTest::kNotLike,
-                    field.field};
+    LookupCondition test{
+        (unlike != nullptr) == negated ? LookupCondition::kLike : LookupCondition::kNotLike,
+        field.field};
     ReadPattern(*(*like)[1], field.type, &test.operands);
     return test;
   }
@@ -331,7 +332,7 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
       return Read(*operands()[0], !negated);
     case ExpressionType::CONJUNCTION_AND:
     case ExpressionType::CONJUNCTION_OR: {
-      std::vector<LookupTest> tests;
+      std::vector<LookupCondition> tests;
       for (const auto& term : condition.Cast<duckdb::BoundConjunctionExpression>().GetChildren()) {
         tests.push_back(Read(*term, negated));
       }
@@ -340,7 +341,7 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
     case ExpressionType::OPERATOR_IS_NULL:
     case ExpressionType::OPERATOR_IS_NOT_NULL: {
       const bool is_null = (type == ExpressionType::OPERATOR_IS_NULL) != negated;
-      return {is_null ? LookupTest::kIsNull : LookupTest::kIsNotNull,
+      return {is_null ? LookupCondition::kIsNull : LookupCondition::kIsNotNull,
               RequireField(*operands()[0]).field};
     }
     case ExpressionType::COMPARE_IN:
@@ -360,9 +361,9 @@ LookupTest TestReader::Read(const Expression& condition, bool negated) {
   }
 }
 
-void TestReader::ReadInto(const Expression& condition, std::vector<LookupTest>* tests) {
-  LookupTest test = Read(condition, /*negated=*/false);
-  if (test.kind != LookupTest::kAnd) return tests->push_back(std::move(test));
+void ConditionBinder::ReadInto(const Expression& condition, std::vector<LookupCondition>* tests) {
+  LookupCondition test = Read(condition, /*negated=*/false);
+  if (test.kind != LookupCondition::kAnd) return tests->push_back(std::move(test));
   std::ranges::move(test.children, std::back_inserter(*tests));
 }
 
