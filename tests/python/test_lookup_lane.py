@@ -183,20 +183,23 @@ def test_one_shape_with_literals_that_change_its_meaning(shop, duck):
         shop.sql(sql, [1, 300])
 
 
-def draw_query(draw):
-    """Returns a query on the orders, which may join others, and its parameters."""
+def draw_query(draw, values, types):
+    """Returns a query on the orders, which may join others, and its parameters.
+
+    `draw` chooses its shape, and `values` its values. `types` converts the parameters.
+    """
     parameters = []
 
     def value(column):
         given, name = {
-            "id": (draw.randrange(-5, 6100), "BIGINT"),
-            "customer": (draw.randrange(12), "INT"),
-            "day": (DAY + datetime.timedelta(draw.randrange(-70, 450)), "DATE"),
-            "rank": (draw.randrange(10), "INT"),
-            "total": (Decimal(draw.randrange(5000)) / 4, "DECIMAL(9, 2)"),
+            "id": (values.randrange(-5, 6100), "BIGINT"),
+            "customer": (values.randrange(12), "INT"),
+            "day": (DAY + datetime.timedelta(values.randrange(-70, 450)), "DATE"),
+            "rank": (values.randrange(10), "INT"),
+            "total": (Decimal(values.randrange(5000)) / 4, "DECIMAL(9, 2)"),
         }[column]
         if draw.random() < 0.5:
-            parameters.append(given)
+            parameters.append(types.get(type(given), lambda same: same)(given))
             text = f"${len(parameters)}"
         else:
             text = f"'{given}'" if column == "day" else f"({given})"
@@ -252,16 +255,65 @@ def draw_query(draw):
         order.append(column)
         if draw.random() < 0.1:
             tests.append(f"{column} IS NULL")
-    sql = f"SELECT {', '.join(columns)} FROM {tables} WHERE {' AND '.join(tests)}"
-    sql += f" ORDER BY {', '.join(order)} LIMIT {draw.randrange(12)} OFFSET {draw.randrange(3)}"
+    sql = f"SELECT {draw.choice(['', '', '', 'DISTINCT'])} {', '.join(columns)}"
+    sql += f" FROM {tables} WHERE {' AND '.join(tests)}"
+    sql += f" ORDER BY {', '.join(order)} LIMIT {values.randrange(12)} OFFSET {values.randrange(3)}"
     wrapper = draw.choice(["{}", "{}", "{}", "SELECT count(d), max(total) FROM ({})"])
     return wrapper.format(sql), parameters
 
 
+OTHER_TYPES = [
+    {int: Decimal, Decimal: int, datetime.date: str},
+    {
+        int: float,
+        Decimal: float,
+        datetime.date: lambda day: datetime.datetime(*day.timetuple()[:3]),
+    },
+]
+
+
 def test_generated_queries(shop, duck):
-    draw = random.Random(17)
-    lanes = Counter(check(shop, duck, *draw_query(draw))["lane"] for _ in range(80))
-    assert lanes["lookup"] >= 45
+    values = random.Random(17)
+    lanes = Counter()
+    for shape in range(80):
+        # The second run with each set of types reuses the plan of the first.
+        for types in [{}, OTHER_TYPES[shape % 2]] * 2:
+            stats = check(shop, duck, *draw_query(random.Random(shape), values, types))
+            lanes[stats["lane"]] += not types
+    assert lanes["lookup"] >= 90
+
+
+def test_distinct_on_a_key_compares_no_rows(db):
+    db.sql("SET hash_index_min_rows = 0")
+    db.sql("CREATE TABLE t (id INT PRIMARY KEY, k INT, u INT UNIQUE, tags INT[])")
+    db.sql("CREATE INDEX by_k ON t (k)")
+    db.sql("INSERT INTO t VALUES (1, 0, NULL, [1]), (2, 0, NULL, [1])")
+    for columns, rows in [("id, tags", [(1, [1]), (2, [1])]), ("u", [(None,)])]:
+        result = db.sql(f"SELECT DISTINCT {columns} FROM t WHERE k = 0")
+        assert (result.stats["lane"], sorted(result.fetchall())) == ("lookup", rows)
+
+
+def test_a_blank_within_an_operator_makes_another_shape(shop, duck):
+    sql = "SELECT id FROM customers WHERE id = 1 AND email LIKE 'u' {} '%'"
+    assert check(shop, duck, sql.format("||"))["lane"] == "lookup"
+    with pytest.raises(hayfork.Error):
+        shop.sql(sql.format("| |"))
+
+
+@pytest.mark.parametrize(
+    ("text", "precision", "scale"),
+    [
+        ("0", 1, 0),
+        ("-0.00", 2, 2),
+        ("0.05", 2, 2),
+        ("-120.50", 5, 2),
+        ("9" * 18, 18, 0),
+        ("9" * 19, 19, 0),
+    ],
+)
+def test_a_decimal_parameter_keeps_its_digits(db, text, precision, scale):
+    rows = db.sql("SELECT $1, typeof($1)", [Decimal(text)]).fetchall()
+    assert rows == [(Decimal(text), f"DECIMAL({precision},{scale})")]
 
 
 @pytest.mark.parametrize(

@@ -1,12 +1,18 @@
 """The SQL that SQLAlchemy and Django emit for an application's queries takes the lookup lane.
 
-Each ORM runs against SQLite, and every statement that it sends there is then put to Hayfork.
+Each ORM runs against SQLite, and every statement that it sends there is then put to Hayfork,
+also with other values and types, for which DuckDB gives the answers.
 """
 
 import datetime
+import functools
+import itertools
 import sqlite3
+from collections import Counter
+from decimal import Decimal
 
 import django
+import duckdb
 import pytest
 import sqlalchemy as sa
 from django.conf import settings
@@ -54,16 +60,38 @@ def as_sqlite_gives(rows):
     return [tuple(str(v) if isinstance(v, datetime.date) else v for v in row) for row in rows]
 
 
+@functools.cache
+def reference():
+    config = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+    duck = duckdb.connect(config=config)
+    for name, query in TABLES.items():
+        duck.execute(f"CREATE TABLE {name} AS {query}")
+    return duck
+
+
+def shifted(value, step):
+    """Returns another value of the same type."""
+    if isinstance(value, str):
+        return value[:-1] + chr(ord(value[-1]) + step)
+    return value + (datetime.timedelta(step) if isinstance(value, datetime.date) else step)
+
+
 def check(shop, statements):
     db, sqlite, _ = shop
     assert statements
     for sql, parameters in statements:
-        result = db.sql(sql, parameters)
-        why = db.sql(f"EXPLAIN {sql}", parameters).fetchall()[1]
-        assert result.stats["lane"] == "lookup", (sql, why)
         expected = sqlite.execute(sql, *as_sqlite_gives([parameters])).fetchall()
         assert expected, sql
-        assert as_sqlite_gives(result.fetchall()) == expected, sql
+        assert as_sqlite_gives(db.sql(sql, parameters).fetchall()) == expected, sql
+        for step, integer in itertools.product(range(3), [int, Decimal]):
+            values = [shifted(integer(p) if type(p) is int else p, step) for p in parameters]
+            result = db.sql(sql, values)
+            if integer is int:
+                why = db.sql(f"EXPLAIN {sql}", values).fetchall()[1]
+                assert result.stats["lane"] == "lookup", (sql, why)
+            arrange = list if "ORDER BY" in sql else Counter
+            expected = reference().execute(sql, values).fetchall()
+            assert arrange(result.fetchall()) == arrange(expected), (sql, values)
 
 
 class Base(orm.DeclarativeBase):
@@ -114,6 +142,10 @@ SQLALCHEMY = {
     ),
     "selectinload": lambda s: orders_of(s).options(orm.selectinload(Order.items)).all(),
     "keyset": lambda s: s.query(Order).filter(BEFORE).order_by(*NEWEST).limit(20).all(),
+    "distinct": lambda s: orders_of(s).distinct().order_by(Order.id).all(),
+    "startswith": lambda s: (
+        s.query(Customer).filter(Customer.id == 3, Customer.email.startswith("u")).all()
+    ),
     "max": lambda s: s.query(sa.func.max(Order.day)).scalar(),
 }
 

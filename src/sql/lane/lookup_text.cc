@@ -50,8 +50,8 @@ bool LookupText::Read(std::string_view statement) {
   Lexer lexer(sql);
   Token token = lexer.Next();
   if (!token.Is("SELECT") && !token.Is("WITH") && !token.Is("FROM") && !token.Is("(")) return false;
-  // DuckDB reads `=-1` as two tokens, but `!=-1` as one operator and a number.
-  const char* after_bang = nullptr;
+  // DuckDB reads `=-1` as two tokens, but `!=-1` or `||-1` as one operator and a number.
+  const char* after_greedy = nullptr;
   for (Token before; token.kind != Token::kEnd; before = std::exchange(token, lexer.Next())) {
     switch (token.kind) {
       case Token::kParameter: {
@@ -72,8 +72,12 @@ bool LookupText::Read(std::string_view statement) {
         shape += '?';
         break;
       case Token::kSymbol:
-        if (std::to_address(token.text.begin()) == after_bang) return false;
-        if (token.text[0] == '!') after_bang = std::to_address(token.text.end());
+        if (std::to_address(token.text.begin()) == after_greedy) {
+          if (!before.Is("|") || !token.Is("|")) return false;
+          shape.pop_back();
+        }
+        if (token.text[0] == '!' || token.text[0] == '|')
+          after_greedy = std::to_address(token.text.end());
         [[fallthrough]];
       case Token::kWord:
       case Token::kQuotedName:
@@ -108,8 +112,12 @@ std::string WhyNoLookup(std::string_view shape) {
       return "a call of " + text;
     }
     // Blanks, which a shape lacks, decide how DuckDB reads runs of other symbols, or of strings.
-    if ((token.kind == Token::kSymbol && text != "||" &&
-         text.find_first_not_of("(),.;*-:[]<>=!") != std::string::npos)) {
+    if (token.Is("|") && next.text.data() == token.text.data() + 1) {
+      ++i;  // They are the two halves of `||`.
+      continue;
+    }
+    if (token.kind == Token::kSymbol &&
+        text.find_first_not_of("(),.;*-:[]<>=!") != std::string::npos) {
       return "the operator " + text;
     }
     if ((token.kind == Token::kParameter || token.kind == Token::kString) &&
