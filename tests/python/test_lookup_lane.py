@@ -166,6 +166,11 @@ def test_one_shape_with_literals_that_change_its_meaning(shop, duck):
         "SELECT CAST({} AS INT) AS c, id FROM orders WHERE id = c": ["1", "2", "2.5"],
         "SELECT id FROM orders WHERE id = 5 AND 1 = {}": ["1", "0"],
         "SELECT id FROM orders o WHERE id = 5 LIMIT {}": ["1", "0", "0.6", "'1'"],
+        "FROM customers WHERE id = 5 AND email LIKE 'u' || {}::INT::VARCHAR": [
+            "'05'",
+            "'5'",
+            "'6'",
+        ],
         "SELECT id FROM orders o WHERE id = 0 LIMIT ({})": ["2106132755141099520", "0", "1"],
         "SELECT id FROM orders WHERE id = 3 AND {} BETWEEN rank AND 7": ["9", "5", "1"],
         "SELECT id FROM orders WHERE id = 3 AND {} NOT BETWEEN 2 AND rank": ["1", "3", "9"],

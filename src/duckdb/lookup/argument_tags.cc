@@ -1,6 +1,7 @@
 #include "duckdb/lookup/argument_tags.h"
 
 #include <algorithm>
+#include <utility>
 
 #include <duckdb/parser/expression/cast_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
@@ -20,8 +21,37 @@ using duckdb::ParsedExpressionIterator;
 using Parsed = duckdb::unique_ptr<duckdb::ParsedExpression>;
 
 constexpr uint32_t kFirstTagOffset = 0xE0000000;
-/// No statement has a parameter of this number, so it never has a value.
+/// No statement has parameters of these numbers, so they never have a value.
 constexpr const char* kCountParameter = "0";
+constexpr const char* kTextParameter = "00";
+
+Parsed Parameter(const char* number) {
+  auto parameter = duckdb::make_uniq<duckdb::ParameterExpression>();
+  parameter->IdentifierMutable() = duckdb::Identifier(number);
+  return parameter;
+}
+
+bool IsCallOf(const duckdb::ParsedExpression& expression, const char* name) {
+  return expression.GetExpressionClass() == ExpressionClass::FUNCTION &&
+         expression.Cast<duckdb::FunctionExpression>().FunctionName() == duckdb::Identifier(name);
+}
+
+/// Puts a parameter that has no value in front of `a || b`, which the binder would otherwise fold
+/// into one constant.
+void PreventFolding(Parsed& text) {
+  if (IsCallOf(*text, "||")) {
+    bool is_first = true;
+    ParsedExpressionIterator::EnumerateChildren(*text, [&](Parsed& part) {
+      if (std::exchange(is_first, false)) PreventFolding(part);
+    });
+    return;
+  }
+  duckdb::vector<Parsed> parts;
+  parts.push_back(duckdb::make_uniq<duckdb::CastExpression>(duckdb::LogicalType::VARCHAR,
+                                                            Parameter(kTextParameter)));
+  parts.push_back(std::move(text));
+  text = duckdb::make_uniq<duckdb::FunctionExpression>("||", std::move(parts));
+}
 
 void SetTag(duckdb::ParsedExpression& expression, const ArgumentTag& tag) {
   expression.SetQueryLocation(duckdb::QueryLocation(
@@ -32,11 +62,11 @@ class ArgumentTagger {
  public:
   explicit ArgumentTagger(std::span<const ArgumentPlace> arguments) : arguments_(arguments) {}
 
-  /// Without `with_counts`, LIMIT and OFFSET stay as they are, since they may show in a column's
+  /// Without `may_rewrite`, counts and patterns stay as they are, since they may show in a column's
   /// name.
-  void TagQuery(duckdb::QueryNode& query, bool with_counts) {
+  void TagQuery(duckdb::QueryNode& query, bool may_rewrite) {
     ParsedExpressionIterator::EnumerateQueryNodeChildren(query, [&](Parsed& root) {
-      if (!with_counts || !TagCount(root)) TagAll(*root);
+      if (!may_rewrite || !TagCount(root)) TagAll(*root, may_rewrite);
     });
   }
 
@@ -68,20 +98,20 @@ class ArgumentTagger {
     }
     const auto tag = Find(is_cast ? root->Cast<duckdb::CastExpression>().Child() : *root);
     if (!tag || tag->is_negated || !arguments_[tag->argument].is_count) return false;
-    auto count = duckdb::make_uniq<duckdb::ParameterExpression>();
-    count->IdentifierMutable() = duckdb::Identifier(kCountParameter);
-    SetTag(*count, {.argument = tag->argument, .is_cast = is_cast});
-    root = std::move(count);
+    root = Parameter(kCountParameter);
+    SetTag(*root, {.argument = tag->argument, .is_cast = is_cast});
+
     return true;
   }
 
-  /// Tags an argument and the casts around it. A cast that changes nothing leaves no expression in
-  /// the plan, but its tag passes to the constant.
+  /// Tags an argument and a cast around it. A cast that changes nothing, or that is folded, leaves
+  /// no expression in the plan, but its tag passes to the constant. That would hide a second cast.
   std::optional<ArgumentTag> TagValue(duckdb::ParsedExpression& expression,
                                       duckdb::QueryLocation outer = {}) const {
     std::optional<ArgumentTag> tag;
     if (expression.GetExpressionClass() == ExpressionClass::CAST) {
       auto& cast = expression.Cast<duckdb::CastExpression>();
+      if (cast.Child().GetExpressionClass() == ExpressionClass::CAST) return std::nullopt;
       tag = TagValue(*cast.ChildMutable(), cast.GetQueryLocation());
       if (tag) tag->is_cast = true;
     } else {
@@ -91,7 +121,7 @@ class ArgumentTagger {
     return tag;
   }
 
-  void TagAll(duckdb::ParsedExpression& expression) {
+  void TagAll(duckdb::ParsedExpression& expression, bool may_rewrite) {
     const ExpressionClass kind = expression.GetExpressionClass();
     if (TagValue(expression) || kind == ExpressionClass::CAST) return;
     if (kind == ExpressionClass::FUNCTION &&
@@ -103,7 +133,11 @@ class ArgumentTagger {
     if (kind == ExpressionClass::SUBQUERY) {
       TagQuery(*expression.Cast<duckdb::SubqueryExpression>().SubqueryMutable()->node, false);
     }
-    ParsedExpressionIterator::EnumerateChildren(expression, [&](Parsed& child) { TagAll(*child); });
+    const bool is_like = IsCallOf(expression, "~~") || IsCallOf(expression, "!~~");
+    ParsedExpressionIterator::EnumerateChildren(expression, [&](Parsed& child) {
+      TagAll(*child, may_rewrite);
+      if (may_rewrite && is_like && IsCallOf(*child, "||")) PreventFolding(child);
+    });
   }
 
   std::span<const ArgumentPlace> arguments_;
@@ -112,7 +146,7 @@ class ArgumentTagger {
 }  // namespace
 
 void TagArguments(duckdb::QueryNode& query, std::span<const ArgumentPlace> arguments) {
-  ArgumentTagger(arguments).TagQuery(query, /*with_counts=*/true);
+  ArgumentTagger(arguments).TagQuery(query, /*may_rewrite=*/true);
 }
 
 std::optional<ArgumentTag> TagOf(const duckdb::BaseExpression& expression) {

@@ -182,6 +182,9 @@ std::shared_ptr<arrow::Array> ConditionBinder::ConstantOf(const Expression& expr
   PinArguments(expression);
   const duckdb::Value value = duckdb::ExpressionExecutor::EvaluateScalar(context_, expression);
   if (value.IsNull() && !may_be_null) throw NotALookup("a constant is NULL");
+  // ToArrow would give the type in which a table stores such a column.
+  if (expression.GetReturnType() == duckdb::LogicalType::SQLNULL)
+    return std::make_shared<arrow::NullArray>(1);
   duckdb::DataChunk chunk;
   chunk.Initialize(context_, {expression.GetReturnType()});
   chunk.data[0].Append(value);
@@ -223,6 +226,8 @@ LookupOperand ConditionBinder::OperandOf(const Expression& expression,
 
 void ConditionBinder::ReadPattern(const Expression& pattern, const duckdb::LogicalType& field,
                                   std::vector<LookupOperand>* parts) {
+  // The parameter is only there to keep the parts from being folded (argument_tags.cc).
+  if (pattern.GetExpressionType() == ExpressionType::VALUE_PARAMETER) return;
   const Expressions* joined = CallOf(pattern, "||");
   if (joined == nullptr) return parts->push_back(OperandOf(pattern, field));
   for (const auto& part : *joined) ReadPattern(*part, field, parts);
