@@ -93,7 +93,9 @@ class Composer:
         x, y = next(self.names), next(self.names)
         one = f"{self.relation(self.random.randrange(depth))} {x}"
         two = f"{self.relation(depth - 1)} {y}"
-        both = f"{self.column(x)} a, {self.column(y)} b, {self.column(self.choice([x, y]))} c, {x}.tags"
+        either = self.column(self.choice([x, y]))
+        both = f"{self.column(x)} a, {self.column(y)} b, {either} c, {x}.tags"
+        greatest = self.choice(["max(c)", "max(c + 1)"])
         sets = ["UNION ALL", "UNION", "EXCEPT", "EXCEPT ALL", "INTERSECT"]
         groups = self.choice(["a, b", "a, b", "ROLLUP (a, b)", "GROUPING SETS ((a), (b))"])
         window = self.choice(["PARTITION BY a", "PARTITION BY b, a", "ORDER BY a"])
@@ -112,11 +114,10 @@ class Composer:
                 lambda: f"SELECT coalesce(a, 3) a, c b, b + 1 c, tags FROM {two}",
                 *[lambda: f"FROM {two} ORDER BY {self.order()} LIMIT 4 OFFSET {self.choice('01')}"]
                 * 2,
+                lambda: f"SELECT min(a) a, max(b) b, {greatest} c, [1] tags FROM {two}",
                 lambda: (
-                    f"SELECT min(a) a, max(b) b, max({self.choice(['c', 'c + 1'])}) c, [1] tags FROM {two}"
-                ),
-                lambda: (
-                    f"WITH w AS (FROM {two}) SELECT {both} FROM w {x} JOIN w {y} ON {self.link(x, y)}"
+                    f"WITH w AS (FROM {two}) "
+                    f"SELECT {both} FROM w {x} JOIN w {y} ON {self.link(x, y)}"
                 ),
             ]
         )()

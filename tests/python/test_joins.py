@@ -83,7 +83,8 @@ JOINS = {
     "SELECT ts FROM orders WHERE id = ANY([1, 5, 9])": 3,
     "SELECT ts FROM orders WHERE id IN (SELECT k FROM keys) OR customer = 8": 10,
     "SELECT placed FROM wanted": 5,
-    "WITH a AS (FROM wanted), b AS (FROM a) FROM items WHERE order_id IN (SELECT order_id FROM b)": 15,
+    """WITH a AS (FROM wanted), b AS (FROM a)
+       FROM items WHERE order_id IN (SELECT order_id FROM b)""": 15,
     """WITH o AS (FROM orders) SELECT b.id FROM keys JOIN o a ON a.id = k
        JOIN o b ON b.customer = a.customer""": 30,
     "SELECT id FROM orders WHERE 't7' = ANY(tags)": 1,
@@ -107,7 +108,8 @@ FIRST_ROWS = [
     "FROM (FROM recent WHERE customer % 2 = 0) LIMIT 3",
     "SELECT id, (SELECT sum(price) FROM items WHERE order_id = id) FROM orders ORDER BY ts LIMIT 3",
     """SELECT email, price FROM recent r LEFT JOIN customers c ON c.id = customer
-       LEFT JOIN items USING (order_id) WHERE customer % 2 = 0 ORDER BY placed DESC LIMIT 4 OFFSET 2""",
+       LEFT JOIN items USING (order_id) WHERE customer % 2 = 0
+       ORDER BY placed DESC LIMIT 4 OFFSET 2""",
 ]
 
 
@@ -184,7 +186,8 @@ def test_explain_names_what_keys_cannot_enter(shop):
     for query, barrier in {
         """WITH o AS MATERIALIZED (FROM orders WHERE customer >= 0)
            FROM keys JOIN o ON id = k""": "with NOT MATERIALIZED they can",
-        """WITH RECURSIVE r(n) AS (SELECT 1::BIGINT UNION SELECT customer FROM r JOIN orders ON id = n)
+        """WITH RECURSIVE r(n) AS
+           (SELECT 1::BIGINT UNION SELECT customer FROM r JOIN orders ON id = n)
            FROM r""": "the recursive part of a query",
     }.items():
         assert any(line.endswith(barrier) for (line,) in shop.sql(f"EXPLAIN {query}").fetchall())

@@ -75,7 +75,8 @@ def test_groups_of_dictionary_entries_stay_apart(db, rows, tmp_path):
     path = tmp_path / "t.parquet"
     pq.write_table(rows, path, row_group_size=9000, store_decimal_as_integer=True)
     for keys in ["mode", "upper(mode)", "mode, note[11]"]:
-        sql = f"SELECT {keys}, count(*), sum(price), min(rate) FROM '{path}' GROUP BY ALL ORDER BY ALL"
+        totals = "count(*), sum(price), min(rate)"
+        sql = f"SELECT {keys}, {totals} FROM '{path}' GROUP BY ALL ORDER BY ALL"
         assert db.sql(sql).fetchall() == duckdb.sql(sql).fetchall(), keys
 
 
