@@ -141,6 +141,7 @@ arrow::Result<std::shared_ptr<arrow::Array>> GatherNested(
 
 arrow::Result<std::shared_ptr<arrow::Array>> GatherColumn(
     std::span<const RowRef> rows, int column, const std::shared_ptr<arrow::DataType>& type) {
+  if (type->id() == arrow::Type::NA) return arrow::MakeArrayOfNull(type, std::ssize(rows));
   if (arrow::is_nested(type->id())) return GatherNested(rows, column, type);
   return FlatGather(rows, column).Run(type);
 }
