@@ -77,7 +77,8 @@ def run_round(query: Query, contenders: dict[str, Contender], calls: int) -> dic
 def race(query: Query, contenders: dict[str, Contender]) -> dict[str, float]:
     """Returns each contender's median. They take turns to go first, after warming up."""
     spent = sum(run_round(query, contenders, 1).values())
-    if spent < RACE_NS / MOST_ROUNDS:
+    # The first call may also start an engine.
+    if spent < RACE_NS / LEAST_ROUNDS / 4:
         spent = min(sum(run_round(query, contenders, 1).values()) for _ in range(3))
     calls = min(max(int(ROUND_NS / spent), 1), MOST_CALLS)
     turns, rounds = list(contenders.items()), []

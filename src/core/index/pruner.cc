@@ -30,7 +30,7 @@ bool Mentions(const Predicate& predicate, const TableIndex& index) {
 bool ListsTooMany(const TableIndex& index, Conjunction conditions, const ProbeLimits& limits) {
   constexpr int64_t kLongList = 4096;
   // Finding a row by key costs about as much as testing this many against the list.
-  constexpr int64_t kRowsPerFoundRow = 16;
+  constexpr int64_t kRowsPerFoundRow = 32;
   const std::vector<FieldRef>& fields = index.definition->fields;
   if (fields.size() > 1 || limits.max_rows == std::numeric_limits<int64_t>::max()) return false;
   int64_t keys = std::numeric_limits<int64_t>::max();

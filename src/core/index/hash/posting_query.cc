@@ -1,8 +1,10 @@
 // Finds the rows of some hashes in a section of postings.
 
 #include <algorithm>
+#include <atomic>
 #include <utility>
 
+#include "core/base/parallel.h"
 #include "core/index/hash/postings.h"
 
 namespace hayfork::packs {
@@ -11,6 +13,8 @@ namespace {
 /// One round trip loads at most this many, which bounds a probe's memory at some tens of megabytes.
 constexpr size_t kDirectoriesAtOnce = 512;
 constexpr size_t kPostingBlocksAtOnce = 32 << 10;
+/// Decoding this many blocks is worth another thread.
+constexpr size_t kBlocksInTask = 128;
 
 /// Hashes are even, so a block lies near where its hash says. This is eight standard deviations
 /// for keys of a few rows each; a miss costs only the round trip that a hit saves.
@@ -112,18 +116,28 @@ class PostingSearch {
 
   arrow::Status SearchBlocks() {
     ARROW_ASSIGN_OR_RAISE(const auto loaded, reader_.Load(blocks_));
-    for (size_t i = 0; i < loaded.size() && room_ >= 0; ++i) {
-      const auto& [first_hash, hashes] = block_visits_[i];
-      const uint64_t* wanted = hashes.data();
-      const auto keep = [&](const Posting& posting) {
-        while (*wanted < posting.hash) ++wanted;
-        if (*wanted != posting.hash) return;
-        found_.push_back(posting.rows);
-        room_ -= posting.rows.size();
-      };
-      ARROW_RETURN_NOT_OK(
-          DecodePostings(loaded[i]->payload(), first_hash, hashes.back(), rows_, keep));
-    }
+    std::vector<std::vector<RowRange>> found((loaded.size() + kBlocksInTask - 1) / kBlocksInTask);
+    const auto search = [&](int64_t task) -> arrow::Status {
+      const size_t end = std::min(loaded.size(), (task + 1) * kBlocksInTask);
+      int64_t rows = 0;
+      for (size_t i = task * kBlocksInTask; i < end && rows <= room_; ++i) {
+        const BlockVisit& visit = block_visits_[i];
+        const uint64_t* wanted = visit.hashes.data();
+        const auto keep = [&](const Posting& posting) {
+          while (*wanted < posting.hash) ++wanted;
+          if (*wanted != posting.hash) return;
+          found[task].push_back(posting.rows);
+          rows += posting.rows.size();
+        };
+        ARROW_RETURN_NOT_OK(DecodePostings(loaded[i]->payload(), visit.first_hash,
+                                           visit.hashes.back(), rows_, keep));
+      }
+      room_ -= rows;
+      return arrow::Status::OK();
+    };
+    ARROW_RETURN_NOT_OK(ParallelFor(std::ssize(found), found.size() > 1 ? CoreCount() : 1, search));
+    for (const std::vector<RowRange>& each : found)
+      found_.insert(found_.end(), each.begin(), each.end());
     blocks_.clear();
     block_visits_.clear();
     sure_rows_ = 0;
@@ -134,7 +148,7 @@ class PostingSearch {
   Segments segments_;
   int64_t rows_;
   /// How many more rows may be found. Negative once there are too many.
-  int64_t room_;
+  std::atomic<int64_t> room_;
   /// Blocks still to be searched, and how many rows they will give at least.
   std::vector<BlockRef> blocks_;
   std::vector<BlockVisit> block_visits_;
