@@ -44,8 +44,9 @@ LookupOperand::Form FormOf(const Expression& expression) {
 }
 
 const Expression& WithoutCasts(const Expression& expression) {
-  const Expression* input = CastInput(expression);
-  return input != nullptr ? WithoutCasts(*input) : expression;
+  const Expression* inner = &expression;
+  while (const Expression* input = CastInput(*inner)) inner = input;
+  return *inner;
 }
 
 /// Returns the tag of the argument that `expression` is, under any casts. The binder casts a

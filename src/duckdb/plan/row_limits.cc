@@ -108,6 +108,7 @@ std::vector<Feeder> Limit(duckdb::ClientContext& context, Plan& input, duckdb::i
   size_t shared = keys.size();
   for (const Feeder& feeder : feeders) shared = std::min(shared, feeder.fields.size());
   std::vector<SortKey> sort_keys;
+  sort_keys.reserve(shared);
   for (size_t i = 0; i < shared; ++i) {
     sort_keys.push_back({feeders[0].fields[i], order[i].type == duckdb::OrderType::DESCENDING,
                          order[i].null_order == duckdb::OrderByNullType::NULLS_FIRST});

@@ -167,7 +167,7 @@ bool BoundLookup::Fits(const LookupText& text, std::span<const Value> parameters
 
 arrow::Result<BoundLookupPtr> BindLookup(Duck& duck, const std::shared_ptr<Execution>& execution,
                                          const LookupText& text) {
-  const auto bound = std::make_shared<BoundLookup>();
+  auto bound = std::make_shared<BoundLookup>();
   bound->time_zone = execution->settings().time_zone;
   for (const Argument& argument : text.arguments) {
     bound->argument_types.push_back(TypeOfArgument(argument, execution->parameters()));

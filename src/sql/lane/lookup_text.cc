@@ -100,7 +100,7 @@ std::string WhyNoLookup(std::string_view shape) {
   for (size_t i = 0; i + 1 < tokens.size(); ++i) {
     const Token& token = tokens[i];
     const Token& next = tokens[i + 1];
-    const std::string text(token.text);
+    std::string text(token.text);
     if (token.Is("GROUP")) return "GROUP BY";
     if (IsAnyOf(token, {"HAVING", "UNION", "INTERSECT", "EXCEPT", "QUALIFY", "CASE", "COLLATE",
                         "PIVOT", "UNPIVOT", "DESCRIBE", "SHOW", "SUMMARIZE", "INTO", "LATERAL"}) ||

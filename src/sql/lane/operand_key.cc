@@ -214,8 +214,9 @@ bool AppendKeys(const LookupOperand& operand, std::span<const Argument> argument
     return parameter >= 0 && AppendElements(parameters[parameter], operand, column, keys);
   }
   std::optional<Key> key = OperandKey(operand, arguments, parameters, column);
-  if (key) keys->push_back(*std::move(key));
-  return key.has_value();
+  if (!key) return false;
+  keys->push_back(*std::move(key));
+  return true;
 }
 
 std::optional<int64_t> ResolveCount(const LookupCount& count, std::span<const Argument> arguments,

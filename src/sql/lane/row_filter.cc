@@ -118,6 +118,7 @@ Predicate RowFilter::PredicateOf(const LookupCondition& test) const {
       return PredicateOf(test.children);
     case LookupCondition::kOr: {
       std::vector<Predicate> alternatives;
+      alternatives.reserve(test.children.size());
       for (const LookupCondition& each : test.children) alternatives.push_back(PredicateOf(each));
       return Predicate::Or(std::move(alternatives));
     }
