@@ -80,7 +80,11 @@ void InlinePlainCommonTable(duckdb::ClientContext& context, duckdb::LogicalMater
 
 void FoldConstants(duckdb::ClientContext& context, ExpressionPtr& expression) {
   duckdb::Value value;
-  if (expression->GetExpressionType() == duckdb::ExpressionType::VALUE_CONSTANT) return;
+  // A lambda counts as foldable, although it has no value.
+  if (expression->GetExpressionType() == duckdb::ExpressionType::VALUE_CONSTANT ||
+      expression->GetExpressionClass() == duckdb::ExpressionClass::BOUND_LAMBDA) {
+    return;
+  }
   if (!expression->IsFoldable()) {
     duckdb::ExpressionIterator::EnumerateChildren(
         *expression, [&](ExpressionPtr& child) { FoldConstants(context, child); });
