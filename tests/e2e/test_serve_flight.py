@@ -165,6 +165,7 @@ def test_limits(hayfork):
     client = flight.connect(f"grpc://{server.flight}")
     stalled = client.do_get(flight.Ticket("FROM range(1000000000000)"))
     until(lambda: server.metric("queries_total", outcome="timeout") == 1)
-    assert server.metric("queries_running") == 0
+    # The outcome is counted before the query has been torn down.
+    until(lambda: server.metric("queries_running") == 0)
     with pytest.raises(flight.FlightTimedOutError):
         stalled.read_all()
